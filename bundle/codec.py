@@ -1,0 +1,94 @@
+"""A recipe put to work: text to the exact tokens that a model expects, and back."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.recipe import Recipe
+from ct2serve.bundle.tokenizers import Tokenizer, load_tokenizer
+from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens, read_vocabulary
+from ct2serve.bundle.weights import read_header
+
+
+@dataclass(frozen=True)
+class Codec:
+    """The way in and out of one model, for one language pair."""
+
+    source: str
+    target: str
+    source_tokenizer: Tokenizer
+    target_tokenizer: Tokenizer
+    source_vocabulary: frozenset[str]
+    target_vocabulary: frozenset[str]
+    special: SpecialTokens
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    pretokenized: bool
+
+    @property
+    def overhead(self) -> int:
+        """Positions that every input spends on tokens other than its own pieces."""
+        return len(self.before) + len(self.after) + self.special.runtime_adds_end
+
+    def pieces(self, text: str) -> list[str]:
+        return self.source_tokenizer.encode(text)
+
+    def frame(self, pieces: Sequence[str]) -> list[str]:
+        """The model's whole input for a sentence of these pieces."""
+        return [*self.before, *pieces, *self.after]
+
+    def unknown(self, pieces: Sequence[str]) -> list[str]:
+        """The pieces that CTranslate2 would silently read as its unknown token."""
+        return [piece for piece in pieces if piece not in self.source_vocabulary]
+
+    def content(self, tokens: Sequence[str]) -> list[str]:
+        """The model's output without its control tokens."""
+        control = (self.special.start, self.special.end, "<pad>", "<blank>")
+        return [token for token in tokens if token not in control]
+
+    def decode(self, tokens: Sequence[str]) -> str:
+        return self.target_tokenizer.decode(self.content(tokens))
+
+
+class Codecs:
+    """The codecs of one model folder. They share its vocabularies and tokenizers."""
+
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._special = read_special_tokens(folder, read_header(folder))
+        self._source_vocabulary = frozenset(read_vocabulary(folder, "source"))
+        target = frozenset(read_vocabulary(folder, "target"))
+        shared = target == self._source_vocabulary
+        self._target_vocabulary = self._source_vocabulary if shared else target
+        self._folder = folder
+        self._tokenizers: dict[tuple[str, str], Tokenizer] = {}
+        self.for_pair = functools.cache(self._for_pair)
+        for token in recipe.source_suffix:
+            if token not in self._source_vocabulary:
+                raise UserError(f"Its token recipe names {token!r}, which its vocabulary lacks.")
+
+    def _for_pair(self, source: str, target: str) -> Codec:
+        recipe = self._recipe
+        reader = self._tokenizer("source_tokenizer", source)
+        phrase = recipe.task_phrases.get(source, {}).get(target, "")
+        return Codec(
+            source=source,
+            target=target,
+            source_tokenizer=reader,
+            target_tokenizer=self._tokenizer("target_tokenizer", target),
+            source_vocabulary=self._source_vocabulary,
+            target_vocabulary=self._target_vocabulary,
+            special=self._special,
+            before=tuple(reader.encode(phrase)),
+            after=recipe.source_suffix,
+            pretokenized=recipe.source_tokenizer.type == "none",
+        )
+
+    def _tokenizer(self, side: str, language: str) -> Tokenizer:
+        spec = getattr(self._recipe, side)
+        key = (spec.model_dump_json(), language if spec.moses else "")
+        if key not in self._tokenizers:
+            self._tokenizers[key] = load_tokenizer(spec, self._folder, language)
+        return self._tokenizers[key]

@@ -1,0 +1,36 @@
+"""Reading the files that travel with a model."""
+
+import hashlib
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError
+
+_LFS_POINTER = b"version https://git-lfs."
+
+
+def require_file(path: Path, what: str) -> None:
+    """Refuse a file that is absent, or that is only Git LFS's placeholder for the real one."""
+    if not path.is_file():
+        raise UserError(f"The {what} {path} does not exist.")
+    with path.open("rb") as file:
+        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            raise UserError(
+                f"{path} is a Git LFS pointer, not the {what} itself. "
+                "Run `git lfs pull`, or download the real file."
+            )
+
+
+def read_text(path: Path, what: str) -> str:
+    """The text of a UTF-8 file, with no byte-order mark and with LF line ends."""
+    require_file(path, what)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UserError(
+            f"The {what} {path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
+        ) from None
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,61 @@
+"""The token recipe: everything needed to turn text into a model's tokens, and back.
+
+A field or value that this release does not know is an error, because to ignore it would give
+fluent nonsense. Defaults are not written, so a new optional field costs old bundles nothing.
+"""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+TokenizerType = Literal["sentencepiece", "bpe", "pyonmttok", "none"]
+
+_FIELDS_OF_TYPE = {
+    "sentencepiece": {"model"},
+    "bpe": {"codes"},
+    "pyonmttok": {"mode", "options", "model", "codes"},
+    "none": set(),
+}
+
+
+class TokenizerSpec(BaseModel):
+    """One side's tokenizer. File names are relative to the model folder, or absolute."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    type: TokenizerType
+    model: str | None = None
+    codes: str | None = None
+    moses: bool = False
+    split_dashes: bool = True
+    escape: bool = True
+    lowercase: bool = False
+    mode: str | None = None
+    options: dict[str, bool | int | float | str | list[str]] | None = None
+
+    @model_validator(mode="after")
+    def _fields_suit_the_type(self) -> Self:
+        allowed = _FIELDS_OF_TYPE[self.type]
+        for name in ("model", "codes", "mode", "options"):
+            given = getattr(self, name) is not None
+            if given and name not in allowed:
+                raise ValueError(f"a tokenizer of type {self.type} takes no '{name}'")
+            if not given and allowed == {name}:
+                raise ValueError(f"a tokenizer of type {self.type} needs '{name}'")
+        return self
+
+    @property
+    def files(self) -> dict[str, str]:
+        """File names by field."""
+        return {key: name for key in ("model", "codes") if (name := getattr(self, key))}
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    source_tokenizer: TokenizerSpec
+    target_tokenizer: TokenizerSpec
+    # Text put before every sentence, by source and then target language.
+    task_phrases: dict[str, dict[str, str]] = {}
+    # Tokens put after the sentence's pieces, beyond those that the runtime adds by itself.
+    source_suffix: tuple[str, ...] = ()

@@ -1,0 +1,107 @@
+"""The stamp, `ct2serve.json`: who made a bundle, what it needs and how to feed it."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from packaging.version import Version
+from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt, ValidationError
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import read_text
+from ct2serve.bundle.recipe import Recipe
+
+STAMP_FILE = "ct2serve.json"
+FORMAT_VERSION = 1
+
+VersionText = Annotated[str, AfterValidator(lambda text: str(Version(text)))]
+
+
+class _Part(BaseModel):
+    # Outside the recipe, a field that a later release added is only information.
+    model_config = ConfigDict(extra="ignore", frozen=True)
+
+
+class Languages(_Part):
+    """The model translates each of `sources` into each other language of `targets`."""
+
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        lone = len(self.sources) == len(self.targets) == 1  # may be en to en, as in simplifying
+        return ((s, t) for s in self.sources for t in self.targets if lone or s != t)
+
+
+class Source(_Part):
+    """Where the weights came from, and the flags that convert them again."""
+
+    location: str
+    sha256: str | None = None
+    revision: str | None = None
+    flags: dict[str, Any] = {}
+
+
+class FileRecord(_Part):
+    size: int
+    sha256: str
+
+
+class Stamp(_Part):
+    format_version: int
+    converter: str | None = None
+    converter_version: VersionText | None = None
+    required_cuda: VersionText | None = None
+    oldest_runtime: VersionText | None = None  # the first release that converts this family
+    binary_version: int
+    spec_revision: int
+    quantization: str
+    float16_safe: bool = True
+    source: Source | None = None
+    libraries: dict[str, str] = {}
+    files: dict[str, FileRecord]
+    languages: tuple[Languages, ...]
+    max_source_tokens: PositiveInt
+    max_target_tokens: PositiveInt
+    # Kept as written, so that the rest can be checked when only the recipe is too new.
+    recipe: dict[str, Any]
+
+    def write(self, folder: Path) -> None:
+        (folder / STAMP_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    def parsed_recipe(self) -> Recipe:
+        try:
+            return Recipe.model_validate(self.recipe)
+        except ValidationError as error:
+            raise UserError(
+                f"Its token recipe has parts that this ct2serve does not know: {_faults(error)}."
+            ) from None
+
+
+def read_stamp(folder: Path) -> Stamp | None:
+    """The folder's stamp, or None for a plain CTranslate2 folder."""
+    path = folder / STAMP_FILE
+    if not path.exists():
+        return None
+    try:
+        data = json.loads(read_text(path, "stamp"))
+        version = data.get("format_version") if isinstance(data, dict) else None
+        if version not in (None, FORMAT_VERSION):
+            raise UserError(
+                f"Its stamp has format_version {version!r}, and this ct2serve reads "
+                f"{FORMAT_VERSION}: a newer ct2serve wrote it."
+            )
+        return Stamp.model_validate(data)
+    except json.JSONDecodeError as error:
+        raise UserError(f"The stamp {path} is not valid JSON ({error}).") from None
+    except ValidationError as error:
+        raise UserError(f"The stamp {path} is damaged: {_faults(error)}.") from None
+
+
+def _faults(error: ValidationError) -> str:
+    return "; ".join(
+        ".".join(map(str, fault["loc"]))
+        + (" is missing" if fault["type"] == "missing" else f" = {fault['input']!r:.60}")
+        for fault in error.errors()
+    )

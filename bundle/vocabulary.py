@@ -1,0 +1,49 @@
+"""The vocabularies and special tokens that CTranslate2 stores beside model.bin."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import read_text
+from ct2serve.bundle.weights import Header
+
+
+@dataclass(frozen=True)
+class SpecialTokens:
+    unknown: str
+    start: str
+    end: str
+    runtime_adds_end: bool  # to the source
+
+
+def read_vocabulary(folder: Path, side: str) -> list[str]:
+    """The tokens of the `source` or `target` side, in the order of their ids."""
+    for stem in ("shared_vocabulary", f"{side}_vocabulary"):
+        if (path := folder / f"{stem}.json").exists():
+            return list(_read_json(path))
+        if (path := folder / f"{stem}.txt").exists():
+            return read_text(path, "vocabulary").removesuffix("\n").split("\n")
+    raise UserError(f"{folder} has no {side} vocabulary. Copy the whole model folder again.")
+
+
+def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
+    """Binary version 6 keeps these in config.json; older files keep a flag in model.bin."""
+    if header.binary_version < 6:
+        flag = header.variables.get("with_source_eos")
+        return SpecialTokens("<unk>", "<s>", "</s>", bool(flag and flag.flag))
+    config = _read_json(folder / "config.json")
+    return SpecialTokens(
+        config.get("unk_token", "<unk>"),
+        config.get("bos_token", "<s>"),
+        config.get("eos_token", "</s>"),
+        bool(config.get("add_source_eos")),
+    )
+
+
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path, "model file"))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path} is not valid JSON ({error}). Copy it again.") from None

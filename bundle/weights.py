@@ -1,0 +1,91 @@
+"""What model.bin says about itself, read without CTranslate2 and without its weights."""
+
+import os
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import require_file
+
+WEIGHTS_FILE = "model.bin"
+
+_KNOWN_LAYOUTS = range(4, 7)
+_DTYPES = {0: "float32", 1: "int8", 2: "int16", 3: "int32", 4: "float16", 5: "bfloat16"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    shape: tuple[int, ...]
+    dtype: str
+    flag: bool  # the value, for a one-byte scalar
+
+
+@dataclass(frozen=True)
+class Header:
+    binary_version: int
+    spec: str
+    revision: int
+    variables: Mapping[str, Variable] = field(default_factory=dict, repr=False)
+
+    def positions(self, side: str) -> int | None:
+        """Rows in the position table of the `encoder` or `decoder`: a hard limit on length."""
+        table = self.variables.get(f"{side}/position_encodings/encodings")
+        return table.shape[0] if table else None
+
+    @property
+    def quantization(self) -> str:
+        projection = self.variables.get("decoder/projection/weight")
+        return projection.dtype if projection else "float32"
+
+
+def read_header(folder: Path) -> Header:
+    """Walk the file's index, which also shows whether it was cut short."""
+    path = folder / WEIGHTS_FILE
+    require_file(path, "weights file")
+    with path.open("rb") as file:
+        try:
+            binary_version = _number(file, "I")
+            if not 0 < binary_version < 256:
+                raise ValueError(binary_version)
+            if binary_version < _KNOWN_LAYOUTS.start:
+                spec = _string(file) if binary_version > 1 else "TransformerSpec"
+                return Header(binary_version, spec, 1)
+            if binary_version not in _KNOWN_LAYOUTS:
+                return Header(binary_version, "", 0)
+            return Header(binary_version, _string(file), _number(file, "I"), _variables(file))
+        except (struct.error, ValueError, KeyError):
+            raise UserError(
+                f"{path} is cut short, or is not a CTranslate2 model. Copy it again."
+            ) from None
+
+
+def _variables(file: BinaryIO) -> dict[str, Variable]:
+    variables = {}
+    for _ in range(_number(file, "I")):
+        name = _string(file)
+        shape = tuple(_number(file, "I") for _ in range(_number(file, "B")))
+        dtype = _DTYPES.get(_number(file, "B"), "unknown")
+        size = _number(file, "I")
+        if size == 1:
+            variables[name] = Variable(shape, dtype, bool(_number(file, "B")))
+        else:
+            variables[name] = Variable(shape, dtype, False)
+            file.seek(size, os.SEEK_CUR)
+    for _ in range(_number(file, "I")):
+        alias = _string(file)
+        variables[alias] = variables[_string(file)]
+    return variables
+
+
+def _number(file: BinaryIO, code: str) -> int:
+    return int(struct.unpack(code, file.read(struct.calcsize(code)))[0])
+
+
+def _string(file: BinaryIO) -> str:
+    raw = file.read(_number(file, "H"))
+    if not raw.endswith(b"\0"):
+        raise ValueError("unterminated string")
+    return raw[:-1].decode()
