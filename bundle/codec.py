@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.recipe import Recipe
+from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers import Tokenizer, load_tokenizer
 from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import read_header
@@ -25,6 +26,8 @@ class Codec:
     special: SpecialTokens
     before: tuple[str, ...]
     after: tuple[str, ...]
+    target_prefix: tuple[str, ...]
+    control: frozenset[str]  # never part of the text
     pretokenized: bool
 
     @property
@@ -45,8 +48,12 @@ class Codec:
 
     def content(self, tokens: Sequence[str]) -> list[str]:
         """The model's output without its control tokens."""
-        control = (self.special.start, self.special.end, "<pad>", "<blank>")
-        return [token for token in tokens if token not in control]
+        return [token for token in tokens if token not in self.control]
+
+    @property
+    def echoed_prefix(self) -> int:
+        """How many tokens of the target prefix come back at the head of the output."""
+        return max(len(self.target_prefix) - (not self.special.runtime_starts_decoder), 0)
 
     def decode(self, tokens: Sequence[str]) -> str:
         return self.target_tokenizer.decode(self.content(tokens))
@@ -64,10 +71,23 @@ class Codecs:
         self._target_vocabulary = self._source_vocabulary if shared else target
         self._folder = folder
         self._tokenizers: dict[tuple[str, str], Tokenizer] = {}
-        self.for_pair = functools.cache(self._for_pair)
-        for token in recipe.source_suffix:
-            if token not in self._source_vocabulary:
-                raise UserError(f"Its token recipe names {token!r}, which its vocabulary lacks.")
+        self.for_pair = functools.lru_cache(maxsize=1024)(self._for_pair)
+        markers = (self._special.start, self._special.end, "<pad>", "<blank>")
+        self._control = frozenset((*markers, *recipe.language_tokens.values()))
+
+    def check(self, languages: Languages) -> None:
+        """CTranslate2 would read a token that it lacks as unknown, and translate nonsense."""
+        recipe = self._recipe
+        sources, targets = languages.sources, languages.targets
+        for pair in [*((s, targets[0]) for s in sources), *((sources[0], t) for t in targets)]:
+            for tokens, known in (
+                (recipe.source_prefix + recipe.source_suffix, self._source_vocabulary),
+                (recipe.target_prefix, self._target_vocabulary),
+            ):
+                if missing := set(recipe.fill(tokens, *pair)) - known:
+                    raise UserError(
+                        f"Its token recipe needs {min(missing)!r}, which its vocabulary lacks."
+                    )
 
     def _for_pair(self, source: str, target: str) -> Codec:
         recipe = self._recipe
@@ -81,8 +101,10 @@ class Codecs:
             source_vocabulary=self._source_vocabulary,
             target_vocabulary=self._target_vocabulary,
             special=self._special,
-            before=tuple(reader.encode(phrase)),
-            after=recipe.source_suffix,
+            before=(*recipe.fill(recipe.source_prefix, source, target), *reader.encode(phrase)),
+            after=recipe.fill(recipe.source_suffix, source, target),
+            target_prefix=recipe.fill(recipe.target_prefix, source, target),
+            control=self._control,
             pretokenized=recipe.source_tokenizer.type == "none",
         )
 

@@ -57,5 +57,17 @@ class Recipe(BaseModel):
     target_tokenizer: TokenizerSpec
     # Text put before every sentence, by source and then target language.
     task_phrases: dict[str, dict[str, str]] = {}
-    # Tokens put after the sentence's pieces, beyond those that the runtime adds by itself.
+    # Tokens around the sentence's pieces, beyond those that the runtime adds by itself, and
+    # tokens that the output must begin with. "{source}" and "{target}" stand for the entries
+    # of `language_tokens`.
+    source_prefix: tuple[str, ...] = ()
     source_suffix: tuple[str, ...] = ()
+    target_prefix: tuple[str, ...] = ()
+    language_tokens: dict[str, str] = {}
+
+    def fill(self, tokens: tuple[str, ...], source: str, target: str) -> tuple[str, ...]:
+        slots = {"{source}": source, "{target}": target}
+        return tuple(
+            self.language_tokens.get(slots[token], token) if token in slots else token
+            for token in tokens
+        )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from packaging.version import Version
-from pydantic import AfterValidator, BaseModel, ConfigDict, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
@@ -26,8 +26,8 @@ class _Part(BaseModel):
 class Languages(_Part):
     """The model translates each of `sources` into each other language of `targets`."""
 
-    sources: tuple[str, ...]
-    targets: tuple[str, ...]
+    sources: tuple[str, ...] = Field(min_length=1)
+    targets: tuple[str, ...] = Field(min_length=1)
 
     def pairs(self) -> Iterator[tuple[str, str]]:
         lone = len(self.sources) == len(self.targets) == 1  # may be en to en, as in simplifying
@@ -61,7 +61,7 @@ class Stamp(_Part):
     source: Source | None = None
     libraries: dict[str, str] = {}
     files: dict[str, FileRecord]
-    languages: tuple[Languages, ...]
+    languages: tuple[Languages, ...] = Field(min_length=1)
     max_source_tokens: PositiveInt
     max_target_tokens: PositiveInt
     # Kept as written, so that the rest can be checked when only the recipe is too new.

@@ -16,6 +16,7 @@ class SpecialTokens:
     start: str
     end: str
     runtime_adds_end: bool  # to the source
+    runtime_starts_decoder: bool  # if not, a prefix's first token does, and is not returned
 
 
 def read_vocabulary(folder: Path, side: str) -> list[str]:
@@ -31,14 +32,16 @@ def read_vocabulary(folder: Path, side: str) -> list[str]:
 def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
     """Binary version 6 keeps these in config.json; older files keep a flag in model.bin."""
     if header.binary_version < 6:
-        flag = header.variables.get("with_source_eos")
-        return SpecialTokens("<unk>", "<s>", "</s>", bool(flag and flag.flag))
+        flags = {name for name, variable in header.variables.items() if variable.flag}
+        starts = "user_decoder_start_tokens" not in flags
+        return SpecialTokens("<unk>", "<s>", "</s>", "with_source_eos" in flags, starts)
     config = _read_json(folder / "config.json")
     return SpecialTokens(
         config.get("unk_token", "<unk>"),
         config.get("bos_token", "<s>"),
         config.get("eos_token", "</s>"),
         bool(config.get("add_source_eos")),
+        config.get("decoder_start_token", "<s>") is not None,
     )
 
 

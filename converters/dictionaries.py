@@ -1,0 +1,181 @@
+"""fairseq dictionaries: reading them, and finding the two that belong to a checkpoint."""
+
+import functools
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import read_text
+from ct2serve.bundle.origin import ConvertOptions
+
+SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
+
+_ROW = re.compile(r"(.+) -?\d+( #fairseq:overwrite)?")
+_NAME = re.compile(r"dict\.(.+)\.txt", re.IGNORECASE)
+_BINARIZED = re.compile(r"[^.]+\.([^.-]+)-([^.-]+)\.[^.]+\.(?:idx|bin)")
+# Names that people give to the sides in place of languages.
+_ROLES = {"src": 0, "source": 0, "input": 0, "tgt": 1, "trg": 1, "target": 1, "output": 1}
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    path: Path
+    tokens: tuple[str, ...]  # without the four specials
+
+    @property
+    def size(self) -> int:
+        return len(SPECIALS) + len(self.tokens)
+
+    def write(self, path: Path) -> None:
+        path.write_text("".join(f"{token} 1\n" for token in self.tokens), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Side:
+    language: str
+    dictionary: Dictionary
+
+
+@functools.lru_cache(maxsize=8)
+def _parse(path: Path, text: str) -> Dictionary:
+    tokens: list[str] = []
+    rows: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        if not (row := _ROW.fullmatch(line.rstrip())):
+            raise UserError(f"{path}, line {number}: expected a token, a space and a count.")
+        token = row[1]
+        if (token in rows or token in SPECIALS) and not row[2]:
+            raise UserError(f"{path}, line {number}: {token!r} is in the dictionary twice.")
+        # An overwriting row takes a new id. fairseq then finds a token at its last id and
+        # CTranslate2 at its first, so the id that fairseq never uses gets another name.
+        if token in SPECIALS:
+            token = f"<overwritten:{len(tokens)}>"
+        elif token in rows:
+            tokens[rows[token]] = f"<overwritten:{rows[token]}>"
+        rows[token] = len(tokens)
+        tokens.append(token)
+    return Dictionary(path, tuple(tokens))
+
+
+def read_dictionary(path: Path) -> Dictionary:
+    return _parse(path, read_text(path, "dictionary"))
+
+
+def check_size(dictionary: Dictionary, rows: int, side: str, added: int = 0) -> None:
+    if dictionary.size + added != rows:
+        tokens = f"{added} language tokens and " if added else ""
+        raise UserError(
+            f"{dictionary.path} gives {dictionary.size + added} ids, with {tokens}the four "
+            f"special tokens, but the checkpoint's {side} embedding has {rows} rows. It is not "
+            "the dictionary that the model was trained with, or the languages are the wrong way "
+            f"round. Check --data-dir, --{side}-lang and --{side}-dict."
+        )
+
+
+def named_dictionaries(folders: Sequence[Path]) -> dict[str, Path]:
+    """Each `dict.NAME.txt` by its lower-case NAME. An earlier folder wins."""
+    return {
+        match[1].lower(): path
+        for folder in reversed(folders)
+        for path in sorted(folder.iterdir())
+        if (match := _NAME.fullmatch(path.name))
+    }
+
+
+def find_sides(
+    options: ConvertOptions,
+    folders: Sequence[Path],
+    recorded: tuple[str | None, str | None],
+    rows: tuple[int, int],
+) -> tuple[Side, Side, str]:
+    """The languages and dictionaries of a bilingual model, and what settled the languages."""
+    files = named_dictionaries(folders)
+    asked = (options.source_lang, options.target_lang)
+    if all(recorded) and recorded[0] != recorded[1] and asked[::-1] == recorded:
+        raise UserError(
+            f"The checkpoint was trained from {recorded[0]} into {recorded[1]}, and cannot "
+            "translate the other way. Swap --source-lang and --target-lang, or leave them out."
+        )
+    # The name in the dictionary's file name, which a flag may replace as the language.
+    names = [
+        kept if kept and (kept.lower() in files or not given) else given
+        for given, kept in zip(asked, recorded, strict=True)
+    ]
+    evidence = "from the flags" if all(asked) else "recorded in the checkpoint"
+    paths = [
+        chosen or options.fixed_dictionary or files.get((name or "").lower())
+        for chosen, name in zip((options.source_dict, options.target_dict), names, strict=True)
+    ]
+    if not all(recorded) and not (all(names) and all(paths)):
+        pair, why = _infer_pair(files, folders, names, rows)
+        if pair:
+            names = [name or found for name, found in zip(names, pair, strict=True)]
+            paths = [path or files[found] for path, found in zip(paths, pair, strict=True)]
+            evidence = evidence if all(asked) else why
+
+    sides = []
+    for side, given, name, path, count in zip(
+        ("source", "target"), asked, names, paths, rows, strict=True
+    ):
+        language = given or name
+        if not files and not path:
+            raise UserError(
+                f"No dictionary (dict.LANG.txt) is in {_listed(folders)}. "
+                "Pass the folder that holds them as --data-dir."
+            )
+        if not language or (not given and language.lower() in _ROLES):
+            sizes = ", ".join(f"{p.name} has {read_dictionary(p).size}" for p in files.values())
+            raise UserError(
+                "The checkpoint does not say which languages it translates. Pass --source-lang "
+                f"and --target-lang. (Its embeddings have {rows[0]} and {rows[1]} rows; "
+                f"{sizes or 'no dict.LANG.txt was found'}.)"
+            )
+        if not path:
+            raise UserError(
+                f"dict.{name}.txt is not in {_listed(folders)}, which holds dictionaries for "
+                f"{', '.join(files)}. Check --data-dir and --{side}-lang, or pass --{side}-dict."
+            )
+        dictionary = read_dictionary(path)
+        check_size(dictionary, count, side)
+        sides.append(Side(language, dictionary))
+    return sides[0], sides[1], evidence
+
+
+def _infer_pair(
+    files: dict[str, Path],
+    folders: Sequence[Path],
+    names: Sequence[str | None],
+    rows: tuple[int, int],
+) -> tuple[tuple[str, str] | None, str]:
+    """The only pair of dictionaries that fits all that is known, if there is just one."""
+    pairs = [
+        pair
+        for pair in itertools.permutations(files, 2)
+        if all(
+            (found == name.lower() if name and name.lower() in files else True)
+            and (found in _ROLES or not name or found == name.lower())
+            and _ROLES.get(found, side) == side
+            and read_dictionary(files[found]).size == rows[side]
+            for side, (found, name) in enumerate(zip(pair, names, strict=True))
+        )
+    ]
+    why = "the only dictionaries that fit the embedding sizes"
+    if len(pairs) > 1:
+        binarized = {
+            match.groups()
+            for folder in folders
+            for path in folder.iterdir()
+            if (match := _BINARIZED.fullmatch(path.name.lower()))
+        }
+        pairs = [pair for pair in pairs if pair in binarized]
+        why = "from the names of the binarized data"
+    return (pairs[0] if len(pairs) == 1 else None), why
+
+
+def _listed(folders: Sequence[Path]) -> str:
+    return " or ".join(map(str, folders))

@@ -1,0 +1,1 @@
+"""One module per kind of source. Each has `convert(job) -> Converted`."""

@@ -1,0 +1,176 @@
+"""Finding the tokenizer that a vocabulary was made with.
+
+A checkpoint rarely records it. File names only suggest candidates; the choice goes by how much
+of the vocabulary each one can produce.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import sha256
+from ct2serve.bundle.origin import ConvertOptions
+from ct2serve.bundle.recipe import TokenizerSpec
+from ct2serve.bundle.tokenizers.bpe import Bpe
+from ct2serve.bundle.tokenizers.spm import SentencePiece
+from ct2serve.converters.progress import chose
+
+FLAGS = {
+    "tokenizer", "sentencepiece_model", "target_sentencepiece_model", "bpe_codes",
+    "target_bpe_codes", "moses", "split_dashes", "escape", "lowercase",
+}  # fmt: skip
+
+Kind = Literal["sentencepiece", "bpe"]
+
+_NAMES: dict[Kind, re.Pattern[str]] = {
+    "sentencepiece": re.compile(r"\.(model|spm)$", re.IGNORECASE),
+    "bpe": re.compile(r"code|bpe", re.IGNORECASE),
+}
+_FLAG: dict[Kind, str] = {"sentencepiece": "sentencepiece-model", "bpe": "bpe-codes"}
+_LARGEST_FILE = 64 * 2**20  # corpora are often named *.bpe too
+_LEAST_FIT = 0.6
+_TIE = 0.02
+_FILLER = re.compile(r"madeupword\d+|<.+>|__\w+__|\[\w+\]")
+_ENTITIES = ("&apos;", "&quot;", "&amp;")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    kind: Kind
+    path: Path
+    pieces: frozenset[str]
+
+    @classmethod
+    def load(cls, kind: Kind, path: Path) -> "_Candidate":
+        pieces = (Bpe(path) if kind == "bpe" else SentencePiece(path)).pieces()
+        return cls(kind, path, frozenset(map(_bare, pieces)))
+
+    def fit(self, vocabulary: Sequence[str]) -> float:
+        """The share of the vocabulary's longer tokens that this tokenizer makes."""
+        tokens = [bare for token in vocabulary if len(bare := _bare(token)) > 1]
+        return sum(token in self.pieces for token in tokens) / len(tokens) if tokens else 1.0
+
+
+def _bare(token: str) -> str:
+    return token.removesuffix("@@").strip("￭")
+
+
+def find_tokenizers(
+    options: ConvertOptions,
+    folders: Sequence[Path],
+    vocabularies: tuple[Sequence[str], Sequence[str]],
+) -> tuple[TokenizerSpec, TokenizerSpec]:
+    """The source and target tokenizers, with absolute file names. Prints each choice."""
+    kind = _asked_kind(options)
+    if kind == "none":
+        chose("tokenizer", "none", "clients must send tokenised text")
+        return TokenizerSpec(type="none"), TokenizerSpec(type="none")
+    given = options.sentencepiece_model or options.bpe_codes
+    given_target = options.target_sentencepiece_model or options.target_bpe_codes or given
+    words = [[t for t in tokens if not _FILLER.fullmatch(t)] for tokens in vocabularies]
+    unreadable: list[str] = []
+    found = [] if given else list(_candidates(folders, kind, unreadable))
+    specs = []
+    for side, path, vocabulary in zip(("source", "target"), (given, given_target), words, strict=True):
+        candidates = [_Candidate.load(kind, path)] if kind and path else found
+        if not candidates:
+            raise UserError(
+                f"No tokenizer file is in {' or '.join(map(str, folders))}. Pass "
+                "--sentencepiece-model FILE or --bpe-codes FILE. If you were given none, pass "
+                "--tokenizer none and send text that is already tokenised."
+                + "".join(f"\nPassed over: {reason}" for reason in unreadable)
+            )
+        best = _best(candidates, vocabulary, side)
+        specs.append(_spec(best, options, vocabulary, [*words[0], *words[1]]))
+        chose(f"{side} subwords", f"{best.kind}, {best.path}", _flag(best.kind, side))
+        chose(f"{side} words", _describe(specs[-1]), _WORD_FLAGS)
+    return specs[0], specs[1]
+
+
+_WORD_FLAGS = "--[no-]moses, --[no-]split-dashes, --[no-]escape, --[no-]lowercase"
+
+
+def _asked_kind(options: ConvertOptions) -> Kind | Literal["none"] | None:
+    kinds = {options.tokenizer} - {None}
+    if options.sentencepiece_model or options.target_sentencepiece_model:
+        kinds.add("sentencepiece")
+    if options.bpe_codes or options.target_bpe_codes:
+        kinds.add("bpe")
+    if len(kinds) > 1:
+        names = " and ".join(sorted(map(str, kinds)))
+        raise UserError(f"The flags name two kinds of tokenizer, {names}. Choose one.")
+    if kinds == {"none"} and (options.moses or options.lowercase):
+        raise UserError("--tokenizer none leaves the text as it is: drop --moses and --lowercase.")
+    return kinds.pop() if kinds else None
+
+
+def _candidates(
+    folders: Sequence[Path], only: Kind | None, unreadable: list[str]
+) -> Iterator[_Candidate]:
+    seen = set()
+    for path in (path for folder in folders for path in sorted(folder.iterdir())):
+        for kind, name in _NAMES.items():
+            if only in (None, kind) and name.search(path.name) and path.is_file():
+                if path.stat().st_size > _LARGEST_FILE or (kind, digest := sha256(path)) in seen:
+                    continue
+                seen.add((kind, digest))
+                try:
+                    yield _Candidate.load(kind, path)
+                except UserError as error:
+                    unreadable.append(str(error))
+
+
+def _best(candidates: Sequence[_Candidate], vocabulary: Sequence[str], side: str) -> _Candidate:
+    ranked = sorted(((c.fit(vocabulary), c) for c in candidates), key=lambda pair: -pair[0])
+    fit, best = ranked[0]
+    if fit < _LEAST_FIT:
+        raise UserError(
+            f"{best.path} is not this model's {side} tokenizer: it makes only {fit:.0%} of the "
+            f"{side} vocabulary's tokens. Pass the right file as {_flag('sentencepiece', side)} "
+            f"or {_flag('bpe', side)}, or pass --tokenizer none and send tokenised text."
+        )
+    if rivals := [str(other.path) for score, other in ranked[1:] if fit - score < _TIE]:
+        raise UserError(
+            f"{best.path} and {', '.join(rivals)} all fit the {side} vocabulary. "
+            f"Name the one that the model was trained with: {_flag(best.kind, side)} FILE."
+        )
+    return best
+
+
+def _spec(
+    found: _Candidate, options: ConvertOptions, vocabulary: Sequence[str], both: Sequence[str]
+) -> TokenizerSpec:
+    """Moses and lower-casing leave their marks in a vocabulary; a flag overrides them."""
+
+    def pick(flag: bool | None, evidence: bool) -> bool:
+        return evidence if flag is None else flag
+
+    text = "\n".join(both)
+    dashes = "@-@" in text
+    entities = any(entity in text for entity in _ENTITIES)
+    letters = "".join(vocabulary)
+    moses = pick(options.moses, found.kind == "bpe" or dashes or entities)
+    return TokenizerSpec(
+        type=found.kind,
+        model=str(found.path) if found.kind == "sentencepiece" else None,
+        codes=str(found.path) if found.kind == "bpe" else None,
+        moses=moses,
+        split_dashes=not moses or pick(options.split_dashes, dashes),
+        escape=not moses or pick(options.escape, entities or not re.search("['\"&]", text)),
+        lowercase=pick(options.lowercase, letters.islower()),
+    )
+
+
+def _describe(spec: TokenizerSpec) -> str:
+    parts = ["no Moses"]
+    if spec.moses:
+        dashes = "dashes split" if spec.split_dashes else "dashes kept"
+        parts = ["Moses", dashes, "escaped" if spec.escape else "not escaped"]
+    return ", ".join([*parts, "lower-cased" if spec.lowercase else "case kept"])
+
+
+def _flag(kind: Kind, side: str) -> str:
+    return f"--{'target-' if side == 'target' else ''}{_FLAG[kind]}"
