@@ -1,0 +1,1 @@
+"""The `ct2serve` command: one module for each of its commands."""

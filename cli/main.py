@@ -1,0 +1,59 @@
+"""The entry point. A user's mistake ends here, as a short message and a non-zero status."""
+
+import argparse
+import importlib
+import importlib.metadata
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from ct2serve.bundle.errors import UserError
+
+# Each is a module with `configure(parser)` and `run(arguments)`, imported only when it is used.
+_COMMANDS = {
+    "convert": "make a bundle from a checkpoint, a folder, an archive or a Hugging Face id",
+    "serve": "serve the models in models.yaml over HTTP",
+    "translate": "translate a file or standard input, without a server",
+    "inspect": "show a model's stamp, and whether this host can load it",
+    "doctor": "report what this host can run, and what to install",
+    "bench": "run a load test, or tune the settings for this host",
+    "toolchain": "fetch, show or clean the converter's cached packages",
+    "migrate": "write the models.yaml that equals an OpenNMT-py conf.json",
+}
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="ct2serve", description="Convert translation models for CTranslate2, and serve them."
+    )
+    version = importlib.metadata.version("ct2serve")
+    parser.add_argument("--version", action="version", version=f"ct2serve {version}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        # No abbreviations: a new flag would break a script that relied on one.
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"ct2serve.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parse(sys.argv[1:] if argv is None else argv)
+    # As an exception, so that half-written output is cleaned up.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        return int(arguments.run(arguments))
+    except UserError as error:
+        print(f"ct2serve: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"ct2serve: {where}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("ct2serve: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return 1

@@ -1,0 +1,1 @@
+"""The translation server. It imports no training framework."""

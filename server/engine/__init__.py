@@ -1,0 +1,1 @@
+"""From tokens to tokens: devices, batches, and the one adapter to CTranslate2."""

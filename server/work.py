@@ -1,0 +1,76 @@
+"""What the text pipeline asks of the engine, and what it gets back.
+
+The pipeline does no I/O. It is made of generators that yield a list of asks and are sent one
+answer for each, so the same code runs behind the scheduler and behind a test's fake model.
+"""
+
+from collections.abc import Generator, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Decoding(NamedTuple):
+    """Only sentences with equal options can share a batch."""
+
+    beam_size: int = 1
+    hypotheses: int = 1  # at most beam_size
+    scores: bool = False  # they cost a softmax at every step of a greedy search
+    attention: bool = False
+    repetition_penalty: float = 1.0
+    no_repeat_ngram_size: int = 0
+    length_penalty: float = 1.0
+    min_length: int = 1
+
+
+class Translate(NamedTuple):
+    source: tuple[str, ...]  # the model's whole input, control tokens included
+    prefix: tuple[str, ...]  # what the output must begin with, control tokens included
+    limit: int  # output that reaches this many tokens is cut there
+    decoding: Decoding
+
+
+class Score(NamedTuple):
+    """Answered with one hypothesis, whose score is the sum of `target`'s log-probabilities."""
+
+    source: tuple[str, ...]
+    target: tuple[str, ...]
+
+
+class Hypothesis(NamedTuple):
+    tokens: tuple[str, ...]  # with the echoed prefix, without the end token
+    score: float = 0.0  # mean log-probability, if scores were asked for
+    cut: bool = False
+    attention: tuple[tuple[float, ...], ...] = ()  # for each token, a weight per source token
+
+
+Ask = Translate | Score
+Answer = tuple[Hypothesis, ...]  # best first, never empty
+Steps = Generator[list[Ask], list[Answer], T]
+
+
+def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
+    """Run several pipelines side by side, so that their asks share rounds, and so batches."""
+    results: list[Any] = []
+    waiting: list[tuple[int, Steps[T], int]] = []
+    asks: list[Ask] = []
+
+    def advance(index: int, part: Steps[T], answers: Any) -> None:
+        try:
+            wanted = part.send(answers)
+        except StopIteration as end:
+            results[index] = end.value
+        else:
+            waiting.append((index, part, len(wanted)))
+            asks.extend(wanted)
+
+    for index, part in enumerate(parts):
+        results.append(None)
+        advance(index, part, None)
+    while waiting:
+        answers = yield asks
+        answered, waiting, asks, start = waiting, [], [], 0
+        for index, part, count in answered:
+            advance(index, part, answers[start : start + count])
+            start += count
+    return results
