@@ -60,7 +60,9 @@ def download_description(model_id: str) -> Path:
 
 def _download_weights(model_id: str) -> None:
     for pattern in _WEIGHTS:
-        if fnmatch.filter((path.name for path in download(model_id, (pattern,)).iterdir()), pattern):
+        if fnmatch.filter(
+            (path.name for path in download(model_id, (pattern,)).iterdir()), pattern
+        ):
             return
 
 

@@ -74,7 +74,9 @@ def find_tokenizers(
     unreadable: list[str] = []
     found = [] if given else list(_candidates(folders, kind, unreadable))
     specs = []
-    for side, path, vocabulary in zip(("source", "target"), (given, given_target), words, strict=True):
+    for side, path, vocabulary in zip(
+        ("source", "target"), (given, given_target), words, strict=True
+    ):
         candidates = [_Candidate.load(kind, path)] if kind and path else found
         if not candidates:
             raise UserError(

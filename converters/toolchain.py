@@ -52,6 +52,23 @@ def cache_folder() -> Path:
     return Path(os.environ.get("CT2SERVE_CACHE") or platformdirs.user_cache_dir("ct2serve"))
 
 
+def cached() -> dict[Path, int]:
+    """Each toolchain in the cache, and its size in bytes."""
+    return {
+        folder: sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        for folder in sorted((cache_folder() / "toolchains").glob("*"))
+    }
+
+
+def clean() -> int:
+    """Delete the toolchains, and say how many bytes that freed."""
+    sizes = cached()
+    for folder in sizes:
+        # Renamed first: half a toolchain under its own name would pass for a whole one.
+        shutil.rmtree(folder.rename(folder.with_name(f".partial-{folder.name}")))
+    return sum(sizes.values())
+
+
 def has_convert_extra() -> bool:
     return all(importlib.util.find_spec(name) for name in _EXTRA_MODULES)
 

@@ -1,0 +1,82 @@
+"""`ct2serve convert`: its flags are the fields of `ConvertOptions`."""
+
+import argparse
+import typing
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic.fields import FieldInfo
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.origin import ConvertOptions, flag
+
+_OPTIONS = {name: field for name, field in ConvertOptions.model_fields.items() if name != "source"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SOURCE --output DIR [options]\n       %(prog)s --config F [--force]"
+    parser.epilog = "The flags of ct2-fairseq-converter work in their own spelling too."
+    parser.add_argument(
+        "source",
+        nargs="?",
+        metavar="SOURCE",
+        help="a checkpoint, a folder, an archive or a Hugging Face id",
+    )
+    parser.add_argument("--model_path", "--model-path", help=argparse.SUPPRESS)
+    parser.add_argument("--output", "-o", type=Path, metavar="DIR", help="where the bundle goes")
+    parser.add_argument(
+        "--output_dir", "--output-dir", dest="output", type=Path, help=argparse.SUPPRESS
+    )
+    parser.add_argument(
+        "--config", type=Path, metavar="F", help="make every missing bundle that F describes"
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="replace a bundle, once the new one has translated"
+    )
+    for name, field in _OPTIONS.items():
+        settings = _settings(name, field)
+        default = f" (default: {field.default})" if field.default else ""
+        parser.add_argument(flag(name), help=f"{field.description}{default}", **settings)
+        if "_" in name:
+            parser.add_argument(f"--{name}", help=argparse.SUPPRESS, **settings)
+
+
+def _settings(name: str, field: FieldInfo) -> dict[str, Any]:
+    """How argparse reads the field. None stands for a flag that was not given."""
+    if field.annotation is bool:
+        return {"action": "store_true", "default": None}
+    kinds = (field.annotation, *typing.get_args(field.annotation))
+    if bool in kinds:
+        return {"action": argparse.BooleanOptionalAction}
+    if Path in kinds:
+        return {"type": Path, "metavar": "DIR" if name.endswith("_dir") else "FILE"}
+    for kind in kinds:
+        if typing.get_origin(kind) is Literal:
+            return {"type": str.lower, "choices": typing.get_args(kind)}
+    return {"metavar": name.rpartition("_")[2].upper()}
+
+
+def run(arguments: argparse.Namespace) -> int:
+    given = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
+    if arguments.source and arguments.model_path:
+        raise UserError("Give the model once: as SOURCE or as --model_path.")
+    source = arguments.source or arguments.model_path
+    if arguments.config:
+        if source or arguments.output or given:
+            raise UserError(
+                "--config takes only --force. The other options go in the file's `convert:` "
+                "entries."
+            )
+        from ct2serve.cli.bundles import convert_config
+
+        return convert_config(arguments.config, arguments.force)
+    if not source or not arguments.output:
+        raise UserError(
+            "Say what to convert and where to: `ct2serve convert SOURCE --output DIR`, "
+            "or `ct2serve convert --config models.yaml`."
+        )
+    from ct2serve.converters.convert import convert
+
+    options = ConvertOptions.model_validate({"from": source, **given})
+    convert(options, arguments.output, arguments.force)
+    return 0

@@ -1,0 +1,44 @@
+"""`ct2serve toolchain`: the cached packages that conversion needs."""
+
+import argparse
+
+from ct2serve.converters import toolchain
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    prepare = actions.add_parser("prepare", help="fetch now, for a host that will be offline")
+    prepare.add_argument(
+        "--runtime",
+        action="append",
+        default=[],
+        metavar="R",
+        help="also this CTranslate2: a version, cuda10.2, cuda11 or cuda12; may be repeated",
+    )
+    prepare.set_defaults(action=_prepare)
+    actions.add_parser("show", help="list what is cached").set_defaults(action=_show)
+    clean = actions.add_parser("clean", help="delete the toolchains; they are fetched when needed")
+    clean.set_defaults(action=_clean)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    arguments.action(arguments)
+    return 0
+
+
+def _prepare(arguments: argparse.Namespace) -> None:
+    versions = [toolchain.wanted_version(name) for name in arguments.runtime]
+    toolchain.require_convert_extra()
+    print(f"fairseq: {toolchain.prepare_fairseq()}")
+    for version in versions:
+        print(f"CTranslate2 {version}: {toolchain.prepare_runtime(version).folder or 'installed'}")
+
+
+def _show(_: argparse.Namespace) -> None:
+    print(f"Cache: {toolchain.cache_folder()}  (set CT2SERVE_CACHE to move it)")
+    for folder, size in toolchain.cached().items():
+        print(f"{size / 1e6:8.0f} MB  {folder.name}")
+
+
+def _clean(_: argparse.Namespace) -> None:
+    print(f"Freed {toolchain.clean() / 1e6:.0f} MB in {toolchain.cache_folder()}.")
