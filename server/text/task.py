@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.server.text.glossary import Glossary
 from ct2serve.server.work import Decoding
 
-Format = Literal["text", "html"]
+Format = Literal["text", "html", "xml"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +42,6 @@ class Task:
     split_sentences: bool = True
     alternatives: int = 0
     max_html_depth: int = 256
+    glossary: Glossary | None = None
+    ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
+    join_lines: bool = False  # a single line end inside a sentence is no boundary
