@@ -1,0 +1,233 @@
+"""The keys of models.yaml. docs/configuration.md describes each."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ct2serve.bundle.origin import ConvertOptions
+from ct2serve.bundle.recipe import TokenizerSpec
+
+
+def _folder(info: ValidationInfo) -> Path:
+    return Path(info.context["folder"]) if info.context else Path.cwd()
+
+
+def _located(path: Path | str, info: ValidationInfo) -> Path:
+    return (_folder(info) / Path(path).expanduser()).absolute()
+
+
+def _auto(value: Any) -> Any:
+    return None if str(value).lower() == "auto" else value
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _string_means(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _device(value: Any) -> Any:
+    """`auto`, `cpu` or `cuda`, or the numbers of some GPUs."""
+    if _lower(value) in ("auto", "cpu", "cuda"):
+        return value.lower()
+    listed = value if isinstance(value, list | tuple) else [value]
+    numbers = [str(entry).lower().removeprefix("cuda:") for entry in listed]
+    if not numbers or not all(number.isdecimal() for number in numbers):
+        raise ValueError("expected auto, cpu, cuda, cuda:1, or a list such as [cuda:0, cuda:1]")
+    return tuple(dict.fromkeys(map(int, numbers)))
+
+
+Located = Annotated[Path, AfterValidator(_located)]
+Auto = Annotated[PositiveInt | None, BeforeValidator(_auto)]  # None stands for auto
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
+Device = Literal["auto", "cpu", "cuda"] | tuple[int, ...]
+ComputeType = Literal[
+    "auto", "default", "int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16",
+    "float16", "bfloat16", "float32",
+]  # fmt: skip
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Limits(Section):
+    max_body_bytes: PositiveInt = 2 * 2**20
+    max_header_bytes: PositiveInt = 32 * 2**10
+    max_buffered_bytes: PositiveInt = 64 * 2**20
+    max_texts: PositiveInt = 2000
+    max_characters: PositiveInt = 500_000
+    max_beam_size: PositiveInt = 10
+    max_alternatives: NonNegativeInt = 10
+    max_html_depth: PositiveInt = 256
+    max_glossary_terms: PositiveInt = 10_000
+    max_queued_requests: PositiveInt = 1024
+    max_queued_characters: PositiveInt = 1_500_000
+    max_state_bytes: PositiveInt = 2**30
+    read_timeout: Timeout = 10
+    request_timeout: Timeout = 600
+
+
+class ApiKey(Section):
+    name: str | None = None
+    key: str | None = Field(default=None, repr=False)
+    key_env: str | None = None
+    key_file: Located | None = None
+    requests_per_minute: PositiveInt | None = None
+    characters_per_minute: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.key, self.key_env, self.key_file)) != 1:
+            raise ValueError("expected exactly one of key, key_env and key_file")
+        return self
+
+
+Keys = tuple[Annotated[ApiKey, _string_means("key")], ...]
+
+
+class ServerConfig(Section):
+    cpu_threads: Auto = None
+    cache_size: NonNegativeInt = 50_000
+    cache_bytes: PositiveInt = 128 * 2**20
+    shutdown_grace: Seconds = 30
+    shutdown_delay: Seconds = 0
+    stuck_timeout: Timeout = 300
+    max_loaded_models: PositiveInt | None = None
+    state_dir: Located = Field(default=Path("state"), validate_default=True)
+    document_ttl: Timeout = 1800
+    limits: Limits = Limits()
+    api_keys: Keys = ()
+    admin_keys: Keys = ()
+    cors_origins: tuple[str, ...] = ()
+    log_format: Annotated[Literal["plain", "json"], BeforeValidator(_lower)] = "plain"
+    access_log: bool = True
+
+
+class Tokenizers(Section):
+    source: TokenizerSpec
+    target: TokenizerSpec
+
+    @field_validator("source", "target")
+    @classmethod
+    def _locate_files(cls, spec: TokenizerSpec, info: ValidationInfo) -> TokenizerSpec:
+        files = {field: str(_located(name, info)) for field, name in spec.files.items()}
+        return spec.model_copy(update=files)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_for_both(cls, value: Any) -> Any:
+        value = {"type": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and not value.keys() & {"source", "target"}:
+            return {"source": value, "target": value}
+        return value
+
+
+class OpenNmtOptions(Section):
+    """What OpenNMT-py's protocol fixes per model, where ours has fields of the request."""
+
+    n_best: PositiveInt = 1
+    report_align: bool = False
+    tgt_prefix: bool = True
+    min_length: NonNegativeInt = 1
+    max_length: PositiveInt | None = None
+
+
+class ModelConfig(Section):
+    path: Located
+    convert: Annotated[ConvertOptions | None, _string_means("from")] = None
+    id: int | None = None
+    device: Annotated[Device, BeforeValidator(_device)] = "auto"
+    compute_type: Annotated[ComputeType, BeforeValidator(_lower)] = "auto"
+    replicas: Auto = None
+    threads: Auto = None
+    max_batch_tokens: Auto = None
+    beam_size: PositiveInt = 2
+    length_penalty: float = Field(default=1.0, allow_inf_nan=False)
+    repetition_penalty: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+    no_repeat_ngram_size: NonNegativeInt = 0
+    source_lang: str | None = None
+    target_lang: str | None = None
+    tokenizer: Tokenizers | None = None
+    allow_newer_converter: bool = False
+    load: Literal["start", "on_demand"] = "start"
+    idle_timeout: Seconds | None = None
+    opennmt: OpenNmtOptions = OpenNmtOptions()
+
+    @field_validator("convert")
+    @classmethod
+    def _locate(cls, options: ConvertOptions | None, info: ValidationInfo) -> ConvertOptions | None:
+        return options and options.relative_to(_folder(info))
+
+
+class GlossaryConfig(Section):
+    terms: dict[str, str] | None = None
+    file: Located | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, value: Any) -> Any:
+        """A string is a file's name, and a mapping is the terms themselves."""
+        if isinstance(value, str):
+            return {"file": value}
+        return {"terms": value} if isinstance(value, dict) else value
+
+
+class Config(Section):
+    server: ServerConfig = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    models: dict[Name, ModelConfig] = Field(min_length=1)
+    glossaries: dict[Name, GlossaryConfig] = {}
+
+    @field_validator("server", "glossaries", mode="before")
+    @classmethod
+    def _may_be_left_empty(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _default_paths(cls, models: Any) -> Any:
+        if not isinstance(models, dict):
+            return models
+        return {
+            name: {"path": f"models/{name}"} | (entry or {})
+            if isinstance(entry, dict | None)
+            else entry
+            for name, entry in models.items()
+        }
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        numbered: dict[int, str] = {}
+        made: dict[Path, str] = {}
+        for name, number in self.ids.items():
+            if (other := numbered.setdefault(number, name)) != name:
+                raise ValueError(f"the models {other} and {name} both have the id {number}")
+            if (model := self.models[name]).convert:
+                other = made.setdefault(model.path, name)
+                if self.models[other].convert != model.convert:
+                    raise ValueError(f"the models {other} and {name} convert into one path")
+        return self
+
+    @property
+    def ids(self) -> dict[str, int]:
+        """Each model's number in OpenNMT-py's protocol."""
+        return {
+            name: position if model.id is None else model.id
+            for position, (name, model) in enumerate(self.models.items())
+        }

@@ -1,0 +1,120 @@
+"""Which sentences run together. Pure: no clock, thread or model.
+
+Sentences wait in pools, by decoding options and by the size of their request, so that a lone
+sentence never queues among a document's. Pools take turns, and so do the requests in a pool. A
+batch starts from the longest sentence of the request whose turn it is (which leaves short batches
+for the end, when replicas fall idle), and fills with the sentences nearest in length.
+"""
+
+from collections import OrderedDict, deque
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False, slots=True)
+class Sentence(Generic[T]):
+    request: Hashable
+    options: Hashable
+    length: int  # in tokens
+    weight: int  # rows of a batch that it takes, such as its beam
+    payload: T
+    waiting: bool = True
+
+
+@dataclass(eq=False)
+class _Pool(Generic[T]):
+    key: tuple[Hashable, int]
+    # Both hold sentences that have left; `waiting` tells. Each list has its longest last.
+    turns: OrderedDict[Hashable, list[Sentence[T]]] = field(default_factory=OrderedDict)
+    by_length: dict[int, deque[Sentence[T]]] = field(default_factory=dict)
+    count: int = 0
+
+
+def _size_class(sentences: int) -> int:
+    """1 to 7 sentences, 8 to 63, 64 to 511, and so on."""
+    return (sentences.bit_length() - 1) // 3
+
+
+class Queue(Generic[T]):
+    def __init__(self) -> None:
+        self._pools: OrderedDict[tuple[Hashable, int], _Pool[T]] = OrderedDict()
+        self._homes: dict[Hashable, list[_Pool[T]]] = {}
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def add(self, sentences: list[Sentence[T]]) -> None:
+        """All the sentences of one request. `remove` it when it ends, however it ends."""
+        size, request = _size_class(len(sentences)), sentences[0].request
+        homes = self._homes[request] = []
+        for sentence in sorted(sentences, key=lambda sentence: sentence.length):
+            key = (sentence.options, size)
+            if (pool := self._pools.get(key)) is None:
+                pool = self._pools[key] = _Pool(key)
+            if request not in pool.turns:
+                pool.turns[request] = []
+                homes.append(pool)
+            pool.turns[request].append(sentence)
+            pool.by_length.setdefault(sentence.length, deque()).append(sentence)
+            pool.count += 1
+        self._count += len(sentences)
+
+    def remove(self, request: Hashable) -> None:
+        for pool in self._homes.pop(request, ()):
+            dropped = [sentence for sentence in pool.turns.pop(request, ()) if sentence.waiting]
+            for sentence in dropped:
+                self._leave(pool, sentence)
+            for length in {sentence.length for sentence in dropped}:
+                pool.by_length[length] = deque(s for s in pool.by_length[length] if s.waiting)
+
+    def take(self, budget: int, shares: int = 1) -> list[Sentence[T]]:
+        """The next batch: at most `budget` padded tokens, unless one sentence alone is more, and
+        about one of `shares` equal parts of its pool, so that idle replicas get some too."""
+        if not self._pools:
+            return []
+        pool = next(iter(self._pools.values()))
+        self._pools.move_to_end(pool.key)
+        anchor = self._anchor(pool)
+        most = -(-pool.count // shares)
+        self._leave(pool, anchor)
+        batch, longest = [anchor], anchor.length
+        for length in sorted(pool.by_length, key=lambda length: abs(length - anchor.length)):
+            room = min(budget // (max(longest, length) * anchor.weight), most) - len(batch)
+            bucket = pool.by_length[length]
+            if room <= 0:
+                break
+            while bucket and room:
+                if (sentence := bucket.popleft()).waiting:
+                    self._leave(pool, sentence)
+                    batch.append(sentence)
+                    longest, room = max(longest, length), room - 1
+            if not bucket:
+                del pool.by_length[length]
+        return batch
+
+    def served(self, requests: Iterable[Hashable]) -> None:
+        """These just had a batch finish, so whatever came in the meantime goes before them."""
+        for request in requests:
+            for pool in self._homes.get(request, ()):
+                if pool.count:
+                    self._pools.move_to_end(pool.key)
+
+    def _anchor(self, pool: _Pool[T]) -> Sentence[T]:
+        while True:
+            request, sentences = next(iter(pool.turns.items()))
+            while sentences:
+                if (sentence := sentences.pop()).waiting:
+                    pool.turns.move_to_end(request)
+                    return sentence
+            del pool.turns[request]
+
+    def _leave(self, pool: _Pool[T], sentence: Sentence[T]) -> None:
+        sentence.waiting = False
+        self._count -= 1
+        pool.count -= 1
+        if not pool.count:
+            del self._pools[pool.key]

@@ -1,0 +1,29 @@
+"""One budget of CPU threads for all models."""
+
+import threading
+from collections import deque
+
+
+class CpuQuota:
+    """First come, first served, so that a busy model cannot starve another."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._free = threads
+        self._line: deque[object] = deque()
+        self._changed = threading.Condition()
+
+    def acquire(self, threads: int) -> None:
+        if not threads:
+            return
+        with self._changed:
+            self._line.append(me := object())
+            self._changed.wait_for(lambda: self._line[0] is me and self._free >= threads)
+            self._line.popleft()
+            self._free -= threads
+            self._changed.notify_all()
+
+    def release(self, threads: int) -> None:
+        with self._changed:
+            self._free += threads
+            self._changed.notify_all()
