@@ -1,5 +1,6 @@
 """The one adapter to CTranslate2. Every difference between its releases is settled here."""
 
+import ctypes
 import functools
 import importlib
 import sys
@@ -58,6 +59,12 @@ def compute_types(gpus: Sequence[int] = ()) -> frozenset[str]:
     names = set.intersection(*(set(ask("cuda", index)) for index in gpus)) if gpus else ask("cpu")
     names = {"float32" if name == "float" else name for name in names}
     return frozenset(names | ({"int8_float32"} if "int8" in names else set()))
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a model freed, in the arenas of threads that have ended."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 class Translator:

@@ -1,0 +1,40 @@
+"""Which of the languages on offer a text is in."""
+
+import functools
+import re
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ct2serve.server.text.languages import base
+
+SURE = 0.7  # digits and unknown scripts score up to about 0.4
+
+_SAMPLE = 1000  # characters
+_NOT_PROSE = re.compile(r"<[^<>]{0,500}>|&#?\w{1,32};|https?://\S+|\{[^{}]{0,80}\}")
+_LOADING = threading.Lock()
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float  # from 0 to 1, against every language that the detector knows
+
+
+@functools.cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # over 100 MB, so only if asked
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def rank(text: str, offered: Sequence[str]) -> list[Guess]:
+    """`offered`, likeliest first. A text in none of them gives each a low confidence."""
+    with _LOADING:
+        identifier = _identifier()
+    sample = " ".join(_NOT_PROSE.sub(" ", text[: 20 * _SAMPLE]).split())[:_SAMPLE]
+    scores: dict[str, float] = {}
+    if any(map(str.isalpha, sample)):
+        for label, score in identifier.rank(sample.lower() if sample.isupper() else sample):
+            scores[base(label)] = scores.get(base(label), 0.0) + score
+    guesses = [Guess(code, min(scores.get(base(code), 0.0), 1.0)) for code in offered]
+    return sorted(guesses, key=lambda guess: -guess.confidence)
