@@ -33,6 +33,10 @@ class NotFound(RequestError):
     status = 404
 
 
+class WrongMethod(RequestError):
+    status = 405
+
+
 class TimedOut(RequestError):
     """The client was too slow."""
 
@@ -53,6 +57,10 @@ class Invalid(RequestError):
 
 class TooManyRequests(RequestError):
     status = 429
+
+
+class HeadersTooLarge(RequestError):
+    status = 431
 
 
 class ClientGone(RequestError):

@@ -32,6 +32,7 @@ class Station:
         self.keys = Keys(settings)
         self.metrics = Metrics(str(host.runtime))
         self.stopping = False
+        self.buffered = 0  # bytes of large request bodies in memory
         glossaries = load_glossaries(config)
         resources = Resources(
             CpuQuota(settings.cpu_threads or host.cpus),

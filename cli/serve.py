@@ -1,0 +1,38 @@
+"""`ct2serve serve`: make the missing bundles, then run the server."""
+
+import argparse
+import signal
+from pathlib import Path
+
+from ct2serve.cli import bundles
+from ct2serve.server.config.loader import load_config
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=Path, default=Path("models.yaml"), metavar="F", help="default: models.yaml"
+    )
+    parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1")
+    parser.add_argument(
+        "--port", type=port, default=8000, metavar="P", help="default: 8000; 0 takes a free one"
+    )
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) <= 65535:
+        raise ValueError(text)
+    return int(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config = load_config(arguments.config)
+    if missing := bundles.wanted(config):
+        from ct2serve.converters.toolchain import has_convert_extra
+
+        if has_convert_extra():
+            bundles.convert_all(missing)  # the gate refuses those that failed
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until it means a reload
+
+    from ct2serve.server.process import serve
+
+    return serve(config, lambda: load_config(arguments.config), arguments.host, arguments.port)
