@@ -1,0 +1,77 @@
+"""`ct2serve inspect`: a model's stamp, and the gate's verdict on this host."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from ct2serve.cli.table import print_rows
+from ct2serve.server.engine.host import probe_host
+from ct2serve.server.local import config_for
+from ct2serve.server.models.slot import Slot
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a bundle or a CTranslate2 folder")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    host = probe_host()
+    config = config_for(arguments.folder.absolute()).models["model"]
+    slot = Slot.inspect(arguments.folder.name, config, host)
+    stamp, header = slot.folder.stamp, slot.folder.header
+    report = verdict(slot) | {
+        "runtime": host.runtime and str(host.runtime),
+        "binary_version": header and header.binary_version,
+        "spec_revision": header and header.revision,
+        "stamp": stamp and stamp.model_dump(mode="json"),
+    }
+    if arguments.json:
+        print(json.dumps(report, indent=2))
+    else:
+        print_rows([*_rows(slot), ("This host", f"CTranslate2 {host.runtime}"), *explained(report)])
+    return 0 if slot.usable else 1
+
+
+def verdict(slot: Slot) -> dict[str, Any]:
+    device = ",".join(f"cuda:{gpu.index}" for gpu in slot.verdict.gpus) or "cpu"
+    return {
+        "path": str(slot.folder.path),
+        "loadable": slot.usable,
+        "device": device if slot.usable else None,
+        "reason": slot.reason,
+        "findings": [finding._asdict() for finding in slot.verdict.findings],
+        "warnings": list(slot.verdict.warnings),
+    }
+
+
+def explained(report: dict[str, Any], label: str = "Verdict") -> list[tuple[str, str]]:
+    outcome = f"Loads, on {report['device']}." if report["loadable"] else "Refused."
+    rows = [(label, f"{outcome} {report['reason'] or ''}".strip())]
+    return rows + [("", f"Warning: {warning}") for warning in report["warnings"]]
+
+
+def _rows(slot: Slot) -> list[tuple[str, str]]:
+    folder = slot.folder
+    rows = [("Folder", str(folder.path))]
+    if header := folder.header:
+        text = f"binary version {header.binary_version}, {header.spec} revision {header.revision}"
+        rows.append(("model.bin", text))
+    if not (stamp := folder.stamp):
+        return [*rows, ("Stamp", "unreadable" if folder.unreadable else "none")]
+    pairs = (f"{', '.join(g.sources)} into {', '.join(g.targets)}" for g in stamp.languages)
+    converter = f"{stamp.converter or ''} {stamp.converter_version or 'of an unknown version'}"
+    rows += [
+        ("Converter", converter.strip()),
+        ("Required CUDA", f"{stamp.required_cuda or 'unknown'} (on a GPU)"),
+        ("Quantization", stamp.quantization),
+        ("Source", stamp.source.location if stamp.source else "unknown"),
+        ("Languages", "; ".join(pairs)),
+        ("Longest text", f"{stamp.max_source_tokens} tokens in, {stamp.max_target_tokens} out"),
+    ]
+    if recipe := folder.recipe:
+        kinds = dict.fromkeys((recipe.source_tokenizer.type, recipe.target_tokenizer.type))
+        rows.append(("Tokenizer", ", then ".join(kinds)))
+    size = sum(record.size for record in stamp.files.values())
+    return [*rows, ("Files", f"{len(stamp.files)}, {size / 2**20:,.1f} MiB")]
