@@ -1,21 +1,46 @@
-"""Models that the whole suite shares, each made once by the real command.
+"""Models that the whole suite shares, each made once by the real command, and servers for them.
 
-Set CT2SERVE_TEST_MODELS to a folder to keep them between runs.
+Set CT2SERVE_TEST_MODELS to a folder to keep the models between runs. With `--runtime 3.24.0`,
+that release of CTranslate2 converts the models and runs in the servers.
 """
 
+import contextlib
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from ct2serve.converters import toolchain
+from ct2serve.server.engine.host import probe_host
+from support import serving
+
+
+def pytest_addoption(parser):
+    parser.addoption("--runtime", help="the CTranslate2 release that the servers run on")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not probe_host().gpus:
+        pytest.skip("there is no GPU")
+
 
 def convert(source, output, *flags):
     if not output.exists():
-        command = [sys.executable, "-m", "ct2serve.cli", "convert", source, "-o", output]
-        subprocess.run([*command, *flags], check=True)
+        subprocess.run([*serving.COMMAND, "convert", source, "-o", output, *flags], check=True)
     return output
+
+
+@pytest.fixture(scope="session")
+def runtime(request):
+    return toolchain.prepare_runtime(toolchain.wanted_version(request.config.option.runtime))
+
+
+@pytest.fixture(scope="session")
+def runtime_env(runtime):
+    """The variables that give a ct2serve process that runtime."""
+    assert runtime.can_translate, f"CTranslate2 {runtime.version} does not load here"
+    return {"PYTHONPATH": str(runtime.folder)} if runtime.folder else {}
 
 
 @pytest.fixture(scope="session")
@@ -38,10 +63,38 @@ def checkpoint(models):
 
 
 @pytest.fixture(scope="session")
-def bundle(models, checkpoint):
-    return convert(checkpoint, models / "toy", "--quantization", "float32")
+def bundle(models, checkpoint, runtime):
+    flags = ["--quantization", "float32", "--runtime", str(runtime.version)]
+    return convert(checkpoint, models / f"toy-{runtime.version}", *flags)
 
 
 @pytest.fixture(scope="session")
-def t5(models):
-    return convert("google-t5/t5-small", models / "t5-small")
+def t5(models, runtime):
+    if runtime.version.major < 3:
+        pytest.skip("CTranslate2 2 has no T5")
+    output = models / f"t5-small-{runtime.version}"
+    return convert("google-t5/t5-small", output, "--runtime", str(runtime.version))
+
+
+def _servers(tmp_path_factory, runtime_env):
+    with contextlib.ExitStack() as stack:
+
+        def start(config, env=None, wait=True, **options):
+            folder = tmp_path_factory.mktemp("server")
+            server = serving.Server(folder, config, runtime_env | (env or {}), **options)
+            stack.callback(server.stop)
+            return server.wait() if wait else server
+
+        yield start
+
+
+@pytest.fixture
+def serve(tmp_path_factory, runtime_env):
+    """Starts a `support.serving.Server`, which is stopped when the test ends."""
+    yield from _servers(tmp_path_factory, runtime_env)
+
+
+@pytest.fixture(scope="module")
+def serve_module(tmp_path_factory, runtime_env):
+    """As `serve`, for a fixture that a module's tests share."""
+    yield from _servers(tmp_path_factory, runtime_env)

@@ -1,0 +1,71 @@
+"""ct2serve's command, with the real CTranslate2 behind a wrapper that fails on demand.
+
+$FAULTS_FOLDER/faults.json is read at every call. Its keys:
+
+    hold          batches wait while this is true
+    poison        a batch that holds this source token raises
+    memory_above  a batch of more sentences than this runs out of memory
+    fatal         every batch raises a CUDA error; with "once", only until the next load
+    load_error    loading raises this message
+    hold_load     loading waits while this is true
+    cuda          "cuda" devices are played by the CPU, with these compute types
+
+Loads and batches are recorded in engine.jsonl, beside it.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+from ct2serve.cli.main import main
+from ct2serve.server.engine import runtime
+
+FOLDER = Path(os.environ["FAULTS_FOLDER"])
+LIBRARY = runtime.library()
+REAL_TRANSLATOR, REAL_TYPES = LIBRARY.Translator, LIBRARY.get_supported_compute_types
+
+
+def faults():
+    return json.loads((FOLDER / "faults.json").read_text())
+
+
+def record(**call):
+    if faults().get("record", True):
+        with (FOLDER / "engine.jsonl").open("a") as file:
+            file.write(json.dumps(call) + "\n")
+
+
+class Translator:
+    def __init__(self, path, **settings):
+        record(kind="load", path=path, **settings)
+        while faults().get("hold_load"):
+            time.sleep(0.005)
+        if message := faults().get("load_error"):
+            raise RuntimeError(message)
+        if settings["device"] == "cuda" and faults().get("cuda"):
+            settings |= {"device": "cpu", "device_index": 0, "compute_type": "default"}
+        self._path, self._spared = path, faults().get("fatal") == "once"
+        self._real = REAL_TRANSLATOR(path, **settings)
+        self.score_batch = self._real.score_batch
+
+    def translate_batch(self, source, *arguments, **options):
+        record(kind="batch", path=self._path, size=len(source))
+        while (now := faults()).get("hold"):
+            time.sleep(0.005)
+        if now.get("fatal") and not self._spared:
+            raise RuntimeError("CUDA failed with error an illegal memory access was encountered")
+        if len(source) > now.get("memory_above", len(source)):
+            raise RuntimeError("CUDA failed with error out of memory")
+        if any(now.get("poison") in tokens for tokens in source):
+            raise ValueError(f"a sentence with {now['poison']}")
+        return self._real.translate_batch(source, *arguments, **options)
+
+
+def compute_types(device, index=0):
+    return set(faults().get("cuda", ())) if device == "cuda" else REAL_TYPES(device)
+
+
+LIBRARY.Translator, LIBRARY.get_supported_compute_types = Translator, compute_types
+sys.exit(main())
