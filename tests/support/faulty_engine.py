@@ -3,7 +3,7 @@
 $FAULTS_FOLDER/faults.json is read at every call. Its keys:
 
     hold          batches wait while this is true
-    poison        a batch that holds this source token raises
+    poison        a batch that holds this word raises
     memory_above  a batch of more sentences than this runs out of memory
     fatal         every batch raises a CUDA error; with "once", only until the next load
     load_error    loading raises this message
@@ -58,7 +58,7 @@ class Translator:
             raise RuntimeError("CUDA failed with error an illegal memory access was encountered")
         if len(source) > now.get("memory_above", len(source)):
             raise RuntimeError("CUDA failed with error out of memory")
-        if any(now.get("poison") in tokens for tokens in source):
+        if now.get("poison") and now["poison"] in "".join(map("".join, source)).replace("@@", ""):
             raise ValueError(f"a sentence with {now['poison']}")
         return self._real.translate_batch(source, *arguments, **options)
 

@@ -1,0 +1,22 @@
+"""On a real card. tests/hosts/test_drivers.py covers the same decisions without one."""
+
+import pytest
+
+pytestmark = pytest.mark.gpu
+
+
+def test_float32_on_the_gpu_agrees_with_fairseq(serve, toy, pairs):
+    server = serve(toy({"device": "cuda", "replicas": 2}))
+    model = server.models()["toy"]
+    assert (model["device"], model["replicas"]) == ("cuda:0", 2)
+    sources, expected = zip(*pairs, strict=True)
+    outputs = server.translate(sources, raw=True)
+    assert sum(a == b for a, b in zip(outputs, expected, strict=True)) >= len(pairs) - 2
+
+
+def test_auto_takes_the_gpu_and_a_type_in_which_t5_does_not_overflow(serve, t5):
+    server = serve({"models": {"t5": {"path": t5}}})
+    model = server.models()["t5"]
+    assert (model["device"], model["reason"]) == ("cuda:0", None)
+    assert "float16" not in model["compute_type"]
+    assert server.translate("The house is small.", target="de") == "Das Haus ist klein."
