@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from ct2serve.server.api import native, operations
+from ct2serve.server.api import native, operations, pages
 from ct2serve.server.api.front import Front
 from ct2serve.server.errors import NotFound, RequestError, WrongMethod
 from ct2serve.server.station import Station
 
 # Routes are tried in this order.
-PROTOCOLS = (native.protocol, operations.protocol)
+PROTOCOLS = (native.protocol, operations.protocol, pages.protocol)
 
 
 def render_error(path: str, error: RequestError) -> Response:
@@ -46,7 +46,7 @@ def create_api() -> FastAPI:
     api = _Application(
         title="ct2serve",
         version=importlib.metadata.version("ct2serve"),
-        redoc_url=None,
+        openapi_url=None,  # turns off FastAPI's own routes; pages.py has ours
         redirect_slashes=False,
         exception_handlers={HTTPException: _unrouted},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

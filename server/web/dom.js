@@ -1,0 +1,24 @@
+// Elements are built from nodes and strings. No string is ever parsed as markup.
+
+export const $ = (id) => document.getElementById(id);
+
+export function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+/** A message of the server's, with its `commands` set as code. `kind` is "warning" or "error". */
+export function notice(kind, message, ...actions) {
+  const parts = message
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  return element("div", { className: `notice ${kind}` }, element("p", {}, ...parts), ...actions);
+}
+
+export function retryButton(action) {
+  return element("button", { type: "button", onclick: () => action() }, "Try again");
+}
+
+export const number = (value) => value.toLocaleString("en");
+export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
