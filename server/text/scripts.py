@@ -25,3 +25,10 @@ def bare_code(language: str) -> str:
 
 def spaces_sentences(language: str) -> bool:
     return bare_code(language) not in ("zh", "ja", "yue", "wuu", "lzh")
+
+
+def joiner(space: str, source: str, target: str) -> str:
+    """What goes between two translations, whose sources had `space` between them."""
+    if spaces_sentences(target):
+        return space or " "
+    return "" if spaces_sentences(source) and space.isspace() else space

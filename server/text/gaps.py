@@ -1,0 +1,92 @@
+"""Where the model wrote its unknown token: fill the gap if that can be settled, or mark it."""
+
+import re
+
+import regex
+
+from ct2serve.server.errors import quoted
+from ct2serve.server.text.alphabet import Alphabet, alphabet_of
+from ct2serve.server.text.task import Notice, Task
+from ct2serve.server.work import Score, Steps
+
+GAP = "\ufffd"
+
+_MOST_GAPS = 4  # in one sentence; more, and the model has not the script
+_MOST_TRIED = 3
+_MARGIN = 2.0  # in log-probability: the best is seven times as likely as the next
+_BROKEN_WORD = regex.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
+_WORD = regex.compile(r"\w+|\S")
+# How text is spelt by those who lack these small letters.
+_PLAIN_SPELLINGS = {"œ": "oe", "æ": "ae", "ë": "e", "ï": "i"}
+
+
+def notice(source: str) -> Notice:
+    return Notice(
+        "unknown_token",
+        f"The model cannot write a part of its translation of {quoted(source)}. "
+        "U+FFFD marks the place.",
+    )
+
+
+def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> Steps[str]:
+    """The output with those gaps filled that the source or the model's own scores settle."""
+    alphabet = alphabet_of(task.codec)
+    output = _from_source(output, source, alphabet)
+    gaps = [found.start() for found in re.finditer(GAP, output)]
+    if not gaps or len(gaps) > _MOST_GAPS:
+        return output
+    trials = [
+        (at, letter, (*task.codec.target_prefix, *tokens))
+        for at in gaps
+        for letter, tokens in _trials(output, at, alphabet)
+        if len(task.codec.target_prefix) + len(tokens) < task.max_target_tokens
+    ]
+    if not trials:
+        return output
+    answers = yield [Score(model_input, target) for _, _, target in trials]
+    letters = list(output)
+    for at in gaps:
+        scored = zip(trials, answers, strict=True)
+        ranked = sorted((-a[0].score, letter) for (gap, letter, _), a in scored if gap == at)
+        if len(ranked) > 1 and ranked[1][0] - ranked[0][0] >= _MARGIN:
+            letters[at] = ranked[0][1]
+    return "".join(letters)
+
+
+def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
+    """A name or a sign that the model read, and tried to copy."""
+    words = dict.fromkeys(word for word in _WORD.findall(source) if word not in output)
+    unwritable = [word for word in words if alphabet.spelling(word) is None]
+
+    def mend(broken: regex.Match[str]) -> str:
+        parts = re.split(f"{GAP}+", broken[0])
+        if len(parts) > _MOST_GAPS or (not any(parts) and output.count(GAP) > 1):
+            return broken[0]
+        shape = re.compile(".+".join(map(re.escape, parts)))
+        fitting = [word for word in unwritable if shape.fullmatch(word)]
+        return str(fitting[0]) if len(fitting) == 1 else broken[0]
+
+    return _BROKEN_WORD.sub(mend, output) if unwritable else output
+
+
+def _trials(output: str, at: int, alphabet: Alphabet) -> list[tuple[str, list[str]]]:
+    """Letters for the gap, each with the sentence in a spelling that the model can score.
+
+    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. The last trial has nothing in
+    the gap: if the sentence is as good so, the gap was not a letter, and stays marked.
+    """
+    before, after = output[:at].replace(GAP, ""), output[at + 1 :].replace(GAP, "")
+    spellings = {a: b for a, b in _PLAIN_SPELLINGS.items() if alphabet.spelling(a) is None}
+    if not before[-1:].isalpha():
+        spellings |= {capital: capital.lower() for capital in alphabet.missing_capitals}
+    head, tail = regex.search(r"(?r)\w*", before), regex.match(r"\w*", after)
+    assert head and tail
+    # A real word needs few pieces, which spares scoring most letters.
+    words = {letter: alphabet.spelling(head[0] + s + tail[0]) for letter, s in spellings.items()}
+    likely = sorted((len(word), letter) for letter, word in words.items() if word)
+    tried = [(letter, spellings[letter]) for size, letter in likely if size <= likely[0][0] + 1]
+    trials = [
+        (letter, alphabet.spelling(before + spelling + after))
+        for letter, spelling in [*tried[:_MOST_TRIED], (GAP, "")]
+    ]
+    return [(letter, tokens) for letter, tokens in trials if tokens] if tried else []

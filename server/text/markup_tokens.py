@@ -1,0 +1,84 @@
+"""Where the tags of HTML and XML are. Tokens are ranges, since a parser's own output is rewritten."""
+
+import enum
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import turbohtml
+from turbohtml import TokenType
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_RAW_TEXT = frozenset(["iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp"])
+# What HTML's tokenizer drops from text without a token: `</>`, and a last tag that never ends.
+_DROPPED = re.compile(r"</>|</?[A-Za-z].*", re.S)
+_XML = re.compile(
+    r"<!--.*?(?:-->|\Z)|(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))|<\?.*?(?:\?>|\Z)|<![^<>]*+>?"
+    r"""|<(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""",
+    re.S,
+)
+_NO_TRANSLATION = re.compile(r"""\btranslate\s*=\s*["']no["']""")
+
+
+class Kind(enum.Enum):
+    TEXT = enum.auto()
+    START = enum.auto()
+    END = enum.auto()
+    EMPTY = enum.auto()  # a tag that closes itself
+    OTHER = enum.auto()  # a comment, a doctype or an instruction
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    name: str = ""
+    untouched: bool = False  # its attributes ask that it not be translated
+
+
+def html_tokens(text: str) -> Iterator[Token]:
+    lines = [0, *(end.end() for end in _LINE_END.finditer(text))]
+    done, name = 0, ""
+    for found in itertools.chain(turbohtml.tokenize(text, capture_source=True), [None]):
+        if found and found.type is TokenType.TEXT:
+            continue
+        start = lines[found.line - 1] + found.col if found else len(text)
+        if name not in _RAW_TEXT:
+            for dropped in _DROPPED.finditer(text, done, start):
+                yield Token(done, dropped.start(), Kind.TEXT)
+                # A whole line of its own to the pipeline, so that nothing is written after it.
+                yield Token(*dropped.span(), Kind.EMPTY, "br")
+                done = dropped.end()
+        if done < start:
+            yield Token(done, start, Kind.TEXT)
+        if not found:
+            return
+        # Its source has LF for CRLF, so only the last line's length can be trusted.
+        *above, last = (found.source or "").split("\n")
+        done, name = (lines[found.line - 1 + len(above)] if above else start) + len(last), ""
+        if found.type is TokenType.START_TAG:
+            name = found.tag or ""
+            classes = (found.attr("class") or "").lower().split()
+            untouched = (found.attr("translate") or "").lower() == "no" or "notranslate" in classes
+            empty = found.self_closing and name not in _RAW_TEXT
+            yield Token(start, done, Kind.EMPTY if empty else Kind.START, name, untouched)
+        elif found.type is TokenType.END_TAG:
+            yield Token(start, done, Kind.END, found.tag or "")
+        else:
+            yield Token(start, done, Kind.OTHER)
+
+
+def xml_tokens(text: str) -> Iterator[Token]:
+    done = 0
+    for found in _XML.finditer(text):
+        if done < found.start():
+            yield Token(done, found.start(), Kind.TEXT)
+        done = found.end()
+        if name := found["name"]:
+            kind = Kind.END if found["slash"] else Kind.EMPTY if found[0][-2] == "/" else Kind.START
+            yield Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
+        else:
+            yield Token(*found.span(), Kind.EMPTY if found["cdata"] else Kind.OTHER)
+    if done < len(text):
+        yield Token(done, len(text), Kind.TEXT)
