@@ -1,0 +1,9 @@
+# Replicas share models/, checkpoints/ and state/. On a single node, ReadWriteOnce does as well.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: ct2serve
+spec:
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: {storage: 20Gi}

@@ -1,0 +1,6 @@
+server:
+  shutdown_delay: 5  # go on serving until the Service has stopped sending requests here
+  log_format: json
+models:
+  t5-small:
+    convert: google-t5/t5-small

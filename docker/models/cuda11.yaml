@@ -1,0 +1,5 @@
+# What the cuda11 profile serves. Paths are relative to /data in the containers.
+models:
+  t5-small:
+    convert: {from: google-t5/t5-small, runtime: cuda11}
+    path: models/t5-small-cuda11  # the other profiles keep their bundles in the same volume
