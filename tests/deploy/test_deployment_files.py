@@ -1,0 +1,76 @@
+"""The files in docker/ agree with the server and with each other. docker/check-images runs them."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES
+from ct2serve.server.config.loader import load_config
+
+DOCKER = Path(__file__).parents[2] / "docker"
+COMPOSE = yaml.safe_load((DOCKER / "compose.yaml").read_text())
+POD = yaml.safe_load((DOCKER / "kubernetes/base/deployment.yaml").read_text())["spec"]["template"]
+CHECK_WHEEL = runpy.run_path(str(DOCKER / "check_wheel.py"))
+IMAGES = ["cpu", *NAMED_RUNTIMES]
+
+
+def assert_suits(path, image, seconds_to_stop):
+    config = load_config(path)
+    assert config.server.shutdown_delay + config.server.shutdown_grace < seconds_to_stop
+    for model in config.models.values():
+        assert model.convert.runtime == (None if image in ("cpu", "cuda12") else image)
+        assert model.path.parent == path.parent / "models"  # where the volume is
+
+
+@pytest.mark.parametrize("image", IMAGES)
+def test_a_compose_profile_converts_for_its_own_runtime(image):
+    server = COMPOSE["services"][image]
+    (converter,) = (COMPOSE["services"][name] for name in server["depends_on"])
+    assert image in server["profiles"] and image in converter["profiles"]
+    assert (converter["build"]["target"], server["build"]["target"]) == ("convert", image)
+    assert re.search(rf"^FROM \S+ AS {image}$", (DOCKER / "Dockerfile").read_text(), re.MULTILINE)
+    assert converter["configs"] == server["configs"]
+    file = COMPOSE["configs"][server["configs"][0]["source"]]["file"]
+    default = (DOCKER / re.fullmatch(r"\$\{MODELS_FILE:-(.+)\}", file)[1]).resolve()
+    assert_suits(default, image, int(server["stop_grace_period"].removesuffix("s")))
+
+
+@pytest.mark.parametrize("image", IMAGES)
+def test_an_overlay_converts_for_its_own_runtime(image):
+    folder = DOCKER / "kubernetes" / image
+    overlay = yaml.safe_load((folder / "kustomization.yaml").read_text())
+    assert [entry["newTag"] for entry in overlay["images"]] == [image, "convert"]
+    assert_suits(folder / "models.yaml", image, POD["spec"]["terminationGracePeriodSeconds"])
+
+
+def test_the_probes_pass_without_a_key(serve, bundle):
+    server = serve({"server": {"api_keys": ["secret"]}, "models": {"toy": {"path": bundle}}})
+    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+        path = POD["spec"]["containers"][0][probe]["httpGet"]["path"]
+        assert server.client.get(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("names", "problem"),
+    [
+        (["ctranslate2-2.24.0-cp311-cp311-linux_x86_64.whl", "libctranslate2.so.2"], None),
+        (["ctranslate2-2.24.0+cu102-cp311-cp311-manylinux_2_27_x86_64.whl"], None),
+        ([".gitignore"], "no wheel"),
+        (["a.whl", "b.whl"], "several wheels: a.whl, b.whl"),
+        (["ctranslate2-2.24.0-cp38-cp38-linux_x86_64.whl"], "is not CTranslate2 2.24.0 for"),
+        (["ctranslate2-3.24.0-cp311-cp311-linux_x86_64.whl"], "is not CTranslate2 2.24.0 for"),
+    ],
+)
+def test_the_cuda10_build_judges_a_wheel_by_its_name(tmp_path, names, problem):
+    for name in names:
+        (tmp_path / name).touch()
+    message = CHECK_WHEEL["main"](["folder", str(tmp_path)])
+    assert problem in message if problem else message is None
+
+
+def test_the_cuda10_build_refuses_a_real_runtime_for_another_cuda(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert re.search(r"built (for CUDA 1[12]|without CUDA)", CHECK_WHEEL["main"](["installed"]))
