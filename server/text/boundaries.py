@@ -21,9 +21,11 @@ _CJK = regex.compile(CJK, regex.V1)
 _NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
 _WHOLE_WORD = regex.compile(r"(?<=\p{Ll}{3}[.!?]+)")
 # Titles and initials that sentencex takes for ends.
-_TITLE = regex.compile(r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Dr|Prof|डॉ|د)\.)", regex.V1)
+_TITLE = regex.compile(
+    r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.) [A-Z]{2}", regex.V1
+)
 _ORDINAL = regex.compile(r"(?<=(?:^|\s)\d{1,2}\.)")
-_WITH_ORDINALS = frozenset(["cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "nn", "no", "pl", "sk", "sl", "sr", "tr"])
+_WITH_ORDINALS = re.compile("cs|da|de|et|fi|hr|hu|is|lv|nb|nn|no|pl|sk|sl|sr|tr")
 
 
 def sentence_ends(line: str, language: str) -> Iterator[int]:
@@ -69,6 +71,6 @@ def _confirmed(line: str, end: int, language: str) -> int | None:
         return None
     if following[1].islower() and (after > end or not _WHOLE_WORD.match(line, end)):
         return None
-    if language in _WITH_ORDINALS and _ORDINAL.match(line, end):
+    if _WITH_ORDINALS.fullmatch(language) and _ORDINAL.match(line, end):
         return None
     return after

@@ -6,18 +6,21 @@ import regex
 
 from ct2serve.server.errors import quoted
 from ct2serve.server.text.alphabet import Alphabet, alphabet_of
+from ct2serve.server.text.scripts import bare_code
 from ct2serve.server.text.task import Notice, Task
 from ct2serve.server.work import Score, Steps
 
 GAP = "\ufffd"
 
 _MOST_GAPS = 4  # in one sentence; more, and the model has not the script
-_MOST_TRIED = 3
+_MOST_TRIED = 8
 _MARGIN = 2.0  # in log-probability: the best is seven times as likely as the next
 _BROKEN_WORD = regex.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
 _WORD = regex.compile(r"\w+|\S")
 # How text is spelt by those who lack these small letters.
 _PLAIN_SPELLINGS = {"œ": "oe", "æ": "ae", "ë": "e", "ï": "i"}
+# Where the language's letters beyond A to Z are known, no others are tried.
+_OWN_LETTERS = {"de": "äöü", "fr": "àâæçéèêëîïôœùû", "ro": "ăâîşţ", "es": "áéíñóú", "it": "àèéìòù"}
 
 
 def notice(source: str) -> Notice:
@@ -38,7 +41,7 @@ def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> 
     trials = [
         (at, letter, (*task.codec.target_prefix, *tokens))
         for at in gaps
-        for letter, tokens in _trials(output, at, alphabet)
+        for letter, tokens in _trials(output, at, alphabet, task.codec.target)
         if len(task.codec.target_prefix) + len(tokens) < task.max_target_tokens
     ]
     if not trials:
@@ -69,24 +72,28 @@ def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
     return _BROKEN_WORD.sub(mend, output) if unwritable else output
 
 
-def _trials(output: str, at: int, alphabet: Alphabet) -> list[tuple[str, list[str]]]:
+def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tuple[str, list[str]]]:
     """Letters for the gap, each with the sentence in a spelling that the model can score.
 
-    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. The last trial has nothing in
-    the gap: if the sentence is as good so, the gap was not a letter, and stays marked.
+    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. A gap that touches no letter is
+    tried empty too: if the sentence is as good so, the gap was no word, and stays marked.
     """
     before, after = output[:at].replace(GAP, ""), output[at + 1 :].replace(GAP, "")
-    spellings = {a: b for a, b in _PLAIN_SPELLINGS.items() if alphabet.spelling(a) is None}
-    if not before[-1:].isalpha():
+    head, tail = re.split(r"\W", before)[-1], re.split(r"\W", after)[0]
+    spellings = {a: b for a, b in _PLAIN_SPELLINGS.items() if head or tail}
+    if not head and not tail[:1].isupper():
         spellings |= {capital: capital.lower() for capital in alphabet.missing_capitals}
-    head, tail = regex.search(r"(?r)\w*", before), regex.match(r"\w*", after)
-    assert head and tail
+    if own := _OWN_LETTERS.get(bare_code(language)):
+        spellings = {letter: s for letter, s in spellings.items() if letter.lower() in own}
     # A real word needs few pieces, which spares scoring most letters.
-    words = {letter: alphabet.spelling(head[0] + s + tail[0]) for letter, s in spellings.items()}
-    likely = sorted((len(word), letter) for letter, word in words.items() if word)
-    tried = [(letter, spellings[letter]) for size, letter in likely if size <= likely[0][0] + 1]
-    trials = [
-        (letter, alphabet.spelling(before + spelling + after))
-        for letter, spelling in [*tried[:_MOST_TRIED], (GAP, "")]
-    ]
-    return [(letter, tokens) for letter, tokens in trials if tokens] if tried else []
+    sizes = {
+        letter: len(word)
+        for letter, spelling in spellings.items()
+        if alphabet.spelling(letter) is None and (word := alphabet.spelling(head + spelling + tail))
+    }
+    likely = sorted(sizes, key=sizes.__getitem__)[:_MOST_TRIED]
+    tried = [(letter, spellings[letter]) for letter in likely]
+    if len(tried) == 1 or (tried and not head and not tail):
+        tried.append((GAP, ""))
+    trials = [(letter, alphabet.spelling(before + spelling + after)) for letter, spelling in tried]
+    return [(letter, tokens) for letter, tokens in trials if tokens]

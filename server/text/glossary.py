@@ -102,8 +102,8 @@ def parse_glossary(text: str, delimiter: str) -> dict[str, str]:
     """Rows of a term and its translation. Empty rows and a `source,target` header are skipped."""
     lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
     # A quotation mark is an ordinary character in TSV.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    rows = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
+    quote = None if delimiter == "\t" else '"'
+    rows = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     separator = "a tab" if delimiter == "\t" else repr(delimiter)
     terms: dict[str, str] = {}
     problem = None

@@ -1,4 +1,4 @@
-"""HTML and XML as a passage: which tags part sentences, which lie in them, and what stays as it is."""
+"""HTML and XML as a passage: which tags part sentences, which lie in them, and what stays."""
 
 import html
 import re

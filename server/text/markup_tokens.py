@@ -1,4 +1,4 @@
-"""Where the tags of HTML and XML are. Tokens are ranges, since a parser's own output is rewritten."""
+"""Where the tags of HTML and XML are. Tokens are ranges, since a parser would respell them."""
 
 import enum
 import itertools
@@ -10,7 +10,9 @@ import turbohtml
 from turbohtml import TokenType
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_RAW_TEXT = frozenset(["iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp"])
+_RAW_TEXT = (
+    "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
+)  # fmt: skip
 # What HTML's tokenizer drops from text without a token: `</>`, and a last tag that never ends.
 _DROPPED = re.compile(r"</>|</?[A-Za-z].*", re.S)
 _XML = re.compile(

@@ -1,4 +1,4 @@
-"""One sentence, whose protected spans are stand-ins, to a translation that has each of them once."""
+"""One sentence, whose protected spans are stand-ins, to a translation that has each once."""
 
 import itertools
 import re

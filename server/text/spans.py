@@ -129,7 +129,8 @@ def _terms(passage: Passage, glossary: Glossary) -> Iterator[Span]:
 def _merged(spans: list[Span], terms: Iterator[Span]) -> list[Span]:
     """A term may hold whole spans, as `Acme™` does, but may not cut into one or hold a tag."""
     ends = [span.end for span in spans]
-    kept, held = [], set()
+    kept: list[Span] = []
+    held: set[int] = set()
     for term in terms:
         last = first = bisect.bisect_right(ends, term.start)
         while last < len(spans) and spans[last].start < term.end:

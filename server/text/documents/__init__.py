@@ -1,26 +1,31 @@
 """Files as lists of texts: one reader for each format."""
 
+import re
 from collections.abc import Callable
 
 from ct2serve.server.errors import BadRequest, quoted
 from ct2serve.server.text.documents import po, subtitles
 from ct2serve.server.text.documents.document import Document
-from ct2serve.server.text.task import Format
 
 __all__ = ["SUFFIXES", "Document", "parse_document"]
 
 _Reader = Callable[[str, str], Document]
+_OTHER_CHARSET = re.compile(r"""(?i)(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-?8)[\w-]+""")
 
 
-def _whole(format: Format) -> _Reader:
-    """The pipeline keeps the layout of these itself."""
-    return lambda text, _: Document([text], format, "".join)
+def _text(text: str, target: str) -> Document:
+    return Document([text], "text", "".join)
+
+
+def _html(text: str, target: str) -> Document:
+    """Translations are written in UTF-8, so a page must not go on declaring another charset."""
+    return Document([_OTHER_CHARSET.sub(r"\1utf-8", text, count=1)], "html", "".join)
 
 
 _READERS: dict[str, _Reader] = {
-    ".txt": _whole("text"),
-    ".html": _whole("html"),
-    ".htm": _whole("html"),
+    ".txt": _text,
+    ".html": _html,
+    ".htm": _html,
     ".srt": subtitles.parse_srt,
     ".vtt": subtitles.parse_vtt,
     ".po": po.parse,
