@@ -45,6 +45,7 @@ function card(model) {
     "Compute type": model.compute_type,
     Replicas: model.replicas && `${model.replicas}, with ${counted(model.threads, "thread")} each`,
     "Beam size": !broken && model.beam_size,
+    "Why no GPU": !broken && model.reason,
   });
   return element(
     "article",
@@ -55,10 +56,8 @@ function card(model) {
       element("h2", {}, model.name),
       element("span", { className: `status ${model.status}` }, model.status),
     ),
-    ...model.languages.map(({ sources, targets }) =>
-      element("p", { className: "detail" }, `From ${some(sources)} into ${some(targets)}`),
-    ),
-    model.reason && notice(broken ? "error" : "warning", model.reason),
+    ...model.languages.map((group) => element("p", { className: "detail" }, directions(group))),
+    broken && notice("error", model.reason),
     ...model.warnings.map((warning) => notice("warning", warning)),
     (stamp || serving) && element("div", { className: "facts" }, stamp, serving),
   );
@@ -70,6 +69,11 @@ function facts(title, values) {
     .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, String(value))]);
   if (!rows.length) return null;
   return element("div", {}, element("h3", {}, title), element("dl", {}, ...rows));
+}
+
+function directions({ sources, targets }) {
+  if ([...sources, ...targets].every((code) => code === UNSTATED)) return "States no languages";
+  return `From ${some(sources)} into ${some(targets)}`;
 }
 
 function some(codes) {

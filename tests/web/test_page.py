@@ -1,0 +1,358 @@
+"""The page, as someone at a browser uses it."""
+
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from support.serving import until
+
+GATE, TOR = "The gate is open.", "Das Tor ist offen."
+DOG, HUND = "The dog eats bread.", "Das Hund isst Brot."
+GERMAN = "Der Hund ist heute mit der Katze und dem Kind im Garten."
+MARKUP = '<img src="x"> <b>The gate</b> is <script>open</script> &amp; red.'
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
+
+
+def choose(page, source, target):
+    page.get_by_label("Source language").select_option(label=source)
+    page.get_by_label("Target language").select_option(label=target)
+
+
+def translate(page, text):
+    page.get_by_label("Text to translate").fill(text)
+    expect(page.get_by_role("button", name="Copy")).to_be_enabled()
+    return page.locator("#output").text_content()
+
+
+def enter_key(page, key):
+    page.get_by_label("This server needs an API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def chosen(page, picker):
+    return page.locator(f"#{picker} option:checked")
+
+
+@pytest.fixture
+def page(visit, site):
+    page = visit(site.url, permissions=CLIPBOARD)
+    choose(page, "English", "German")
+    yield page
+    site.inject()
+
+
+def test_typing_translates_once_it_pauses(page, site):
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    before = site.metric("requests_total", route="/translate")
+    page.get_by_label("Text to translate").press_sequentially(GATE)
+    page.clock.resume()
+    expect(page.locator("#output")).to_have_text(TOR)
+    expect(page.locator("#made-by")).to_have_text("en-de")
+    expect(page.locator("#count")).to_have_text("17 characters")
+    assert site.metric("requests_total", route="/translate") == before + 1
+
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("#output")).to_be_empty()
+    expect(page.get_by_label("Text to translate")).to_be_focused()
+
+
+def test_lines_are_kept(page):
+    translate(page, f"{GATE}\n\n{DOG}")
+    assert page.locator("#output").inner_text() == f"{TOR}\n\n{HUND}"
+
+
+def test_newer_input_cancels_the_older_request(page, site):
+    translate(page, "The cat is old.")
+    batches = len(site.engine_calls())
+    site.inject(hold=True)
+    page.fill("#input", GATE)
+    until(lambda: len(site.engine_calls()) > batches, "the first request")
+    expect(page.get_by_role("button", name="Copy")).to_be_disabled()
+    with page.expect_event("requestfailed") as dropped:
+        page.fill("#input", DOG)
+    assert dropped.value.post_data_json["text"] == GATE
+    site.inject()
+    expect(page.locator("#output")).to_have_text(HUND)
+    expect(page.locator("#problem")).to_be_empty()
+
+
+def test_pickers_offer_only_what_is_served_and_are_remembered(page):
+    expect(page.locator("#source option")).to_have_text(["Detect language", "English", "German"])
+    expect(page.locator("#target option")).to_have_text(["Arabic", "German"])
+    choose(page, "German", "Arabic")
+    page.reload()
+    expect(chosen(page, "source")).to_have_text("German")
+    expect(chosen(page, "target")).to_have_text("Arabic")
+
+
+def test_detection_is_shown_and_can_be_swapped(page):
+    choose(page, "Detect language", "English")
+    swap = page.get_by_role("button", name="Swap languages")
+    expect(swap).to_be_disabled()
+    translation = translate(page, GERMAN)
+    expect(chosen(page, "source")).to_have_text("German (detected)")
+    expect(page.locator("#made-by")).to_have_text("de-en")
+
+    swap.click()
+    expect(chosen(page, "source")).to_have_text("English")
+    expect(chosen(page, "target")).to_have_text("German")
+    expect(page.locator("#input")).to_have_value(translation)
+    expect(page.locator("#made-by")).to_have_text("en-de")
+
+    choose(page, "English", "Arabic")
+    expect(swap).to_be_disabled()
+
+
+def test_a_warning_is_shown_with_its_translation(page):
+    choose(page, "German", "Arabic")
+    translate(page, TOR)
+    expect(page.locator("#warnings")).to_contain_text("the text went through en")
+    expect(page.locator("#made-by")).to_have_text("en-ar, through English")
+    page.get_by_role("button", name="Clear").click()
+    expect(page.locator("#warnings")).to_be_empty()
+
+
+def test_an_alternative_can_be_taken_and_copied(page, site):
+    reply = site.post(GATE, source="en", target="de", alternatives=2).json()["translations"][0]
+    first, second = (each["text"] for each in reply["alternatives"])
+    translate(page, GATE)
+    alternatives = page.get_by_role("region", name="Alternatives").get_by_role("button")
+    expect(alternatives).to_have_text([first, second])
+
+    alternatives.last.click()
+    expect(page.locator("#output")).to_have_text(second)
+    expect(alternatives).to_have_text([first, TOR])
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == second
+
+
+def test_a_browser_with_no_clipboard_api_and_no_storage(visit, site):
+    """As over plain HTTP, with site data blocked."""
+    before = """
+        window.clipboard = navigator.clipboard;
+        delete Navigator.prototype.clipboard;
+        for (const name of ["localStorage", "sessionStorage"])
+            Object.defineProperty(window, name, { get() { throw new DOMException("denied"); } });
+    """
+    page = visit(site.url, before, permissions=CLIPBOARD)
+    choose(page, "English", "German")
+    translate(page, DOG)
+    page.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("clipboard.readText()") == HUND
+
+
+def test_a_model_that_states_no_language_is_chosen_by_name(page):
+    names = ["Automatic", "en-de", "de-en", "en-ar", "nameless"]
+    expect(page.locator("#model option")).to_have_text(names)
+    page.locator("#model").select_option("nameless")
+    expect(page.locator("#source option")).to_have_text(["Not stated"])
+    assert translate(page, GATE) == TOR
+    expect(page.locator("#made-by")).to_have_text("nameless")
+
+
+@pytest.mark.parametrize("html", [False, True])
+def test_markup_stays_text(page, site, html):
+    page.get_by_label("The text is HTML").set_checked(html)
+    fields = {"source": "en", "target": "de", "format": "html" if html else "text"}
+    expected = site.translate(MARKUP, alternatives=2, **fields)
+    assert "<img" in expected
+    assert translate(page, MARKUP) == expected
+    expect(page.locator("main :is(img, b, script)")).to_have_count(0)
+
+
+def test_right_to_left(page):
+    choose(page, "English", "Arabic")
+    translate(page, GATE)
+    expect(page.locator("#output")).to_have_css("direction", "rtl")
+    expect(page.locator("#output")).to_have_attribute("lang", "ar")
+    expect(page.locator("#input")).to_have_css("direction", "ltr")
+    page.fill("#input", "البوابة مفتوحة.")
+    expect(page.locator("#input")).to_have_css("direction", "rtl")
+
+
+def test_codes_in_any_spelling_get_names(page):
+    codes = ["deu_Latn", "pt_BR", "zho_Hant", "sr-Latn", "de", "not a code", "qaa"]
+    script = "async codes => (await import('./page/languages.js')).named(codes)"
+    assert dict(page.evaluate(script, codes)) == {
+        "de": "German [de]",
+        "deu_Latn": "German [deu_Latn]",
+        "pt_BR": "Portuguese (Brazil)",
+        "zho_Hant": "Chinese (Traditional)",
+        "sr-Latn": "Serbian (Latin)",
+        "not a code": "not a code",
+        "qaa": "qaa",
+    }
+
+
+def test_a_failure_replaces_the_old_translation_and_can_be_retried(page, site):
+    problem = page.locator("#problem")
+    translate(page, GATE)
+    page.context.set_offline(True)
+    page.fill("#input", DOG)
+    expect(problem).to_contain_text("The server cannot be reached.")
+    expect(page.locator("#output")).to_be_empty()
+
+    page.context.set_offline(False)
+    page.route("**/translate", lambda route: route.fulfill(status=502, body="<h1>Oh"), times=1)
+    page.get_by_role("button", name="Try again").click()
+    expect(problem).to_contain_text("HTTP 502")
+
+    site.inject(memory_above=0)
+    message = site.post(DOG, source="en", target="de").json()["error"]["message"]
+    page.get_by_role("button", name="Try again").click()
+    expect(problem).to_contain_text(message.replace("`", ""))
+
+    site.inject()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#output")).to_have_text(HUND)
+    expect(problem).to_be_empty()
+
+
+def test_a_text_past_the_limit_is_refused_and_kept(page):
+    page.fill("#input", "😀" * 2001)
+    expect(page.locator("#problem")).to_have_text(
+        "The text has 2,001 characters, and the limit is 2,000."
+    )
+    expect(page.locator("#input")).to_have_value("😀" * 2001)
+
+
+def test_by_keyboard_alone(visit, site):
+    page = visit(site.url, permissions=CLIPBOARD)
+
+    def reach(selector, key="Tab"):
+        for _ in range(15):
+            page.keyboard.press(key)
+            if page.locator(f"{selector}:focus-visible").count():
+                return
+        pytest.fail(f"the keyboard does not reach {selector}")
+
+    expect(page.locator("#source")).to_be_enabled()
+    expect(page.locator("#input")).to_be_focused()
+    page.keyboard.type(GATE)
+    reach("#source", "Shift+Tab")
+    page.keyboard.type("E")
+    reach("#target")
+    page.keyboard.type("G")
+    expect(page.locator("#made-by")).to_have_text("en-de")
+    expect(page.locator("#copy")).to_be_enabled()
+    reach("#copy")
+    page.keyboard.press("Enter")
+    expect(page.locator("#copy")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == TOR
+    reach("a[href='#models']", "Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("article")).to_have_count(5)
+
+
+def test_models_show_their_stamp_device_and_refusal(visit, site):
+    page = visit(f"{site.url}/#models")
+    models = site.models()
+    ready, refused = (page.get_by_role("article", name=name) for name in ("en-de", "too-new"))
+    expect(ready.locator(".status")).to_have_text("ready")
+    expect(ready).to_contain_text("From English into German")
+    terms, values = (ready.locator(tag).all_text_contents() for tag in ("dt", "dd"))
+    facts = dict(zip(terms, values, strict=True))
+    assert facts["Converter"] == "ct2-fairseq-converter"
+    assert facts["Version"] == models["en-de"]["converter_version"]
+    assert facts["Required CUDA"] == models["en-de"]["required_cuda"]
+    assert facts["Device"] == models["en-de"]["device"]
+
+    expect(refused.locator(".status")).to_have_text("refused")
+    expect(refused.locator(".error")).to_have_text(models["too-new"]["reason"].replace("`", ""))
+    expect(refused.locator("code")).to_have_text(re.compile("^ct2serve convert .* --runtime"))
+    expect(refused).to_contain_text("<img src=x>")
+    expect(page.locator("main img")).to_have_count(0)
+    expect(page.locator("#input")).to_be_hidden()
+
+
+def test_a_loading_model_is_followed_until_it_is_ready(visit, serve, bundle):
+    server = serve({"models": {"toy": {"path": bundle}}}, faulty=True, wait=False)
+    server.inject(hold_load=True)
+    page = visit(f"{server.wait(ready=False).url}/#models")
+    expect(page.locator(".status")).to_have_text("loading")
+    server.inject()
+    expect(page.locator(".status")).to_have_text("ready")
+
+
+def test_no_key_is_asked_for_where_none_is_needed(page):
+    assert translate(page, GATE) == TOR
+    expect(page.locator("#key")).to_be_hidden()
+
+
+def test_a_key_is_asked_for_checked_kept_and_forgotten(visit, locked):
+    page = visit(locked.url)
+    expect(page.locator("#key")).to_be_focused()
+    enter_key(page, "wrong")
+    expect(page.locator("#key-problem")).to_have_text("The server does not accept that key.")
+    page.fill("#input", GATE)
+    expect(page.locator("#problem")).to_have_text("Enter an API key above.")
+    enter_key(page, " sesame ")
+    expect(page.locator("#output")).to_have_text(TOR)
+    expect(page.locator("#key")).to_be_hidden()
+
+    page.reload()
+    assert translate(page, DOG) == HUND
+    assert "sesame" not in page.url + page.evaluate("JSON.stringify(localStorage)")
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_role("article")).to_have_count(1)
+    page.get_by_role("button", name="Forget key").click()
+    expect(page.get_by_role("article")).to_have_count(0)
+    assert "sesame" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+    page.get_by_label("Remember on this device").check()
+    enter_key(page, "sesame")
+    expect(page.get_by_role("article")).to_have_count(1)
+    other_tab = page.context.new_page()
+    other_tab.goto(locked.url)
+    assert translate(other_tab, GATE) == TOR
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
+def test_every_view_fits_and_passes_the_accessibility_rules(visit, site, locked, width, scheme):
+    def check(page):
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        expect(page.locator("#output")).to_have_css("opacity", "1")
+        results = Axe().run(page)
+        assert not results.violations_count, results.generate_report()
+
+    options = {"viewport": {"width": width, "height": 700}, "color_scheme": scheme}
+    page = visit(site.url, **options)
+    choose(page, "German", "Arabic")
+    translate(page, f"Das Tor https://example.org/{'x' * 120} ist offen.")
+    check(page)
+    background = page.evaluate("getComputedStyle(document.documentElement).backgroundColor")
+    assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
+    source, result = (page.locator(pane).bounding_box() for pane in ("#input", "#output"))
+    assert (source["y"] == result["y"]) == (width == 1280)
+
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_role("article")).to_have_count(5)
+    check(page)
+
+    page = visit(locked.url, **options)
+    expect(page.locator("#key")).to_be_visible()
+    check(page)
+    enter_key(page, "sesame")
+    expect(page.get_by_role("button", name="Forget key")).to_be_in_viewport(ratio=1)
+
+
+def test_the_page_and_the_reference_work_behind_a_prefix(visit, prefixed):
+    page = visit(prefixed)
+    enter_key(page, "sesame")
+    assert translate(page, GATE) == TOR
+
+    page.get_by_role("link", name="API").click()
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".modal-ux input").fill("sesame")
+    page.get_by_role("button", name="Apply credentials").click()
+    page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
+    page.locator(".opblock-summary-path[data-path='/translate']").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text(TOR)
+    expect(page.locator(".request-url pre")).to_have_text(f"{prefixed}translate")
