@@ -81,6 +81,10 @@ class DeadlinePassed(RequestError):
     status = 504
 
 
+class StorageFull(RequestError):
+    status = 507
+
+
 def quoted(typed: str) -> str:
     """Something that a client typed, short and escaped, for an error's message."""
     return repr(typed if len(typed) <= 40 else typed[:40] + "…")

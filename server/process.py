@@ -131,6 +131,7 @@ class _Server(uvicorn.Server):
     async def on_tick(self, counter: int) -> bool:
         registry = self._station.registry
         registry.tend()
+        self._station.store.tend()
         if registry.broken and not self.status:
             log.critical("%s This process must be restarted.", registry.broken)
             self.status, self._broken_at = 1, time.monotonic()

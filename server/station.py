@@ -17,6 +17,7 @@ from ct2serve.server.metrics import Metrics, ModelState
 from ct2serve.server.models.loaded import Resources
 from ct2serve.server.models.registry import Registry
 from ct2serve.server.service import Service
+from ct2serve.server.state.store import Store
 
 log = logging.getLogger("ct2serve")
 
@@ -42,6 +43,7 @@ class Station:
         )
         self.registry = Registry(config, host, resources)
         self.service = Service(self.registry, self.metrics, glossaries)
+        self.store = Store(lambda: self.settings)
         self.metrics.states = self._states
         self._read_config = read_config
         self._reloading = asyncio.Lock()

@@ -10,13 +10,21 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
-from ct2serve.server.api import native, operations, pages
+from ct2serve.server.api import deepl, libre, native, opennmt, operations, pages
 from ct2serve.server.api.front import Front
 from ct2serve.server.errors import NotFound, RequestError, WrongMethod
 from ct2serve.server.station import Station
 
 # Routes are tried in this order.
-PROTOCOLS = (native.protocol, operations.protocol, pages.protocol)
+PROTOCOLS = (
+    native.protocol,
+    operations.protocol,
+    opennmt.protocol,
+    libre.protocol,
+    deepl.v2,
+    deepl.v3,
+    pages.protocol,
+)
 
 
 def render_error(path: str, error: RequestError) -> Response:

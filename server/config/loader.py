@@ -1,6 +1,8 @@
 """Reading models.yaml. Every fault is reported at once, with its line."""
 
 import difflib
+import json
+import logging
 import os
 import re
 import typing
@@ -15,6 +17,8 @@ from pydantic_core import ErrorDetails
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.server.config.schema import Config
+
+log = logging.getLogger("ct2serve")
 
 _BOOL = "tag:yaml.org,2002:bool"
 _STRING = "tag:yaml.org,2002:str"
@@ -42,6 +46,8 @@ class _Loader(yaml.SafeLoader):
 
 
 def load_config(path: Path) -> Config:
+    if path.suffix.lower() == ".json":
+        return _load_json(path)
     text = read_text(path, "config file")
     try:
         tree = yaml.compose(text, _Loader)
@@ -53,6 +59,27 @@ def load_config(path: Path) -> Config:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {error}") from None
     return validate_config({} if data is None else data, path, tree)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path, "config file"))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON: {error}") from None
+
+
+def _load_json(path: Path) -> Config:
+    """OpenNMT-py's conf.json, or our own keys written as JSON."""
+    from ct2serve.server.config import opennmt
+
+    if not opennmt.is_conf(data := read_json(path)):
+        return validate_config(data, path)
+    migration = opennmt.migrate(data, path, path.parent)
+    for note in migration.notes:
+        log.warning("%s: %s", path, note)
+    return validate_config({"models": migration.models}, path)
 
 
 def validate_config(data: Any, path: Path, tree: yaml.Node | None = None) -> Config:

@@ -145,6 +145,7 @@ class OpenNmtOptions(Section):
     n_best: PositiveInt = 1
     report_align: bool = False
     tgt_prefix: bool = True
+    replace_unknowns: bool = False
     min_length: NonNegativeInt = 1
     max_length: PositiveInt | None = None
 

@@ -1,0 +1,161 @@
+"""The files in `state_dir`. Every call here blocks.
+
+An entry is one file: a line of JSON, and then its body. It appears by a rename, so a reader needs
+no lock. Writers, in this process and in other replicas, take turns through one lock file.
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from ct2serve.server.config.schema import ServerConfig
+from ct2serve.server.errors import StorageFull
+
+Kind = Literal["glossaries", "documents", "files"]
+
+_EXPIRING: tuple[Kind, ...] = ("documents", "files")
+_ID = re.compile(r"[0-9a-f-]{32,36}")
+_BLOCK = 4096  # what even the smallest file takes of a disk
+_RECOUNT = 20  # so at most a twentieth of the time goes into counting a large folder
+
+
+class Place(NamedTuple):
+    kind: Kind
+    owner: str  # a caller's `owner`
+    id: str  # as a client typed it
+
+
+class Entry(NamedTuple):
+    head: dict[str, Any]
+    body: bytes = b""
+    idle: float = 0.0  # seconds since it was written or touched
+
+
+class StateFolder:
+    def __init__(self, settings: Callable[[], ServerConfig]) -> None:
+        self._settings = settings
+        self._root = settings().state_dir
+        self._used = 0
+        self._count_again = 0.0
+
+    def read(self, place: Place, body: bool = True) -> Entry | None:
+        if not (path := self._path(place)):
+            return None
+        try:
+            with path.open("rb") as file:
+                idle = time.time() - os.fstat(file.fileno()).st_mtime
+                if self._expired(place.kind, idle):
+                    return None
+                return Entry(json.loads(file.readline()), file.read() if body else b"", idle)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
+        names = (file.name.partition("_") for file in self._files(kind))
+        found = (self.read(Place(kind, owner, id), False) for of, _, id in names if of == owner)
+        return [entry.head for entry in found if entry]
+
+    def write(self, place: Place, entry: Entry) -> None:
+        with self._locked():
+            self._write(place, entry)
+
+    def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
+        """Replace an entry with what `change` makes of it, if that is not None, with no other
+        writer between. Returns what was written."""
+        if not self.read(place, body=False):
+            return None
+        with self._locked():
+            if (old := self.read(place)) and (new := change(old)):
+                self._write(place, new)
+                return new
+        return None
+
+    def touch(self, place: Place) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(self._path(place) or "")
+
+    def delete(self, place: Place) -> bool:
+        if not (path := self._path(place)) or not self.read(place, body=False):
+            return False
+        with self._locked():
+            path.unlink(missing_ok=True)
+        return True
+
+    def sweep(self) -> None:
+        """Remove what has expired."""
+        if any(self._files(kind) for kind in _EXPIRING):
+            with self._locked():
+                self._count()
+
+    def _path(self, place: Place) -> Path | None:
+        if not _ID.fullmatch(id := place.id.lower()):
+            return None
+        return self._root / place.kind / f"{place.owner}_{id}"
+
+    def _expired(self, kind: Kind, idle: float) -> bool:
+        return kind in _EXPIRING and idle > self._settings().document_ttl
+
+    def _files(self, kind: Kind) -> list[os.DirEntry[str]]:
+        """Ours only, since `state_dir` may have been pointed at a folder that holds others."""
+        try:
+            with os.scandir(self._root / kind) as files:
+                return [file for file in files if _ID.fullmatch(file.name.partition("_")[2])]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._root.mkdir(parents=True, exist_ok=True)
+        with (self._root / ".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _write(self, place: Place, entry: Entry) -> None:
+        path = self._path(place)
+        assert path
+        content = json.dumps(entry.head).encode() + b"\n" + entry.body
+        self._reserve(_on_disk(len(content)) - (path.exists() and _on_disk(path.stat().st_size)))
+        path.parent.mkdir(mode=0o770, exist_ok=True)  # it holds users' text
+        incoming = path.with_name(".incoming")
+        try:
+            with incoming.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            incoming.replace(path)
+        finally:
+            incoming.unlink(missing_ok=True)
+
+    def _reserve(self, growth: int) -> None:
+        limit = self._settings().limits.max_state_bytes
+        if time.monotonic() > self._count_again or self._used + growth > limit:
+            self._count()
+        if growth > 0 and self._used + growth > limit:
+            raise StorageFull(
+                "state_full",
+                f"The server stores at most {limit:,} bytes of glossaries and documents, and this "
+                "does not fit. Delete a glossary, or try again when documents have expired.",
+            )
+        self._used += growth
+
+    def _count(self) -> None:
+        started, now, used = time.monotonic(), time.time(), 0
+        for kind in get_args(Kind):
+            for file in self._files(kind):
+                with contextlib.suppress(FileNotFoundError):
+                    if self._expired(kind, now - file.stat().st_mtime):
+                        Path(file).unlink()
+                    else:
+                        used += _on_disk(file.stat().st_size)
+        self._used = used
+        self._count_again = started + _RECOUNT * (time.monotonic() - started)
+
+
+def _on_disk(size: int) -> int:
+    return -(-size // _BLOCK) * _BLOCK

@@ -1,0 +1,75 @@
+"""The state folder, off the event loop. A slow disk holds up only those who use it."""
+
+import asyncio
+import errno
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from ct2serve.server.config.schema import ServerConfig
+from ct2serve.server.errors import StorageFull, Unavailable
+from ct2serve.server.state.folder import Entry, Kind, Place, StateFolder
+
+log = logging.getLogger("ct2serve")
+
+T = TypeVar("T")
+
+_SWEEP_SECONDS = 60
+
+
+class Store:
+    """The methods are those of `StateFolder`. Changes are made in the order of their asking."""
+
+    def __init__(self, settings: Callable[[], ServerConfig]) -> None:
+        self._settings = settings
+        self._folder = StateFolder(settings)
+        self._readers = ThreadPoolExecutor(2, "state-read")
+        self._writer = ThreadPoolExecutor(1, "state-write")
+        self._sweeping: Future[None] | None = None
+        self._next_sweep = 0.0
+
+    async def read(self, place: Place, body: bool = True) -> Entry | None:
+        return await self._run(self._readers, lambda: self._folder.read(place, body))
+
+    async def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
+        return await self._run(self._readers, lambda: self._folder.heads(kind, owner))
+
+    async def write(self, place: Place, entry: Entry) -> None:
+        await self._run(self._writer, lambda: self._folder.write(place, entry))
+
+    async def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
+        return await self._run(self._writer, lambda: self._folder.change(place, change))
+
+    async def touch(self, place: Place) -> None:
+        await self._run(self._writer, lambda: self._folder.touch(place))
+
+    async def delete(self, place: Place) -> bool:
+        return await self._run(self._writer, lambda: self._folder.delete(place))
+
+    def tend(self) -> None:
+        """Call often: removes what has expired."""
+        now = time.monotonic()
+        if now > self._next_sweep and (not self._sweeping or self._sweeping.done()):
+            self._next_sweep = now + min(self._settings().document_ttl, _SWEEP_SECONDS)
+            self._sweeping = self._writer.submit(self._sweep)
+
+    def _sweep(self) -> None:
+        try:
+            self._folder.sweep()
+        except OSError as error:
+            folder = self._settings().state_dir
+            log.error("Expired documents stay in %s: %s.", folder, error.strerror)
+
+    async def _run(self, threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, work)
+        except OSError as error:
+            # Not the error's own file name: an id is all that a download needs.
+            folder = self._settings().state_dir
+            log.error("The state_dir %s cannot be used: %s.", folder, error.strerror)
+            message = f"The server cannot use its state_dir: {error.strerror}."
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise StorageFull("state_full", message) from None
+            raise Unavailable("state_unusable", message) from None
