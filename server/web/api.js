@@ -11,26 +11,24 @@ export class Failure extends Error {
 }
 
 export const get = (path, signal) => request(path, { signal });
+export const getFile = (path) => request(path, {}, "blob");
 
 export function post(path, fields, signal) {
   const headers = { "Content-Type": "application/json" };
   return request(path, { method: "POST", headers, body: JSON.stringify(fields), signal });
 }
 
-/** As LibreTranslate's protocol takes it: a form, with the key as a field. */
 export function upload(path, fields) {
   const body = new FormData();
-  for (const [name, value] of Object.entries({ ...fields, api_key: key })) {
-    if (value) body.append(name, value);
-  }
+  for (const [name, value] of Object.entries(fields)) body.append(name, value);
   return request(path, { method: "POST", body });
 }
 
-async function request(path, options) {
+async function request(path, options, kind = "json") {
   const sent = key;
   const headers = { ...options.headers, ...(sent && { Authorization: `Bearer ${sent}` }) };
   const reply = await fetch(path, { ...options, headers }).catch(() => null);
-  const body = await reply?.json().catch(() => null);
+  const body = await reply?.[reply.ok ? kind : "json"]().catch(() => null);
   options.signal?.throwIfAborted();
   if (!reply) throw new Failure("The server cannot be reached.", { passing: true });
   if (reply.ok && body) return body;

@@ -1,6 +1,6 @@
 // Files, dropped or chosen, go through LibreTranslate's route and come back as downloads.
 
-import { Failure, get, upload } from "./api.js";
+import { Failure, getFile, upload } from "./api.js";
 import { $, element, notice, number, retryButton } from "./dom.js";
 import { askForKey, key } from "./key.js";
 import { nameOf } from "./languages.js";
@@ -10,9 +10,9 @@ let settings;
 let suffixes = [];
 let queue = Promise.resolve(); // one file at a time, so that many do not overload the server
 
-export async function startFiles(serverSettings) {
+export function startFiles(serverSettings, formats) {
   settings = serverSettings;
-  suffixes = (await get("libre/frontend/settings")).supportedFilesFormat;
+  suffixes = formats;
   $("file").accept = suffixes.join(",");
   $("choose-file").hidden = !suffixes.length;
   $("choose-file").title = `Or drop it on the page: ${suffixes.join(" ")}`;
@@ -61,7 +61,7 @@ function enqueue(file, row) {
     try {
       const { translatedFileUrl, warnings = [] } = await send(file, languages);
       const notices = warnings.map(({ message }) => notice("warning", message));
-      show(`Translated${into}`, download(translatedFileUrl, file), ...notices);
+      show(`Translated${into}`, await download(translatedFileUrl), ...notices);
     } catch (error) {
       const again = (error.passing || error.needsKey) && retryButton(() => enqueue(file, row));
       show("Not translated", null, notice("error", error.message, again));
@@ -86,9 +86,14 @@ function send(file, languages) {
   return upload("libre/translate_file", { ...languages, file });
 }
 
-function download(url, file) {
+/** Fetches the file now, because the server's copy expires and the page may stay open. */
+async function download(url) {
   // The server wrote the address that it knows itself by, which a proxy may have changed.
-  const href = `libre/download_file/${url.split("/").at(-1)}`;
-  const label = `Download the translation of ${file.name}`;
-  return element("a", { className: "button primary", href, download: "", ariaLabel: label }, "Download");
+  const last = url.split("/").at(-1);
+  const content = await getFile(`libre/download_file/${last}`);
+  const name = decodeURIComponent(last.slice(last.indexOf(".") + 1));
+  // With this type, an HTML file is saved and never shown as a page of our origin.
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  const link = { className: "button primary", href, download: name, ariaLabel: `Download ${name}` };
+  return element("a", link, "Download");
 }

@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { $, notice, retryButton } from "./dom.js";
+import { startFiles } from "./files.js";
 import { askForKey, key, startKeyForm } from "./key.js";
 import { refreshModels } from "./models.js";
 import { setOffer } from "./pickers.js";
@@ -10,9 +11,11 @@ import { startTranslator, translate } from "./translator.js";
 /** A reload of the server's config can change all of this. */
 async function connect() {
   try {
-    const [settings, offer] = await Promise.all([get("page/settings"), get("languages")]);
+    const paths = ["page/settings", "languages", "libre/frontend/settings"];
+    const [settings, offer, libre] = await Promise.all(paths.map((path) => get(path)));
     setOffer(offer);
     startTranslator(settings);
+    startFiles(settings, libre.supportedFilesFormat);
     if (settings.key_required && !key) askForKey();
     translate(); // what was typed meanwhile, or kept by the browser
   } catch (error) {

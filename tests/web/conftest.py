@@ -51,7 +51,9 @@ def visit(browser):
             context.set_default_timeout(PATIENCE)
             context.on("console", watch)
             context.on("weberror", lambda error: faults.append(error.error))
-            context.on("request", lambda r: r.url.startswith(root) or faults.append(r.url))
+            context.on(
+                "request", lambda r: r.url.startswith((root, "blob:")) or faults.append(r.url)
+            )
             if before:
                 context.add_init_script(before)
             page = context.new_page()

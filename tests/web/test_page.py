@@ -35,6 +35,21 @@ def chosen(page, picker):
     return page.locator(f"#{picker} option:checked")
 
 
+def choose_files(page, files):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Translate a file").click()
+    chooser.value.set_files(
+        [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
+    )
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=f"Download {name}").click()
+    assert started.value.suggested_filename == name
+    return started.value.path().read_bytes().decode()
+
+
 @pytest.fixture
 def page(visit, site):
     page = visit(site.url, permissions=CLIPBOARD)
@@ -221,6 +236,59 @@ def test_a_text_past_the_limit_is_refused_and_kept(page):
     expect(page.locator("#input")).to_have_value("😀" * 2001)
 
 
+def test_a_dropped_file_is_translated(page, tmp_path):
+    subtitles = "1\r\n00:00:01,000 --> 00:00:02,000\r\n{}\r\n"
+    file = tmp_path / "Tür #1 100%.SRT"
+    file.write_bytes(subtitles.format(GATE).encode())
+    mouse = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(file)], "dragOperationsMask": 1}
+
+    def drag(step, x):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": x, "y": 200, "data": data})
+
+    drag("dragEnter", 200)
+    drag("dragOver", 900)
+    expect(page.locator("#drop-hint")).to_be_visible()
+    drag("dragOver", 901)
+    drag("drop", 901)
+    expect(page.locator("#files")).to_contain_text("Translated into German")
+    expect(page.locator("#drop-hint")).to_be_hidden()
+    assert download(page, "Tür #1 100%_de.SRT") == subtitles.format(TOR)
+
+
+def test_each_chosen_file_gets_its_own_result(page):
+    catalog = 'msgid "{}"\nmsgstr "{}"\n'
+    files = {
+        "page.html": f"<p>{GATE}</p>".encode(),
+        "<img src=x>.pdf": b"%PDF",
+        "large.txt": b"a" * 20_001,
+        "latin.txt": "Tür".encode("latin-1"),
+        "app.po": catalog.format(DOG, "").encode(),
+    }
+    choose_files(page, files)
+    assert download(page, "page_de.html") == f"<p>{TOR}</p>"
+    assert catalog.format(DOG, HUND) in download(page, "app_de.po")
+    for name, reason in [
+        ("<img src=x>.pdf", "Expected .txt"),
+        ("large.txt", "The file has 20,001 bytes, and the limit is 20,000."),
+        ("latin.txt", "UTF-8"),
+    ]:
+        expect(page.locator("#files li", has_text=name).locator(".error")).to_contain_text(reason)
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_file_takes_the_chosen_model_and_shows_its_warnings(page, site):
+    choose(page, "German", "Arabic")
+    choose_files(page, {"a.txt": TOR.encode()})
+    expect(page.locator("#files")).to_contain_text("the text went through en")
+
+    page.locator("#model").select_option("nameless")
+    before = site.metric("tokens_total", model="nameless")
+    choose_files(page, {"b.txt": GATE.encode()})
+    expect(page.get_by_role("link", name="Download")).to_have_count(2)
+    assert site.metric("tokens_total", model="nameless") > before
+
+
 def test_by_keyboard_alone(visit, site):
     page = visit(site.url, permissions=CLIPBOARD)
 
@@ -343,7 +411,11 @@ def test_every_view_fits_and_passes_the_accessibility_rules(visit, site, locked,
 
 def test_the_page_and_the_reference_work_behind_a_prefix(visit, prefixed):
     page = visit(prefixed)
+    choose_files(page, {"notes.txt": DOG.encode()})
+    expect(page.locator("#files")).to_contain_text("Enter an API key above.")
     enter_key(page, "sesame")
+    page.get_by_role("button", name="Try again").click()
+    assert download(page, "notes_de.txt") == HUND
     assert translate(page, GATE) == TOR
 
     page.get_by_role("link", name="API").click()
