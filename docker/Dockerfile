@@ -6,7 +6,7 @@
 # the glibc of later releases. No NVIDIA base is needed: the host lends the driver.
 ARG BASE_IMAGE=debian:bookworm-slim
 # Used by cuda10.2 alone. Any image with micromamba on its PATH serves.
-ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2
+ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.3.3
 
 
 FROM ${BASE_IMAGE} AS system
