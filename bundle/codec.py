@@ -110,7 +110,7 @@ class Codecs:
 
     def _tokenizer(self, side: str, language: str) -> Tokenizer:
         spec = getattr(self._recipe, side)
-        key = (spec.model_dump_json(), language if spec.moses else "")
+        key = (spec.model_dump_json(), language if spec.moses or spec.normalize else "")
         if key not in self._tokenizers:
             self._tokenizers[key] = load_tokenizer(spec, self._folder, language)
         return self._tokenizers[key]

@@ -1,7 +1,9 @@
 """Reading the files that travel with a model."""
 
 import hashlib
+import json
 from pathlib import Path
+from typing import Any
 
 from ct2serve.bundle.errors import UserError
 
@@ -29,6 +31,17 @@ def read_text(path: Path, what: str) -> str:
         raise UserError(
             f"The {what} {path} is not UTF-8 (byte {error.start}). Save it as UTF-8."
         ) from None
+
+
+def read_json(path: Path, what: str) -> dict[str, Any]:
+    """A file that holds one JSON object."""
+    try:
+        data = json.loads(read_text(path, what))
+    except json.JSONDecodeError as error:
+        raise UserError(f"The {what} {path} is not valid JSON ({error}).") from None
+    if not isinstance(data, dict):
+        raise UserError(f"The {what} {path} holds no JSON object.")
+    return data
 
 
 def sha256(path: Path) -> str:

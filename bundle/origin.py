@@ -26,14 +26,19 @@ class ConvertOptions(BaseModel):
 
     source: str = Field(alias="from")
     data_dir: Path | None = _option("folder with the dictionaries (default: beside SOURCE)")
-    source_lang: str | None = _option("language that the model reads")
-    target_lang: str | None = _option("language that the model writes")
+    checkpoint: str | None = _option("which one to convert, if a folder or archive holds several")
+    revision: str | None = _option("branch, tag or commit of a Hugging Face model")
+    source_lang: str | None = _option("language that the model reads; or several, with commas")
+    target_lang: str | None = _option("language that the model writes; or several, with commas")
     source_dict: Path | None = _option("source dictionary (default: dict.LANG.txt)")
     target_dict: Path | None = _option("target dictionary (default: dict.LANG.txt)")
     fixed_dictionary: Path | None = _option("one dictionary for both sides")
-    tokenizer: Literal["sentencepiece", "bpe", "none"] | None = _option(
+    lang_dict: Path | None = _option("a multilingual fairseq model's list of languages")
+    tokenizer: Literal["sentencepiece", "bpe", "pyonmttok", "none"] | None = _option(
         "kind of subwords; with none, clients send tokenised text"
     )
+    tokenizer_options: str | None = _option("pyonmttok's mode and options, as a JSON object")
+    target_tokenizer_options: str | None = _option("the target side's, if it has its own")
     sentencepiece_model: Path | None = _option("SentencePiece model")
     target_sentencepiece_model: Path | None = _option("the target side's, if it has its own")
     bpe_codes: Path | None = _option("BPE codes, from subword-nmt or fastBPE")
@@ -42,6 +47,10 @@ class ConvertOptions(BaseModel):
     split_dashes: bool | None = _option("Moses writes well-known as: well @-@ known")
     escape: bool | None = _option("Moses writes quotes and ampersands as entities")
     lowercase: bool | None = _option("the model was trained on lower-cased text")
+    normalize: bool | None = _option("apply Moses' punctuation normaliser first")
+    source_prefix: str | None = _option("tokens that go before every sentence")
+    source_suffix: str | None = _option("tokens that go after every sentence")
+    target_prefix: str | None = _option("tokens that every translation is forced to begin with")
     task_phrase: str | None = _option("T5 only: the text that goes before every sentence")
     quantization: Quantization = Field(default="int8", description="type of the stored weights")
     runtime: str | None = _option(
@@ -50,6 +59,7 @@ class ConvertOptions(BaseModel):
     )
     user_dir: Path | None = _option("fairseq extensions to import; this runs their code")
     vocab_mapping: Path | None = _option("CTranslate2 vocabulary map to store in the bundle")
+    max_unpacked_gb: float = Field(default=64, gt=0, description="most that an archive may hold")
     no_default_special_tokens: bool = Field(
         default=False, description="add no end token to the source, nor a decoder start token"
     )

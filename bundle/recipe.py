@@ -4,11 +4,12 @@ A field or value that this release does not know is an error, because to ignore 
 fluent nonsense. Defaults are not written, so a new optional field costs old bundles nothing.
 """
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
 TokenizerType = Literal["sentencepiece", "bpe", "pyonmttok", "none"]
+Character = Annotated[str, StringConstraints(min_length=1, max_length=1)]
 
 _FIELDS_OF_TYPE = {
     "sentencepiece": {"model"},
@@ -30,6 +31,8 @@ class TokenizerSpec(BaseModel):
     split_dashes: bool = True
     escape: bool = True
     lowercase: bool = False
+    normalize: bool = False  # Moses' punctuation normaliser, on the way in
+    replace: dict[Character, str] = {}  # on the way in, before all else
     mode: str | None = None
     options: dict[str, bool | int | float | str | list[str]] | None = None
 

@@ -5,6 +5,7 @@ import typing
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from ct2serve.bundle.errors import UserError
@@ -32,6 +33,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--force", action="store_true", help="replace a bundle, once the new one has translated"
+    )
+    parser.add_argument(
+        "--check",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="compare the bundle with the original framework, on FILE's lines or on samples",
+    )
+    parser.add_argument(
+        "--check-pair", metavar="L:L", help="the languages for --check, such as en:de"
     )
     for name, field in _OPTIONS.items():
         settings = _settings(name, field)
@@ -61,8 +72,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.source and arguments.model_path:
         raise UserError("Give the model once: as SOURCE or as --model_path.")
     source = arguments.source or arguments.model_path
+    check_file = arguments.check
+    if not source and check_file:  # `--check SOURCE`
+        source, check_file = check_file, ""
+    checking = check_file is not None or arguments.check_pair
     if arguments.config:
-        if source or arguments.output or given:
+        if source or arguments.output or given or checking:
             raise UserError(
                 "--config takes only --force. The other options go in the file's `convert:` "
                 "entries."
@@ -75,8 +90,15 @@ def run(arguments: argparse.Namespace) -> int:
             "Say what to convert and where to: `ct2serve convert SOURCE --output DIR`, "
             "or `ct2serve convert --config models.yaml`."
         )
+    from ct2serve.converters.check import Check
     from ct2serve.converters.convert import convert
 
-    options = ConvertOptions.model_validate({"from": source, **given})
-    convert(options, arguments.output, arguments.force)
+    try:
+        options = ConvertOptions.model_validate({"from": source, **given})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{flag(str(fault['loc'][0]))}: {fault['msg']}.") from None
+    file = Path(check_file) if check_file else None
+    check = Check.from_flags(file, arguments.check_pair) if checking else None
+    convert(options, arguments.output, arguments.force, check)
     return 0

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ct2serve.converters import toolchain
+from ct2serve.converters import hub, toolchain
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="R",
         help="also this CTranslate2: a version, cuda10.2, cuda11 or cuda12; may be repeated",
     )
+    prepare.add_argument(
+        "--opennmt", action="store_true", help="also OpenNMT-py, which only `convert --check` needs"
+    )
     prepare.set_defaults(action=_prepare)
     actions.add_parser("show", help="list what is cached").set_defaults(action=_show)
     clean = actions.add_parser("clean", help="delete the toolchains; they are fetched when needed")
+    clean.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="delete this download from Hugging Face instead; may be repeated",
+    )
     clean.set_defaults(action=_clean)
 
 
@@ -30,6 +40,8 @@ def _prepare(arguments: argparse.Namespace) -> None:
     versions = [toolchain.wanted_version(name) for name in arguments.runtime]
     toolchain.require_convert_extra()
     print(f"fairseq: {toolchain.prepare_fairseq()}")
+    if arguments.opennmt:
+        print(f"OpenNMT-py: {toolchain.prepare_opennmt()}")
     for version in versions:
         print(f"CTranslate2 {version}: {toolchain.prepare_runtime(version).folder or 'installed'}")
 
@@ -38,7 +50,17 @@ def _show(_: argparse.Namespace) -> None:
     print(f"Cache: {toolchain.cache_folder()}  (set CT2SERVE_CACHE to move it)")
     for folder, size in toolchain.cached().items():
         print(f"{size / 1e6:8.0f} MB  {folder.name}")
+    if toolchain.has_convert_extra():
+        print(f"Downloads: {hub.cache_folder()}  (set HF_HOME to move them)")
+        for model, size in hub.cached().items():
+            print(f"{size / 1e6:8.0f} MB  {model}")
 
 
-def _clean(_: argparse.Namespace) -> None:
+def _clean(arguments: argparse.Namespace) -> None:
+    if arguments.model:  # only by name: other programs share the hub's cache
+        toolchain.require_convert_extra()
+        print(
+            f"Freed {sum(map(hub.forget, arguments.model)) / 1e6:.0f} MB in {hub.cache_folder()}."
+        )
+        return
     print(f"Freed {toolchain.clean() / 1e6:.0f} MB in {toolchain.cache_folder()}.")

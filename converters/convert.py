@@ -11,12 +11,15 @@ from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, FileRecord, Source, Stamp
 from ct2serve.bundle.weights import read_header
 from ct2serve.converters import sources, staging, toolchain
+from ct2serve.converters.check import Check, check_bundle
 from ct2serve.converters.job import Converted, Job
 from ct2serve.converters.progress import say
 from ct2serve.converters.trial import try_bundle
 
 
-def convert(options: ConvertOptions, output: Path, force: bool = False) -> Stamp:
+def convert(
+    options: ConvertOptions, output: Path, force: bool = False, check: Check | None = None
+) -> Stamp:
     """Make a bundle at `output`. On any failure, what was there is left as it was."""
     options = options.relative_to(Path.cwd())
     output = output.resolve()
@@ -27,34 +30,38 @@ def convert(options: ConvertOptions, output: Path, force: bool = False) -> Stamp
             raise UserError(f"{flag(name)}: there is no {kind} {path}.")
     staging.check_output(output, force, [Path(options.source), *paths.values()])
     version = toolchain.wanted_version(options.runtime)
-    toolchain.require_convert_extra()
 
     with staging.scratch_beside(output) as scratch:
-        job = Job(options, version, sources.locate(options.source), scratch, scratch / "bundle")
-        stamp = _stamp(job, sources.convert_source(job))
+        job = Job(options, version, sources.locate(options, scratch), scratch, scratch / "bundle")
+        converted = sources.convert_source(job)
+        stamp = _stamp(job, converted)
         stamp.write(job.bundle)
         try_bundle(job, stamp)
+        if check:
+            check_bundle(job, stamp, converted.original, check)
         staging.publish(job.bundle, output, force)
-    say(
-        f"Wrote {output}: {stamp.quantization}, for CTranslate2 {stamp.converter_version} or "
-        f"later (on a GPU, CUDA {stamp.required_cuda} or later)."
+    needs = (
+        f"for CTranslate2 {stamp.converter_version} or later "
+        f"(on a GPU, CUDA {stamp.required_cuda} or later)"
     )
+    known = stamp.converter_version
+    say(f"Wrote {output}: {stamp.quantization}, {needs if known else 'from an unknown converter'}.")
     return stamp
 
 
 def _stamp(job: Job, converted: Converted) -> Stamp:
     header = read_header(job.bundle)
     libraries = dict(converted.libraries)
-    written_by = libraries.pop("ctranslate2")  # as the worker saw it, not as it was asked for
+    written_by = libraries.pop("ctranslate2", None)  # as the worker saw it, not as was asked
     return Stamp(
         format_version=FORMAT_VERSION,
         converter=converted.converter,
         converter_version=written_by,
-        required_cuda=required_cuda(Version(written_by)),
+        required_cuda=written_by and required_cuda(Version(written_by)),
         oldest_runtime=converted.oldest_runtime and str(converted.oldest_runtime),
         binary_version=header.binary_version,
         spec_revision=header.revision,
-        quantization=job.options.quantization,
+        quantization=converted.quantization or job.options.quantization,
         float16_safe=converted.float16_safe,
         source=Source(
             location=job.options.source,

@@ -29,6 +29,10 @@ class Dictionary:
     def size(self) -> int:
         return len(SPECIALS) + len(self.tokens)
 
+    def extended(self, added: Sequence[str]) -> "Dictionary":
+        """With the tokens that a task appends. Like fairseq, this adds none twice."""
+        return Dictionary(self.path, tuple(dict.fromkeys([*self.tokens, *added])))
+
     def write(self, path: Path) -> None:
         path.write_text("".join(f"{token} 1\n" for token in self.tokens), encoding="utf-8")
 
@@ -68,12 +72,13 @@ def read_dictionary(path: Path) -> Dictionary:
 
 def check_size(dictionary: Dictionary, rows: int, side: str, added: int = 0) -> None:
     if dictionary.size + added != rows:
+        other = "the list of languages differs" if added else "the languages are swapped"
         tokens = f"{added} language tokens and " if added else ""
         raise UserError(
             f"{dictionary.path} gives {dictionary.size + added} ids, with {tokens}the four "
             f"special tokens, but the checkpoint's {side} embedding has {rows} rows. It is not "
-            "the dictionary that the model was trained with, or the languages are the wrong way "
-            f"round. Check --data-dir, --{side}-lang and --{side}-dict."
+            f"the dictionary that the model was trained with, or {other}. "
+            f"Check --data-dir, --{side}-lang and --{side}-dict."
         )
 
 
@@ -144,6 +149,40 @@ def find_sides(
         check_size(dictionary, count, side)
         sides.append(Side(language, dictionary))
     return sides[0], sides[1], evidence
+
+
+def find_shared(
+    options: ConvertOptions,
+    folders: Sequence[Path],
+    side: str,
+    language: str,
+    rows: int,
+    added: Sequence[str],
+) -> Dictionary:
+    """One side's dictionary for a multilingual model, whose task will append `added` to it."""
+    path = getattr(options, f"{side}_dict") or options.fixed_dictionary
+    path = path or named_dictionaries(folders).get(language.lower())
+    paths = [path] if path else [p for f in folders for p in sorted(f.iterdir()) if _is_lone(p)]
+    if not paths:
+        raise UserError(
+            f"Neither dict.{language}.txt nor a shared dictionary is in {_listed(folders)}. "
+            "Pass the folder as --data-dir, or the file as --fixed-dictionary."
+        )
+    found = [read_dictionary(path) for path in paths]
+    fitting = {d.extended(added).tokens: d for d in found if d.extended(added).size == rows}
+    if len(fitting) > 1:
+        names = " and ".join(str(dictionary.path) for dictionary in fitting.values())
+        raise UserError(f"{names} all fit the {side} embedding. Name one with --{side}-dict.")
+    if not fitting:
+        nearest = min(found, key=lambda d: abs(d.extended(added).size - rows))
+        check_size(nearest, rows, side, nearest.extended(added).size - nearest.size)
+    return next(iter(fitting.values()))
+
+
+def _is_lone(path: Path) -> bool:
+    """Such as dict.txt, dictionary.txt and model_dict.128k.txt."""
+    name = path.name.lower()
+    return "dict" in name and "lang" not in name and name.endswith(".txt") and name[0] != "."
 
 
 def _infer_pair(

@@ -1,86 +1,99 @@
-"""Hugging Face models: fetching one, and running CTranslate2's converter on its folder."""
+"""What the Hugging Face families share: their folder, the converter, and transformers itself."""
 
-import fnmatch
-import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from packaging.version import Version
+
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_text, require_file
-from ct2serve.converters.job import Job
-from ct2serve.converters.progress import step
+from ct2serve.bundle.files import read_json, require_file
+from ct2serve.bundle.recipe import TokenizerSpec
+from ct2serve.bundle.vocabulary import read_vocabulary
+from ct2serve.converters import hub
+from ct2serve.converters.job import Job, Original, Sample
+from ct2serve.converters.progress import say, step
 from ct2serve.converters.subprocesses import run_worker
+from ct2serve.converters.tokenizer_json import sentencepiece_model
 from ct2serve.converters.toolchain import prepare_runtime
 
 CONVERTER = "ct2-transformers-converter"
+FLAGS = {"source_lang", "target_lang", "revision"}
 
-# In order of preference. Only one of them is fetched.
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
-_SMALL_FILES = ("*.json", "*.model", "*.spm")
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_text(folder / "config.json", "model config")))
-    except (ValueError, TypeError) as error:
-        raise UserError(f"{folder / 'config.json'} is not a model config: {error}") from None
+_UNEQUAL_DEPTHS_SINCE = Version("3.3.0")
 
 
-def weights_file(folder: Path) -> Path:
-    """The weights, or their first shard."""
-    for pattern in _WEIGHTS:
+def settings(folder: Path, name: str) -> dict[str, Any]:
+    """One of the folder's optional JSON files."""
+    return read_json(folder / name, "model file") if (folder / name).exists() else {}
+
+
+def weights_files(folder: Path) -> list[Path]:
+    for pattern in hub.WEIGHTS:
         if shards := sorted(folder.glob(pattern)):
             for shard in shards:
                 require_file(shard, "weights file")
-            return shards[0]
+            return shards
     raise UserError(f"{folder} has no weights: expected model.safetensors or pytorch_model.bin.")
 
 
-def download(model_id: str, patterns: tuple[str, ...]) -> Path:
-    """The hub's cached copy of the model, with at least the top-level files that match."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HfHubHTTPError
-
-    try:
-        return Path(
-            snapshot_download(model_id, allow_patterns=list(patterns), ignore_patterns="*/*")
-        )
-    except (HfHubHTTPError, OSError) as error:
-        reason = str(error).strip().split("\n")[0]
-        raise UserError(
-            f"{model_id} is not a path on this machine, and Hugging Face did not supply it: "
-            f"{reason}\nCheck the spelling and the network; a private model needs HF_TOKEN."
-        ) from None
+def sentencepiece(job: Job, name: str) -> TokenizerSpec:
+    path, saved = job.source / name, job.source / "tokenizer.json"
+    if not path.exists() and saved.exists():
+        path = job.scratch / name
+        try:
+            path.write_bytes(sentencepiece_model(read_json(saved, "tokenizer")))
+        except (ValueError, KeyError, TypeError):
+            raise UserError(
+                f"{saved} is not a SentencePiece tokenizer, and there is no {name} beside it."
+            ) from None
+    require_file(path, "SentencePiece model")
+    return TokenizerSpec(type="sentencepiece", model=str(path))
 
 
-def download_description(model_id: str) -> Path:
-    """All but the weights, which is enough to refuse a model."""
-    return download(model_id, _SMALL_FILES)
-
-
-def _download_weights(model_id: str) -> None:
-    for pattern in _WEIGHTS:
-        if fnmatch.filter(
-            (path.name for path in download(model_id, (pattern,)).iterdir()), pattern
-        ):
-            return
-
-
-def run_converter(job: Job) -> dict[str, str]:
+def run_converter(
+    job: Job, config: Mapping[str, Any], tokenizer: str
+) -> tuple[dict[str, str], list[str]]:
+    """The libraries that converted, and the vocabulary. `tokenizer` is a class of transformers."""
     quantization = job.quantization
+    if config.get("quantization_config"):
+        raise UserError("The model's weights are quantized already. Convert the original ones.")
+    if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
+        raise UserError("CTranslate2 needs as many attention heads in the decoder as the encoder.")
+    if config.get("encoder_layers") != config.get("decoder_layers"):
+        job.require_runtime(_UNEQUAL_DEPTHS_SINCE, "an encoder and a decoder of unequal depth")
     if job.from_hub:
-        _download_weights(job.options.source)
-    weights_file(job.source)
+        hub.download_weights(job.options.source, job.source)
+    job.require_space(sum(path.stat().st_size for path in weights_files(job.source)) // 4)
     packages = prepare_runtime(job.version).path
     with step(f"Converting with {CONVERTER} {job.version}"):
-        return dict(
-            run_worker(
-                "transformers_convert",
-                job.scratch,
-                packages,
-                folder=job.source,
-                output=job.bundle,
-                quantization=quantization,
-                vmap=job.options.vocab_mapping,
-            )
+        reply = run_worker(
+            "transformers_convert",
+            job.scratch,
+            packages,
+            folder=job.source,
+            tokenizer_class=tokenizer,
+            output=job.bundle,
+            quantization=quantization,
+            vmap=job.options.vocab_mapping,
         )
+    if words := reply["added_words"]:
+        say(
+            f"Warning: {len(words)} words were added to the tokenizer, such as {words[0]!r}. "
+            "SentencePiece does not know them, so text that holds them is split differently."
+        )
+    return reply["libraries"], read_vocabulary(job.bundle, "source")
+
+
+def original(job: Job, tokenizer: str, usage: Callable[[Sample], dict[str, str]]) -> Original:
+    """`usage` says how transformers is told the languages: see the worker's arguments."""
+    return lambda sample: run_worker(
+        "transformers_original",
+        job.scratch,
+        [],
+        folder=job.source,
+        tokenizer_class=tokenizer,
+        texts=sample.texts,
+        limit=sample.limit,
+        **usage(sample),
+    )

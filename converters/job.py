@@ -1,21 +1,26 @@
 """What a model family is given, and what it hands back."""
 
+import itertools
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from packaging.version import Version
 
+from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.bpe import read_codes
+from ct2serve.converters.disk import require_space
 
-_FOR_EVERY_FAMILY = {"quantization", "runtime", "vocab_mapping"}
+_FOR_EVERY_FAMILY = {"quantization", "runtime", "vocab_mapping", "checkpoint", "max_unpacked_gb"}
 _QUANTIZATION_SINCE = dict.fromkeys(("int8_bfloat16", "bfloat16"), Version("3.17.0"))
+_BYTES_PER_WEIGHT = {"float32": 4, "float16": 2, "bfloat16": 2, "int16": 2}
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Job:
     source: Path  # on this disk
     scratch: Path
     bundle: Path  # does not exist yet
+    root: Path | None = None  # the folder or archive in which `source` was found
 
     @property
     def from_hub(self) -> bool:
@@ -35,8 +41,16 @@ class Job:
         """Where dictionaries and tokenizer files are looked for, in order."""
         beside = self.source if self.source.is_dir() else self.source.parent
         if self.options.data_dir:
-            return list(dict.fromkeys([self.options.data_dir, beside]))
-        return [f for f in (beside, beside / "data", beside / "data-bin") if f.is_dir()]
+            return list(dict.fromkeys([self.options.data_dir, beside, self.root or beside]))
+        folders = [beside, beside / "data", beside / "data-bin"]
+        if self.root:
+            below = (sorted(self.root.glob(pattern)) for pattern in ("[!.]*/", "[!.]*/[!.]*/"))
+            folders += [self.root, *itertools.chain(*below)]
+        return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+    def require_space(self, parameters: int) -> None:
+        size = parameters * _BYTES_PER_WEIGHT.get(self.options.quantization, 1)
+        require_space(self.scratch, size, "The bundle", "choose another --output")
 
     def require_runtime(self, oldest: Version, what: str) -> None:
         if self.version < oldest:
@@ -74,11 +88,36 @@ class Job:
         names = {}
         for field, path in spec.files.items():
             names[field] = f"{stem}.{'spm' if field == 'model' else 'codes'}"
-            if spec.type == "bpe":
+            if field == "codes":
                 (self.bundle / names[field]).write_bytes(read_codes(Path(path)).encode())
             else:
                 shutil.copyfile(path, self.bundle / names[field])
         return spec.model_copy(update=names)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What `--check` asks of the original framework."""
+
+    texts: list[str]
+    codec: Codec
+    limit: int  # on the tokens of an output
+
+    @property
+    def source(self) -> str:
+        return self.codec.source
+
+    @property
+    def target(self) -> str:
+        return self.codec.target
+
+
+class Answer(TypedDict):
+    tokens: list[str]  # all that the encoder was given
+    text: str
+
+
+Original = Callable[[Sample], list[Answer]]
 
 
 @dataclass(frozen=True)
@@ -90,6 +129,8 @@ class Converted:
     weights: Path  # the file that was converted
     languages: tuple[Languages, ...]
     recipe: Recipe
+    original: Original | None = None  # None if the framework cannot run here
+    quantization: str | None = None  # of weights that were only copied
     oldest_runtime: Version | None = None
     max_tokens: int = 1024  # for a model with no position table
     float16_safe: bool = True

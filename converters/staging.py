@@ -1,14 +1,23 @@
 """Putting a bundle in place whole, or not at all."""
 
+import fcntl
+import glob
+import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
+from ct2serve.converters.progress import say
+
+CONVERTER_FILES = re.compile(r"model\.bin|config\.json|vmap\.txt|\w+_vocabulary\.(json|txt)")
+_REPLACED = "replaced"
+_OUR_FILES = re.compile(r"ct2serve\.json|(shared|source|target)\.(spm|codes)")
 
 
 def is_vacant(output: Path) -> bool:
@@ -38,16 +47,41 @@ def check_output(output: Path, force: bool, inputs: Iterable[Path]) -> None:
 @contextmanager
 def scratch_beside(output: Path) -> Iterator[Path]:
     """A working folder on the output's file system, so that a rename can publish from it."""
+    made = [folder for folder in output.parents if not folder.exists()]
     output.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=f".{output.name}.partial-", dir=output.parent))
+    prefix = f".{output.name}.partial-"
+    for earlier in output.parent.glob(f"{glob.escape(prefix)}*"):
+        # Left by a conversion that was killed. One that is running holds its folder's lock.
+        with suppress(OSError), _locked(earlier):
+            if any(earlier.iterdir()) and not (earlier / _REPLACED).exists():
+                shutil.rmtree(earlier)
+    scratch = Path(tempfile.mkdtemp(prefix=prefix, dir=output.parent))
     try:
-        yield scratch
+        with _locked(scratch, wait=True):
+            yield scratch
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if wait:
+            with suppress(OSError):  # where locks do not work, nobody else gets one either
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        else:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def publish(bundle: Path, output: Path, force: bool) -> None:
-    replaced = bundle.with_name("replaced")
+    replaced = bundle.with_name(_REPLACED)
     try:
         if force and output.exists():
             output.rename(replaced)
@@ -55,3 +89,7 @@ def publish(bundle: Path, output: Path, force: bool) -> None:
     finally:
         if replaced.exists() and not output.exists():
             replaced.rename(output)
+        for path in sorted(replaced.glob("*")):
+            if not (CONVERTER_FILES.fullmatch(path.name) or _OUR_FILES.fullmatch(path.name)):
+                path.rename(output / path.name)
+                say(f"Kept {path.name}, which was in the old folder and is not the model's.")

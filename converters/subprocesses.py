@@ -14,19 +14,18 @@ from ct2serve.bundle.errors import UserError
 
 def run_worker(name: str, scratch: Path, packages: Sequence[Path], **request: Any) -> Any:
     """Call `main(**request)` in the module `workers.<name>`, with `packages` first on its path."""
-    reply_file = scratch / "reply.json"
-    reply_file.unlink(missing_ok=True)
     inherited = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([*map(str, packages), *map(os.path.abspath, inherited)]),
         "CUDA_VISIBLE_DEVICES": "",  # converting must work whatever the driver is
         "HF_HUB_OFFLINE": "1",  # every file is here already
     }
-    # -P keeps the current folder, which may be a stranger's download, off the import path.
+    # -P keeps the current folder, which may hold a stranger's files, off the import path.
     result = subprocess.run(
-        [sys.executable, "-P", "-m", "ct2serve.converters.workers", name, str(reply_file)],
+        [sys.executable, "-P", "-m", "ct2serve.converters.workers", name],
         input=json.dumps(request, default=str),
         env=environment,
+        cwd=scratch,
         capture_output=True,
         text=True,
         errors="replace",
@@ -36,7 +35,7 @@ def run_worker(name: str, scratch: Path, packages: Sequence[Path], **request: An
     if result.returncode:
         last_words = "\n".join(result.stderr.strip().splitlines()[-1:])
         raise UserError(f"The converter stopped with status {result.returncode}. {last_words}")
-    reply = json.loads(reply_file.read_text(encoding="utf-8"))
+    reply = json.loads(result.stdout)
     if "error" in reply:
         if os.environ.get("CT2SERVE_DEBUG"):
             print(result.stderr, file=sys.stderr)

@@ -4,6 +4,7 @@ A checkpoint rarely records it. File names only suggest candidates; the choice g
 of the vocabulary each one can produce.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,8 @@ from ct2serve.converters.progress import chose
 
 FLAGS = {
     "tokenizer", "sentencepiece_model", "target_sentencepiece_model", "bpe_codes",
-    "target_bpe_codes", "moses", "split_dashes", "escape", "lowercase",
+    "target_bpe_codes", "moses", "split_dashes", "escape", "lowercase", "normalize",
+    "tokenizer_options", "target_tokenizer_options",
 }  # fmt: skip
 
 Kind = Literal["sentencepiece", "bpe"]
@@ -33,8 +35,12 @@ _FLAG: dict[Kind, str] = {"sentencepiece": "sentencepiece-model", "bpe": "bpe-co
 _LARGEST_FILE = 64 * 2**20  # corpora are often named *.bpe too
 _LEAST_FIT = 0.6
 _TIE = 0.02
-_FILLER = re.compile(r"madeupword\d+|<.+>|__\w+__|\[\w+\]")
+_FILLER = re.compile(r"madeupword\d+|<.+>|__\w+__|\[\w+\]|>>\w+<<|｟.+｠|[a-z]{2,3}_[A-Z]\w+")
 _ENTITIES = ("&apos;", "&quot;", "&amp;")
+_GLUED = re.compile(r"[^\W\d]{2}[,?!]$", re.MULTILINE)  # a tokenizer would have cut it off
+_JOINER = "￭"
+_LEAST_KNOWN = 0.5
+_PLAIN = dict(zip("“”„«»‘’‚–—", '"""""\'\'\'--', strict=True))
 
 
 @dataclass(frozen=True)
@@ -51,23 +57,50 @@ class _Candidate:
     def fit(self, vocabulary: Sequence[str]) -> float:
         """The share of the vocabulary's longer tokens that this tokenizer makes."""
         tokens = [bare for token in vocabulary if len(bare := _bare(token)) > 1]
-        return sum(token in self.pieces for token in tokens) / len(tokens) if tokens else 1.0
+        pieces = self.pieces
+        if any(_JOINER in token for token in vocabulary):  # pyonmttok drops the word mark
+            pieces = frozenset(piece.lstrip("▁") for piece in pieces)
+        return sum(token in pieces for token in tokens) / len(tokens) if tokens else 1.0
 
 
 def _bare(token: str) -> str:
-    return token.removesuffix("@@").strip("￭")
+    return token.removesuffix("@@").strip(_JOINER)
+
+
+def require_known(spec: TokenizerSpec, vocabulary: Sequence[str]) -> None:
+    """Refuse a tokenizer that came with a model, if the model lacks most of what it makes."""
+    ((field, name),) = spec.files.items()
+    found = _Candidate.load("bpe" if field == "codes" else "sentencepiece", Path(name))
+    pieces = {piece for piece in found.pieces if len(piece) > 1}
+    known = len(pieces & set(map(_bare, vocabulary))) / max(len(pieces), 1)
+    if known < _LEAST_KNOWN:
+        raise UserError(
+            f"{name} is not this model's tokenizer: the vocabulary has only {known:.0%} of its "
+            "pieces. Get the model's files again."
+        )
+
+
+def plain_punctuation(spec: TokenizerSpec, vocabulary: Sequence[str]) -> TokenizerSpec:
+    """Curly quotes and long dashes become plain ones, where the model could not read them."""
+    known = set(vocabulary)
+    table = {mark: plain for mark, plain in _PLAIN.items() if mark not in known and plain in known}
+    return spec.model_copy(update={"replace": table})
 
 
 def find_tokenizers(
     options: ConvertOptions,
     folders: Sequence[Path],
     vocabularies: tuple[Sequence[str], Sequence[str]],
+    whole_words: bool = False,
 ) -> tuple[TokenizerSpec, TokenizerSpec]:
     """The source and target tokenizers, with absolute file names. Prints each choice."""
     kind = _asked_kind(options)
     if kind == "none":
         chose("tokenizer", "none", "clients must send tokenised text")
         return TokenizerSpec(type="none"), TokenizerSpec(type="none")
+    onmt = _onmt_settings(options, vocabularies[0])
+    if onmt and whole_words:
+        return onmt
     given = options.sentencepiece_model or options.bpe_codes
     given_target = options.target_sentencepiece_model or options.target_bpe_codes or given
     words = [[t for t in tokens if not _FILLER.fullmatch(t)] for tokens in vocabularies]
@@ -78,6 +111,9 @@ def find_tokenizers(
         ("source", "target"), (given, given_target), words, strict=True
     ):
         candidates = [_Candidate.load(kind, path)] if kind and path else found
+        # Marian's pair of files shares one vocabulary, so only their names tell them apart.
+        named = [c for c in found if c.path.name.lower() == f"{side}.spm"]
+        candidates = named or candidates
         if not candidates:
             raise UserError(
                 f"No tokenizer file is in {' or '.join(map(str, folders))}. Pass "
@@ -85,9 +121,15 @@ def find_tokenizers(
                 "--tokenizer none and send text that is already tokenised."
                 + "".join(f"\nPassed over: {reason}" for reason in unreadable)
             )
-        best = _best(candidates, vocabulary, side)
-        specs.append(_spec(best, options, vocabulary, [*words[0], *words[1]]))
+        if named:
+            require_known(TokenizerSpec(type="sentencepiece", model=str(named[0].path)), vocabulary)
+        best = named[0] if named else _best(candidates, vocabulary, side)
         chose(f"{side} subwords", f"{best.kind}, {best.path}", _flag(best.kind, side))
+        if onmt:
+            file = {"codes" if best.kind == "bpe" else "model": str(best.path)}
+            specs.append(onmt[side == "target"].model_copy(update=file))
+            continue
+        specs.append(_spec(best, options, vocabulary, [*words[0], *words[1]]))
         chose(f"{side} words", _describe(specs[-1]), _WORD_FLAGS)
     return specs[0], specs[1]
 
@@ -95,8 +137,41 @@ def find_tokenizers(
 _WORD_FLAGS = "--[no-]moses, --[no-]split-dashes, --[no-]escape, --[no-]lowercase"
 
 
+def _onmt_settings(
+    options: ConvertOptions, vocabulary: Sequence[str]
+) -> tuple[TokenizerSpec, TokenizerSpec] | None:
+    """Both sides' pyonmttok, still without a subword model. A vocabulary cannot show its mode."""
+    example = """--tokenizer-options '{"mode": "aggressive", "joiner_annotate": true}'"""
+    if not options.tokenizer_options:
+        if options.tokenizer == "pyonmttok" or any(_JOINER in token for token in vocabulary):
+            raise UserError(
+                "The vocabulary is from the OpenNMT tokenizer. Pass the settings that it was "
+                f"made with, as in {example}."
+            )
+        return None
+    specs = []
+    for side, text in (
+        ("source", options.tokenizer_options),
+        ("target", options.target_tokenizer_options or options.tokenizer_options),
+    ):
+        try:
+            settings = dict(json.loads(text))
+            mode = settings.pop("mode", "conservative")
+            spec = TokenizerSpec(type="pyonmttok", mode=mode, options=settings)
+        except (ValueError, TypeError):
+            raise UserError(f"{text!r:.80} is not a JSON object, as in {example}.") from None
+        # A bundle must not depend on a file outside it, nor let a checkpoint name one.
+        if paths := [name for name in settings if name.endswith("_path")]:
+            raise UserError(f"{paths[0]}: give files as --sentencepiece-model or --bpe-codes.")
+        specs.append(spec.model_copy(update={"normalize": bool(options.normalize)}))
+        chose(f"{side} words", f"pyonmttok, {text}", "--tokenizer-options")
+    return specs[0], specs[1]
+
+
 def _asked_kind(options: ConvertOptions) -> Kind | Literal["none"] | None:
-    kinds = {options.tokenizer} - {None}
+    kinds: set[Kind | Literal["none"]] = set()
+    if options.tokenizer and options.tokenizer != "pyonmttok":
+        kinds.add(options.tokenizer)
     if options.sentencepiece_model or options.target_sentencepiece_model:
         kinds.add("sentencepiece")
     if options.bpe_codes or options.target_bpe_codes:
@@ -116,7 +191,9 @@ def _candidates(
     for path in (path for folder in folders for path in sorted(folder.iterdir())):
         for kind, name in _NAMES.items():
             if only in (None, kind) and name.search(path.name) and path.is_file():
-                if path.stat().st_size > _LARGEST_FILE or (kind, digest := sha256(path)) in seen:
+                if path.stat().st_size > _LARGEST_FILE or path.name.startswith("."):
+                    continue
+                if (kind, digest := sha256(path)) in seen and path.name != "target.spm":
                     continue
                 seen.add((kind, digest))
                 try:
@@ -154,7 +231,8 @@ def _spec(
     dashes = "@-@" in text
     entities = any(entity in text for entity in _ENTITIES)
     letters = "".join(vocabulary)
-    moses = pick(options.moses, found.kind == "bpe" or dashes or entities)
+    tokenised = found.kind == "bpe" and len(_GLUED.findall(text)) <= len(both) / 500
+    moses = pick(options.moses, tokenised or dashes or entities)
     return TokenizerSpec(
         type=found.kind,
         model=str(found.path) if found.kind == "sentencepiece" else None,
@@ -163,6 +241,7 @@ def _spec(
         split_dashes=not moses or pick(options.split_dashes, dashes),
         escape=not moses or pick(options.escape, entities or not re.search("['\"&]", text)),
         lowercase=pick(options.lowercase, letters.islower()),
+        normalize=bool(options.normalize),
     )
 
 

@@ -29,6 +29,7 @@ _FAIRSEQ_NEEDS = (
     "antlr4-python3-runtime==4.8",
     "bitarray==3.13.0",
 )
+_OPENNMT = ("OpenNMT-py==3.5.1", "configargparse==1.10.2", "pyonmttok==1.38.1")
 _EXTRA_MODULES = ("torch", "transformers", "huggingface_hub", "sacrebleu", "uv")
 
 
@@ -119,6 +120,11 @@ def prepare_fairseq() -> Path:
     return _cached(_FAIRSEQ.replace("==", "-"), install)
 
 
+def prepare_opennmt() -> Path:
+    """Only `--check` needs it."""
+    return _cached(_OPENNMT[0].replace("==", "-"), lambda folder: _install(folder, *_OPENNMT))
+
+
 def _linux_wheel_for(python: str) -> list[str]:
     platform = "x86_64-manylinux_2_28"
     return ["--only-binary", ":all:", "--python-version", python, "--python-platform", platform]
@@ -129,6 +135,7 @@ def _cached(name: str, install: Callable[[Path], None]) -> Path:
     folder = (cache_folder() / "toolchains" / f"{name}-{python}").absolute()
     if folder.is_dir():
         return folder
+    require_convert_extra()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))

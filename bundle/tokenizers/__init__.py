@@ -21,4 +21,8 @@ def load_tokenizer(spec: TokenizerSpec, folder: Path, language: str) -> Tokenize
         from ct2serve.bundle.tokenizers.moses import Moses
 
         tokenizer = Moses(tokenizer, language, spec)
+    if spec.normalize or spec.replace:
+        from ct2serve.bundle.tokenizers.punctuation import Punctuation
+
+        tokenizer = Punctuation(tokenizer, language, spec)
     return tokenizer

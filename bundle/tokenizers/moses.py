@@ -9,7 +9,10 @@ from sacremoses import MosesDetokenizer, MosesTokenizer
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.base import Tokenizer
 
-_as_set = functools.cache(frozenset)
+
+@functools.cache
+def _as_set(letters: str) -> frozenset[str]:
+    return frozenset(letters)
 
 
 class _Words(MosesTokenizer):  # type: ignore[misc]

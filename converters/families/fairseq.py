@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.stamp import Languages
+from ct2serve.bundle.recipe import Recipe
 from ct2serve.converters import subwords
-from ct2serve.converters.dictionaries import find_sides
-from ct2serve.converters.job import Converted, Job
+from ct2serve.converters.families import fairseq_tasks
+from ct2serve.converters.families.fairseq_tasks import Plan
+from ct2serve.converters.job import Answer, Converted, Job, Sample
 from ct2serve.converters.progress import chose, step
 from ct2serve.converters.subprocesses import run_worker
 from ct2serve.converters.toolchain import prepare_fairseq, prepare_runtime
 
 _FLAGS = subwords.FLAGS | {
     "data_dir", "source_lang", "target_lang", "source_dict", "target_dict", "fixed_dictionary",
-    "user_dir", "no_default_special_tokens", "unsafe_deserialization",
+    "user_dir", "no_default_special_tokens", "unsafe_deserialization", "lang_dict",
 }  # fmt: skip
 
 # The stock converter does not look at these, and would write a model that computes something else.
@@ -27,6 +28,7 @@ _UNSUPPORTED = (
 _DROPPED = (
     "_name", "encoder_embed_path", "decoder_embed_path", "user_dir", "fixed_dictionary",
     "dataset_impl", "eval_bleu", "checkpoint_activations", "offload_activations",
+    "source_dict", "target_dict", "sampling_weights_from_file", "min_params_to_wrap",
 )  # fmt: skip
 
 
@@ -56,33 +58,27 @@ def convert(job: Job, checkpoint: Mapping[str, Any]) -> Converted:
     options, shapes = training_options(checkpoint["options"]), checkpoint["shapes"]
     _require_transformer(options, shapes)
 
-    source, target, evidence = find_sides(
-        flags,
-        job.folders,
-        (options.get("source_lang"), options.get("target_lang")),
-        (shapes["encoder.embed_tokens.weight"][0], shapes["decoder.embed_tokens.weight"][0]),
-    )
-    pair = f"{source.language} to {target.language}"
-    chose("languages", pair, f"{evidence}; --source-lang, --target-lang")
-    chose("source dictionary", source.dictionary.path, "--source-dict")
-    chose("target dictionary", target.dictionary.path, "--target-dict")
-    vocabularies = (source.dictionary.tokens, target.dictionary.tokens)
-    tokenizers = subwords.find_tokenizers(flags, job.folders, vocabularies)
+    multilingual = options["task"] in fairseq_tasks.MULTILINGUAL
+    find_plan = fairseq_tasks.multilingual if multilingual else fairseq_tasks.bilingual
+    plan = find_plan(job, options, shapes)
+    source, target = (dictionary.extended(plan.added) for dictionary in plan.dictionaries)
+    chose("source dictionary", source.path, "--source-dict")
+    chose("target dictionary", target.path, "--target-dict")
+    reader, writer = subwords.find_tokenizers(flags, job.folders, (source.tokens, target.tokens))
+    tokens = plan.layout.recipe_fields(plan.tokens) if plan.added or plan.starts_itself else {}
+    if multilingual and reader.type == "sentencepiece":
+        reader = subwords.plain_punctuation(reader, source.tokens)
 
     # fairseq gets clean copies, under names that it cannot misread.
-    source.dictionary.write(job.scratch / "dict.source.txt")
-    target.dictionary.write(job.scratch / "dict.target.txt")
+    source.write(job.scratch / "dict.source.txt")
+    target.write(job.scratch / "dict.target.txt")
     argv = ["--data_dir", job.scratch, "--source_lang", "source", "--target_lang", "target"]
-    argv += ["--output_dir", job.bundle]
+    argv += ["--output_dir", job.bundle, *["--no_default_special_tokens"] * plan.starts_itself]
     if quantization := job.quantization:
         argv += ["--quantization", quantization]
     if flags.vocab_mapping:
         argv += ["--vocab_mapping", flags.vocab_mapping]
-    own_tokens = {}
-    if flags.no_default_special_tokens:
-        # The model adds nothing by itself, so the recipe supplies what fairseq would.
-        argv.append("--no_default_special_tokens")
-        own_tokens = {"source_suffix": ("</s>",), "target_prefix": ("</s>",)}
+    as_one_pair = {"task": "translation", "lang_dict": None, "lang_tok_replacing_bos_eos": False}
     packages = [*prepare_runtime(job.version).path, prepare_fairseq()]
     with step(f"Converting with ct2-fairseq-converter {job.version}"):
         libraries = run_worker(
@@ -91,21 +87,66 @@ def convert(job: Job, checkpoint: Mapping[str, Any]) -> Converted:
             packages,
             path=job.source,
             unsafe=flags.unsafe_deserialization,
-            options=options,
+            options=options | as_one_pair if multilingual else options,
+            member=plan.member,
             user_dir=flags.user_dir,
             argv=argv,
         )
+    recipe = job.store_tokenizers(reader, writer).model_copy(update=tokens)
     return Converted(
         converter="ct2-fairseq-converter",
         libraries=libraries,
         weights=job.source,
-        languages=(Languages(sources=(source.language,), targets=(target.language,)),),
-        recipe=job.store_tokenizers(*tokenizers).model_copy(update=own_tokens),
+        languages=plan.languages,
+        recipe=recipe,
+        original=lambda sample: _original(job, options, plan, recipe, sample),
     )
+
+
+def _original(
+    job: Job, options: dict[str, Any], plan: Plan, recipe: Recipe, sample: Sample
+) -> list[Answer]:
+    """The task gets the dictionaries without language tokens, and appends them by its own rule."""
+    source, target = (
+        plan.names.get(sample.source, "source"),
+        plan.names.get(sample.target, "target"),
+    )
+    data = job.scratch / "original"
+    data.mkdir()
+    for name in {source, target, *plan.names.values()}:
+        if name in (source, target) or plan.member:
+            plan.dictionaries[name == target].write(data / f"dict.{name}.txt")
+    settings: dict[str, Any] = {"data": data, "source_lang": source, "target_lang": target}
+    if names := list(plan.names.values()):
+        as_text = options["task"] == "translation_from_pretrained_bart"
+        settings |= {"lang_dict": None, "langs": ",".join(names) if as_text else names}
+    specs = [
+        spec.model_dump() | {field: job.bundle / name for field, name in spec.files.items()}
+        for spec in (recipe.source_tokenizer, recipe.target_tokenizer)
+    ]
+    answers: list[Answer] = run_worker(
+        "fairseq_original",
+        job.scratch,
+        [prepare_fairseq()],
+        path=job.source,
+        unsafe=job.options.unsafe_deserialization,
+        options=options | settings,
+        user_dir=job.options.user_dir,
+        tokenizers=list(zip(specs, (sample.source, sample.target), strict=True)),
+        added=plan.added,
+        texts=sample.texts,
+        limit=sample.limit,
+    )
+    return answers
 
 
 def _require_transformer(options: Mapping[str, Any], shapes: Mapping[str, Any]) -> None:
     architecture = f"architecture {options.get('arch')!r}"
+    if "denoising" in options["task"]:
+        raise UserError(
+            "The checkpoint is only pretrained, to fill gaps in text, and does not translate. "
+            "Convert one that was fine-tuned for translation."
+        )
     if not any("encoder.embed_tokens." in name for name in shapes):
         raise UserError(
             f"The checkpoint ({architecture}) has no text encoder: it is a language model, or a "

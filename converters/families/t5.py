@@ -1,44 +1,71 @@
-"""T5 from Hugging Face, whose task is named by a phrase before every sentence."""
+"""T5, mT5 and MADLAD from Hugging Face, whose task is named by text before every sentence."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import require_file
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters import huggingface
-from ct2serve.converters.job import Converted, Job
+from ct2serve.bundle.tokenizers.spm import SentencePiece
+from ct2serve.converters import huggingface, layouts, subwords
+from ct2serve.converters.job import Converted, Job, Sample
 from ct2serve.converters.progress import chose
 
+_TOKENIZER = "T5Tokenizer"
 _OLDEST = Version("3.3.0")
+_OWN_START_SINCE = Version("3.22.0")  # before it, the decoder always starts from padding
 _TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
 
 
 def convert(job: Job, config: Mapping[str, Any]) -> Converted:
-    job.accept_only({"source_lang", "target_lang", "task_phrase"}, "a T5 model")
-    job.require_runtime(_OLDEST, "T5 models")
-    phrases = _task_phrases(job, config)
-    for source, targets in phrases.items():
-        for target, phrase in targets.items():
-            chose(f"{source} to {target}", repr(phrase), "--task-phrase")
-    require_file(job.source / "spiece.model", "SentencePiece model")
-    tokenizer = TokenizerSpec(type="sentencepiece", model=str(job.source / "spiece.model"))
-    libraries = huggingface.run_converter(job)
-    tokens = {"task_phrases": phrases, "source_suffix": ("</s>",)}
+    job.accept_only(huggingface.FLAGS | {"task_phrase"}, "a T5 model")
+    padding = config.get("pad_token_id", 0)
+    own_start = config.get("decoder_start_token_id", padding) != padding
+    oldest = _OWN_START_SINCE if own_start else _OLDEST
+    job.require_runtime(oldest, "T5 models" + " with a start token of their own" * own_start)
+    tokenizer = huggingface.sentencepiece(job, "spiece.model")
+    pieces = SentencePiece(Path(tokenizer.files["model"])).pieces()
+    phrases = {}
+    if job.options.task_phrase is None and (layout := tagged(tokenizer, pieces)):
+        languages, tokens = layout.offer(job.options, pieces)
+    else:
+        phrases = _task_phrases(job, config)
+        for source, targets in phrases.items():
+            for target, phrase in targets.items():
+                chose(f"{source} to {target}", repr(phrase), "--task-phrase")
+        languages = tuple(Languages(sources=(s,), targets=tuple(t)) for s, t in phrases.items())
+        tokens = {"task_phrases": phrases, "source_suffix": (layouts.END,)}
+    libraries, vocabulary = huggingface.run_converter(job, config, _TOKENIZER)
+    subwords.require_known(tokenizer, vocabulary)
+
+    def usage(sample: Sample) -> dict[str, str]:
+        text = phrases[sample.source] if phrases else tokens["language_tokens"]
+        return {"before": f"{text[sample.target].strip()} ".lstrip()}
+
     return Converted(
         converter=huggingface.CONVERTER,
         libraries=libraries,
-        weights=huggingface.weights_file(job.source),
-        languages=tuple(Languages(sources=(s,), targets=tuple(t)) for s, t in phrases.items()),
+        weights=huggingface.weights_files(job.source)[0],
+        languages=languages,
         recipe=job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens),
-        oldest_runtime=_OLDEST,
+        original=huggingface.original(job, _TOKENIZER, usage),
+        oldest_runtime=oldest,
         max_tokens=config.get("n_positions", 512),
         float16_safe=False,  # its activations overflow, and the output is all padding
     )
+
+
+def tagged(tokenizer: TokenizerSpec, vocabulary: Sequence[str]) -> layouts.Layout | None:
+    """MADLAD's layout, if the vocabulary has its tags, such as <2de>."""
+    if tokenizer.type != "sentencepiece" or not (layout := layouts.madlad(vocabulary, ())):
+        return None
+    tag = next(iter(layout.tokens(vocabulary).values()))
+    *lead, last = SentencePiece(Path(tokenizer.files["model"])).encode(tag)
+    return layouts.madlad(vocabulary, lead if last == tag else ["▁"])
 
 
 def _task_phrases(job: Job, config: Mapping[str, Any]) -> dict[str, dict[str, str]]:

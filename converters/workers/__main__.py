@@ -1,10 +1,11 @@
-"""Runs one worker: its request comes on standard input, and its reply goes to a file."""
+"""Runs one worker: its request comes on standard input, and its reply goes to standard output."""
 
+import errno
 import importlib
 import json
+import os
 import sys
 import traceback
-from pathlib import Path
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
@@ -18,6 +19,10 @@ def _answer(name: str) -> dict[str, Any]:
         traceback.print_exc()
         if isinstance(error, UserError):
             return {"error": str(error)}
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            return {"error": f"The bundle could not be written: {error.strerror}. Free some space."}
+        if isinstance(error, MemoryError):
+            return {"error": "The converter ran out of memory."}
         return {
             "error": f"The converter failed: {type(error).__name__}: {error!s:.600}\n"
             "Set CT2SERVE_DEBUG=1 to see where."
@@ -25,4 +30,9 @@ def _answer(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(json.dumps(_answer(sys.argv[1])), encoding="utf-8")
+    # The reply keeps standard output to itself. It is no file, because the disk may be full.
+    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as reply:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        json.dump(_answer(sys.argv[1]), reply)
+    sys.stdout.flush()
+    os._exit(0)  # unloading torch takes most of a second

@@ -14,8 +14,30 @@ from ct2serve.converters.workers.fairseq_import import import_fairseq
 _TRANSLATORS = ("transformer", "transformer_align", "multilingual_transformer", "bart")
 
 
+def _drop_fast_path(fairseq: Any) -> None:
+    """fairseq 0.12.2 keeps a second copy of each encoder layer's weights, for a kernel that
+    torch no longer takes. Checkpoints from that release hold the copies too."""
+    layer = fairseq.modules.transformer_layer.TransformerEncoderLayerBase
+    build = layer.__init__
+    copies = [f"{m}_{p}" for m in ("in_proj", "out_proj", "fc1", "fc2") for p in ("weight", "bias")]
+
+    def build_once(self: Any, *arguments: Any, **options: Any) -> None:
+        build(self, *arguments, **options)
+        self.can_use_fastpath = False
+        for name in copies:
+            delattr(self, name)
+
+    def load_once(self: Any, weights: dict[str, Any], prefix: str, *rest: Any) -> None:
+        for name in copies:
+            weights.pop(prefix + name, None)
+        torch.nn.Module._load_from_state_dict(self, weights, prefix, *rest)
+
+    layer.__init__, layer._load_from_state_dict = build_once, load_once
+
+
 def prepared_args(fairseq: Any, options: dict[str, Any], user_dir: str | None) -> Any:
     """The training options, with defaults for those that the checkpoint predates."""
+    _drop_fast_path(fairseq)
     if user_dir:
         fairseq.utils.import_user_module(argparse.Namespace(user_dir=user_dir))
     args = argparse.Namespace(**options)
@@ -35,25 +57,40 @@ def prepared_args(fairseq: Any, options: dict[str, Any], user_dir: str | None) -
             "CTranslate2 translates only with encoder-decoder Transformers."
         )
     fairseq.models.ARCH_CONFIG_REGISTRY[args.arch](args)
+    parser = argparse.ArgumentParser()
+    fairseq.tasks.TASK_REGISTRY[args.task].add_args(parser)
+    for name, default in [*((a.dest, a.default) for a in parser._actions), ("seed", 1)]:
+        vars(args).setdefault(name, default)
     return args
 
 
 def main(
-    path: str, unsafe: bool, options: dict[str, Any], user_dir: str | None, argv: list[str]
+    path: str,
+    unsafe: bool,
+    options: dict[str, Any],
+    member: str,
+    user_dir: str | None,
+    argv: list[str],
 ) -> dict[str, str]:
     fairseq = import_fairseq()
     import ctranslate2
     from ctranslate2.converters import fairseq as converter
 
-    state = {
-        "args": prepared_args(fairseq, options, user_dir),
-        "model": load_checkpoint(path, unsafe)["model"],
-    }
-    # The converter would open the file again: new releases with torch.load, which refuses
+    args = prepared_args(fairseq, options, user_dir)
+    if member:  # one pair of a multilingual_transformer is an ordinary Transformer
+        args.arch = "transformer"
+
+    def load(*_: object, **__: object) -> dict[str, Any]:
+        """Keeps no reference, so that the file leaves memory before the weights are quantized."""
+        weights = load_checkpoint(path, unsafe)["model"]
+        own = {k.removeprefix(member): v for k, v in weights.items() if k.startswith(member)}
+        return {"args": args, "model": own}
+
+    # The converter would open the file itself: new releases with torch.load, which refuses
     # ordinary checkpoints, and old ones through fairseq, which would run their code.
     with (
-        mock.patch.object(torch, "load", lambda *_, **__: state),
-        mock.patch.object(fairseq.checkpoint_utils, "load_checkpoint_to_cpu", lambda _: state),
+        mock.patch.object(torch, "load", load),
+        mock.patch.object(fairseq.checkpoint_utils, "load_checkpoint_to_cpu", load),
         mock.patch.object(sys, "argv", ["ct2-fairseq-converter", "--model_path", path, *argv]),
     ):
         converter.main()

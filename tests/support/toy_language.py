@@ -10,7 +10,7 @@ _TABLE = """
     open offen ouvert small klein petit big groß grand    red rot rouge     green grün vert
     old alt vieux     new neu neuf      and und et        with mit avec     near bei près
     today heute jour  happy froh gai    unhappy unfroh ingai
-""".split()
+""".split()  # noqa: SIM905
 
 WORDS = dict(zip(_TABLE[::3], _TABLE[1::3], strict=True))  # English to German
 TABLES = {

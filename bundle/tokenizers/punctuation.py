@@ -1,0 +1,28 @@
+"""Rewriting punctuation to the forms that a model saw in training."""
+
+from collections.abc import Sequence
+
+import langcodes
+
+from ct2serve.bundle.recipe import TokenizerSpec
+from ct2serve.bundle.tokenizers.base import Tokenizer
+
+
+class Punctuation:
+    def __init__(self, inner: Tokenizer, language: str, spec: TokenizerSpec) -> None:
+        self._inner = inner
+        self._table = str.maketrans(spec.replace)
+        self._moses = None
+        if spec.normalize:
+            from sacremoses import MosesPunctNormalizer
+
+            code = langcodes.get(language).language if langcodes.tag_is_valid(language) else None
+            # Its rule for numbers would turn 10 000 into 10.000.
+            self._moses = MosesPunctNormalizer(code or language, norm_numbers=False)
+
+    def encode(self, text: str) -> list[str]:
+        text = text.translate(self._table)
+        return self._inner.encode(self._moses.normalize(text) if self._moses else text)
+
+    def decode(self, tokens: Sequence[str]) -> str:
+        return self._inner.decode(tokens)

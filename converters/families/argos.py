@@ -1,0 +1,43 @@
+"""Argos Translate packages: a CTranslate2 folder, one tokenizer and a description."""
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.files import read_json
+from ct2serve.bundle.recipe import TokenizerSpec
+from ct2serve.bundle.vocabulary import read_vocabulary
+from ct2serve.bundle.weights import read_header
+from ct2serve.converters import languages, layouts, subwords
+from ct2serve.converters.families import adopted
+from ct2serve.converters.job import Converted, Job
+from ct2serve.converters.progress import chose
+
+DESCRIPTION = "metadata.json"
+
+_IRREGULAR = {"zt": "zh-Hant", "pb": "pt-BR"}
+
+
+def convert(job: Job) -> Converted:
+    job.accept_only({"source_lang", "target_lang"}, "an Argos package")
+    metadata = read_json(job.source / DESCRIPTION, "package description")
+    if metadata.get("type", "translate") != "translate":
+        raise UserError(f"The package is of type {metadata['type']!r}, and does not translate.")
+    model = job.source / "model"
+    adopted.check_weights(job, model, read_header(model))
+    source, target = (metadata.get(f"{side}_code") or "" for side in ("from", "to"))
+    offered = languages.one_pair(
+        job.options, (_IRREGULAR.get(source, source), _IRREGULAR.get(target, target))
+    )
+    if (path := job.source / "sentencepiece.model").exists():
+        reader = writer = TokenizerSpec(type="sentencepiece", model=str(path))
+    elif (path := job.source / "bpe.model").exists():  # BPE codes, whatever the name suggests
+        writer = TokenizerSpec(type="bpe", codes=str(path), moses=True, split_dashes=False)
+        reader = writer.model_copy(update={"normalize": True})
+    else:
+        raise UserError("The package has no tokenizer: expected sentencepiece.model or bpe.model.")
+    chose("subwords", reader.type, path.name)
+    both = [*read_vocabulary(model, "source"), *read_vocabulary(model, "target")]
+    subwords.require_known(reader, both)
+    prefix = metadata.get("target_prefix")
+    tokens = layouts.Layout(target_prefix=(prefix,) if prefix else ()).recipe_fields()
+    adopted.copy_model(job, model)
+    recipe = job.store_tokenizers(reader, writer).model_copy(update=tokens)
+    return adopted.adopt(model, offered, recipe)

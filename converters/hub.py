@@ -1,0 +1,130 @@
+"""Fetching a model from Hugging Face, through the hub's own client and into its own cache."""
+
+import fnmatch
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.converters.disk import require_space, size_text
+from ct2serve.converters.progress import say
+
+# In order of preference. Only one of them is fetched.
+WEIGHTS = (
+    "model.safetensors", "model-*-of-*.safetensors", "pytorch_model.bin",
+    "pytorch_model-*-of-*.bin",
+)  # fmt: skip
+_DESCRIPTION = (
+    "*config.json", "*vocab.json", "*.index.json", "tokenizer.json", "added_tokens.json",
+    "special_tokens_map.json", "*.model", "*.spm",
+)  # fmt: skip
+
+_ADVICE = {
+    401: "Check the spelling; a private or gated model needs HF_TOKEN.",
+    403: "Check the spelling; a private or gated model needs HF_TOKEN.",
+    404: "Check the spelling, and --revision if you gave one.",
+    429: "The hub is limiting this address. Wait a few minutes, or set HF_TOKEN.",
+}
+
+
+def cache_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
+
+
+def cached() -> dict[str, int]:
+    """Each model in the cache, whoever fetched it, and its size in bytes."""
+    from huggingface_hub import scan_cache_dir
+
+    repos = scan_cache_dir().repos if cache_folder().is_dir() else ()
+    return dict(sorted((r.repo_id, r.size_on_disk) for r in repos if r.repo_type == "model"))
+
+
+def forget(model_id: str) -> int:
+    """Delete one model from the cache, and say how many bytes that freed."""
+    from huggingface_hub import scan_cache_dir
+
+    if model_id not in cached():
+        raise UserError(f"{model_id} is not in {cache_folder()}. See `ct2serve toolchain show`.")
+    cache = scan_cache_dir()
+    repo = next(r for r in cache.repos if (r.repo_type, r.repo_id) == ("model", model_id))
+    cache.delete_revisions(*(revision.commit_hash for revision in repo.revisions)).execute()
+    return repo.size_on_disk
+
+
+def download_description(model_id: str, revision: str | None) -> Path:
+    """All but the weights, which is enough to refuse a model. The folder's name is the commit."""
+    return _download(model_id, revision, _DESCRIPTION)
+
+
+def download_card(model_id: str, snapshot: Path) -> None:
+    if "README.md" in _listing(model_id, snapshot):
+        _download(model_id, snapshot.name, ["README.md"])
+
+
+def download_weights(model_id: str, snapshot: Path) -> None:
+    sizes = _listing(model_id, snapshot)
+    formats = [names for pattern in WEIGHTS if (names := fnmatch.filter(sizes, pattern))]
+    missing = [[name for name in names if not (snapshot / name).exists()] for names in formats]
+    if formats and all(missing):
+        size = sum(sizes[name] for name in missing[0])
+        require_space(
+            cache_folder(), size, f"Downloading {model_id}", "set HF_HOME to another disk"
+        )
+        say(f"Downloading {', '.join(missing[0])} ({size_text(size)})...")
+        _download(model_id, snapshot.name, missing[0])
+
+
+def _listing(model_id: str, snapshot: Path) -> dict[str, int]:
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    try:
+        files = get_cached_repo_tree(model_id, revision=snapshot.name)
+    except CachedRepoTreeNotFoundError:  # offline, in a cache that an older client filled
+        return {}
+    return {file.path: file.size for file in files if "/" not in file.path}
+
+
+def _download(model_id: str, revision: str | None, patterns: Sequence[str]) -> Path:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not sys.stderr.isatty():
+        disable_progress_bars()
+
+    def snapshot() -> Path:
+        return Path(
+            snapshot_download(
+                model_id, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
+            )
+        )
+
+    try:
+        try:
+            return snapshot()
+        except FileNotFoundError:
+            # The client asks only once for a model's listing, but retries a file until the hub
+            # answers. So let it wait for one file, then ask again.
+            hf_hub_download(model_id, "config.json", revision=revision)
+            return snapshot()
+    except Exception as error:  # the client lets its HTTP library's errors through
+        raise UserError(_explain(model_id, error)) from None
+
+
+def _explain(model_id: str, error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
+        return (
+            f"{model_id} could not be saved in {cache_folder()}: {error.strerror}. "
+            "Set HF_HOME to a writable folder with room for it."
+        )
+    while error.__cause__ and not hasattr(error, "response"):
+        error = error.__cause__
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    reason = f"it answered {status}" if status else str(error).strip().split("\n")[0]
+    advice = _ADVICE.get(status or 0, "Check the network, and run the command again.")
+    return (
+        f"{model_id} is not a path on this machine, and Hugging Face did not supply it "
+        f"({reason}). {advice}"
+    )

@@ -1,0 +1,42 @@
+"""Rebuilding a SentencePiece model from tokenizer.json, which is all that transformers 5 saves."""
+
+import base64
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_BYTE = re.compile(r"<0x[0-9A-F]{2}>")
+
+
+def sentencepiece_model(saved: Mapping[str, Any]) -> bytes:
+    """Raises ValueError for a tokenizer that did not come from SentencePiece."""
+    from sentencepiece import sentencepiece_model_pb2
+
+    model = saved["model"]
+    if model["type"] not in ("Unigram", "BPE") or "Metaspace" not in str(saved["pre_tokenizer"]):
+        raise ValueError(model["type"])
+    proto = sentencepiece_model_pb2.ModelProto()
+    trainer, kinds = proto.trainer_spec, proto.SentencePiece
+    if model["type"] == "Unigram":
+        pieces, unknown = model["vocab"], model["vocab"][model["unk_id"]][0]
+    else:
+        # SentencePiece makes the merge whose result scores highest, so scores follow the order.
+        trainer.model_type = trainer.BPE
+        merges = ["".join(m.split(" ") if isinstance(m, str) else m) for m in model["merges"]]
+        ranks = {piece: rank for rank, piece in reversed(list(enumerate(merges)))}
+        pieces = [(piece, -ranks.get(piece, len(merges))) for piece in model["vocab"]]
+        unknown = model["unk_token"]
+    trainer.byte_fallback = bool(model.get("byte_fallback"))
+    special = {token["content"] for token in saved["added_tokens"] if token["special"]}
+    for piece, score in dict(pieces).items():
+        kind = kinds.CONTROL if piece in special else kinds.NORMAL
+        if piece == unknown:
+            kind = kinds.UNKNOWN
+        elif trainer.byte_fallback and _BYTE.fullmatch(piece):
+            kind = kinds.BYTE
+        proto.pieces.add(piece=piece, score=score, type=kind)
+    normalizer = saved["normalizer"] or {}
+    for part in normalizer.get("normalizers", [normalizer]):
+        if table := part.get("precompiled_charsmap"):
+            proto.normalizer_spec.precompiled_charsmap = base64.b64decode(table)
+    return bytes(proto.SerializeToString())
