@@ -5,6 +5,7 @@ changes how the work is done gets a note. None is passed over in silence.
 """
 
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,8 @@ _SHARED = {
     "max_length": (250, "max_decoding_length"),
     "min_length": (0, "min_decoding_length"),
 }
-_PENALTIES = ("length_penalty", "repetition_penalty", "no_repeat_ngram_size")
+_NGRAMS = "no_repeat_ngram_size"
+_PENALTIES = ("length_penalty", "repetition_penalty", _NGRAMS)
 _BATCHING = ("batch_size", "batch_type", "max_batch_size", "max_queued_batches")
 # CTranslate2's defaults, and so what we do, for the arguments that we cannot set.
 _FIXED = {
@@ -30,6 +32,18 @@ _FIXED = {
     "disable_unk": False, "use_vmap": False, "return_alternatives": False,
     "return_end_token": False, "asynchronous": False, "suppress_sequences": None,
     "end_token": None, "flash_attention": False, "tensor_parallel": False,
+}  # fmt: skip
+# Options of PyTorch's search that we lack, and the values at which they do nothing.
+_PYTORCH_ONLY: dict[str, tuple[Any, ...]] = {
+    "coverage_penalty": ("none",), "stepwise_penalty": (False,), "ratio": (0,),
+    "random_sampling_topk": (0, 1), "random_sampling_topp": (0,), "ban_unk_token": (False,),
+    "ignore_when_blocking": ([],), "phrase_table": ("",),
+}  # fmt: skip
+# OpenNMT-py's server applies its `tokenizer` and none of training's transforms. "und" is the code
+# for a language that is not stated.
+_AS_SERVED = {
+    "quantization": "float32", "tokenizer": "none", "source_lang": "und", "target_lang": "und",
+    "source_prefix": "", "source_suffix": "", "target_prefix": "",
 }  # fmt: skip
 _FILES = {"sp_model_path": "model", "bpe_model_path": "codes"}
 
@@ -139,19 +153,20 @@ def _expected(fault: Any) -> str:
 
 
 class _Reader:
-    """Takes each key that it honours out of the `ct2_` objects, and then names what is left."""
+    """Takes each key that it honours out of `opt` and the `ct2_` objects, and then names what is left."""
 
     def __init__(self, model: _Model, root: Path, folder: Path) -> None:
         self._model, self._root, self._folder = model, root, folder.absolute()
+        self._opt = dict(model.opt.model_extra or {})
         self._loading = dict(model.ct2_translator_args or {})
         self._decoding = dict(model.ct2_translate_batch_args or {})
         self.notes: list[str] = []
         self.faults: list[str] = []
 
     def entry(self, number: int) -> dict[str, Any]:
-        entry = {"id": number, "path": self._path()}
+        entry: dict[str, Any] = {"id": number}
         parts: tuple[Callable[[], dict[str, Any]], ...] = (
-            self._placement, self._lifetime, self._tokenizers, self._search,
+            self._weights, self._placement, self._lifetime, self._tokenizers, self._search,
         )  # fmt: skip
         for part in parts:
             entry |= part()
@@ -162,26 +177,40 @@ class _Reader:
         path = self._root / name
         return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path)
 
-    def _path(self) -> str:
+    def _weights(self) -> dict[str, Any]:
         model = self._model
-        if model.ct2_model:
-            return self._locate(model.ct2_model)
-        named = model.models or model.model or []
+        named = model.ct2_model or model.models or model.model or []
         names = [named] if isinstance(named, str) else named
-        if not names:
-            self.faults.append("It has no `ct2_model`, the folder of a CTranslate2 model.")
-        elif len(names) > 1:
-            self.faults.append(
-                "It is an ensemble, and CTranslate2 runs one model. Convert one checkpoint, or "
-                "their average, and name the folder as `ct2_model`."
-            )
-        elif not (self._root / names[0]).is_dir():
-            self.faults.append(
-                f"It has no `ct2_model`, and ct2serve does not run a PyTorch checkpoint. Where "
-                f"OpenNMT-py is installed, run `ct2-opennmt-py-converter --model_path "
-                f"{self._root / names[0]} --output_dir DIR`, and name DIR as `ct2_model`."
-            )
-        return self._locate(names[0]) if names else ""
+        if len(names) != 1:
+            ensemble = "CTranslate2 runs no ensemble. Name one checkpoint, or their average."
+            self.faults.append(ensemble if names else "It has neither `ct2_model` nor `model`.")
+            return {"path": ""}
+        located = self._locate(names[0])
+        if model.ct2_model or (self._root / names[0]).is_dir():
+            return {"path": located}
+        # Checkpoints in different folders often have one name.
+        path = f"models/{Path(located).stem}-{zlib.crc32(located.encode()):08x}"
+        self.notes.append(
+            f"Its checkpoint is converted once, into {self._folder / path}. Delete that folder "
+            "when the checkpoint changes."
+        )
+        self._read_pytorch_options()
+        return {"path": path, "convert": {"from": located, **_AS_SERVED}}
+
+    def _read_pytorch_options(self) -> None:
+        """OpenNMT-py uses these only when PyTorch runs the model."""
+        opt, decoding = self._opt, self._decoding
+        for theirs, ours in (("replace_unk", "replace_unknowns"), ("block_ngram_repeat", _NGRAMS)):
+            if theirs in opt:
+                decoding[ours] = opt.pop(theirs)
+        kind, alpha = opt.pop("length_penalty", "avg"), opt.pop("alpha", 1)
+        if kind not in ("avg", "none"):
+            self.faults.append(f"CTranslate2 has no length_penalty {kind!r}. Use avg or none.")
+        elif kind == "none" or alpha != 1:
+            decoding["length_penalty"] = alpha if kind == "avg" else 0
+        for key, harmless in _PYTORCH_ONLY.items():
+            if key in opt and opt.pop(key) not in harmless:
+                self.faults.append(f"ct2serve cannot set opt.{key}. Remove it to go without.")
 
     def _placement(self) -> dict[str, Any]:
         gpu, loading = self._model.opt.gpu, self._loading
@@ -260,7 +289,7 @@ class _Reader:
             self.faults.append("`features` asks for word features, which ct2serve does not make.")
         batching, idle = [], []
         left = {
-            "opt": model.opt.model_extra or {},
+            "opt": self._opt,
             "ct2_translator_args": self._loading,
             "ct2_translate_batch_args": self._decoding,
         }
@@ -279,7 +308,7 @@ class _Reader:
             self.notes.append(f"Not used, as requests share batches: {', '.join(batching)}.")
         if idle:
             self.notes.append(
-                f"Not used, nor by OpenNMT-py to run a CTranslate2 model: {', '.join(idle)}."
+                f"Not used, as under OpenNMT-py with a `ct2_model`: {', '.join(idle)}."
             )
         if model.model_extra:
             self.notes.append(f"Not used: {', '.join(model.model_extra)}.")

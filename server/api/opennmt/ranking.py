@@ -7,7 +7,7 @@ from ct2serve.server.config.schema import OpenNmtOptions
 from ct2serve.server.errors import TooLarge
 from ct2serve.server.text import raw
 from ct2serve.server.text.task import Notice, Task
-from ct2serve.server.work import Hypothesis, Steps, Translate
+from ct2serve.server.work import Answer, Hypothesis, Steps, Translate
 
 _LONGEST_TOKEN = 64  # characters; spares tokenizing a huge `ref`
 
@@ -35,11 +35,23 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
         attention=options.report_align or options.replace_unknowns,
         min_length=options.min_length,
     )
-    (answer,) = yield [Translate(source, _prefix(ref, task, limit), limit, decoding)]
+    answer = yield from _search(Translate(source, _prefix(ref, task, limit), limit, decoding))
     head, tail = src[: len(src) - len(src.lstrip())], src[len(src.rstrip()) :]
     ranked = [_read(each, source[own], own, task, options) for each in answer]
     ranked = [each._replace(text=head + each.text + tail) for each in ranked]
     return ranked + ranked[-1:] * (options.n_best - len(ranked))
+
+
+def _search(ask: Translate) -> Steps[Answer]:
+    """In a beam search on the CPU, CTranslate2 (4.9.4) gives the first token the attention of
+    another sentence in the batch. That row is the same for any search, so a greedy step gets it."""
+    if not ask.decoding.attention or ask.decoding.beam_size == 1:
+        return (yield [ask])[0]
+    greedy = ask.decoding._replace(beam_size=1, hypotheses=1, min_length=1)
+    answer, (step,) = yield [ask, Translate(ask.source, ask.prefix[:2], 3, greedy)]
+    return tuple(
+        each._replace(attention=step.attention[:1] + each.attention[1:]) for each in answer
+    )
 
 
 def _prefix(ref: str, task: Task, limit: int) -> tuple[str, ...]:
