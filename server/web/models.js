@@ -18,7 +18,7 @@ export async function refreshModels() {
   try {
     const { runtime, models } = await get("models", signal);
     const ready = models.filter((model) => model.status === "ready").length;
-    const summary = `${ready} of ${counted(models.length, "model")} ready, on CTranslate2 ${runtime}`;
+    const summary = `${ready} of ${counted(models.length, "model")} ready, on CTranslate2\u00a0${runtime}`;
     show(summary, models.map(card));
     if (models.some((model) => model.status === "loading")) timer = setTimeout(refreshModels, POLL);
   } catch (error) {

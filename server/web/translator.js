@@ -29,9 +29,9 @@ export function startTranslator(serverSettings) {
   $("html").onchange = translate;
   $("copy").onclick = copy;
   $("clear").onclick = () => {
-    $("input").value = "";
     $("input").focus();
-    translate();
+    $("input").select();
+    document.execCommand("delete"); // unlike setting the value, this can be undone
   };
 }
 
