@@ -158,7 +158,8 @@ class Service:
             guess = guesses[0]
             if job.target and distance(guess.language, job.target) == 0:
                 if guess.confidence >= detection.SURE:
-                    plans.append(_Plan((), guess))
+                    spelt = router.route(sources[0], job.target, job.model)[-1].target
+                    plans.append(_Plan((), guess._replace(language=spelt)))
                     continue
                 # When in doubt, translate.
                 others = (g for g in guesses if distance(g.language, job.target) != 0)
@@ -251,7 +252,7 @@ def _notices(plan: _Plan) -> list[Notice]:
     notices = []
     if not hops:
         notices.append(Notice("same_language", "The text is in the target language already."))
-    elif guess and guess.confidence < detection.SURE:
+    elif guess and not guess.clear:
         message = (
             f"The text was read as {guess.language}, the likeliest language on offer, with a "
             f"confidence of only {guess.confidence:.2f}. Name the source language to be sure."

@@ -10,6 +10,7 @@ from ct2serve.server.text.languages import base
 
 SURE = 0.7  # digits and unknown scripts score up to about 0.4
 
+_NOISE = 0.15  # below this, the leader among all languages is a matter of chance
 _SAMPLE = 1000  # characters
 _NOT_PROSE = re.compile(r"<[^<>]{0,500}>|&#?\w{1,32};|https?://\S+|\{[^{}]{0,80}\}")
 _LOADING = threading.Lock()
@@ -18,6 +19,7 @@ _LOADING = threading.Lock()
 class Guess(NamedTuple):
     language: str
     confidence: float  # from 0 to 1, against every language that the detector knows
+    clear: bool = False  # the likeliest of them all, and twice as likely as any other on offer
 
 
 @functools.cache
@@ -37,4 +39,9 @@ def rank(text: str, offered: Sequence[str]) -> list[Guess]:
         for label, score in identifier.rank(sample.lower() if sample.isupper() else sample):
             scores[base(label)] = scores.get(base(label), 0.0) + score
     guesses = [Guess(code, min(scores.get(base(code), 0.0), 1.0)) for code in offered]
-    return sorted(guesses, key=lambda guess: -guess.confidence)
+    guesses.sort(key=lambda guess: -guess.confidence)
+    if guesses and (best := guesses[0]).confidence >= _NOISE:
+        rivals = [g.confidence for g in guesses if base(g.language) != base(best.language)]
+        leads = max(scores, key=scores.__getitem__) == base(best.language)
+        guesses[0] = best._replace(clear=leads and best.confidence >= 2 * max(rivals, default=0))
+    return guesses

@@ -90,7 +90,9 @@ def test_large_bodies_share_a_bound_and_leave_room_for_small_ones(server):
     until(lambda: server.client.post("/translate", content=large).status_code == 200)
 
 
-@pytest.mark.parametrize("start", [b"", POST + b"Content-Length: 500\r\n\r\n"], ids=["head", "body"])
+@pytest.mark.parametrize(
+    "start", [b"", POST + b"Content-Length: 500\r\n\r\n"], ids=["head", "body"]
+)
 def test_a_client_that_drips_is_cut_off(server, start):
     with connect(server) as connection:
         connection.sendall(start)

@@ -24,7 +24,10 @@ def test_raw_output_equals_fairseqs_own(server, pairs):
 def test_a_paragraph_is_split_and_joined_again(server):
     first, second, third = parts = ["The dog sees a cat.", "The gate is open.", "A man reads."]
     one, two, three = server.translate(parts)
-    assert server.translate(f" {first}  {second}\r\n\r\n{third}\n") == f" {one}  {two}\r\n\r\n{three}\n"
+    assert (
+        server.translate(f" {first}  {second}\r\n\r\n{third}\n")
+        == f" {one}  {two}\r\n\r\n{three}\n"
+    )
 
 
 def test_empty_texts_keep_their_places(server):
