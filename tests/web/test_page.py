@@ -71,7 +71,8 @@ def test_typing_translates_once_it_pauses(page, site):
 
     page.get_by_role("button", name="Clear").click()
     expect(page.locator("#output")).to_be_empty()
-    expect(page.get_by_label("Text to translate")).to_be_focused()
+    page.keyboard.press("ControlOrMeta+z")
+    expect(page.locator("#output")).to_have_text(TOR)
 
 
 def test_lines_are_kept(page):
@@ -121,10 +122,11 @@ def test_detection_is_shown_and_can_be_swapped(page):
     expect(swap).to_be_disabled()
 
 
-def test_a_warning_is_shown_with_its_translation(page):
+def test_a_warning_is_in_sight_even_under_a_long_text(page):
     choose(page, "German", "Arabic")
-    translate(page, TOR)
+    translate(page, f"{TOR}\n" * 40)
     expect(page.locator("#warnings")).to_contain_text("the text went through en")
+    expect(page.locator("#warnings")).to_be_in_viewport()
     expect(page.locator("#made-by")).to_have_text("en-ar, through English")
     page.get_by_role("button", name="Clear").click()
     expect(page.locator("#warnings")).to_be_empty()
@@ -339,12 +341,26 @@ def test_models_show_their_stamp_device_and_refusal(visit, site):
 
 
 def test_a_loading_model_is_followed_until_it_is_ready(visit, serve, bundle):
-    server = serve({"models": {"toy": {"path": bundle}}}, faulty=True, wait=False)
+    server = serve({"models": {"toy": {"path": bundle, "load": "on_demand"}}}, faulty=True)
+    page = visit(server.url)
     server.inject(hold_load=True)
-    page = visit(f"{server.wait(ready=False).url}/#models")
+    page.fill("#input", GATE)
+    until(lambda: server.engine_calls("load"), "the load")
+    page.get_by_role("link", name="Models").click()
     expect(page.locator(".status")).to_have_text("loading")
     server.inject()
     expect(page.locator(".status")).to_have_text("ready")
+
+
+def test_with_nothing_on_offer_the_page_says_so_until_a_refresh(page):
+    nothing = {"pairs": [], "languages": []}  # as while every model has failed
+    page.route("**/languages", lambda route: route.fulfill(json=nothing), times=1)
+    page.reload()
+    page.fill("#input", GATE)
+    expect(page.locator("#problem")).to_contain_text("No model can translate now.")
+    page.get_by_role("link", name="Models").click()
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.locator("#output")).to_have_text(TOR)
 
 
 def test_no_key_is_asked_for_where_none_is_needed(page):
