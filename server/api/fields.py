@@ -6,10 +6,10 @@ import logging
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -17,6 +17,12 @@ from ct2serve.server.api.call import Call, refusal
 from ct2serve.server.errors import BadRequest, TooLarge
 
 M = TypeVar("M", bound="Fields")
+
+Texts = Annotated[
+    list[str],
+    Field(min_length=1, fail_fast=True),
+    BeforeValidator(lambda text: [text] if isinstance(text, str) else text),
+]
 
 _KEPT = "ct2serve.fields"
 _OPTIONS = 100  # fields beyond the texts

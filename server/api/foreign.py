@@ -72,7 +72,7 @@ async def translate_as_one(station: Station, job: Job, caller: Caller | None) ->
     results = await translate(station, replace(job, source=guess.language), caller)
     for result in results:
         result.confidence = guess.confidence
-    if results and guess.confidence < SURE:
+    if results and results[0].model and not guess.clear:
         notice = Notice(
             "unsure_language",
             f"The text was read as {guess.language}, with a confidence of only "

@@ -5,12 +5,12 @@ import uuid
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import BeforeValidator, Field, InstanceOf, model_validator
+from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
 from starlette.responses import Response
 
 from ct2serve.server.api import foreign, operations
 from ct2serve.server.api.call import Call, Json
-from ct2serve.server.api.fields import Fields, Upload, fields, read
+from ct2serve.server.api.fields import Fields, Texts, Upload, fields, read
 from ct2serve.server.api.files import attachment, translate_file
 from ct2serve.server.api.protocol import Protocol, bearer_key
 from ct2serve.server.errors import BadRequest, Forbidden, NotFound, RequestError
@@ -21,7 +21,13 @@ from ct2serve.server.text.documents import SUFFIXES
 from ct2serve.server.text.languages import distance
 
 _OLD_CODES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}
-_STATUSES = {"missing_key": 400, "invalid_key": 403, "invalid_request": 400}
+_STATUSES = {
+    "missing_key": 400,
+    "invalid_key": 403,
+    "invalid_request": 400,
+    "too_many_texts": 400,
+    "too_many_characters": 400,
+}
 _TYPING_DELAY = 500  # milliseconds
 _GUESSES = 3
 
@@ -33,14 +39,14 @@ def _language(typed: Any) -> Any:
 
 
 class _Text(Fields):
-    q: (
-        Annotated[str, Field(min_length=1)]
-        | Annotated[list[str], Field(min_length=1, fail_fast=True)]
-    )
+    q: Texts
 
-    @property
-    def texts(self) -> list[str]:
-        return [self.q] if isinstance(self.q, str) else self.q
+    @field_validator("q", mode="before")
+    @classmethod
+    def _not_empty(cls, q: Any) -> Any:
+        if q == "":
+            raise ValueError("it is empty")
+        return q
 
 
 class _Pair(Fields):
@@ -97,7 +103,7 @@ async def translate(call: Call) -> Response:
     body = await read(call, _Translate)
     wanted = max(body.alternatives, 0)
     job = Job(
-        body.texts,
+        body.q,
         body.source,
         body.target,
         body.model or None,
@@ -110,7 +116,8 @@ async def translate(call: Call) -> Response:
         columns["detectedLanguage"] = [_guess(each.source, each.confidence) for each in results]
     if wanted:
         columns["alternatives"] = [_alternatives(result) for result in results]
-    reply = {key: each[0] if isinstance(body.q, str) else each for key, each in columns.items()}
+    single = isinstance((await fields(call))["q"], str)
+    reply = {key: each[0] if single else each for key, each in columns.items()}
     return Json(reply | foreign.warnings(n for result in results for n in result.warnings))
 
 
@@ -120,13 +127,13 @@ def _alternatives(result: Result) -> list[str]:
 
 @protocol.route("POST", "/detect")
 async def detect(call: Call) -> Response:
-    station, texts = call.station, (await read(call, _Text)).texts
+    station, texts = call.station, (await read(call, _Text)).q
     station.service.check(Job(texts))
     offered = list(dict.fromkeys(map(_code, foreign.languages(station.registry.router))))
     (guesses,) = await station.service.detect(
         [foreign.sample(texts, station)], offered, call.caller
     )
-    found = [_guess(*guess) for guess in guesses[:_GUESSES]]
+    found = [_guess(guess.language, guess.confidence) for guess in guesses[:_GUESSES]]
     return Json([each for each in found if each["confidence"]] or [_guess("en", 0)])
 
 

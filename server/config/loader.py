@@ -2,9 +2,9 @@
 
 import difflib
 import json
-import logging
 import os
 import re
+import sys
 import typing
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,8 +17,6 @@ from pydantic_core import ErrorDetails
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.server.config.schema import Config
-
-log = logging.getLogger("ct2serve")
 
 _BOOL = "tag:yaml.org,2002:bool"
 _STRING = "tag:yaml.org,2002:str"
@@ -78,7 +76,7 @@ def _load_json(path: Path) -> Config:
         return validate_config(data, path)
     migration = opennmt.migrate(data, path, path.parent)
     for note in migration.notes:
-        log.warning("%s: %s", path, note)
+        print(f"{path}: {note}", file=sys.stderr)  # there is no log yet
     return validate_config({"models": migration.models}, path)
 
 

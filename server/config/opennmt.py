@@ -153,7 +153,7 @@ def _expected(fault: Any) -> str:
 
 
 class _Reader:
-    """Takes each key that it honours out of `opt` and the `ct2_` objects, and then names what is left."""
+    """Takes out each option that it honours, and then names those that are left."""
 
     def __init__(self, model: _Model, root: Path, folder: Path) -> None:
         self._model, self._root, self._folder = model, root, folder.absolute()

@@ -4,14 +4,13 @@ import asyncio
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
 from starlette.responses import Response
 
 from ct2serve.server.api import foreign
 from ct2serve.server.api.call import Call, Json
 from ct2serve.server.api.deepl.options import Lower, Names, Options
 from ct2serve.server.api.deepl.wire import source_code, target_codes, v2
-from ct2serve.server.api.fields import Fields, read
+from ct2serve.server.api.fields import Fields, Texts, read
 from ct2serve.server.routing import Router
 from ct2serve.server.text.task import Notice
 
@@ -19,11 +18,7 @@ _NO_LIMIT = 10**12  # the client takes any count at or above the limit for a spe
 
 
 class _Translate(Options):
-    text: Annotated[
-        list[str],
-        Field(min_length=1, fail_fast=True),
-        BeforeValidator(lambda text: [text] if isinstance(text, str) else text),
-    ]
+    text: Texts
     split_sentences: Annotated[Literal["0", "1", "nonewlines"], Lower] | None = None
     tag_handling: Annotated[Literal["html", "xml"], Lower] | None = None
     tag_handling_version: Literal["v1", "v2"] = "v1"
