@@ -35,5 +35,5 @@ $(VENV)/.convert: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.convert
-	$(INSTALL) --editable '.[convert,dev,pyonmttok]'
+	$(INSTALL) --editable '.[bench,convert,dev,pyonmttok]'
 	touch $@

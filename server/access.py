@@ -52,7 +52,9 @@ class Caller:
         windows, item = _windows(), RateLimitItemPerMinute(limit)
         if not windows.test(item, self.owner, what, cost=count):  # `hit` charges for a refusal too
             wait = windows.get_window_stats(item, self.owner, what).reset_time - time.time()
-            raise TooManyRequests("rate_limited", f"This key may send {limit:,} {what} a minute.", wait)
+            raise TooManyRequests(
+                "rate_limited", f"This key may send {limit:,} {what} a minute.", wait
+            )
         windows.hit(item, self.owner, what, cost=count)
 
 
@@ -103,11 +105,14 @@ def _callers(section: str, entries: tuple[ApiKey, ...]) -> Iterator[tuple[bytes,
     for number, entry in enumerate(entries, 1):
         for key in _secrets(entry, f"Entry {number} of {section}"):
             digest = _digest(key)
-            yield digest, Caller(
-                entry.name or f"{section}[{number}]",
-                hashlib.sha256(digest).hexdigest()[:32],
-                entry.requests_per_minute,
-                entry.characters_per_minute,
+            yield (
+                digest,
+                Caller(
+                    entry.name or f"{section}[{number}]",
+                    hashlib.sha256(digest).hexdigest()[:32],
+                    entry.requests_per_minute,
+                    entry.characters_per_minute,
+                ),
             )
 
 

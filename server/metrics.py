@@ -41,7 +41,9 @@ class Metrics(Collector):
 
         self._requests = counter("requests", "Requests answered.", ["route", "status"])
         self._durations = histogram(
-            "request_duration_seconds", "From a request's headers to its reply.", ["route", "status"]
+            "request_duration_seconds",
+            "From a request's headers to its reply.",
+            ["route", "status"],
         )
         self._by_route: dict[tuple[str, int], tuple[prometheus.Counter, prometheus.Histogram]] = {}
         self.waits = histogram("queue_wait_seconds", "A sentence's wait for a batch.", ["model"])

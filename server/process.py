@@ -69,9 +69,7 @@ def _announce(listener: socket.socket, station: Station) -> None:
     address, port = listener.getsockname()[:2]
     log.info("Listening on http://%s:%d", f"[{address}]" if ":" in address else address, port)
     if not ipaddress.ip_address(address).is_loopback and not station.keys.required:
-        log.warning(
-            "Anyone who can reach %s may translate: the config has no `api_keys`.", address
-        )
+        log.warning("Anyone who can reach %s may translate: the config has no `api_keys`.", address)
 
 
 class _Server(uvicorn.Server):

@@ -136,7 +136,9 @@ class Router:
         return tuple(dict.fromkeys(sources))
 
     def _unsupported(self, source: str | None, target: str | None, model: str | None) -> BadRequest:
-        asked = [f"{word} {quoted(code)}" for word, code in (("from", source), ("into", target)) if code]
+        asked = [
+            f"{word} {quoted(code)}" for word, code in (("from", source), ("into", target)) if code
+        ]
         subject = f"Model {model!r} does not translate" if model else "No model translates"
         return BadRequest(
             "unsupported_language", f"{subject} {' '.join(asked)}. {self._on_offer(model)}"
@@ -160,7 +162,7 @@ class Router:
 
 def _short(code: str | None) -> str | None:
     """Bounds what the caches hold. What is cut is no language either."""
-    return code and code.strip()[: LONGEST_CODE + 6] or None
+    return (code and code.strip()[: LONGEST_CODE + 6]) or None
 
 
 def _matches(typed: str | None, offered: tuple[str, ...]) -> list[tuple[int, str]]:

@@ -205,7 +205,9 @@ class Scheduler:
     def _lower_budget(self, asks: Sequence[Ask]) -> None:
         cost = len(asks) * max(len(ask.source) for ask in asks) * _weight(asks[0])
         self.budget, self._calm = min(self.budget, max(cost // 2, 1)), 0
-        log.warning("Model %r ran out of memory; batches now hold %d tokens.", self._name, self.budget)
+        log.warning(
+            "Model %r ran out of memory; batches now hold %d tokens.", self._name, self.budget
+        )
 
     def _lost(self, fault: Fault, error: Exception) -> RequestError:
         # Only the type: the engine's message may quote a token of the user's text.

@@ -35,6 +35,15 @@ class Folder:
     def max_target_tokens(self) -> int:
         return self.stamp.max_target_tokens if self.stamp else self._positions("decoder")
 
+    @property
+    def precision(self) -> tuple[str, bool]:
+        """The type of the stored weights, and whether the model may compute in float16."""
+        if self.stamp:
+            return self.stamp.quantization, self.stamp.float16_safe
+        assert self.header
+        # T5 overflows in float16, and is the family with no table of positions.
+        return self.header.quantization, bool(self.header.positions("encoder"))
+
     def _positions(self, side: str) -> int:
         return (self.header and self.header.positions(side)) or _PLAIN_MAX_TOKENS
 
@@ -52,9 +61,7 @@ def examine(config: ModelConfig) -> Folder:
 
 def _examine(config: ModelConfig) -> Folder:
     path = config.path
-    own_files = [
-        Path(name) for _, spec in config.tokenizer or () for name in spec.files.values()
-    ]
+    own_files = [Path(name) for _, spec in config.tokenizer or () for name in spec.files.values()]
     fingerprint = _fingerprint([*path.iterdir(), *own_files])
     unreadable, misconfigured = [], []
     stamp = header = recipe = None

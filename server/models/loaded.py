@@ -88,9 +88,7 @@ class LoadedModel:
         assert folder.recipe and folder.header
         self.compute_type = choose_compute_type(
             self.config.compute_type,
-            folder.stamp.quantization if folder.stamp else folder.header.quantization,
-            # T5 overflows in float16, and is the family with no table of positions.
-            folder.stamp.float16_safe if folder.stamp else bool(folder.header.positions("encoder")),
+            *folder.precision,
             placement.device,
             runtime.compute_types(placement.gpus),
         )

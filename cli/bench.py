@@ -1,0 +1,60 @@
+"""`ct2serve bench`: a load test of a running server, or of a bundle."""
+
+import argparse
+import importlib.util
+import math
+import os
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError, install_hint
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def amount(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("subject", metavar="URL_OR_DIR", help="a server, or a bundle to serve with the cache off")
+    load = parser.add_mutually_exclusive_group().add_argument
+    load("--clients", type=count, nargs="+", metavar="N", help="default: 1 8 64; to tune, 64")
+    load("--rate", type=amount, nargs="+", metavar="R", help="requests a second, replies or not")
+    add("--seconds", type=amount, default=10.0, metavar="S", help="for each run (default: 10)")
+    add("--text", type=Path, metavar="F", help="a sentence on each line (default: made-up English)")
+    add("--sentences", type=count, default=1, metavar="N", help="in each request (default: 1)")
+    add("--source-lang", metavar="L")
+    add("--target-lang", metavar="L")
+    add("--model", metavar="NAME", help="one of a running server's models")
+    add("--beam-size", type=count, metavar="N", help="default: the model's")
+    add("--device", default="auto", help="for a bundle: auto, cpu, cuda or cuda:1")
+    add("--key", default=os.environ.get("CT2SERVE_KEY"), help="default: $CT2SERVE_KEY")
+    add("--tune", action="store_true", help="find a bundle's fastest settings on this host")
+    add("--json", action="store_true", help="print JSON")
+    add("--plot", type=Path, metavar="F", help="draw the results into a .png, .svg or .pdf file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    subject, plot = arguments.subject, arguments.plot
+    url = subject.rstrip("/") if subject.lower().startswith(("http://", "https://")) else None
+    if not url and not Path(subject).is_dir():
+        raise UserError(f"{subject} is neither a folder nor an address that starts with http://.")
+    if arguments.tune and (url or arguments.rate or len(arguments.clients or ()) > 1):
+        raise UserError("--tune takes a bundle's folder, and at most one number of --clients.")
+    if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
+        raise UserError(
+            f"--plot {plot}: expected a .png, .svg or .pdf file in a folder that exists."
+        )
+    if not all(map(importlib.util.find_spec, ["aiohttp", *(["matplotlib"] if plot else [])])):
+        raise UserError(f"This needs the `bench` extra: {install_hint('bench')}.")
+
+    from ct2serve.cli.load.session import Session
+
+    return Session(arguments).run(url, Path(subject))

@@ -1,0 +1,1 @@
+"""Load tests, for `ct2serve bench`. They need the `bench` extra."""

@@ -1,0 +1,111 @@
+"""Carries out `ct2serve bench`."""
+
+import argparse
+import asyncio
+import contextlib
+import dataclasses
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.cli.load import report, sentences
+from ct2serve.cli.load.launch import launch
+from ct2serve.cli.load.measure import Figures, Load, measure
+from ct2serve.cli.load.tuning import Settings, tune
+from ct2serve.server.engine import runtime
+from ct2serve.server.engine.host import probe_host
+from ct2serve.server.engine.placement import choose_compute_type, place
+from ct2serve.server.local import config_for
+from ct2serve.server.models.slot import Slot
+
+
+class Session:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
+        self._results: list[tuple[str, Figures]] = []
+        self._width = 44 if arguments.tune else 18
+        fields = {
+            "source": arguments.source_lang,
+            "target": arguments.target_lang,
+            "model": arguments.model,
+            "beam_size": arguments.beam_size,
+        }
+        self._load = Load(
+            sentences.read_sentences(arguments.text) if arguments.text else sentences.made_up(),
+            {name: value for name, value in fields.items() if value},
+            arguments.sentences,
+            arguments.seconds,
+            arguments.key,
+        )
+
+    def run(self, url: str | None, folder: Path) -> int:
+        arguments = self._arguments
+        best = self._tune(folder) if arguments.tune else self._sweep(url, folder)
+        if arguments.json:
+            runs = [{"name": name, **dataclasses.asdict(each)} for name, each in self._results]
+            print(json.dumps({"runs": runs, "best": best}, indent=2))
+        elif best:
+            print("\nFor this model in models.yaml (check its output, if compute_type changed):\n")
+            print("\n".join(f"    {key}: {value}" for key, value in best.items()))
+        if arguments.plot:
+            report.plot(self._results, arguments.plot)
+        return 0
+
+    def _sweep(self, url: str | None, folder: Path) -> None:
+        rates, counts = self._arguments.rate, self._arguments.clients or [1, 8, 64]
+        loads: list[Any] = [(None, r) for r in rates] if rates else [(c, None) for c in counts]
+        with contextlib.ExitStack() as stack:
+            url = url or stack.enter_context(launch(folder, device=self._arguments.device)).url
+            for clients, rate in loads:
+                figures = asyncio.run(measure(url, self._load, clients, rate))
+                self._show(report.label(figures), figures)
+                # On from where it was, so that a server's cache meets no sentence twice early.
+                texts = self._load.sentences
+                sent = figures.requests * self._load.size % len(texts)
+                self._load = dataclasses.replace(
+                    self._load, sentences=[*texts[sent:], *texts[:sent]]
+                )
+
+    def _tune(self, folder: Path) -> Settings:
+        host, device = probe_host(), self._arguments.device
+        config = config_for(folder.absolute(), device=device).models["model"]
+        if not (slot := Slot.inspect(folder.name, config, host)).usable:
+            raise slot.error()
+        placement = place(config, slot.verdict.gpus, host.cpus)
+        offered = runtime.compute_types(placement.gpus)
+        stored, float16_safe = slot.folder.precision
+        defaults = {
+            "compute_type": choose_compute_type(
+                "auto", stored, float16_safe, placement.device, offered
+            ),
+            "replicas": placement.replicas,
+            "threads": placement.threads,
+            "max_batch_tokens": placement.max_batch_tokens,
+        }
+        unwanted = {"int8_float32"} | (set() if float16_safe else {"float16", "int8_float16"})
+        (clients,) = self._arguments.clients or [64]
+
+        def speed_of(settings: Settings) -> float:
+            name = "{compute_type}, {replicas} x {threads} thread(s), {max_batch_tokens} tokens"
+            try:
+                with launch(folder, device=device, **settings) as server:
+                    figures = asyncio.run(measure(server.url, self._load, clients))
+            except UserError as error:
+                if not self._results:
+                    raise
+                print(f"{name.format(**settings)} does not run. {error}", file=sys.stderr)
+                return 0.0
+            self._show(name.format(**settings), figures)
+            return 0.0 if figures.errors else figures.sentences_per_second
+
+        cpus = None if placement.gpus else host.cpus
+        return tune(defaults, cpus, sorted(offered - unwanted), speed_of)
+
+    def _show(self, name: str, figures: Figures) -> None:
+        stream = sys.stderr if self._arguments.json else sys.stdout
+        if not self._results:
+            print(report.heading(self._width), file=stream)
+        self._results.append((name, figures))
+        print(report.row(name, figures, self._width), file=stream, flush=True)

@@ -1,0 +1,37 @@
+"""A search for a model's fastest settings, one kind of setting after another."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+Settings = dict[str, Any]
+
+_NOISE = 1.03  # a change must win by more than this
+
+
+def tune(
+    defaults: Settings,
+    cpus: int | None,
+    compute_types: Iterable[str],
+    speed_of: Callable[[Settings], float],
+) -> Settings:
+    """`cpus` is None for a model on a GPU."""
+    if cpus:
+        counts = [count for count in (1, 2, 4, 8, 16) if count <= cpus]
+        shapes = [{"replicas": cpus // count, "threads": count} for count in counts]
+    else:
+        shapes = [{"replicas": count} for count in (1, 2, 4)]
+    budget = defaults["max_batch_tokens"]
+    stages: list[list[Settings]] = [
+        [{"compute_type": name} for name in compute_types],
+        shapes,
+        [{"max_batch_tokens": tokens} for tokens in (budget // 4, budget // 2, budget * 2)],
+    ]
+    best, fastest = defaults, speed_of(defaults)
+    for changes in stages:
+        tried = [
+            (speed_of(best | change), best | change) for change in changes if best | change != best
+        ]
+        speed, settings = max(tried, key=lambda entry: entry[0], default=(0.0, best))
+        if speed > fastest * _NOISE:
+            best, fastest = settings, speed
+    return best
