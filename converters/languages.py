@@ -18,13 +18,13 @@ _LISTED = 12
 def _spellings(name: str) -> tuple[str, ...]:
     """From the shortest to the model's own."""
     code = _IRREGULAR.get(name, name)
-    if len(code) == 2 or not langcodes.tag_is_valid(code):
+    if len(code) <= 2 or not langcodes.tag_is_valid(code):
         return code, code, code, name
     exact = langcodes.get(code)
     macro = exact.prefer_macrolanguage()
     usual_script = langcodes.Language.make(macro.language).maximize().script
     script = None if exact.script == usual_script else exact.script
-    written = name[:2] if name[2] in "_-" else None  # langcodes would turn tl into fil
+    written = code[:2] if code[2] in "_-" else None  # langcodes would turn tl into fil
     tags = (
         (written or macro.language, script),
         (written or macro.language, script, exact.territory),

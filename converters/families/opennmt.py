@@ -26,7 +26,7 @@ _AFFIXES = {
     "source_suffix": "src_suffix",
     "target_prefix": "tgt_prefix",
 }
-_OWN_START_SINCE = Version("3.24.0")
+_OWN_START_SINCE = Version("3.11.0")
 
 # The stock converter does not look at these, and would write a model that computes something else.
 _UNSUPPORTED = (
@@ -42,7 +42,7 @@ def convert(job: Job, checkpoint: Mapping[str, Any]) -> Converted:
     corpora = _corpora(opt)
     offered = languages.one_pair(job.options)
     tokenizers = _tokenizers(job, opt, corpora[0]["transforms"], checkpoint["vocabularies"])
-    layout = _layout(job, corpora, tokenizers).with_flags(job.options)
+    layout = _layout(job, corpora, tokenizers, checkpoint["vocabularies"]).with_flags(job.options)
     tokens = layout.recipe_fields()
     quantization = job.quantization
     packages = prepare_runtime(job.version).path
@@ -122,7 +122,10 @@ def _tokenizers(
 
 
 def _layout(
-    job: Job, corpora: Sequence[Mapping[str, Any]], tokenizers: Sequence[TokenizerSpec]
+    job: Job,
+    corpora: Sequence[Mapping[str, Any]],
+    tokenizers: Sequence[TokenizerSpec],
+    vocabularies: Sequence[list[str]],
 ) -> layouts.Layout:
     """The prefix and suffix transforms, which must be repeated when serving."""
     parts: dict[str, Any] = {}
@@ -135,16 +138,13 @@ def _layout(
                 f"The training corpora differ in {key}: {languages.some(map(repr, sorted(texts)))}."
                 f" Pass the tokens for this language pair as {flag(name)}."
             )
-        text = texts.pop()
-        if (
-            text
-            and transform in order
-            and {*order[order.index(transform) :]} & {*_TOKENIZERS.values()}
-        ):
-            spec = tokenizers[name == "target_prefix"]  # it went through the tokenizer too
-            parts[name] = tuple(load_tokenizer(spec, Path(), "en").encode(text))
-        else:
-            parts[name] = tuple(text.split())
+        text, side = texts.pop(), name == "target_prefix"
+        if transform not in order:
+            continue
+        if {*order[order.index(transform) :]} & {*_TOKENIZERS.values()}:  # tokenised with the text
+            parts[name] = tuple(load_tokenizer(tokenizers[side], Path(), "en").encode(text))
+        else:  # OpenNMT-py 3.5 makes an empty affix an empty token, and the model learns it
+            parts[name] = tuple(text.split(" ") if "" in vocabularies[side] else text.split())
     return layouts.Layout(**parts)
 
 

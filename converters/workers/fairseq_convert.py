@@ -35,9 +35,36 @@ def _drop_fast_path(fairseq: Any) -> None:
     layer.__init__, layer._load_from_state_dict = build_once, load_once
 
 
+def _load_in_place() -> None:
+    """Build models without random weights, and let them take the checkpoint's own tensors.
+
+    That halves the memory. Loading is strict, so no weight can stay unset.
+    """
+    for name in ("normal_", "uniform_", "xavier_uniform_", "kaiming_uniform_"):
+        setattr(torch.nn.init, name, lambda tensor, *_, **__: tensor)
+    load = torch.nn.Module.load_state_dict
+
+    def take(self: Any, weights: dict[str, Any], strict: bool = True) -> Any:
+        floats: dict[Any, Any] = {}  # a tied embedding is saved under three names
+        for name, value in weights.items():
+            if (key := (value.data_ptr(), value.shape)) not in floats:
+                floats[key] = value.float()
+            weights[name] = floats[key]
+        try:
+            return load(self, weights, strict, assign=True)
+        except RuntimeError as error:
+            raise UserError(
+                "The checkpoint's weights do not fit the architecture that it names, so it may "
+                f"come from a fork of fairseq. {str(error).splitlines()[1].strip():.300}"
+            ) from error
+
+    torch.nn.Module.load_state_dict = take
+
+
 def prepared_args(fairseq: Any, options: dict[str, Any], user_dir: str | None) -> Any:
     """The training options, with defaults for those that the checkpoint predates."""
     _drop_fast_path(fairseq)
+    _load_in_place()
     if user_dir:
         fairseq.utils.import_user_module(argparse.Namespace(user_dir=user_dir))
     args = argparse.Namespace(**options)
@@ -81,7 +108,6 @@ def main(
         args.arch = "transformer"
 
     def load(*_: object, **__: object) -> dict[str, Any]:
-        """Keeps no reference, so that the file leaves memory before the weights are quantized."""
         weights = load_checkpoint(path, unsafe)["model"]
         own = {k.removeprefix(member): v for k, v in weights.items() if k.startswith(member)}
         return {"args": args, "model": own}

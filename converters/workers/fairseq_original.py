@@ -59,6 +59,7 @@ def main(
     fairseq = import_fairseq()
     args = prepared_args(fairseq, options, user_dir)
     task = fairseq.tasks.setup_task(args)
+    vars(task).setdefault("args", args)  # the mBART task reads it, and 0.12.2 forgets to set it
     source, target = task.source_dictionary, task.target_dictionary
     for token in added:  # those of a fork, such as NLLB's; the task has added its own by now
         source.add_symbol(token)

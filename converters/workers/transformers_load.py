@@ -1,6 +1,7 @@
 """Loading a Hugging Face model from a local folder, with none of the folder's own code."""
 
 import pickle
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,6 +17,14 @@ def load(folder: str, tokenizer_class: str) -> tuple[Any, Any]:
         raise UserError(
             f"The tokenizer files in {folder} are incomplete or damaged: {error!s:.200}"
         ) from error
+    if tokenizer_class == "NllbTokenizer" and not Path(folder, "tokenizer.json").exists():
+        # From the SentencePiece model alone, transformers numbers the added tokens wrongly.
+        mask, english = tokenizer.convert_tokens_to_ids(["<mask>", "eng_Latn"])
+        if english == tokenizer.unk_token_id or mask < english:
+            raise UserError(
+                f"{folder} has no tokenizer.json, which holds the ids of NLLB's language tokens. "
+                "Copy it from the model that this one was made from."
+            )
     try:
         model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
             folder,

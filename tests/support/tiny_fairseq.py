@@ -3,12 +3,11 @@
 import argparse
 import io
 import json
-import os
 import random
-import subprocess
 import sys
 from pathlib import Path
 
+from support.tiny_corpus import run_module
 from support.toy_language import WORDS, word_lists, write
 
 __all__ = ["WORDS", "make_checkpoint"]
@@ -25,14 +24,7 @@ SIZE = [
 def run_with_fairseq(module, *arguments):
     from ct2serve.converters.toolchain import prepare_fairseq
 
-    path = os.pathsep.join([str(prepare_fairseq()), str(Path(__file__).parents[1])])
-    result = subprocess.run(
-        [sys.executable, "-P", "-m", module, *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": path, "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
+    run_module(module, *arguments, packages=[prepare_fairseq()])
 
 
 def make_checkpoint(folder: Path) -> Path:

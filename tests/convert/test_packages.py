@@ -1,0 +1,136 @@
+"""Models that come ready: OPUS-MT archives, Argos packages and plain CTranslate2 folders."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from uv import find_uv_bin
+
+from ct2serve.bundle.files import sha256
+from ct2serve.bundle.stamp import read_stamp
+from support.converting import (
+    assert_matches,
+    convert,
+    converted,
+    pairs,
+    reference,
+    refusal,
+    translate,
+)
+from support.tiny_corpus import HELD_OUT, lines, run_module, train_sentencepiece
+from support.toy_language import write
+
+PAIR = ("--source-lang", "en", "--target-lang", "de")
+
+
+def test_an_opus_mt_archive_translates_as_its_weights_do_in_transformers(
+    hf_models, tmp_path, output
+):
+    archive = shutil.make_archive(tmp_path / "opus-2020", "zip", hf_models / "marian_native")
+    converted(archive, output, "--quantization", "float32")
+    assert pairs(output) == {("en", "de"), ("en", "fr")}
+    assert read_stamp(output).converter == "ct2-marian-converter"
+    assert_matches(output, reference(hf_models / "marian_native"))
+
+
+def test_an_opus_mt_vocabulary_of_another_size_is_refused(hf_models, tmp_path, output):
+    folder = shutil.copytree(hf_models / "marian_native", tmp_path / "model")
+    rows = (folder / "opus.vocab.yml").read_text("utf-8").splitlines()
+    (folder / "opus.vocab.yml").write_text("\n".join(rows[:-3]), "utf-8")
+    message = refusal(convert(folder, output), output)
+    assert f"has {len(rows) - 3} tokens" in message
+    assert f"has {len(rows)} rows" in message
+
+
+@pytest.fixture
+def plain(bundle, tmp_path):
+    folder = shutil.copytree(bundle, tmp_path / "plain")
+    (folder / "ct2serve.json").unlink()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def argos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("argos")
+    command = [find_uv_bin(), "pip", "install", "--no-deps", "--python", sys.executable]
+    subprocess.run([*command, "--target", folder, "argostranslate==1.11.0"], check=True)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["bpe.model", "sentencepiece.model"])
+def test_an_argos_package_translates_as_argos_does(kind, argos, plain, hf_models, tmp_path, output):
+    package = tmp_path / "packages" / "translate-en_de"
+    package.mkdir(parents=True)
+    if kind == "bpe.model":
+        shutil.copytree(plain, package / "model")
+        (package / "model" / "shared.codes").rename(package / kind)
+    else:
+        # Argos has one tokenizer for both sides, and sends no language token.
+        converted(hf_models / "marian_native", package / "model", "--quantization", "float32")
+        (package / "model" / "source.spm").rename(package / kind)
+        (package / "model" / "ct2serve.json").unlink()
+    metadata = {"package_version": "1.9", "from_code": "en", "to_code": "de"}
+    (package / "metadata.json").write_text(json.dumps(metadata))
+    run_module("support.tiny_argos", package, packages=[argos])
+    archive = shutil.make_archive(tmp_path / "en_de", "zip", package.parent)
+
+    converted(shutil.move(archive, tmp_path / "en_de.argosmodel"), output)
+    assert_matches(output, reference(package))
+
+
+def test_an_adopted_stamp_says_only_what_is_known(plain, output):
+    config = json.loads((plain / "config.json").read_text())
+    recorded = config.pop("ctranslate2_version")
+    converted(plain, output, *PAIR)
+    stamp = read_stamp(output)
+    assert (stamp.converter, stamp.converter_version) == (None, recorded)
+
+    (plain / "config.json").write_text(json.dumps(config))
+    converted(plain, output, *PAIR, "--force")
+    stamp = read_stamp(output)
+    assert (stamp.converter, stamp.converter_version, stamp.required_cuda) == (None, None, None)
+    assert stamp.quantization == "float32"
+    assert sha256(output / "model.bin") == sha256(plain / "model.bin")
+    words = ["the", "dog", "sees", "a", "bird"]
+    assert translate(output, [write(words, "en")]) == [write(words, "de")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ((), "Pass --source-lang and --target-lang"),
+        ((*PAIR, "--runtime", "cuda10.2"), "cannot be made older"),
+        ((*PAIR, "--quantization", "int8"), "compute_type: int8"),
+        ((*PAIR, "--source-prefix", "__en__"), "needs '__en__', which its vocabulary lacks"),
+        ((*PAIR, "--user-dir", "."), "--user-dir: not an option"),
+    ],
+)
+def test_what_adoption_cannot_do_is_refused(flags, expected, plain, output):
+    assert expected in refusal(convert(plain, output, *flags), output)
+
+
+def test_another_models_tokenizer_is_refused(plain, tmp_path, output):
+    train_sentencepiece(tmp_path / "french.model", ["fr"])
+    result = convert(plain, output, *PAIR, "--sentencepiece-model", tmp_path / "french.model")
+    assert "is not this model's source tokenizer" in refusal(result, output)
+
+
+def test_a_bundle_is_not_converted_again(bundle, checkpoint, output):
+    assert str(checkpoint) in refusal(convert(bundle, output), output)
+
+
+def test_check_refuses_a_high_share_of_unknown_pieces(plain, output):
+    result = convert(plain, output, *PAIR, "--check")  # real English, to a model of 32 words
+    assert "does not know" in refusal(result, output)
+    assert "Check: 20 sentences, en to de" in result.stdout
+
+
+def test_check_reads_a_file_from_windows_and_says_when_it_cannot_compare(plain, tmp_path, output):
+    file = tmp_path / "my sentences.txt"
+    file.write_bytes("\r\n\r\n".join([*lines("en", HELD_OUT), "the " * 200]).encode("utf-8-sig"))
+    report = converted(plain, output, *PAIR, "--check", file).stdout
+    assert "12 sentences, en to de (1 more do not fit the model)" in report
+    assert "unknown pieces:     0 of" in report
+    assert "not compared" in report

@@ -1,0 +1,33 @@
+"""`python -m support.tiny_argos PACKAGE` writes Argos Translate's own answers for a package."""
+
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+from support.tiny_corpus import HELD_OUT, lines, write_reference
+
+
+def answer(folder):
+    # Its sentence splitters need stanza and spaCy, and are not under test.
+    sys.modules.update({"argostranslate.sbd": mock.Mock(), "torch": None, "transformers": None})
+    for name in ("DATA", "CONFIG", "CACHE"):
+        os.environ[f"XDG_{name}_HOME"] = str(folder.parents[1] / "argos-home")
+    import ctranslate2
+    from argostranslate import package, settings, translate
+
+    settings.beam_size = 1
+    loaded, translator = package.Package(folder), ctranslate2.Translator(str(folder / "model"))
+    whole = SimpleNamespace(split_sentences=lambda text: [text])
+    rows = []
+    for text in lines("en", HELD_OUT):
+        (best,) = translate.apply_packaged_translation(loaded, text, translator, whole, 1)
+        tokens = [*loaded.tokenizer.encode(text), "</s>"]  # which these models add by themselves
+        row = {"text": text, "tokens": tokens, "translation": best.value}
+        rows.append(row | {"source": "en", "target": "de"})
+    write_reference(folder, rows)
+
+
+if __name__ == "__main__":
+    answer(Path(sys.argv[1]))
