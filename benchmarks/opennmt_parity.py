@@ -8,6 +8,7 @@ differs. docs/migrate-opennmt.md says how to install the peer.
 
 import argparse
 import contextlib
+import itertools
 import json
 import math
 import shutil
@@ -24,6 +25,8 @@ import httpx
 from sentencepiece import SentencePieceProcessor
 
 from ct2serve.bundle.stamp import read_stamp
+
+Entry = dict[str, Any]
 
 SENTENCEPIECE = {"type": "sentencepiece", "model": "source.spm"}
 PYONMTTOK = {
@@ -100,7 +103,7 @@ def running(command: list[str], folder: Path) -> Iterator[httpx.Client]:
         process.wait()
 
 
-def differences(theirs: dict[str, Any], ours: dict[str, Any]) -> list[str]:
+def differences(theirs: Entry, ours: Entry) -> list[str]:
     """The keys in which two entries differ. `warnings` is our one addition."""
     found = []
     for key in sorted((theirs.keys() | ours.keys()) - {"warnings"}):
@@ -109,10 +112,11 @@ def differences(theirs: dict[str, Any], ours: dict[str, Any]) -> list[str]:
             same = False
         elif key == "pred_score":
             same = math.isclose(one, other, abs_tol=TOLERANCE)
-        elif key == "align_score":
-            pairs = zip(weights(one), weights(other), strict=False)
-            same = len(weights(one)) == len(weights(other)) and all(
-                a[0] == b[0] and math.isclose(a[1], b[1], abs_tol=TOLERANCE) for a, b in pairs
+        elif key == "align_score":  # OpenNMT-py gives the weights of one word in no fixed order
+            one, other = sorted(numbers(one)), sorted(numbers(other))
+            same = len(one) == len(other) and all(
+                a[0] == b[0] and math.isclose(a[1], b[1], abs_tol=TOLERANCE)
+                for a, b in zip(one, other, strict=True)
             )
         else:
             same = one == other
@@ -121,33 +125,61 @@ def differences(theirs: dict[str, Any], ours: dict[str, Any]) -> list[str]:
     return found
 
 
-def weights(align_score: list[str]) -> list[tuple[int, float]]:
-    """OpenNMT-py gives the weights of one word in no fixed order."""
-    parts = (entry.split("-", 1) for entry in align_score[0].split())
-    return sorted((int(word), float(weight)) for word, weight in parts)
+def numbers(alignment: list[str]) -> list[tuple[int, float]]:
+    parts = (entry.split("-", 1) for entry in alignment[0].split())
+    return [(int(first), float(second)) for first, second in parts]
 
 
-def compare(name: str, theirs: list[dict[str, Any]], ours: list[dict[str, Any]]) -> bool:
-    pairs = list(zip(theirs, ours, strict=True))
-    unequal = [(one, other, keys) for one, other in pairs if (keys := differences(one, other))]
-    print(f"{name}: {len(pairs) - len(unequal)} of {len(pairs)} equal", flush=True)
-    for one, other, keys in unequal[:3]:
-        for key in keys:
+def miscounted(entry: Entry) -> Iterator[Entry]:
+    """Where a word starts with a bare `▁`, OpenNMT-py counts the last such word as a part of the
+    one before. These are all the ways to join one word to its neighbour on each side."""
+    if "align" not in entry:
+        return
+    places = (range(1, len(entry[side].split()) + 1) for side in ("src", "tgt"))
+    for source, target in itertools.product(*places):
+        pairs = {(s - (s >= source), int(t) - (t >= target)) for s, t in numbers(entry["align"])}
+        scores = [f"{t - (t >= target)}-{weight}" for t, weight in numbers(entry["align_score"])]
+        align = " ".join(f"{s}-{t}" for s, t in sorted(pairs))
+        yield entry | {"align": [align], "align_score": [" ".join(scores)]}
+
+
+def compare(name: str, theirs: list[Entry], ours: list[Entry]) -> bool:
+    unequal = [pair for pair in zip(theirs, ours, strict=True) if differences(*pair)]
+    wrong = [
+        (one, other)
+        for one, other in unequal
+        if all(differences(one, variant) for variant in miscounted(other))
+    ]
+    excused = len(unequal) - len(wrong)
+    note = f", and {excused} but for one word's number in `align`" if excused else ""
+    print(f"{name}: {len(ours) - len(unequal)} of {len(ours)} equal{note}", flush=True)
+    for one, other in wrong[:3]:
+        for key in differences(one, other):
             print(f"  {key}\n    OpenNMT-py: {one.get(key)!r}\n    ct2serve:   {other.get(key)!r}")
-    return not unequal
+    return not wrong
+
+
+def ask(client: httpx.Client, path: str, body: Any = None) -> Any:
+    return client.request("POST" if body else "GET", path, json=body).raise_for_status().json()
 
 
 def check(peer: httpx.Client, own: httpx.Client, texts: list[str], spm: Path) -> Iterator[bool]:
     def both(path: str, body: Any = None) -> list[Any]:
-        method = "POST" if body else "GET"
-        return [c.request(method, path, json=body).raise_for_status().json() for c in (peer, own)]
+        return [ask(client, path, body) for client in (peer, own)]
 
     split = SentencePieceProcessor(model_file=str(spm)).encode_as_pieces
     controls, listed = [both("/health"), both("/unload_model/99")], []
     for number, (name, case) in enumerate(CASES.items()):
         sent = texts if "tokenizer" in case else [" ".join(split(text)) for text in texts]
         sent = [f" {sent[0]}\n", "", *sent[1:]]
-        theirs, ours = both("/translate", [{"id": number, "src": text} for text in sent])
+        items = [{"id": number, "src": text} for text in sent]
+        if case["opt"].get("report_align"):
+            # In a batch, OpenNMT-py aligns the first token by another sentence's attention.
+            alone = [ask(peer, "/translate", [item]) for item in items]
+            theirs = [[entry for (entry,) in row] for row in zip(*alone, strict=True)]
+            ours = ask(own, "/translate", items)
+        else:
+            theirs, ours = both("/translate", items)
         assert list(map(len, theirs)) == list(map(len, ours)), "the replies differ in shape"
         yield compare(name, *([each for row in reply for each in row] for reply in (theirs, ours)))
         listed.append([outline(models[number]) for models in both("/models")])

@@ -15,9 +15,11 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from ct2serve.server.api.call import Call, refusal
 from ct2serve.server.errors import BadRequest, TooLarge
+from ct2serve.server.text.languages import LONGEST_CODE
 
 M = TypeVar("M", bound="Fields")
 
+Code = Annotated[str, Field(max_length=LONGEST_CODE)]  # of a language; caches keep these
 Texts = Annotated[
     list[str],
     Field(min_length=1, fail_fast=True),

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from ct2serve.server.api import foreign, operations
 from ct2serve.server.api.call import Call, Json
-from ct2serve.server.api.fields import Fields, Texts, Upload, fields, read
+from ct2serve.server.api.fields import Code, Fields, Texts, Upload, fields, read
 from ct2serve.server.api.files import attachment, translate_file
 from ct2serve.server.api.protocol import Protocol, bearer_key
 from ct2serve.server.errors import BadRequest, Forbidden, NotFound, RequestError
@@ -50,8 +50,8 @@ class _Text(Fields):
 
 
 class _Pair(Fields):
-    source: Annotated[str | None, BeforeValidator(_language)] = None
-    target: Annotated[str | None, BeforeValidator(_language)] = None
+    source: Annotated[Code | None, BeforeValidator(_language)] = None
+    target: Annotated[Code | None, BeforeValidator(_language)] = None
     model: str | None = None  # ours
 
     @model_validator(mode="after")

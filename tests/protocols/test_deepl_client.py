@@ -246,7 +246,7 @@ def test_a_multilingual_glossary_is_edited_and_used(client):
     assert client.update_multilingual_glossary_name(made, "renamed").name == "renamed"
     client.update_multilingual_glossary_dictionary(made, entries("DE", gate="Tor"))
     (merged,) = client.get_multilingual_glossary_entries(made, "EN", "DE").dictionaries
-    assert merged.entries == {"house": "Gebäude", "gate": "Tor"}
+    assert deepl.convert_tsv_to_dict(merged.entries) == {"house": "Gebäude", "gate": "Tor"}
     replaced = client.replace_multilingual_glossary_dictionary(made, entries("DE", house="Heim"))
     assert replaced.entry_count == 1 and "Heim" in used("DE")
 

@@ -136,6 +136,7 @@ def test_a_repeated_q_is_a_list_so_none_is_lost(server):
         ({"target": None}, 400, "'target' is missing"),
         ({"target": "ja"}, 400, "No model translates"),
         ({"source": "xx", "target": "xx"}, 400, "No model translates"),
+        ({"target": "x" * 100}, 400, "at most 35"),
         ({"format": "pdf"}, 400, "'format'"),
         ({"alternatives": "many"}, 400, "'alternatives'"),
         ({"alternatives": 11}, 400, "0 to 10"),

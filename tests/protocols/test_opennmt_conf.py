@@ -8,8 +8,10 @@ import pytest
 import yaml
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.converters.toolchain import prepare_opennmt
 from ct2serve.server.config.loader import load_config
 from support.serving import run, until
+from support.tiny_corpus import run_module
 
 PYONMTTOK = {
     "type": "pyonmttok",
@@ -79,6 +81,16 @@ def test_paths_start_at_the_working_directory_and_a_windows_file_reads_the_same(
     saved = json.dumps(CONF, indent="\t").replace("\n", "\r\n").encode("utf-8-sig")
     (tmp_path / "etc/CONF.JSON").write_bytes(saved)
     assert load_config(Path("etc/CONF.JSON")).models == clean.models
+
+
+def test_a_checkpoint_gets_a_conversion_and_pytorchs_options(load, tmp_path):
+    opt = {"replace_unk": True, "block_ngram_repeat": 3, "alpha": 0.5, "coverage_penalty": "none"}
+    models = [{"model": "a/best.pt", "opt": opt}, {"models": ["b/best.pt"]}]
+    first, second = load({"models_root": ".", "models": models}).models.values()
+    assert first.path.parent == tmp_path / "models" and first.path != second.path
+    assert (first.convert.source, first.convert.quantization) == ("a/best.pt", "float32")
+    assert first.opennmt.replace_unknowns
+    assert (first.no_repeat_ngram_size, first.length_penalty) == (3, 0.5)
 
 
 def test_our_own_keys_may_be_json_too(load):
@@ -212,3 +224,21 @@ def test_a_conf_is_served_as_it_is(serve, t5, tmp_path):
     tokens = "▁translate ▁English ▁to ▁German : ▁The ▁house ▁is ▁ ☃ ."
     assert translations(server, 3, tokens) == ["▁Das ▁Haus ▁ist ▁ <unk> ."]
     assert translations(server, 2, tokens) == ["▁Das ▁Haus ▁ist ▁ ☃ ."]
+
+
+def test_a_checkpoint_is_converted_and_gives_opennmts_own_translations(serve, models, tmp_path):
+    folder = models / "served-opennmt/joiners"
+    if not (folder / "reference.json").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        run_module("support.tiny_opennmt", folder.parent, folder.name, packages=[prepare_opennmt()])
+    params = {"bpe_model_path": "bpe.codes", "joiner_annotate": True, "case_markup": True}
+    model = {
+        "model": next(folder.glob("*.pt")).name,
+        "opt": {"beam_size": 1},
+        "tokenizer": {"type": "pyonmttok", "mode": "aggressive", "params": params},
+    }
+    conf = tmp_path / "conf.json"
+    conf.write_text(json.dumps({"models_root": str(folder), "models": [model]}))
+    rows = json.loads((folder / "reference.json").read_text())
+    outputs = translations(serve(conf), 0, *(row["text"] for row in rows))
+    assert outputs == [row["translation"] for row in rows]

@@ -5,6 +5,7 @@ import csv
 import functools
 import io
 import json
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,9 +20,11 @@ Pair = tuple[str, str]
 Terms = dict[str, str]
 Dictionaries = dict[Pair, Terms]
 
+_CODE = re.compile(r"[A-Za-z]{2,3}(-\w{2,4})?")
+
 
 def pair(source: str, target: str) -> Pair:
-    return plain_code(source[:40]), plain_code(target[:40])
+    return plain_code(source), plain_code(target)
 
 
 def parse(entries: str, format: str, languages: Pair) -> Terms:
@@ -43,7 +46,7 @@ def _two_columns(entries: str, languages: Pair) -> str:
     try:
         for row in csv.reader(lines, skipinitialspace=True):
             codes = [cell.strip() for cell in row[2:] if cell.strip()]
-            if len(codes) == 2 and all(len(code.partition("-")[0]) in (2, 3) for code in codes):
+            if len(codes) == 2 and all(map(_CODE.fullmatch, codes)):
                 row = row[:2] if pair(*codes) == languages else []
             writer.writerow(row)
     except csv.Error:

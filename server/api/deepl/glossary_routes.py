@@ -14,7 +14,7 @@ from ct2serve.server.api.deepl import glossaries
 from ct2serve.server.api.deepl.glossaries import Dictionaries, Pair, Terms
 from ct2serve.server.api.deepl.options import Lower
 from ct2serve.server.api.deepl.wire import owner, v2, v3
-from ct2serve.server.api.fields import Fields, read
+from ct2serve.server.api.fields import Code, Fields, read
 from ct2serve.server.errors import BadRequest, NotFound, quoted
 from ct2serve.server.routing import Router
 from ct2serve.server.state.folder import Entry, Place
@@ -23,8 +23,8 @@ _Name = Annotated[str, Field(min_length=1, max_length=1024)]
 
 
 class _Languages(Fields):
-    source_lang: str
-    target_lang: str
+    source_lang: Code
+    target_lang: Code
 
     @property
     def pair(self) -> Pair:

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ct2serve.server.access import Caller
 from ct2serve.server.api.deepl import glossaries
-from ct2serve.server.api.fields import Fields
+from ct2serve.server.api.fields import Code, Fields
 from ct2serve.server.errors import BadRequest
 from ct2serve.server.job import Job
 from ct2serve.server.station import Station
@@ -26,8 +26,8 @@ _ACCOUNT_FEATURES = ("style_id", "custom_instructions", "translation_memory_id")
 
 
 class Options(Fields):
-    target_lang: str
-    source_lang: str | None = None
+    target_lang: Code
+    source_lang: Code | None = None
     formality: Annotated[
         Literal["default", "more", "less", "prefer_more", "prefer_less"], Lower
     ] = "default"
