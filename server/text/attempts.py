@@ -2,14 +2,13 @@
 
 import re
 
-from ct2serve.server.errors import quoted
 from ct2serve.server.text import faults, gaps
 from ct2serve.server.text.alphabet import alphabet_of
 from ct2serve.server.text.chunks import halves
 from ct2serve.server.text.outcome import Outcome, Version, combine, fixed
 from ct2serve.server.text.scripts import LETTER, joiner
-from ct2serve.server.text.task import Notice, Task
-from ct2serve.server.work import Answer, Decoding, Hypothesis, Steps, Translate, gather
+from ct2serve.server.text.task import Task
+from ct2serve.server.work import Decoding, Hypothesis, Steps, Translate, gather
 
 _MOST_PIECES = 128
 _FEWEST_TO_HALVE = 12  # pieces
@@ -17,6 +16,7 @@ _RETRY_BEAM = 4
 # A line end would break the layout, and the pipeline's own characters would be taken for spans.
 _UNWANTED = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufdd0-\ufdd3\U000f0000-\U000f2fff]+")
 _SPELT_GAP = re.compile("<unk>| ?⁇ ?")
+_JOINING = re.compile("[&/:+=]")
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[&/:+=][^\W_]++)++")
 
 
@@ -40,16 +40,21 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
     (answer,) = yield [Translate(source, codec.target_prefix, limit, decoding)]
     output, fault = _read(answer[0], text, pieces, task)
     if fault and retry:
-        if fault != faults.LOOP and len(pieces) >= _FEWEST_TO_HALVE and not _stuck(answer, pieces):
-            outcome = yield from _in_halves(text, task, retry=False)
-            short = faults.is_short(text, outcome.text) and not outcome.warnings
-            return outcome.warn(faults.notice(faults.SHORT, text)) if short else outcome
-        limit = min(2 * limit, task.max_target_tokens)
-        wider = _another_way(decoding, _stuck(answer, pieces))
-        (second,) = yield [Translate(source, codec.target_prefix, limit, wider)]
-        better, still = _read(second[0], text, pieces, task)
-        if not still or not output:
-            answer, output, fault = second, better, still
+        looped = faults.loops(text, output, pieces, answer[0].tokens)
+        if len(pieces) >= _FEWEST_TO_HALVE and not looped:
+            halved = yield from _in_halves(text, task, retry=False)
+            if faults.is_short(text, halved.text) and not halved.warnings:
+                halved = halved.warn(faults.notice(faults.SHORT, text))
+            # Where words were lost, even a faulty second try has more of them.
+            if not halved.warnings or fault in (faults.CUT, faults.SHORT):
+                return halved
+        else:
+            limit = min(2 * limit, task.max_target_tokens)
+            wider = _another_way(decoding, looped)
+            (second,) = yield [Translate(source, codec.target_prefix, limit, wider)]
+            better, still = _read(second[0], text, pieces, task)
+            if not still or not output:
+                answer, output, fault = second, better, still
     if not output:
         return _untranslated(text)
     warnings = [faults.notice(fault, text)] if fault else []
@@ -70,10 +75,6 @@ def _version(text: str, hypothesis: Hypothesis) -> Version:
     return Version(text, hypothesis.score * count, count)
 
 
-def _stuck(answer: Answer, pieces: list[str]) -> bool:
-    return faults.loops(pieces, answer[0].tokens)
-
-
 def _another_way(decoding: Decoding, looped: bool) -> Decoding:
     decoding = decoding._replace(beam_size=max(decoding.beam_size + 1, _RETRY_BEAM))
     if looped:
@@ -87,8 +88,9 @@ def _read(
     """The output as text, and its fault."""
     codec = task.codec
     tokens = codec.content(hypothesis.tokens[codec.echoed_prefix :])
-    if tokens == pieces:
-        return text, None  # a copy keeps what the tokenizer would have normalised
+    copied = codec.source != codec.target and faults.is_copy(text, pieces, tokens)
+    if tokens == pieces:  # a copy keeps what the tokenizer would have normalised
+        return text, faults.COPY if copied else None
     if (unknown := codec.special.unknown) in tokens:
         tokens = [gaps.GAP if token == unknown else token for token in tokens]
     output = codec.target_tokenizer.decode(tokens)
@@ -99,18 +101,20 @@ def _read(
     output = _rejoined(output.strip(), text)
     if hypothesis.cut:
         return output, faults.CUT
-    if faults.loops(pieces, tokens):
+    if faults.is_short(text, output):
+        return output, faults.SHORT
+    if faults.has_repeats(tokens) and (
+        faults.loops(text, output, pieces, tokens) or faults.rambles(pieces, tokens)
+    ):
         return output, faults.LOOP
-    return output, faults.SHORT if faults.is_short(text, output) else None
+    return output, faults.COPY if copied else None
 
 
 def _rejoined(output: str, text: str) -> str:
     """Moses gives `R&D` back as `R & D`, and `10:30` as `10: 30`."""
-    if any(sign in text for sign in "&/:+="):
-        for word in _JOINED.findall(text):
-            if word not in output:
-                loose = " ?".join(map(re.escape, re.split(r"(\W)", word)))
-                output = re.sub(loose, word, output)
+    for word in _JOINED.findall(text) if _JOINING.search(text) else ():
+        if word not in output:
+            output = re.sub(" ?".join(map(re.escape, re.split(r"(\W)", word))), word, output)
     return output
 
 
@@ -141,5 +145,4 @@ def as_fragment(output: str, source: str) -> str:
 
 
 def _untranslated(text: str) -> Outcome:
-    message = f"The model gave no translation of {quoted(text)}, so it was left as it is."
-    return fixed(text).warn(Notice("untranslated", message))
+    return fixed(text).warn(faults.notice(faults.COPY, text))

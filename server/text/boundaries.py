@@ -22,8 +22,12 @@ _NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
 _WHOLE_WORD = regex.compile(r"(?<=\p{Ll}{3}[.!?]+)")
 # Titles and initials that sentencex takes for ends.
 _TITLE = regex.compile(
-    r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.) [A-Z]{2}", regex.V1
+    r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.)"
+    r" (?:[A-Z]{2}|\w+ [Tt]ime\b|\w+day\b)",
+    regex.V1,
 )
+# "Go!" Ann said.
+_ATTRIBUTION = regex.compile(r"(?<=[!?]['\"”’]+)(?: \p{Lu}\w*+){1,3} (?:\p{Ll}{2,12}ed|said)\.")
 _ORDINAL = regex.compile(r"(?<=(?:^|\s)\d{1,2}\.)")
 _WITH_ORDINALS = re.compile("cs|da|de|et|fi|hr|hu|is|lv|nb|nn|no|pl|sk|sl|sr|tr")
 
@@ -68,6 +72,8 @@ def _confirmed(line: str, end: int, language: str) -> int | None:
     if following.start(1) == after and not _CJK.match(line, after):
         return None
     if following[1] in ",;:" or _TITLE.match(line, end):
+        return None
+    if _ATTRIBUTION.match(line, after):
         return None
     if following[1].islower() and (after > end or not _WHOLE_WORD.match(line, end)):
         return None

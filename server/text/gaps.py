@@ -14,7 +14,7 @@ GAP = "\ufffd"
 
 _MOST_GAPS = 4  # in one sentence; more, and the model has not the script
 _MOST_TRIED = 8
-_MARGIN = 2.0  # in log-probability: the best is seven times as likely as the next
+_MARGIN = 1.0  # in log-probability: the best is about three times as likely as the next
 _BROKEN_WORD = regex.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
 _WORD = regex.compile(r"\w+|\S")
 # How text is spelt by those who lack these small letters.

@@ -133,7 +133,10 @@ def _spans(
         ):
             skip_to = ends.get(index, index) + 1
             reading = ORNAMENT if is_html and name in _PICTURES else WORD
-            yield Span(start, nodes[skip_to - 1].token.end, reading if index in inline else _BREAK)
+            # Unless it is closed, it would swallow the words that came to stand after it.
+            closed = index not in ends or pairs.get(skip_to - 1) == index
+            last = nodes[skip_to - 1].token
+            yield Span(start, last.end, reading if closed and index in inline else _BREAK)
         elif index not in inline or index in pairs or (name.lower() == "br" and not is_html):
             yield Span(start, end, _BREAK)
         elif kind is Kind.OTHER or name == "wbr":
