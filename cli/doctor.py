@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Exits with 1 if the runtime, the config or any model is unusable."""
     host = probe_host(thorough=True)
-    report = _host_report(host) | {"config_error": None, "models": {}}
+    report: dict[str, Any] = _host_report(host) | {"config_error": None, "models": {}}
     if path := arguments.config or (_DEFAULT_CONFIG.exists() and _DEFAULT_CONFIG):
         try:
             for name, config in load_config(path).models.items():

@@ -1,6 +1,5 @@
 """Every metric. A label's value is a configured name or a literal of ours, never a client's."""
 
-import functools
 import importlib.metadata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,8 +35,14 @@ class Metrics(Collector):
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)
         common: dict[str, Any] = {"namespace": "ct2serve", "registry": self._registry}
-        counter = functools.partial(prometheus.Counter, **common)
-        histogram = functools.partial(prometheus.Histogram, buckets=_SECONDS, **common)
+
+        def counter(name: str, text: str, labels: list[str]) -> prometheus.Counter:
+            return prometheus.Counter(name, text, labels, **common)
+
+        def histogram(
+            name: str, text: str, labels: list[str], buckets: Sequence[float] = _SECONDS
+        ) -> prometheus.Histogram:
+            return prometheus.Histogram(name, text, labels, buckets=buckets, **common)
 
         self._requests = counter("requests", "Requests answered.", ["route", "status"])
         self._durations = histogram(

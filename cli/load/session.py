@@ -42,7 +42,11 @@ class Session:
 
     def run(self, url: str | None, folder: Path) -> int:
         arguments = self._arguments
-        best = self._tune(folder) if arguments.tune else self._sweep(url, folder)
+        best = None
+        if arguments.tune:
+            best = self._tune(folder)
+        else:
+            self._sweep(url, folder)
         if arguments.json:
             runs = [{"name": name, **dataclasses.asdict(each)} for name, each in self._results]
             print(json.dumps({"runs": runs, "best": best}, indent=2))

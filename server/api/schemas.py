@@ -11,7 +11,7 @@ from ct2serve.server.models.slot import Status
 def _expects(what: str) -> GetPydanticSchema:
     """One message for a union, in place of one for each of its members."""
     message = {"custom_error_type": "wrong_type", "custom_error_message": f"expected {what}"}
-    return GetPydanticSchema(lambda kind, handler: handler(kind) | message)
+    return GetPydanticSchema(lambda kind, handler: {**handler(kind), **message})
 
 
 Texts = Annotated[

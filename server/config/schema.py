@@ -191,7 +191,7 @@ class GlossaryConfig(Section):
 
 
 class Config(Section):
-    server: ServerConfig = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    server: ServerConfig = Field(default={}, validate_default=True)
     models: dict[Name, ModelConfig] = Field(min_length=1)
     glossaries: dict[Name, GlossaryConfig] = {}
 

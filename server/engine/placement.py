@@ -12,7 +12,7 @@ _GPU_BATCH_TOKENS_PER_GIB = 1024
 _GPU_BATCH_TOKENS = (2048, 16384)
 
 # By stored type, best first. Weights never lose precision that the converter's user kept.
-_PREFERRED = {
+_PREFERRED: dict[str, dict[str, tuple[str, ...]]] = {
     "cpu": {"int8": ("int8",), "int16": ("int16",)},
     "cuda": {
         "int8": ("int8_float16", "int8", "float16"),
