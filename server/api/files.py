@@ -57,7 +57,10 @@ def _parse(upload: Upload, target: str) -> Document:
     except UnicodeDecodeError as error:
         message = f"The file {quoted(upload.name)} is not UTF-8 (byte {error.start})."
         raise BadRequest("invalid_document", f"{message} Save it as UTF-8.") from None
-    return parse_document(text, suffix(upload), target)
+    # A catalogue states its language, and gettext wants pt_BR where DeepL's client sends PT-BR.
+    language, *rest = target.lower().split("-")
+    parts = (part.upper() if len(part) == 2 else part.title() for part in rest)
+    return parse_document(text, suffix(upload), "-".join([language, *parts]))
 
 
 def _name(upload: Upload, target: str) -> str:

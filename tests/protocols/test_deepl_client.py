@@ -275,6 +275,14 @@ def test_a_document_from_a_file(client, tmp_path):
     assert (tmp_path / "out.srt").read_bytes() == cue.format(HAUS).encode()
 
 
+def test_a_catalogue_states_its_language_as_gettext_spells_it(client):
+    template = 'msgid ""\nmsgstr "Language: \\n"\n\nmsgid "The dog is small."\nmsgstr ""\n'
+    options = {"filename": "app.pot", "source_lang": "DE", "target_lang": "PT-BR"}
+    client.translate_document(template, output := io.BytesIO(), **options)
+    assert b"Language: pt_BR" in output.getvalue()
+    assert b'msgstr "Das Hund ist klein."' in output.getvalue()
+
+
 def test_a_document_needs_its_owner_and_its_key(client, connect):
     terms = client.create_glossary("document", "EN", "DE", {"house": "Gebäude"})
     handle = client.translate_document_upload(HOUSE, filename="a.txt", glossary=terms, **EN_DE)
