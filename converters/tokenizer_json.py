@@ -13,11 +13,11 @@ def sentencepiece_model(saved: Mapping[str, Any]) -> bytes:
     from sentencepiece import sentencepiece_model_pb2
 
     model = saved["model"]
-    if model["type"] not in ("Unigram", "BPE") or "Metaspace" not in str(saved["pre_tokenizer"]):
-        raise ValueError(model["type"])
+    if "Metaspace" not in str(saved["pre_tokenizer"]):
+        raise ValueError("it does not mark words as SentencePiece does")
     proto = sentencepiece_model_pb2.ModelProto()
     trainer, kinds = proto.trainer_spec, proto.SentencePiece
-    if model["type"] == "Unigram":
+    if "unk_id" in model:  # Unigram; old files name no type
         pieces, unknown = model["vocab"], model["vocab"][model["unk_id"]][0]
     else:
         # SentencePiece makes the merge whose result scores highest, so scores follow the order.

@@ -23,7 +23,7 @@ class SentencePiece:
 
     def decode(self, tokens: Sequence[str]) -> str:
         # A piece that only the model's dictionary has keeps its word mark.
-        return str(self._processor.decode_pieces(list(tokens))).replace("▁", " ")
+        return str(self._processor.decode_pieces(list(tokens))).replace("▁", " ").strip(" ")
 
     def pieces(self) -> list[str]:
         return list(self._processor.id_to_piece(list(range(len(self._processor)))))

@@ -52,6 +52,7 @@ def main(
     greedy = ["--beam_size=1", f"--max_length={limit + len(prefix)}", "--max_length_ratio=0"]
     greedy += ["--self_attn_type=scaled-dot", *["--tgt_file_prefix"] * bool(prefix)]
     opt = parser.parse_args(["--model", path, "--src=", f"--output={os.devnull}", *greedy, *argv])
+    opt.share_vocab = False
     parser._get_all_transform_translate(opt)
     parser._validate_transforms_opts(opt)
     with mock.patch.object(torch, "load", return_value=state):

@@ -54,6 +54,7 @@ def _prepare(model: Any, tokenizer: Any, tokens: list[str]) -> None:
     if config.model_type == "marian":
         _prepare_marian(model, tokens)
     elif config.model_type == "mbart":
+        tokenizer.bos_token = tokens[0]  # with none, CTranslate2 would not load the model
         config.normalize_before = config.normalize_embedding = True
         config.tokenizer_class = type(tokenizer).__name__  # decides what starts the decoder
 

@@ -60,18 +60,20 @@ def argos(tmp_path_factory):
 
 
 @pytest.mark.parametrize("kind", ["bpe.model", "sentencepiece.model"])
-def test_an_argos_package_translates_as_argos_does(kind, argos, plain, hf_models, tmp_path, output):
+def test_an_argos_package_translates_as_argos_does(
+    kind, argos, plain, opennmt_models, tmp_path, output
+):
     package = tmp_path / "packages" / "translate-en_de"
     package.mkdir(parents=True)
+    metadata = {"package_version": "1.9", "from_code": "en", "to_code": "de"}
     if kind == "bpe.model":
         shutil.copytree(plain, package / "model")
         (package / "model" / "shared.codes").rename(package / kind)
     else:
-        # Argos has one tokenizer for both sides, and sends no language token.
-        converted(hf_models / "marian_native", package / "model", "--quantization", "float32")
-        (package / "model" / "source.spm").rename(package / kind)
+        converted(opennmt_models / "prefixed", package / "model", *PAIR, "--quantization=float32")
+        (package / "model" / "shared.spm").rename(package / kind)
         (package / "model" / "ct2serve.json").unlink()
-    metadata = {"package_version": "1.9", "from_code": "en", "to_code": "de"}
+        metadata["target_prefix"] = "<to_de>"
     (package / "metadata.json").write_text(json.dumps(metadata))
     run_module("support.tiny_argos", package, packages=[argos])
     archive = shutil.make_archive(tmp_path / "en_de", "zip", package.parent)

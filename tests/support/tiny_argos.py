@@ -1,5 +1,6 @@
 """`python -m support.tiny_argos PACKAGE` writes Argos Translate's own answers for a package."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -20,10 +21,11 @@ def answer(folder):
     settings.beam_size = 1
     loaded, translator = package.Package(folder), ctranslate2.Translator(str(folder / "model"))
     whole = SimpleNamespace(split_sentences=lambda text: [text])
+    end = ["</s>"] * json.loads((folder / "model/config.json").read_text())["add_source_eos"]
     rows = []
     for text in lines("en", HELD_OUT):
         (best,) = translate.apply_packaged_translation(loaded, text, translator, whole, 1)
-        tokens = [*loaded.tokenizer.encode(text), "</s>"]  # which these models add by themselves
+        tokens = [*loaded.tokenizer.encode(text), *end]
         row = {"text": text, "tokens": tokens, "translation": best.value}
         rows.append(row | {"source": "en", "target": "de"})
     write_reference(folder, rows)

@@ -58,14 +58,13 @@ def as_in_0_6(state):
 
 def with_omegaconf(state):
     """As Hydra's trainer saved it: typed containers, with references left in them."""
-    from fairseq.dataclass.configs import FairseqConfig
+    from fairseq.dataclass.configs import OptimizationConfig
     from fairseq.models.transformer import TransformerConfig
-    from fairseq.tasks.translation import TranslationConfig
     from omegaconf import OmegaConf
 
-    cfg = OmegaConf.structured(FairseqConfig)
-    cfg.task = OmegaConf.structured(TranslationConfig(source_lang="en", target_lang="de"))
-    cfg.task._name = "translation"
+    task = {"_name": "translation", "source_lang": "en", "target_lang": "de"}
+    cfg = OmegaConf.create({"task": task | {"max_source_positions": 128}})
+    cfg.optimization = OmegaConf.structured(OptimizationConfig)
     model = TransformerConfig.from_namespace(copy.copy(state["cfg"]["model"]))
     sizes = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads")
     cfg.model = {
