@@ -8,7 +8,6 @@ differs. docs/migrate-opennmt.md says how to install the peer.
 
 import argparse
 import contextlib
-import itertools
 import json
 import math
 import shutil
@@ -130,17 +129,24 @@ def numbers(alignment: list[str]) -> list[tuple[int, float]]:
     return [(int(first), float(second)) for first, second in parts]
 
 
-def miscounted(entry: Entry) -> Iterator[Entry]:
-    """Where a word starts with a bare `▁`, OpenNMT-py counts the last such word as a part of the
-    one before. These are all the ways to join one word to its neighbour on each side."""
-    if "align" not in entry:
+def renumbered(theirs: Entry, ours: Entry) -> Iterator[Entry]:
+    """Our alignment in OpenNMT-py's word numbers, if ours are those of the words in `tgt`.
+
+    It joins the last word that starts with a bare `▁` to the one before, and does not see that
+    `⁇` is decoded with spaces around it. Each source word is tried as the joined one.
+    """
+    if "align" not in ours or "align" not in theirs:
         return
-    places = (range(1, len(entry[side].split()) + 1) for side in ("src", "tgt"))
-    for source, target in itertools.product(*places):
-        pairs = {(s - (s >= source), int(t) - (t >= target)) for s, t in numbers(entry["align"])}
-        scores = [f"{t - (t >= target)}-{weight}" for t, weight in numbers(entry["align_score"])]
+    weights = numbers(ours["align_score"])
+    words = ([word for word, _ in sorted(numbers(each["align_score"]))] for each in (ours, theirs))
+    target = dict(zip(*words, strict=False))
+    if list(target) != list(range(len(ours["tgt"].split()))):
+        return
+    scores = " ".join(f"{target[word]}-{weight}" for word, weight in weights)
+    for joined in range(1, len(ours["src"].split()) + 1):
+        pairs = {(s - (s >= joined), target[int(t)]) for s, t in numbers(ours["align"])}
         align = " ".join(f"{s}-{t}" for s, t in sorted(pairs))
-        yield entry | {"align": [align], "align_score": [" ".join(scores)]}
+        yield ours | {"align": [align], "align_score": [scores]}
 
 
 def compare(name: str, theirs: list[Entry], ours: list[Entry]) -> bool:
@@ -148,10 +154,10 @@ def compare(name: str, theirs: list[Entry], ours: list[Entry]) -> bool:
     wrong = [
         (one, other)
         for one, other in unequal
-        if all(differences(one, variant) for variant in miscounted(other))
+        if all(differences(one, variant) for variant in renumbered(one, other))
     ]
     excused = len(unequal) - len(wrong)
-    note = f", and {excused} but for one word's number in `align`" if excused else ""
+    note = f", and {excused} but for word numbers" if excused else ""
     print(f"{name}: {len(ours) - len(unequal)} of {len(ours)} equal{note}", flush=True)
     for one, other in wrong[:3]:
         for key in differences(one, other):

@@ -227,7 +227,7 @@ def test_a_conf_is_served_as_it_is(serve, t5, tmp_path):
 
 
 def test_a_checkpoint_is_converted_and_gives_opennmts_own_translations(serve, models, tmp_path):
-    folder = models / "served-opennmt/joiners"
+    folder = models / "tiny_opennmt/joiners"
     if not (folder / "reference.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
         run_module("support.tiny_opennmt", folder.parent, folder.name, packages=[prepare_opennmt()])

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from hosts.conftest import host  # noqa: F401
 
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers import load_tokenizer
@@ -172,3 +173,16 @@ def test_models_and_their_unloading(server, post, bundle):
     for path in ("to_gpu/1", "to_gpu/10", "to_cpu/x", f"to_cpu/{'9' * 5000}", "clone_model/7"):
         reply = server.client.get(f"/translator/{path}")
         assert reply.status_code in (404, 503) and reply.json()["status"] == "error"
+
+
+def test_to_cpu_frees_the_gpu_until_the_next_request(serve, toy_config, host):  # noqa: F811
+    """The driver and the card are stand-ins."""
+    config = toy_config({"device": "cuda", "load": "on_demand"})
+    server = serve(config, env=host("12.2", cublas=12), faulty=True)
+    server.inject(cuda=["float32"])
+    for route, loaded in [("to_gpu", 1), ("to_cpu", 0)]:
+        assert server.client.get(f"/translator/{route}/0").json() == {"model_id": 0, "status": "ok"}
+        assert server.metric("model_ready") == loaded
+    reply = server.client.post("/translator/translate", json=[{"src": DOG}])
+    assert reply.json()[0][0]["tgt"] == HUND
+    assert [load["device"] for load in server.engine_calls("load")] == ["cuda", "cuda"]

@@ -87,8 +87,14 @@ def test_a_document_whose_replica_died_is_taken_over(serve, toy_config, tmp_path
 
     first.process.kill()
     first.process.wait()
+    interrupted = file.read_bytes()
     age(tmp_path, 60)
     assert download(second, handle) == HUND
+
+    file.write_bytes(interrupted.replace(b'"attempts": 1', b'"attempts": 3'))
+    age(tmp_path, 60)
+    status = connect(second).translate_document_get_status(handle)
+    assert not status.ok and "interrupted 3 times" in status.error_message
 
 
 def test_a_slow_document_ends_in_the_background_or_reports_its_failure(serve, toy_config):
