@@ -46,7 +46,8 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
             if faults.is_short(text, halved.text) and not halved.warnings:
                 halved = halved.warn(faults.notice(faults.SHORT, text))
             # Where words were lost, even a faulty second try has more of them.
-            if not halved.warnings or fault in (faults.CUT, faults.SHORT):
+            sound = all(warning.code == gaps.CODE for warning in halved.warnings)
+            if sound or fault in (faults.CUT, faults.SHORT, faults.NUMBER):
                 return halved
         else:
             limit = min(2 * limit, task.max_target_tokens)
@@ -107,6 +108,8 @@ def _read(
         faults.loops(text, output, pieces, tokens) or faults.rambles(pieces, tokens)
     ):
         return output, faults.LOOP
+    if faults.lacks_a_number(text, output):
+        return output, faults.NUMBER
     return output, faults.COPY if copied else None
 
 
@@ -139,7 +142,7 @@ def _half(text: str, task: Task, retry: bool) -> Steps[Outcome]:
 
 def as_fragment(output: str, source: str) -> str:
     """A model ends even half a sentence with a full stop."""
-    if output.endswith((".", "。")) and (source[-1:].isalnum() or source[-1:] in ",;:"):
+    if output.endswith((".", "!", "。")) and (source[-1:].isalnum() or source[-1:] in ",;:"):
         return output[:-1] + (source[-1] if source[-1] in ",;:" else "")
     return output
 

@@ -1,13 +1,16 @@
 """Where to cut a sentence that is too long."""
 
+import math
 from collections.abc import Iterator
 
 import regex
 
 from ct2serve.server.text.scripts import UNSPACED
 
-# About 60 words. Past that, small models drop words long before they run out of positions.
-LONGEST_CHUNK = 400
+# In characters. Small models drop words long before they run out of positions: past about 65
+# words of a sentence, and sooner in what is longer still, which is seldom a sentence at all.
+LONGEST_WHOLE = 400
+_LONGEST_CHUNK = 220
 
 # Best first. A match is the space between two chunks, which may be empty.
 _BOUNDARIES = [
@@ -35,9 +38,10 @@ def _boundary(text: str, low: int, ideal: int, high: int) -> tuple[int, int]:
 
 def chunks(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Ranges of about equal length, with only space between them."""
-    while end - start > LONGEST_CHUNK:
-        share = (end - start) // -(-(end - start) // LONGEST_CHUNK)
-        high = start + min(share * 3 // 2, LONGEST_CHUNK)
+    longest = LONGEST_WHOLE if end - start <= LONGEST_WHOLE else _LONGEST_CHUNK
+    while end - start > longest:
+        share = (end - start) // math.ceil((end - start) / longest)
+        high = start + min(share * 3 // 2, end - start - 1)
         stop, after = _boundary(text, start + share // 2, start + share, high)
         yield start, stop
         start = after

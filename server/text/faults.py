@@ -9,11 +9,13 @@ from ct2serve.server.errors import quoted
 from ct2serve.server.text.task import Notice
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
+NUMBER = "number_missing"
 
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
     LOOP: "The translation of {} repeats itself.",
     SHORT: "The translation of {} is far shorter than its source, so words may be missing.",
+    NUMBER: "The translation of {} lacks a number that its source has.",
     COPY: "The model did not translate {}.",
 }
 _SHORTEST_JUDGED = 40  # characters; a short phrase may well become one word
@@ -27,6 +29,9 @@ _FEWEST_TO_RAMBLE = 24
 _WORD = re.compile(r"\w+")
 _DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul: about three letters each
 _SYLLABIC = re.compile("[\u1200-\u137f\u3040-\u30ff]")  # Ethiopic and kana: about two
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"\d+(?:[,.:]\d+)*")
+_TIME = re.compile(r"\d\d?[.:]\d\d(?:[.:]\d+)?")  # or a date
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -45,6 +50,21 @@ def is_short(source: str, output: str) -> bool:
     if size < _SHORTEST_JUDGED:
         return not output
     return len(output) < size * _LEAST_SHARE and _size(output) < size * _LEAST_SHARE
+
+
+def lacks_a_number(source: str, output: str) -> bool:
+    """Small and round numbers may become words, and times change with the clock."""
+    if not _DIGIT.search(source):
+        return False
+    written = _digits(output)
+    numbers = (_digits(number) for number in _NUMBER.findall(source) if not _TIME.fullmatch(number))
+    return any(
+        len(n) > 2 and len(n.strip("0")) > 1 and n.strip("0") not in written for n in numbers
+    )
+
+
+def _digits(text: str) -> str:
+    return "".join(str(int(digit)) for digit in _DIGIT.findall(text))
 
 
 def is_copy(text: str, source: Sequence[str], output: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from ct2serve.server.text.task import Notice, Task
 from ct2serve.server.work import Score, Steps
 
 GAP = "\ufffd"
+CODE = "unknown_token"
 
 _MOST_GAPS = 4  # in one sentence; more, and the model has not the script
 _MOST_TRIED = 8
@@ -25,7 +26,7 @@ _OWN_LETTERS = {"de": "äöü", "fr": "àâæçéèêëîïôœùû", "ro": "ă�
 
 def notice(source: str) -> Notice:
     return Notice(
-        "unknown_token",
+        CODE,
         f"The model cannot write a part of its translation of {quoted(source)}. "
         "U+FFFD marks the place.",
     )
@@ -35,7 +36,13 @@ def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> 
     """The output with those gaps filled that the source or the model's own scores settle."""
     alphabet = alphabet_of(task.codec)
     output = _from_source(output, source, alphabet)
-    gaps = [found.start() for found in re.finditer(GAP, output)]
+    # A word that stands twice is tried once.
+    twins: dict[str | int, list[int]] = {}
+    for word in _BROKEN_WORD.finditer(output):
+        for gap in re.finditer(GAP, word[0]):
+            at = word.start() + gap.start()
+            twins.setdefault(at if word[0] == GAP else f"{gap.start()}{word[0]}", []).append(at)
+    gaps = {places[0]: places for places in twins.values()}
     if not gaps or len(gaps) > _MOST_GAPS:
         return output
     trials = [
@@ -48,11 +55,12 @@ def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> 
         return output
     answers = yield [Score(model_input, target) for _, _, target in trials]
     letters = list(output)
-    for at in gaps:
+    for at, places in gaps.items():
         scored = zip(trials, answers, strict=True)
         ranked = sorted((-a[0].score, letter) for (gap, letter, _), a in scored if gap == at)
         if len(ranked) > 1 and ranked[1][0] - ranked[0][0] >= _MARGIN:
-            letters[at] = ranked[0][1]
+            for place in places:
+                letters[place] = ranked[0][1]
     return "".join(letters)
 
 

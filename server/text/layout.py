@@ -15,7 +15,7 @@ _LINE_ENDS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 # What parts lines, and the columns of a table.
 _BREAK = re.compile(rf"[{_LINE_ENDS}\t]+| {{3,}}|(?<!\S)\|(?!\S)")
 _MARKER = (
-    r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[A-Za-z][.)]"
+    r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[a-zA-IVX]\.|[A-Za-z]\)"
     r"|[ivx]{2,4}[.)]|[IVX]{2,4}[.)]|\((?:\d{1,3}|[A-Za-z]|[ivx]{2,4})\))(?=\s)|[•‣⁃·・]"
 )
 _OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{_MARKER})*+")

@@ -3,7 +3,7 @@
 import re
 
 from ct2serve.server.text import layout, segment, sentence, spans
-from ct2serve.server.text.chunks import LONGEST_CHUNK
+from ct2serve.server.text.chunks import LONGEST_WHOLE
 from ct2serve.server.text.outcome import Outcome, combine, fixed
 from ct2serve.server.text.passage import TAG, Passage, read_plain
 from ct2serve.server.text.scripts import joiner
@@ -19,7 +19,7 @@ _PLAIN = re.compile(rf"[{_LETTERS}]{{1,40}}+,?(?: {_WORD})*+(?:[.!?][\"”]?)?")
 
 def translate(text: str, task: Task) -> Steps[Translated]:
     if (
-        len(text) <= LONGEST_CHUNK
+        len(text) <= LONGEST_WHOLE
         and task.format == "text"
         and not task.glossary
         and _PLAIN.fullmatch(text)

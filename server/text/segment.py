@@ -12,17 +12,20 @@ from ct2serve.server.text.task import Notice, Task
 from ct2serve.server.work import Steps, gather
 
 _MOST_HINTS = 16  # for one sentence, which bounds what nesting can cost
+_MOST_SECOND_HINTS = 3
 _STAND_IN = re.compile(STAND_IN)
 
 
 def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outcome]:
     source, spans, marks = _taken_apart(passage, start, end)
     regions = tags.outline(len(source), marks) if marks else []
-    hints: dict[str, str] = {}
+    hints: dict[str, list[str]] = {}
     if regions and (phrases := tags.phrases(source, regions)[:_MOST_HINTS]):
         steps = [sentence.translate(source, task), *(_hint(phrase, task) for phrase in phrases)]
         outcome, *found = yield from gather(steps)
-        hints = {phrase: hint.text for phrase, hint in zip(phrases, found, strict=True)}
+        hints = {phrase: [hint.text] for phrase, hint in zip(phrases, found, strict=True)}
+        if outcome.text != source:
+            yield from _second_hints(source, outcome.text, regions, hints, task)
     else:
         outcome = yield from sentence.translate(source, task)
     guessed: list[str | None] = []
@@ -83,3 +86,17 @@ def _hint(phrase: str, task: Task) -> Steps[Outcome]:
     outcome = yield from sentence.translate(words, dataclasses.replace(task, alternatives=0))
     text = outcome.text if words.endswith(".") else outcome.text.removesuffix(".")
     return fixed(" ".join([text, *_STAND_IN.findall(phrase)]))
+
+
+def _second_hints(
+    source: str, output: str, regions: list[tags.Element], hints: dict[str, list[str]], task: Task
+) -> Steps[None]:
+    """A word alone can mean something else. Its match is what goes when it is left out."""
+    placement = tags.Placement(source, output, hints)
+    list(placement.tags(regions))
+    doubted = placement.doubted[:_MOST_SECOND_HINTS]
+    rests = yield from gather(_hint(source[: e.start] + source[e.end :], task) for e in doubted)
+    for element, rest in zip(doubted, rests, strict=True):
+        phrase = source[element.start : element.end].strip()
+        if run := tags.missing_run(output, rest.text, phrase):
+            hints.setdefault(phrase, []).append(run)

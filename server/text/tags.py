@@ -1,9 +1,10 @@
 """Inline tags onto the words that match those they held.
 
 The model sees the sentence without its tags, so they cost the translation nothing. Each tagged
-phrase is translated alone too, and the tag goes round the words that are most like the result.
+phrase is translated alone too, and the tag goes round the words that are most like such a hint.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ from ct2serve.server.text.scripts import UNSPACED
 _WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
 _STAND_IN = re.compile(STAND_IN)
 _LEAST_LIKENESS = 0.3
+_SURE = 0.65
+_STEM = 5  # letters
 _PULL = 0.2  # how much the same place in the sentence counts, against likeness
 
 
@@ -74,6 +77,17 @@ def phrases(source: str, regions: list[Element]) -> list[str]:
     return [phrase for phrase in dict.fromkeys(map(str.strip, found)) if phrase != source.strip()]
 
 
+def missing_run(output: str, other: str, phrase: str) -> str | None:
+    """The longest run of words that another translation lacks, if it can be the phrase's."""
+    stems = {word[:_STEM] for word in _WORD.findall(other.lower())}
+    words = _WORD.findall(output)
+    groups = itertools.groupby(words, lambda w: w.isalnum() and w.lower()[:_STEM] not in stems)
+    runs = [" ".join(run) for is_missing, run in groups if is_missing]
+    longest = max(runs, key=len, default="")
+    fits = len(phrase) / 2 <= len(longest) and sum(map(len, runs)) <= 3 * len(phrase) + 8
+    return longest if fits and len(runs) <= 2 else None
+
+
 def _grams(word: str) -> list[str]:
     if len(word) == 1:  # a sign counts for little, a span for much
         return [word] * (8 if _STAND_IN.match(word) else 2 if word.isalnum() else 1)
@@ -84,10 +98,11 @@ def _grams(word: str) -> list[str]:
 class Placement:
     """The tags of one sentence, set into one translation of it."""
 
-    def __init__(self, source: str, output: str, hints: Mapping[str, str]) -> None:
+    def __init__(self, source: str, output: str, hints: Mapping[str, list[str]]) -> None:
         self._source, self._output, self._hints = source, output, hints
         self._words = [word.span() for word in _WORD.finditer(output)]
         self._grams = [_grams(output[start:end]) for start, end in self._words]
+        self.doubted: list[Element] = []  # those for which a better hint is worth asking
         self.guessed: str | None = None  # a phrase for which no likeness was found
 
     def tags(self, regions: list[Element]) -> Iterator[tuple[int, str]]:
@@ -138,8 +153,8 @@ class Placement:
         phrase = self._source[element.start : element.end].strip()
         count = len(self._words)
         start, end = (self._word_at(offset) for offset in (element.start, element.end))
-        best, found = 0.0, None
-        for hint in dict.fromkeys((self._hints.get(phrase, phrase), phrase)) if phrase else ():
+        best, found, sure = 0.0, None, False
+        for hint in dict.fromkeys((*self._hints.get(phrase, ()), phrase)) if phrase else ():
             words = _WORD.findall(hint)
             wanted = Counter(gram for word in words for gram in _grams(word))
             for low, high in free:
@@ -148,15 +163,22 @@ class Placement:
                     for last, likeness in self._likeness(wanted, first, stop):
                         score = likeness + _PULL * (1 - abs(first + last - start - end) / 2 / count)
                         if likeness >= _LEAST_LIKENESS and score > best:
-                            best, found = score, (first, last)
+                            best, found, sure = score, (first, last), likeness >= _SURE
+        if not sure and any(map(str.isalpha, phrase)):
+            self.doubted.append(element)
         if found:
             return found
         if any(map(str.isalnum, phrase)) or _STAND_IN.search(phrase):
             self.guessed = phrase
+        while phrase[:1].isalnum() and start < count - 1 and self._is_sign(start):
+            start += 1
         end = max(end, start + 1) if phrase else start
         low, high = min(free, key=lambda room: max(room[0], start) - min(room[1], end))
         first = low if anchored else max(min(start, high - bool(phrase)), low)
         return first, max(min(max(end, first + bool(phrase)), high), first)
+
+    def _is_sign(self, word: int) -> bool:
+        return self._output[self._words[word][0]] in ",;:.!?"
 
     def _word_at(self, source_offset: int) -> int:
         """The word that is as far into the translation."""

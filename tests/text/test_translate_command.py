@@ -1,0 +1,158 @@
+"""`ct2serve translate`, as a process."""
+
+import os
+import pty
+import signal
+import subprocess
+import termios
+import time
+
+import pytest
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.cli.translate_input import read_blocks
+from ct2serve.cli.translate_output import open_output
+from support import serving, toy_language
+
+ENGLISH, GERMAN = "The dog is small.", "Das Hund ist klein."
+CUE = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n"
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def command(bundle):
+    return [*serving.COMMAND, "translate", "--model", bundle]
+
+
+@pytest.fixture
+def run(command):
+    def run(*flags, input=b""):
+        return subprocess.run([*command, *flags], input=input, capture_output=True, timeout=120)
+
+    return run
+
+
+@pytest.mark.parametrize("flags", [[], ["--raw"]])
+def test_line_n_is_line_n(run, flags):
+    layout = "@\r\n\r\n \n@\n@"
+    done = run(*flags, input=("\ufeff" + layout.replace("@", ENGLISH)).encode())
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.decode() == layout.replace("@", GERMAN)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [("A.SRT", CUE.replace("\n", "\r\n")), ("a.html", "<p class=the>{}</p>")],
+    ids=["srt", "html"],
+)
+def test_a_document_in_another_encoding(run, tmp_path, name, layout):
+    (source := tmp_path / name).write_bytes(layout.format(ENGLISH).encode("utf-16"))
+    refused = run(source, "-o", tmp_path / "out")
+    assert refused.returncode == 1 and b"--encoding" in refused.stderr
+    assert names(tmp_path) == [name]
+    assert run(source, "-o", tmp_path / "out", "--encoding", "utf-16").returncode == 0
+    assert (tmp_path / "out").read_bytes().decode() == layout.format(GERMAN)
+    assert names(tmp_path) == [name, "out"]
+
+
+def test_a_glossary_and_warnings_with_their_line(run, tmp_path):
+    (terms := tmp_path / "terms.TSV").write_text("gate\tPforte\n")
+    done = run("--glossary", terms, input=f"{ENGLISH}\nThe dog is small gate\n".encode())
+    assert done.stdout.decode().endswith(" Pforte\n")
+    assert done.stderr.startswith(b"ct2serve: line 2: ")
+
+
+@pytest.mark.parametrize(
+    ("flags", "text", "message"),
+    [
+        (["--target-lang", "ca"], "", "en into de"),
+        (["--encoding", "rot13"], "", "not a text encoding"),
+        (["--raw"], f"{ENGLISH}\n" + "dog " * 5000, "line 2: "),
+        (["absent.txt"], "", "absent.txt: No such file"),
+    ],
+    ids=["language", "encoding", "raw", "file"],
+)
+def test_a_mistake_gets_a_short_message(run, flags, text, message):
+    done = run(*flags, input=text.encode())
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert message in done.stderr.decode()
+
+
+def test_a_pipe_is_answered_line_by_line_and_can_be_interrupted(command):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        for _ in range(2):
+            print(ENGLISH, file=process.stdin, flush=True)
+            assert process.stdout.readline() == GERMAN + "\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert process.stderr.read() == "ct2serve: interrupted\n"
+
+
+def test_a_terminal_gets_a_progress_bar(command, tmp_path):
+    (source := tmp_path / "in.txt").write_text(ENGLISH)
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    subprocess.run([*command, source, "-o", tmp_path / "out"], stderr=terminal, check=True)
+    shown = os.read(screen, 4096)
+    os.close(screen), os.close(terminal)
+    assert b"100%" in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"), [("in.txt", "{}\n"), ("in.srt", CUE)], ids=["txt", "srt"]
+)
+def test_a_killed_run_resumes(command, run, tmp_path, name, layout):
+    # Indentation spreads a few lines over many blocks.
+    layout = " " * 120 + layout if name == "in.txt" else layout
+    lines = [toy_language.write(words, "en") for words in toy_language.word_lists(2500, 3, 5, 1)]
+    (source := tmp_path / name).write_text("".join(map(layout.format, lines)))
+    flags, output, record = [source, "--beam-size", "1"], tmp_path / "out", tmp_path / "out.resume"
+    with subprocess.Popen([*command, *flags, "-o", output]) as process:
+        while not (record.exists() and record.stat().st_size) and process.poll() is None:
+            time.sleep(0.002)
+        process.kill()
+    assert not output.exists()
+    with (tmp_path / "out.partial").open("ab") as partial:
+        partial.write(b"half a blo")
+    resumed = run(*flags, "-o", output)
+    assert b"resuming" in resumed.stderr
+    assert output.read_bytes() == run(*flags).stdout
+    assert names(tmp_path) == [name, "out"]
+
+
+def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_path):
+    (output := tmp_path / "out").write_text("old")
+    with pytest.raises(KeyboardInterrupt), open_output(output, "one job") as draft:
+        draft.append(b"first")
+        with pytest.raises(UserError, match="Another"), open_output(output, "one job"):
+            pass
+        raise KeyboardInterrupt
+    assert output.read_text() == "old"
+    with open_output(output, "another job") as draft:
+        assert draft.done == 0
+        draft.append(b"new")
+    assert output.read_text() == "new"
+
+
+def blocks(tmp_path, data):
+    (path := tmp_path / "in").write_bytes(data)
+    with path.open("rb", buffering=0) as file:
+        return [text for text, _ in read_blocks(file, "in", "utf-8")]
+
+
+@pytest.mark.parametrize("unit", ["ä\r\n", "äb\r", "no line end "])
+def test_blocks_are_bounded_and_split_no_character_or_line_end(tmp_path, unit):
+    found = blocks(tmp_path, (unit * 400_000).encode())
+    assert "".join(found) == unit * 400_000
+    assert max(map(len, found)) < 1_200_000
+    assert all(block.endswith(unit[-1]) for block in found)
+
+
+@pytest.mark.parametrize("bad", ["café".encode("cp1252"), "cafe".encode("utf-16-le")])
+def test_a_bad_byte_is_reported_with_its_line(tmp_path, bad):
+    with pytest.raises(UserError, match=r"line 30001\..*--encoding"):
+        blocks(tmp_path, b"good\n" * 30_000 + bad + b"\n")
