@@ -56,7 +56,10 @@ class Codec:
         return max(len(self.target_prefix) - (not self.special.runtime_starts_decoder), 0)
 
     def decode(self, tokens: Sequence[str]) -> str:
-        return self.target_tokenizer.decode(self.content(tokens))
+        """The text of an output, without the target prefix at its head."""
+        echo = self.target_prefix[len(self.target_prefix) - self.echoed_prefix :]
+        start = len(echo) if tuple(tokens[: len(echo)]) == echo else 0
+        return self.target_tokenizer.decode(self.content(tokens[start:]))
 
 
 class Codecs:

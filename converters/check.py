@@ -71,8 +71,8 @@ def check_bundle(job: Job, stamp: Stamp, original: Original | None, check: Check
     with step("Translating with the bundle"):
         outputs = trial.translate(job, codec, inputs, limit + _SPARE)
     # The frameworks disagree on how to spell an unknown token, so both sides leave it out.
-    unknown = codec.special.unknown
-    ours = [_tidy(codec.decode([t for t in tokens[:limit] if t != unknown])) for tokens in outputs]
+    unknown, decode = codec.special.unknown, codec.target_tokenizer.decode
+    ours = [_tidy(decode([t for t in tokens[:limit] if t != unknown])) for tokens in outputs]
     texts = [text for text, _ in kept]
     if not original:
         print("  not compared: the original framework does not run here. Judge these yourself:")

@@ -53,4 +53,6 @@ def try_bundle(job: Job, stamp: Stamp) -> None:
             "The converted model gave no text for a test sentence, so it was not kept. "
             "Try --quantization float32, and check the dictionaries and the tokenizer."
         )
-    say(f"  {codec.source_tokenizer.decode(pieces)!r} -> {codec.decode(output)[:120]!r}")
+    say(
+        f"  {codec.source_tokenizer.decode(pieces)!r} -> {codec.target_tokenizer.decode(output)[:120]!r}"
+    )

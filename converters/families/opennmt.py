@@ -175,5 +175,5 @@ def _original(job: Job, recipe: Recipe, sample: Sample) -> list[Answer]:
     )
     if not own:
         for answer in answers:
-            answer["text"] = codec.decode(answer["text"].split())
+            answer["text"] = codec.target_tokenizer.decode(answer["text"].split())
     return answers
