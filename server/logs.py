@@ -1,39 +1,40 @@
 """The log: plain or JSON lines on standard error, which never hold a user's text or a key."""
 
+import contextlib
+import functools
 import json
 import logging
+import sys
 import time
 import traceback
 from contextvars import ContextVar
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
-log = logging.getLogger("ct2serve")
 
+class _Lines(logging.Formatter):
+    as_json = False
 
-class _Plain(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields = _fields(record).items()
-        details = "".join(f" {name}={value}" for name, value in fields if value is not None)
+        return self.line(record.created, record.levelname, _message(record), {})
+
+    def line(self, when: float, level: str, message: str, fields: dict[str, object]) -> str:
+        stamp = f"{_second(int(when))}.{int(when % 1 * 1000):03d}Z"
+        fields["request_id"] = request_id.get()
+        if self.as_json:
+            given = {name: value for name, value in fields.items() if value is not None}
+            return json.dumps({"time": stamp, "level": level, "message": message, **given})
+        details = [f"{name}={value}" for name, value in fields.items() if value is not None]
         # Later lines are indented, so that none can pass for an entry of its own.
-        message = _message(record).replace("\n", "\n    ")
-        return f"{_time(record)} {record.levelname} {message}{details}"
+        return " ".join([stamp, level, message.replace("\n", "\n    "), *details])
 
 
-class _Json(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        entry = {"time": _time(record), "level": record.levelname, "message": _message(record)}
-        return json.dumps(entry | {n: v for n, v in _fields(record).items() if v is not None})
+_LINES = _Lines()
 
 
-def _time(record: logging.LogRecord) -> str:
-    return (
-        f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(record.created))}.{record.msecs:03.0f}Z"
-    )
-
-
-def _fields(record: logging.LogRecord) -> dict[str, object]:
-    return {**getattr(record, "fields", {}), "request_id": request_id.get()}
+@functools.lru_cache(maxsize=1)
+def _second(when: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(when))
 
 
 def _message(record: logging.LogRecord) -> str:
@@ -44,11 +45,18 @@ def _message(record: logging.LogRecord) -> str:
     return f"{record.getMessage()}\n{frames}{type(error).__name__}"
 
 
+def access(fields: dict[str, object]) -> None:
+    """Not through `logging`, which would take a third of a cached request's time."""
+    with contextlib.suppress(OSError):  # a full disk must not fail the request
+        sys.stderr.write(_LINES.line(time.time(), "INFO", "request", fields) + "\n")
+
+
 def configure(log_format: str) -> None:
+    _LINES.as_json = log_format == "json"
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json() if log_format == "json" else _Plain())
+    handler.setFormatter(_LINES)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
-    log.setLevel(logging.INFO)
+    logging.getLogger("ct2serve").setLevel(logging.INFO)
     # Its warnings repeat what the access log says of bad requests, as fast as clients send them.
     logging.getLogger("uvicorn").setLevel(logging.ERROR)

@@ -1,7 +1,8 @@
 """What every protocol shares: limits, the choice of model, admission and the deadline."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+import time
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
@@ -51,7 +52,12 @@ class Service:
             plans = await self._detected(job)
         else:
             hops = self.registry.router.route(job.source, job.target, job.model, not job.raw)
-            plans = [_Plan(hops)] * len(job.texts)
+            plan = _Plan(hops)
+            if outputs := self._finished(hops, job):
+                if caller:
+                    caller.spend_characters(sum(map(len, job.texts)))
+                return [self._result(output, plan) for output in outputs]
+            plans = [plan] * len(job.texts)
         routes: dict[tuple[Hop, ...], list[int]] = {}
         for index, plan in enumerate(plans):
             routes.setdefault(plan.hops, []).append(index)
@@ -122,6 +128,13 @@ class Service:
                 raise _past("too_many_characters", characters, what, limits.max_characters)
         if job.model is not None and not (slot := self.registry.slot(job.model)).usable:
             raise slot.error()
+
+    def _finished(self, hops: tuple[Hop, ...], job: Job) -> list[Translated] | None:
+        model = self.registry.slot(hops[0].model).model
+        if not model or not model.finished or len(hops) > 1 or not (key := _key(hops[0], job)):
+            return None
+        model.last_used = time.monotonic()
+        return model.finished.look_up(key, job.texts)
 
     async def _admitted(
         self,
@@ -218,7 +231,10 @@ class Service:
                 max_html_depth=self.limits.max_html_depth,
             )
             translate = raw.translate if job.raw else pipeline.translate
-            return gather(translate(text, task) for text in texts)
+            outputs = yield from gather(translate(text, task) for text in texts)
+            if model.finished and alternatives == job.alternatives and (key := _key(hop, job)):
+                model.finished.keep(key, texts, outputs)
+            return outputs
 
         return await self._run(hop.model, texts, steps)
 
@@ -245,6 +261,14 @@ class Service:
         for notice in notices:
             self._metrics.warned(result.model, notice.code)
         return result
+
+
+def _key(hop: Hop, job: Job) -> Hashable:
+    """Every option that changes a finished text. None where one of them is too large to keep,
+    or may change at a reload."""
+    if job.glossary or job.ignore_tags or job.format != "text":
+        return None
+    return hop, job.raw, job.split_sentences, job.join_lines, job.beam_size, job.alternatives
 
 
 def _notices(plan: _Plan) -> list[Notice]:

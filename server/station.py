@@ -35,10 +35,12 @@ class Station:
         self.stopping = False
         self.buffered = 0  # bytes of large request bodies in memory
         glossaries = load_glossaries(config)
+        entries, size = settings.cache_size, settings.cache_bytes
         resources = Resources(
             CpuQuota(settings.cpu_threads or host.cpus),
             self.metrics,
-            Cache(settings.cache_size, settings.cache_bytes) if settings.cache_size else None,
+            Cache(entries, size * 3 // 4) if entries else None,
+            Cache(entries, size // 4) if entries else None,
             ThreadPoolExecutor(_TEXT_THREADS, "text"),
         )
         self.registry = Registry(config, host, resources)

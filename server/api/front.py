@@ -1,7 +1,6 @@
 """Around every request: its id, its metrics, its line in the log, and its end if it is cut off."""
 
 import asyncio
-import logging
 import random
 import re
 import time
@@ -10,11 +9,9 @@ from collections.abc import Callable
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ct2serve.server import logs
 from ct2serve.server.errors import ClientGone, RequestError, Unavailable
-from ct2serve.server.logs import request_id
 from ct2serve.server.station import Station
-
-log = logging.getLogger("ct2serve")
 
 GONE = "ct2serve.gone"  # in a request's scope, once its connection has closed
 
@@ -31,7 +28,7 @@ class Front:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
         identity = _identity(scope)
-        request_id.set(identity.decode())
+        logs.request_id.set(identity.decode())
 
         async def reply(message: Message) -> None:
             nonlocal status
@@ -60,7 +57,7 @@ class Front:
         route = getattr(scope.get("route"), "path", "other")
         self.station.metrics.answered(route, status, seconds)
         if self.station.settings.access_log and not (route in _POLLED and status == 200):
-            fields = {
+            fields: dict[str, object] = {
                 "method": scope["method"],
                 "route": route,
                 "status": status,
@@ -69,7 +66,7 @@ class Front:
                 "client": scope["client"] and scope["client"][0],
                 "key": scope.get("caller"),
             }
-            log.info("request", extra={"fields": fields})
+            logs.access(fields)
 
 
 def _identity(scope: Scope) -> bytes:

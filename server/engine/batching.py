@@ -6,6 +6,7 @@ batch starts from the longest sentence of the request whose turn it is (which le
 for the end, when replicas fall idle), and fills with the sentences nearest in length.
 """
 
+import sys
 from collections import OrderedDict, deque
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -36,6 +37,22 @@ class _Pool(Generic[T]):
 def _size_class(sentences: int) -> int:
     """1 to 7 sentences, 8 to 63, 64 to 511, and so on."""
     return (sentences.bit_length() - 1) // 3
+
+
+def fair_share(sentences: int, replicas: int) -> int:
+    """Of all the sentences that wait or run. A replica that took more would leave one idle."""
+    return -(-sentences // replicas)
+
+
+def worth_waiting_for(queued: int, running: int, answered: int, replicas: int) -> int:
+    """The length of queue to wait a moment for, after a batch that answered so many requests.
+
+    Most clients send again as soon as they have their reply. A replica that did not wait would
+    just miss them: 64 clients on two replicas would form three groups of 21, not two of 32.
+    """
+    if answered < 2:
+        return 0
+    return min(fair_share(queued + running + answered, replicas), queued + answered, 2 * answered)
 
 
 class Queue(Generic[T]):
@@ -71,7 +88,7 @@ class Queue(Generic[T]):
             for length in {sentence.length for sentence in dropped}:
                 pool.by_length[length] = deque(s for s in pool.by_length[length] if s.waiting)
 
-    def take(self, budget: int, shares: int = 1) -> list[Sentence[T]]:
+    def take(self, budget: int, shares: int = 1, most: int = sys.maxsize) -> list[Sentence[T]]:
         """The next batch: at most `budget` padded tokens, unless one sentence alone is more, and
         about one of `shares` equal parts of its pool, so that idle replicas get some too."""
         if not self._pools:
@@ -79,7 +96,7 @@ class Queue(Generic[T]):
         pool = next(iter(self._pools.values()))
         self._pools.move_to_end(pool.key)
         anchor = self._anchor(pool)
-        most = -(-pool.count // shares)
+        most = min(most, -(-pool.count // shares))
         self._leave(pool, anchor)
         batch, longest = [anchor], anchor.length
         for length in sorted(pool.by_length, key=lambda length: abs(length - anchor.length)):

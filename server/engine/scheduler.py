@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from ct2serve.server.engine.batching import Queue, Sentence
+from ct2serve.server.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
 from ct2serve.server.engine.faults import Fault, classify, explain
 from ct2serve.server.engine.placement import Placement
 from ct2serve.server.engine.quota import CpuQuota
@@ -19,6 +19,7 @@ from ct2serve.server.work import Answer, Ask, Translate
 log = logging.getLogger("ct2serve")
 
 _CALM_BATCHES = 1000  # after this many with no shortage of memory, a lowered budget doubles
+_LINGER = 0.05  # of a batch's time: the longest wait for its clients to send again
 _SCORE_WEIGHT = 8  # scoring holds a row of logits for every token at once
 
 Outcome = Answer | RequestError
@@ -67,7 +68,8 @@ class Scheduler:
         self._tickets: set[_Ticket] = set()
         self._running: dict[Ask, list[_Entry]] = {}  # who waits for each, if results are shared
         self._started: dict[int, float] = {}  # by thread, when its call of the engine began
-        self._idle = placement.workers
+        self._idle = self._workers = placement.workers
+        self._in_engine = 0  # sentences
         self._calm = 0
         self._stopped: RequestError | None = None
         self._wake = threading.Condition()
@@ -130,25 +132,40 @@ class Scheduler:
                     return
             self._quota.acquire(self._cores)  # first, so that the batch forms as late as it can
             try:
-                self._take_and_run()
+                answered, seconds = self._take_and_run()
             except Exception as error:  # our own fault; no request may be left waiting
                 self._fail(error)
                 return
             finally:
                 self._quota.release(self._cores)
+            self._linger(answered, seconds)
 
-    def _take_and_run(self) -> None:
+    def _linger(self, answered: int, seconds: float) -> None:
+        """Only on a busy CPU, where sending the replies needs this core in any case."""
         with self._wake:
-            taken = self._queue.take(self.budget, self._idle)
+            if self._cores and not self._idle:
+                queue = self._queue
+                wanted = worth_waiting_for(len(queue), self._in_engine, answered, self._workers)
+                self._wake.wait_for(lambda: len(queue) >= wanted, seconds * _LINGER)
+            self._idle += 1
+
+    def _take_and_run(self) -> tuple[int, float]:
+        """Returns the number of requests in the batch, and its time."""
+        with self._wake:
+            most = fair_share(len(self._queue) + self._in_engine, self._workers)
+            taken = self._queue.take(self.budget, self._idle, most)
             entries = self._unshared(taken) if self._recall else taken
             self._idle -= 1
+            self._in_engine += len(entries)
+            if self._queue:  # the call for an idle replica may have woken one that lingers
+                self._wake.notify(self._workers)
         now = time.monotonic()
         self._observer.waited([now - entry.payload[0].since for entry in taken])
         outcomes = self._run([entry.payload[2] for entry in entries]) if entries else []
-        results = []
+        results, requests = [], {entry.request for entry in taken}
         with self._wake:
-            self._idle += 1
-            self._queue.served({entry.request for entry in taken})
+            self._in_engine -= len(entries)
+            self._queue.served(requests)
             for entry, outcome in zip(entries, outcomes, strict=True):
                 ask = entry.payload[2]
                 if self._recall and not isinstance(outcome, RequestError):
@@ -156,6 +173,7 @@ class Scheduler:
                 for waiter in self._running.pop(ask) if self._recall else (entry,):
                     results.append((*waiter.payload[:2], outcome))
         self._tell_loop(_deliver, results)
+        return len(requests), time.monotonic() - now
 
     def _unshared(self, taken: list[_Entry]) -> list[_Entry]:
         """Those whose twin is neither running now, nor has finished since they were queued."""

@@ -19,6 +19,7 @@ from ct2serve.server.engine.recall import Recall
 from ct2serve.server.engine.scheduler import Scheduler
 from ct2serve.server.errors import Unavailable
 from ct2serve.server.metrics import Metrics
+from ct2serve.server.models.finished import Finished
 from ct2serve.server.models.folder import Folder
 from ct2serve.server.text import pipeline
 from ct2serve.server.text.task import Task
@@ -36,7 +37,8 @@ class Resources:
 
     quota: CpuQuota
     metrics: Metrics
-    cache: Cache | None
+    sentences: Cache | None
+    texts: Cache | None
     text_threads: ThreadPoolExecutor
 
 
@@ -68,13 +70,15 @@ class LoadedModel:
         resources = self._resources
         await asyncio.to_thread(self._load)
         observer = resources.metrics.observer(self.name)
+        sentences, texts, count = resources.sentences, resources.texts, observer.looked_up
+        self.finished = None if texts is None else Finished(texts, count)
         self.scheduler = Scheduler(
             self.name,
             self._translator,
             self.placement,
             resources.quota,
             observer,
-            Recall(resources.cache, observer.looked_up) if resources.cache is not None else None,
+            None if sentences is None else Recall(sentences, count),
             lambda reason: on_fatal(self, reason),
         )
         try:

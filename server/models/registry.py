@@ -6,7 +6,7 @@ import time
 from collections.abc import Coroutine
 from typing import Any
 
-from ct2serve.server.config.schema import Config, Device
+from ct2serve.server.config.schema import Config
 from ct2serve.server.engine.host import Host
 from ct2serve.server.errors import Conflict, NotFound, Unavailable, quoted
 from ct2serve.server.models.loaded import LoadedModel, Resources
@@ -66,12 +66,6 @@ class Registry:
                 await self._unload(self.slot(name))
 
         await asyncio.shield(self._in_background(unload()))
-
-    async def move(self, name: str, device: Device) -> None:
-        """Serve it from another device, until the next reload. A refusal changes nothing."""
-        models = dict(self.config.models)
-        models[name] = self.slot(name).config.model_copy(update={"device": device})
-        await self.reload(self.config.model_copy(update={"models": models}))
 
     async def reload(self, config: Config) -> None:
         """Serve `config`. If any model that serves now would stop serving, nothing changes."""

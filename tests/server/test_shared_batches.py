@@ -132,6 +132,9 @@ def test_the_cache_answers_only_for_the_same_sentence_and_options(serve, toy):
     assert batches("The dog eats bread. The cat eats bread.") == 0
     assert batches("The dog eats bread.", beam_size=3) == 1
     assert batches("The dog eats bread.", alternatives=1) >= 1
+    two = "The dog eats bread. The cat eats bread."
+    assert batches(two, split_sentences=False) >= 1
+    assert server.translate(f" {two}") != server.translate(f" {two}", raw=True)
     assert "Laib" in server.translate("The dog eats bread.", glossary={"bread": "Laib"})
     assert "Laib" not in server.translate("The dog eats bread.")
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.server.engine.batching import Queue, Sentence
+from ct2serve.server.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
 
 
 def request(name, lengths, options=None, weight=1):
@@ -30,6 +30,17 @@ def test_a_sentence_above_the_budget_runs_alone():
 def test_idle_replicas_each_get_a_share():
     queue = queue_of(request("a", [10] * 6))
     assert [len(queue.take(1000, shares)) for shares in (2, 1)] == [3, 3]
+
+
+def test_a_replica_leaves_work_for_one_that_is_nearly_done():
+    queue = queue_of(*(request(name, [10]) for name in range(63)))
+    assert len(queue.take(10_000, most=fair_share(63 + 1, replicas=2))) == 32
+
+
+def test_a_replica_waits_only_for_a_crowd_that_it_has_just_answered():
+    assert worth_waiting_for(queued=21, running=22, answered=21, replicas=2) == 32
+    assert worth_waiting_for(queued=1, running=55, answered=1, replicas=2) <= 1
+    assert worth_waiting_for(queued=500, running=0, answered=50, replicas=1) <= 500
 
 
 def test_a_sentence_waits_for_one_batch_of_a_document_of_any_size():
