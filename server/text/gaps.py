@@ -81,12 +81,14 @@ def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
 
 
 def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tuple[str, list[str]]]:
-    """Letters for the gap, each with the sentence in a spelling that the model can score.
+    """Letters for the gap, each with its words in a spelling that the model can score.
 
     It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. A gap that touches no letter is
-    tried empty too: if the sentence is as good so, the gap was no word, and stays marked.
+    tried empty too: if the words are as good so, the gap was no word, and stays marked.
     """
     before, after = output[:at].replace(GAP, ""), output[at + 1 :].replace(GAP, "")
+    # A few words settle it as well as the whole sentence does, at less than half the cost.
+    before, after = " ".join(before.split(" ")[-4:]), " ".join(after.split(" ")[:2])
     head, tail = re.split(r"\W", before)[-1], re.split(r"\W", after)[0]
     spellings = {a: b for a, b in _PLAIN_SPELLINGS.items() if head or tail}
     if not head and not tail[:1].isupper():

@@ -98,5 +98,4 @@ def _second_hints(
     rests = yield from gather(_hint(source[: e.start] + source[e.end :], task) for e in doubted)
     for element, rest in zip(doubted, rests, strict=True):
         phrase = source[element.start : element.end].strip()
-        if run := tags.missing_run(output, rest.text, phrase):
-            hints.setdefault(phrase, []).append(run)
+        hints.setdefault(phrase, []).extend(tags.missing_runs(output, rest.text, phrase))

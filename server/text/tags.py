@@ -77,15 +77,15 @@ def phrases(source: str, regions: list[Element]) -> list[str]:
     return [phrase for phrase in dict.fromkeys(map(str.strip, found)) if phrase != source.strip()]
 
 
-def missing_run(output: str, other: str, phrase: str) -> str | None:
-    """The longest run of words that another translation lacks, if it can be the phrase's."""
+def missing_runs(output: str, other: str, phrase: str) -> list[str]:
+    """The runs of words that another translation lacks, and that can be the phrase's."""
     stems = {word[:_STEM] for word in _WORD.findall(other.lower())}
     words = _WORD.findall(output)
     groups = itertools.groupby(words, lambda w: w.isalnum() and w.lower()[:_STEM] not in stems)
     runs = [" ".join(run) for is_missing, run in groups if is_missing]
-    longest = max(runs, key=len, default="")
-    fits = len(phrase) / 2 <= len(longest) and sum(map(len, runs)) <= 3 * len(phrase) + 8
-    return longest if fits and len(runs) <= 2 else None
+    if len(runs) > 2 or sum(map(len, runs)) > 3 * len(phrase) + 8:
+        return []  # the whole sentence was put another way
+    return [run for run in runs if len(run) >= 0.6 * len(phrase)]
 
 
 def _grams(word: str) -> list[str]:
