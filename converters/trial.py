@@ -53,6 +53,5 @@ def try_bundle(job: Job, stamp: Stamp) -> None:
             "The converted model gave no text for a test sentence, so it was not kept. "
             "Try --quantization float32, and check the dictionaries and the tokenizer."
         )
-    say(
-        f"  {codec.source_tokenizer.decode(pieces)!r} -> {codec.target_tokenizer.decode(output)[:120]!r}"
-    )
+    text = codec.target_tokenizer.decode(output)
+    say(f"  {codec.source_tokenizer.decode(pieces)!r} -> {text[:120]!r}")

@@ -18,13 +18,15 @@ def main(
     import numpy
     from ctranslate2.converters import marian
 
+    reader = "load_vocab" if hasattr(marian, "load_vocab") else "_load_vocab"  # as 2.24 calls it
+
     def read(path: Path) -> list[str]:
         text = read_text(path, "vocabulary")
         if path.suffix.lower() not in (".yml", ".yaml"):  # Marian's other format: a token a line
             return [line.split("\t")[0] for line in text.split("\n") if line]
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=Path(output).parent) as clean:
             print(text, file=clean, flush=True)
-            return list(marian.load_vocab(clean.name))
+            return list(getattr(marian, reader)(clean.name))
 
     if not zipfile.is_zipfile(weights):
         raise UserError(f"{weights} is cut short, or is not Marian's .npz. Download it again.")
@@ -37,7 +39,7 @@ def main(
                     f"{path} has {len(tokens[path])} tokens, but the model's {stack} embedding "
                     f"has {rows} rows. It is not the vocabulary that the model was trained with."
                 )
-    with mock.patch.object(marian, "load_vocab", tokens.get):
+    with mock.patch.object(marian, reader, tokens.get):
         marian.MarianConverter(weights, vocabularies).convert(
             output, vmap=vmap, quantization=quantization
         )
