@@ -157,5 +157,9 @@ def _require_transformer(options: Mapping[str, Any], shapes: Mapping[str, Any]) 
             f"The checkpoint ({architecture}) is not a Transformer. "
             "CTranslate2 cannot run LSTM or convolutional models."
         )
+    if options.get("decoder_normalize_before") and not any(
+        "coder.layer_norm." in n for n in shapes
+    ):
+        raise UserError("CTranslate2 cannot run a pre-norm model that has no final layer norm.")
     if used := [f"--{name.replace('_', '-')}" for name in _UNSUPPORTED if options.get(name)]:
         raise UserError(f"CTranslate2 cannot run a model trained with {', '.join(used)}.")

@@ -61,6 +61,16 @@ def _load_in_place() -> None:
     torch.nn.Module.load_state_dict = take
 
 
+def read_weights(path: str, unsafe: bool) -> dict[str, Any]:
+    """fairseq 0.12 takes a decoder from 0.6 for one with no final layer norm, and silently drops
+    the norm's weights. A stack that has them is therefore marked as current."""
+    weights = dict(load_checkpoint(path, unsafe)["model"])
+    for name in list(weights):
+        if name.endswith(("encoder.layer_norm.weight", "decoder.layer_norm.weight")):
+            weights[name.removesuffix("layer_norm.weight") + "version"] = torch.tensor([3.0])
+    return weights
+
+
 def prepared_args(fairseq: Any, options: dict[str, Any], user_dir: str | None) -> Any:
     """The training options, with defaults for those that the checkpoint predates."""
     _drop_fast_path(fairseq)
@@ -108,7 +118,7 @@ def main(
         args.arch = "transformer"
 
     def load(*_: object, **__: object) -> dict[str, Any]:
-        weights = load_checkpoint(path, unsafe)["model"]
+        weights = read_weights(path, unsafe)
         own = {k.removeprefix(member): v for k, v in weights.items() if k.startswith(member)}
         return {"args": args, "model": own}
 

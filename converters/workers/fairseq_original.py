@@ -5,8 +5,7 @@ from typing import Any
 
 import torch
 
-from ct2serve.converters.workers.checkpoints import load_checkpoint
-from ct2serve.converters.workers.fairseq_convert import prepared_args
+from ct2serve.converters.workers.fairseq_convert import prepared_args, read_weights
 from ct2serve.converters.workers.fairseq_import import import_fairseq
 
 _BATCH = 16
@@ -65,7 +64,7 @@ def main(
         source.add_symbol(token)
         target.add_symbol(token)
     model = task.build_model(args).eval()
-    model.load_state_dict(load_checkpoint(path, unsafe)["model"])
+    model.load_state_dict(read_weights(path, unsafe))
     generator = task.build_generator([model], argparse.Namespace(beam=1, max_len_b=limit + 2))
     reader, writer = (_Side(*side) for side in tokenizers)
     control = {target.bos(), target.eos(), *map(target.index, added)}

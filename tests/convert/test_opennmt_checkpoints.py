@@ -7,6 +7,7 @@ import pytest
 from ct2serve.bundle.stamp import read_stamp
 from support import converting
 from support.converting import assert_matches, convert, converted, reference, refusal
+from support.tiny_corpus import install, run_module
 
 NAMES = ("prefixed", "joiners")
 PAIR = ("--source-lang", "en", "--target-lang", "de")
@@ -27,6 +28,15 @@ def test_tokens_and_output_equal_those_of_opennmt(name, opennmt_models, made):
     converting.assert_full_agreement(results[name].result())
     assert_matches(folder / name, reference(opennmt_models / name))
     assert read_stamp(folder / name).converter == "ct2-opennmt-py-converter"
+
+
+def test_a_checkpoint_of_opennmt_2_with_its_pickled_torchtext_fields(tmp_path, output):
+    old = ("OpenNMT-py==2.3.0", "torchtext==0.5.0", "configargparse==1.10.2", "six==1.17.0")
+    folder = tmp_path / "model"
+    run_module("support.tiny_opennmt_2", folder, packages=[install(tmp_path / "old", *old)])
+    result = converted(folder, output, *PAIR, *converting.check_flags(tmp_path))
+    converting.assert_full_agreement(result)
+    assert_matches(output, reference(folder))
 
 
 def test_an_adopted_folder_is_asked_for_its_tokenizer_settings(

@@ -2,11 +2,8 @@
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
-from uv import find_uv_bin
 
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.stamp import read_stamp
@@ -19,7 +16,7 @@ from support.converting import (
     refusal,
     translate,
 )
-from support.tiny_corpus import HELD_OUT, lines, run_module, train_sentencepiece
+from support.tiny_corpus import HELD_OUT, install, lines, run_module, train_sentencepiece
 from support.toy_language import write
 
 PAIR = ("--source-lang", "en", "--target-lang", "de")
@@ -53,10 +50,7 @@ def plain(bundle, tmp_path):
 
 @pytest.fixture(scope="module")
 def argos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("argos")
-    command = [find_uv_bin(), "pip", "install", "--no-deps", "--python", sys.executable]
-    subprocess.run([*command, "--target", folder, "argostranslate==1.11.0"], check=True)
-    return folder
+    return install(tmp_path_factory.mktemp("argos"), "argostranslate==1.11.0")
 
 
 @pytest.mark.parametrize("kind", ["bpe.model", "sentencepiece.model"])

@@ -70,6 +70,15 @@ def write_reference(folder, rows):
     (folder / "reference.json").write_text(json.dumps(rows), encoding="utf-8")
 
 
+def install(folder, *requirements):
+    """Libraries that only one test needs, without the heavy ones that they ask for."""
+    from uv import find_uv_bin
+
+    command = [find_uv_bin(), "pip", "install", "--no-deps", "--python", sys.executable]
+    subprocess.run([*command, "--target", folder, *requirements], check=True)
+    return folder
+
+
 def run_module(module, *arguments, packages=()):
     path = os.pathsep.join([*map(str, packages), str(Path(__file__).parents[1])])
     result = subprocess.run(

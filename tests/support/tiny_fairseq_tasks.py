@@ -115,6 +115,9 @@ def make(folder, names, targets, *flags, rewrite=str, extra=()):
 def lowercased(folder):
     flags = ["--arch=transformer", "--encoder-learned-pos", "--no-scale-embedding", *PRE_NORM]
     make(folder, PLAIN, ["de"], *flags, rewrite=str.lower)
+    state = torch.load(folder / "checkpoint_best.pt", weights_only=False)
+    state["model"]["decoder.version"] = torch.tensor([2.0])  # as fairseq 0.6 marks a pre-norm one
+    torch.save(state, folder / "checkpoint_best.pt")
 
 
 def m2m100(folder):

@@ -16,7 +16,6 @@ from ct2serve.converters.workers.opennmt_original import import_opennmt
 from support.tiny_corpus import HELD_OUT, lines, train_sentencepiece, write_reference
 
 os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # it predates that default
-onmt = import_opennmt()
 
 STEPS = 200
 MODEL = {
@@ -34,21 +33,24 @@ def command(name, config, path):
     getattr(module, name)(module._get_parser().parse_args(["-config", str(path)]))
 
 
-def make(folder, tokenize, shared, affixes, model):
-    """`shared` is what training and translation must both be told."""
+def train(folder, tokenize, affixes, settings):
     work = folder / "work"
     work.mkdir()
     for side, code in (("src", "en"), ("tgt", "de")):
         (work / side).write_text("\n".join(lines(code)) + "\n", "utf-8")
         counts = collections.Counter(t for line in lines(code) for t in tokenize(line))
-        (work / f"{side}.vocab").write_text(
-            "".join(f"{t}\t{n}\n" for t, n in counts.items()), "utf-8"
-        )
+        rows = (f"{token}\t{count}\n" for token, count in counts.items())
+        (work / f"{side}.vocab").write_text("".join(rows), "utf-8")
     corpus = {"path_src": f"{work}/src", "path_tgt": f"{work}/tgt", **affixes}
     files = {f"{side}_vocab": f"{work}/{side}.vocab" for side in ("src", "tgt")}
     config = {"data": {"corpus": corpus}, "save_model": f"{folder}/model", **files}
-    command("train", config | MODEL | shared | model, work / "train.yaml")
+    command("train", config | settings, work / "train.yaml")
+    return work
 
+
+def make(folder, tokenize, shared, affixes, model):
+    """`shared` is what training and translation must both be told."""
+    work = train(folder, tokenize, affixes, MODEL | shared | model)
     texts = lines("en", HELD_OUT)
     (work / "test").write_text("\n".join(texts) + "\n", "utf-8")
     config = {"model": f"{folder}/model_step_{STEPS}.pt", "src": f"{work}/test", "beam_size": 1}
@@ -102,6 +104,7 @@ def joiners(folder):
 
 
 if __name__ == "__main__":
+    import_opennmt()
     for name in sys.argv[2:]:
         Path(sys.argv[1], name).mkdir(parents=True)
         globals()[name](Path(sys.argv[1], name))
