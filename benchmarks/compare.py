@@ -1,0 +1,149 @@
+"""ct2serve against OpenNMT-py's server, LibreTranslate and bare CTranslate2, in interleaved rounds.
+
+    python benchmarks/compare.py BUNDLE SOURCE_FILE REFERENCE_FILE [--plot FILE]
+
+BUNDLE is t5-small in int8. The files hold one sentence a line, such as NTREX's English and German.
+With `--device cuda`, only ct2serve and bare CTranslate2 run, with 256 clients of 16 sentences.
+"""
+
+import argparse
+import asyncio
+import statistics
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import contenders
+from matplotlib.figure import Figure
+from sacrebleu.metrics import CHRF
+
+from ct2serve.cli.load.sentences import read_sentences
+from ct2serve.cli.load.traffic import with_clients
+
+BARE, OURS, PEERS = "bare CTranslate2", "ct2serve", ("OpenNMT-py", "LibreTranslate")
+LONE_SENTENCES = 40
+
+
+async def under_load(send, sources, clients, size):
+    outputs = {}
+
+    async def keep(texts):
+        outputs.update(zip(texts, translations := await send(texts), strict=True))
+        return translations
+
+    requests = [sources[start : start + size] for start in range(0, len(sources), size)]
+    run = await with_clients(keep, requests, clients)
+    return run, [outputs[source] for source in sources]
+
+
+async def play(arguments):
+    """For each contender and measure, its value in each round."""
+    sources = read_sentences(arguments.source)[: arguments.sentences]
+    references = read_sentences(arguments.reference)[: arguments.sentences]
+    model, root = contenders.Model(arguments.bundle, arguments.target), arguments.peers.absolute()
+    servers = [contenders.ct2serve(model, root, arguments.device)]
+    if arguments.device == "cpu" and not arguments.no_peers:
+        servers += [contenders.opennmt(model, root), contenders.libretranslate(model, root)]
+    bare, results = contenders.bare(model, arguments.device), defaultdict(list)
+    clients, size = (64, 1) if arguments.device == "cpu" else (256, 16)
+
+    def note(name, **values):
+        print(f"{name:18}", *(f"{key} {value:.3f}" for key, value in values.items()), flush=True)
+        for key, value in values.items():
+            results[name, key].append(value)
+
+    def chrf(outputs):
+        return CHRF().corpus_score(outputs, [references]).score
+
+    for _ in range(arguments.rounds):
+        for server in servers:
+            async with server.running() as (send, start, process):
+                lone, _ = await under_load(send, sources[:LONE_SENTENCES], 1, 1)
+                note(server.name, start=start, latency=lone.percentile(50))
+                note(server.name, lone=lone.sentences / lone.seconds)
+                run, outputs = await under_load(send, sources, clients, size)
+                memory = process.memory_info().rss / 2**20
+                speed = run.sentences / run.seconds
+                note(server.name, many=speed, chrf=chrf(outputs), memory=memory)
+                if server.name == OURS:  # bare runs between the two that are compared with it
+                    started, outputs = time.perf_counter(), bare(sources)
+                    speed = len(sources) / (time.perf_counter() - started)
+                    note(BARE, many=speed, large=speed, chrf=chrf(outputs))
+                    run, outputs = await under_load(send, sources, 1, 2000)
+                    note(OURS, large=run.sentences / run.seconds, large_chrf=chrf(outputs))
+        servers.append(servers.pop(0))
+    return results
+
+
+def ratios(results, measure, name, others, best=max):
+    rivals = zip(*(results[other, measure] for other in others), strict=True)
+    return [own / best(rival) for own, rival in zip(results[name, measure], rivals, strict=True)]
+
+
+def spread(values):
+    return f"{statistics.median(values):8.2f}  ({min(values):.2f} to {max(values):.2f})"
+
+
+def report(results):
+    print("\nMedians, with the range over the rounds")
+    for (name, measure), values in sorted(results.items()):
+        print(f"{name:18}{measure:12}{spread(values)}")
+    own = zip(results[OURS, "many"], results[OURS, "lone"], strict=True)
+    rows = {
+        "many clients / bare": ratios(results, "many", OURS, [BARE]),
+        "one large request / bare": ratios(results, "large", OURS, [BARE]),
+        "many clients / one client": [many / lone for many, lone in own],
+    }
+    if (PEERS[0], "many") in results:
+        rows["many clients / better peer"] = ratios(results, "many", OURS, PEERS)
+        rows["median latency / better peer"] = ratios(results, "latency", OURS, PEERS, min)
+        rows["start / LibreTranslate"] = ratios(results, "start", OURS, PEERS[1:])
+        rows["memory / LibreTranslate"] = ratios(results, "memory", OURS, PEERS[1:])
+    print("\nct2serve, as ratios within a round")
+    for label, values in rows.items():
+        print(f"{label:30}{spread(values)}")
+
+
+def plot(results, path):
+    bars = {
+        "ct2serve, one large request": (OURS, "large"),
+        "ct2serve, many clients": (OURS, "many"),
+    }
+    bars |= {f"{peer}, many clients": (peer, "many") for peer in PEERS if (peer, "many") in results}
+    figure = Figure(figsize=(7.5, 2.6), layout="constrained")
+    axes = figure.subplots()
+    for place, (name, measure) in enumerate(bars.values()):
+        shares = [100 * share for share in ratios(results, measure, name, [BARE])]
+        middle = statistics.median(shares)
+        error = [[middle - min(shares)], [max(shares) - middle]]
+        axes.barh(place, middle, xerr=error, color="#2563eb" if name == OURS else "#9ca3af")
+        axes.text(max(shares) + 2, place, f"{middle:.0f}%", va="center", backgroundcolor="white")
+    axes.axvline(100, color="black", linestyle=":", zorder=0)
+    axes.set_yticks(range(len(bars)), bars)
+    axes.invert_yaxis()
+    axes.margins(x=0.12)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.set_xlabel("Throughput, % of bare CTranslate2 offline (median and range)")
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    for name in ("bundle", "source", "reference"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--target", default="de")
+    parser.add_argument("--sentences", type=int, default=1000)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--peers", type=Path, default=Path(".peers"), help="where they install")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--plot", type=Path)
+    arguments = parser.parse_args()
+    results = asyncio.run(play(arguments))
+    report(results)
+    if arguments.plot:
+        plot(results, arguments.plot)
+
+
+if __name__ == "__main__":
+    main()

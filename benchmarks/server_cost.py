@@ -1,0 +1,106 @@
+"""What the server itself costs: cached sentences against an empty FastAPI route, and the CPU time
+outside the engine for each sentence that is not cached.
+
+    python benchmarks/server_cost.py BUNDLE SOURCE_FILE [--target de]
+"""
+
+import argparse
+import asyncio
+import contextlib
+import itertools
+import socket
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import uvloop
+import wire
+
+from ct2serve.cli.load.launch import launch
+from ct2serve.cli.load.sentences import read_sentences, requests_of
+from ct2serve.cli.load.traffic import with_clients
+
+EMPTY = """
+import fastapi, socket, sys, uvicorn
+app = fastapi.FastAPI()
+@app.post("/translate")
+async def translate():
+    return {}
+listener = socket.socket(fileno=int(sys.argv[1]))
+uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+"""
+
+
+@contextlib.contextmanager
+def empty_route():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        number = listener.fileno()
+        process = subprocess.Popen([sys.executable, "-c", EMPTY, str(number)], pass_fds=[number])
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            process.kill()
+            process.wait()
+
+
+async def request_rate(url, requests):
+    with wire.Pool(url) as pool:
+
+        async def send(texts):
+            status, _ = await pool.exchange(texts[0])
+            assert status == 200
+            return texts
+
+        await with_clients(send, ([each] for each in requests), 64)  # fills the cache
+        run = await with_clients(send, ([each] for each in itertools.cycle(requests)), 64, 3)
+    return run.sentences / run.seconds
+
+
+def python_seconds(pid):
+    """Of the event loop, which is the main thread, and of all threads."""
+    threads = psutil.Process(pid).threads()
+    spent = {thread.id: thread.user_time + thread.system_time for thread in threads}
+    return spent[pid], sum(spent.values())
+
+
+async def own_cost(server, sentences, target, clients, size):
+    with wire.Pool(server.url) as pool:
+        before = python_seconds(server.pid)
+        run = await with_clients(
+            pool.sender(target=target), requests_of(sentences, size), clients, 8
+        )
+        loop, whole = (b - a for a, b in zip(before, python_seconds(server.pid), strict=True))
+    print(
+        f"{clients} clients of {size}: {run.sentences / run.seconds:.0f} sentences a second; the "
+        f"event loop takes {loop / run.sentences * 1e6:.0f} µs for each, {loop / whole:.0%} of all"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--target", default="de")
+    arguments = parser.parse_args()
+    sentences = read_sentences(arguments.source)
+    requests = [wire.request({"text": s, "target": arguments.target}) for s in sentences[:200]]
+    shares = []
+    with (
+        launch(arguments.bundle, {"cache_size": 50_000}, beam_size=1) as ours,
+        empty_route() as url,
+    ):
+        for _ in range(3):
+            cached, empty = (uvloop.run(request_rate(each, requests)) for each in (ours.url, url))
+            shares.append(cached / empty)
+            print(f"cached {cached:.0f}, empty route {empty:.0f} requests a second")
+    middle = statistics.median(shares)
+    print(f"cached / empty route: {middle:.2f} ({min(shares):.2f} to {max(shares):.2f})")
+    with launch(arguments.bundle, beam_size=1) as server:
+        for clients, size in ((256, 1), (256, 16)):
+            asyncio.run(own_cost(server, sentences, arguments.target, clients, size))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+"""100,000 mixed requests, with disconnects, reloads and injected faults. Exits with 1 if a request
+is lost or gets an answer that is not its own.
+
+    python benchmarks/soak.py BUNDLE SOURCE_FILE
+
+BUNDLE is a small model of one language pair in float32, whose output does not vary with the batch.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import itertools
+import json
+import random
+import signal
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import psutil
+import uvloop
+import wire
+
+from ct2serve.cli.load.sentences import read_sentences
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.serving import Server
+
+POISON = "guitar"
+FAULTS = ("reload", {"memory_above": 4}, {"poison": POISON}, {"fatal": "once"})
+BETWEEN_FAULTS = 2000  # requests
+
+
+class Soak:
+    def __init__(self, server, pool, sentences):
+        self.server, self.pool, self.sentences = server, pool, sentences
+        self.expected = {
+            raw: dict(zip(sentences, server.translate(sentences, raw=raw), strict=True))
+            for raw in (True, False)
+        }
+        self.outcomes, self.wrong, self.random = Counter(), [], random.Random(0)
+
+    async def one(self, number):
+        kind = self.random.choices(
+            ["one", "raw", "list", "lines", "bad", "gone"], [9, 4, 2, 3, 1, 1]
+        )[0]
+        texts = self.random.sample(self.sentences, 4 if kind in ("list", "lines", "gone") else 1)
+        wanted = [self.expected[kind == "raw"][text] for text in texts]
+        if kind == "lines":  # a line of digits comes back as it is, and so marks the request
+            texts, wanted = (["\n".join([*lines, str(number)])] for lines in (texts, wanted))
+        sent = wire.request(
+            b'{"text": [' if kind == "bad" else {"text": texts, "raw": kind == "raw"}
+        )
+        try:
+            async with asyncio.timeout(self.random.random() / 50 if kind == "gone" else 120):
+                status, body = await self.pool.exchange(sent)
+        except (TimeoutError, OSError, EOFError) as error:
+            self.outcomes["hung up"] += 1
+            if kind != "gone":
+                self.wrong.append((kind, repr(error)))
+            return
+        reply = json.loads(body)
+        if status == 200:
+            outcome, right = "translated", [e["text"] for e in reply["translations"]] == wanted
+        else:
+            outcome = reply["error"]["code"]
+            right = {
+                "invalid_json": kind == "bad",
+                "translation_failed": POISON in "".join(texts).replace(" ", ""),
+                "model_failed": True,
+            }.get(outcome)
+            await asyncio.sleep(0.2 if status == 503 else 0)
+        self.outcomes[outcome] += 1
+        if not right:
+            self.wrong.append((texts, wanted, reply))
+
+
+def config(bundle, turn):
+    model = {"path": bundle.absolute(), "beam_size": 1, "max_batch_tokens": 2048 + turn % 2}
+    return {"server": {"cache_size": 200}, "models": {"model": model}}
+
+
+async def play(server, arguments):
+    numbers, faults, turns = (
+        iter(range(arguments.requests)),
+        itertools.cycle(FAULTS),
+        itertools.count(1),
+    )
+    process, memory = psutil.Process(server.process.pid), []
+
+    def disturb():
+        if (fault := next(faults)) == "reload":
+            server.inject(record=False)
+            server.configure(config(arguments.bundle, next(turns)))
+            process.send_signal(signal.SIGHUP)
+        else:
+            server.inject(record=False, **fault)
+
+    async def client():
+        for number in numbers:
+            if number % BETWEEN_FAULTS == 0:
+                disturb()
+            if number % 10_000 == 9_999:
+                memory.append(process.memory_info().rss / 2**20)
+            await soak.one(number)
+
+    with wire.Pool(server.url) as pool:
+        soak = Soak(server, pool, read_sentences(arguments.source)[:1000])
+        await asyncio.gather(*(client() for _ in range(64)))
+    print(f"{soak.outcomes.total():,} requests: {dict(soak.outcomes.most_common())}")
+    reloads, faults = server.metric("reloads_total"), server.metric("engine_faults_total")
+    print(f"{reloads:.0f} reloads, {faults:.0f} failed batches, {len(soak.wrong)} lost or wrong")
+    print("resident MiB after each 10,000:", ", ".join(f"{each:.0f}" for each in memory))
+    print(f"last / first: {memory[-1] / memory[0]:.2f}", *soak.wrong[:5], sep="\n")
+    return bool(soak.wrong)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("bundle", type=Path)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("--requests", type=int, default=100_000)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        server = Server(Path(folder), config(arguments.bundle, 0), faulty=True)
+        stack.callback(server.stop)
+        return uvloop.run(play(server.wait(), arguments))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
