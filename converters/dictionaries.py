@@ -13,7 +13,7 @@ from ct2serve.bundle.origin import ConvertOptions
 
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 
-_ROW = re.compile(r"(.+) -?\d+( #fairseq:overwrite)?")
+_ROW = re.compile(r"(.*) -?\d+( #fairseq:overwrite)?")
 _NAME = re.compile(r"dict\.(.+)\.txt", re.IGNORECASE)
 _BINARIZED = re.compile(r"[^.]+\.([^.-]+)-([^.-]+)\.[^.]+\.(?:idx|bin)")
 # Names that people give to the sides in place of languages.

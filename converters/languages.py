@@ -80,6 +80,11 @@ def one_pair(
             "The model does not say which languages it translates. "
             "Pass --source-lang and --target-lang."
         )
+    if recorded[0] != recorded[1] and (targets, sources) == tuple(map(listed, recorded)):
+        raise UserError(
+            f"The model was trained from {recorded[0]} into {recorded[1]}, and cannot translate "
+            "the other way. Swap --source-lang and --target-lang, or leave them out."
+        )
     if len(targets) > 1:
         raise UserError("The model has no language tokens, so --target-lang takes one language.")
     return report((Languages(sources=tuple(sources), targets=tuple(targets)),))

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Literal
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import sha256
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.bpe import Bpe
@@ -187,15 +186,10 @@ def _asked_kind(options: ConvertOptions) -> Kind | Literal["none"] | None:
 def _candidates(
     folders: Sequence[Path], only: Kind | None, unreadable: list[str]
 ) -> Iterator[_Candidate]:
-    seen = set()
-    for path in (path for folder in folders for path in sorted(folder.iterdir())):
+    for path in (path for folder in folders for path in sorted(folder.glob("[!.]*"))):
         for kind, name in _NAMES.items():
-            if only in (None, kind) and name.search(path.name) and path.is_file():
-                if path.stat().st_size > _LARGEST_FILE or path.name.startswith("."):
-                    continue
-                if (kind, digest := sha256(path)) in seen and path.name != "target.spm":
-                    continue
-                seen.add((kind, digest))
+            named = only in (None, kind) and name.search(path.name)
+            if named and path.is_file() and path.stat().st_size <= _LARGEST_FILE:
                 try:
                     yield _Candidate.load(kind, path)
                 except UserError as error:
@@ -211,7 +205,10 @@ def _best(candidates: Sequence[_Candidate], vocabulary: Sequence[str], side: str
             f"{side} vocabulary's tokens. Pass the right file as {_flag('sentencepiece', side)} "
             f"or {_flag('bpe', side)}, or pass --tokenizer none and send tokenised text."
         )
-    if rivals := [str(other.path) for score, other in ranked[1:] if fit - score < _TIE]:
+    # A copy of the same tokenizer, in whatever form, is no rival.
+    if rivals := [
+        str(c.path) for score, c in ranked if fit - score < _TIE and c.pieces != best.pieces
+    ]:
         raise UserError(
             f"{best.path} and {', '.join(rivals)} all fit the {side} vocabulary. "
             f"Name the one that the model was trained with: {_flag(best.kind, side)} FILE."

@@ -124,6 +124,8 @@ def _original(
         spec.model_dump() | {field: job.bundle / name for field, name in spec.files.items()}
         for spec in (recipe.source_tokenizer, recipe.target_tokenizer)
     ]
+    foreign = recipe.source_tokenizer.type == "pyonmttok"  # to fairseq, so it gets our pieces
+    texts = [" ".join(sample.codec.pieces(t)) for t in sample.texts] if foreign else sample.texts
     answers: list[Answer] = run_worker(
         "fairseq_original",
         job.scratch,
@@ -134,9 +136,11 @@ def _original(
         user_dir=job.options.user_dir,
         tokenizers=list(zip(specs, (sample.source, sample.target), strict=True)),
         added=plan.added,
-        texts=sample.texts,
+        texts=texts,
         limit=sample.limit,
     )
+    for answer in answers if foreign else ():
+        answer["text"] = sample.codec.target_tokenizer.decode(answer["text"].split())
     return answers
 
 

@@ -55,6 +55,11 @@ def test_a_flag_names_a_language_in_any_spelling():
         languages.pick("fr", codes, "target")
 
 
+def test_flags_cannot_turn_a_model_round():
+    with pytest.raises(UserError, match="cannot translate the other way"):
+        languages.one_pair(options(source_lang="de", target_lang="en"), ("en", "de"))
+
+
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
 @given(st.sets(st.permutations("abcd").map(lambda order: tuple(order[:2])), min_size=1))
 def test_groups_hold_exactly_the_pairs(pairs):

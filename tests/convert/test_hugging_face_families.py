@@ -1,6 +1,8 @@
 """Each Hugging Face family against transformers' own tokenizer and greedy output."""
 
 import json
+import os
+import pickle
 import shutil
 
 import pytest
@@ -92,7 +94,17 @@ def point(path):
     path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n")
 
 
+def plant(folder):
+    class Planted:
+        def __reduce__(self):
+            return os.mkdir, (str(folder / "planted"),)
+
+    (folder / "model.safetensors").unlink()
+    (folder / "pytorch_model.bin").write_bytes(pickle.dumps(Planted(), protocol=2))
+
+
 DAMAGE = {
+    "code": ("madlad", plant, "would run code"),
     "a language model": ("mt5", lambda f: edit(f / "config.json", model_type="gpt2"), "'gpt2'"),
     "no task phrase": ("mt5", lambda f: None, "--task-phrase"),
     "a pointer": ("madlad", lambda f: point(f / "model.safetensors"), "Git LFS pointer"),
@@ -119,6 +131,7 @@ def test_refusals(case, hf_models, tmp_path, output):
     folder = shutil.copytree(hf_models / name, tmp_path / "model")
     damage(folder)
     assert expected in refusal(convert(folder, output), output)
+    assert not (folder / "planted").exists()
 
 
 def test_a_language_that_the_model_lacks_is_refused(hf_models, output):
