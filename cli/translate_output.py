@@ -41,9 +41,15 @@ class Draft:
             self._file.close()
             raise UserError(f"Another `ct2serve translate` is writing {path}.") from None
         self.done, size = self._recorded()
-        if not self.done:
-            self._record.unlink(missing_ok=True)
-        self._file.truncate(size)
+        self._keep: int | None = size
+
+    def _begin(self) -> None:
+        """Not before there is something to write, so a mistyped option costs no earlier work."""
+        if self._keep is not None:
+            if not self.done:
+                self._record.unlink(missing_ok=True)
+            self._file.truncate(self._keep)
+            self._keep = None
 
     def _recorded(self) -> tuple[int, int]:
         with contextlib.suppress(FileNotFoundError, ValueError):
@@ -53,6 +59,7 @@ class Draft:
         return 0, 0
 
     def append(self, block: bytes) -> None:
+        self._begin()
         self._file.write(block)
         self._sync()
         self.done += 1
@@ -61,6 +68,7 @@ class Draft:
 
     def take(self) -> bytes:
         """All the blocks so far, which leaves the draft empty."""
+        self._begin()
         self._file.seek(0)
         blocks = self._file.read()
         self._record.unlink(missing_ok=True)
@@ -69,6 +77,7 @@ class Draft:
         return blocks
 
     def finish(self) -> None:
+        self._begin()
         self._sync()
         if self._path.exists():
             shutil.copymode(self._path, self._partial)
@@ -79,7 +88,7 @@ class Draft:
     def abandon(self) -> None:
         if self._job and self.done:
             print(f"ct2serve: the same command resumes from {self._partial}", file=sys.stderr)
-        else:
+        elif self._keep is None or not self._record.exists():
             self._record.unlink(missing_ok=True)
             self._partial.unlink(missing_ok=True)
         self._file.close()

@@ -20,8 +20,15 @@ _BROKEN_WORD = regex.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
 _WORD = regex.compile(r"\w+|\S")
 # How text is spelt by those who lack these small letters.
 _PLAIN_SPELLINGS = {"œ": "oe", "æ": "ae", "ë": "e", "ï": "i"}
+_SAME = str.maketrans("ŞŢ", "ȘȚ")  # two spellings of Romanian
 # Where the language's letters beyond A to Z are known, no others are tried.
-_OWN_LETTERS = {"de": "äöü", "fr": "àâæçéèêëîïôœùû", "ro": "ăâîşţ", "es": "áéíñóú", "it": "àèéìòù"}
+_OWN_LETTERS = {
+    "de": "äöü",
+    "fr": "àâæçéèêëîïôœùû",
+    "ro": "ăâîșțşţ",
+    "es": "áéíñóú",
+    "it": "àèéìòù",
+}
 
 
 def notice(source: str) -> Notice:
@@ -58,7 +65,8 @@ def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> 
     for at, places in gaps.items():
         scored = zip(trials, answers, strict=True)
         ranked = sorted((-a[0].score, letter) for (gap, letter, _), a in scored if gap == at)
-        if len(ranked) > 1 and ranked[1][0] - ranked[0][0] >= _MARGIN:
+        rivals = (s for s, a in ranked if a.translate(_SAME) != ranked[0][1].translate(_SAME))
+        if (rival := next(rivals, None)) is not None and rival - ranked[0][0] >= _MARGIN:
             for place in places:
                 letters[place] = ranked[0][1]
     return "".join(letters)
@@ -83,8 +91,8 @@ def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
 def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tuple[str, list[str]]]:
     """Letters for the gap, each with its words in a spelling that the model can score.
 
-    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. A gap that touches no letter is
-    tried empty too: if the words are as good so, the gap was no word, and stays marked.
+    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. A lone gap between words is tried
+    empty too: if the words are as good so, the gap was no word, and stays marked.
     """
     before, after = output[:at].replace(GAP, ""), output[at + 1 :].replace(GAP, "")
     # A few words settle it as well as the whole sentence does, at less than half the cost.
@@ -103,7 +111,7 @@ def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tup
     }
     likely = sorted(sizes, key=sizes.__getitem__)[:_MOST_TRIED]
     tried = [(letter, spellings[letter]) for letter in likely]
-    if len(tried) == 1 or (tried and not head and not tail):
+    if len(tried) == 1 or (tried and before and not head and not tail):
         tried.append((GAP, ""))
     trials = [(letter, alphabet.spelling(before + spelling + after)) for letter, spelling in tried]
     return [(letter, tokens) for letter, tokens in trials if tokens]

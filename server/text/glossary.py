@@ -16,7 +16,7 @@ _MOST_WORDS = 64  # bounds the work at each word of a text
 # A word, or one character of a script that marks no words, or one sign; with the space before it.
 _WORD = regex.compile(rf"(\s*+)([\w--{UNSPACED}]+|\S|\Z)", regex.V1)
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]")
-_HEADERS = {("source", "target"), ("term", "translation")}
+_HEADERS = (("source", "target"), ("term", "translation"))
 
 
 class Match(NamedTuple):
@@ -98,19 +98,38 @@ def _problem(term: str, translation: str, known: Mapping[str, str]) -> str | Non
     return None
 
 
+def _columns(row: list[str]) -> list[int] | None:
+    """If the row is a header, where it has the term and the translation."""
+    names = [cell.lower() for cell in row]
+    return next(([*map(names.index, pair)] for pair in _HEADERS if set(pair) <= set(names)), None)
+
+
+def _unquoted(cell: str) -> str:
+    """A spreadsheet may put a whole cell of TSV in quotation marks, as it does in CSV."""
+    return cell[1:-1].replace('""', '"') if regex.fullmatch('"(?:[^"]|"")+"', cell) else cell
+
+
 def parse_glossary(text: str, delimiter: str) -> dict[str, str]:
-    """Rows of a term and its translation. Empty rows and a `source,target` header are skipped."""
-    lines = io.StringIO(text.removeprefix("\ufeff"), newline="")
+    """Rows of a term and its translation. A `source,target` header may name other columns too."""
+    text = text.removeprefix("\ufeff")
+    first = text.lstrip().partition("\n")[0]
+    if delimiter == "," and "," not in first and ";" in first:
+        delimiter = ";"  # as spreadsheets save CSV where the comma is the decimal sign
+    lines = io.StringIO(text, newline="")
     # A quotation mark is an ordinary character in TSV.
     quote = None if delimiter == "\t" else '"'
     rows = csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     separator = "a tab" if delimiter == "\t" else repr(delimiter)
     terms: dict[str, str] = {}
-    problem = None
+    problem, columns = None, None
     try:
         for row in rows:
-            cells = [cell.strip() for cell in row]
-            if not any(cells) or (not terms and tuple(map(str.lower, cells[:2])) in _HEADERS):
+            cells = [cell.strip() if quote else _unquoted(cell.strip()) for cell in row]
+            if not any(cells):
+                continue
+            if columns:
+                cells = [cells[column] for column in columns if column < len(cells)]
+            elif not terms and (columns := _columns(cells)):
                 continue
             if len(cells) < 2 or any(cells[2:]):
                 problem = (

@@ -17,8 +17,8 @@ from ct2serve.server.text.scripts import UNSPACED
 
 _WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
 _STAND_IN = re.compile(STAND_IN)
-_LEAST_LIKENESS = 0.3
-_SURE = 0.65
+_LEAST_LIKENESS = 0.35
+_SURE = 0.6
 _STEM = 5  # letters
 _PULL = 0.2  # how much the same place in the sentence counts, against likeness
 
@@ -85,13 +85,13 @@ def missing_runs(output: str, other: str, phrase: str) -> list[str]:
     runs = [" ".join(run) for is_missing, run in groups if is_missing]
     if len(runs) > 2 or sum(map(len, runs)) > 3 * len(phrase) + 8:
         return []  # the whole sentence was put another way
-    return [run for run in runs if len(run) >= 0.6 * len(phrase)]
+    return [run for run in runs if 0.6 * len(phrase) <= len(run) <= 2 * len(phrase) + 6]
 
 
 def _grams(word: str) -> list[str]:
     if len(word) == 1:  # a sign counts for little, a span for much
         return [word] * (8 if _STAND_IN.match(word) else 2 if word.isalnum() else 1)
-    padded = f" {word.lower()} "
+    padded = f"  {word.lower()}"  # not at its end, which inflection changes
     return [padded[at : at + 3] for at in range(len(word))]
 
 

@@ -1,8 +1,12 @@
 """Faulty output is tried again once, then flagged; and alternatives."""
 
+import dataclasses
+
 import pytest
 
-from support.fake_model import FakeModel, codes, shouting
+from ct2serve.bundle.tokenizers.base import Lowercased
+from ct2serve.bundle.tokenizers.pretokenized import Pretokenized
+from support.fake_model import FakeModel, Words, codes, shouting
 
 SHORT = "The dog sleeps."
 LONG = "The old man walked to the big market, and his wife stayed at home with the dog"
@@ -78,3 +82,35 @@ def test_alternatives_are_whole_texts_with_their_spans():
     assert (result.text, result.score) == ("- Hallo {name}.\nGeh.", -0.5)
     assert [each.text for each in result.alternatives] == ["- Tag {name}.\nLos."]
     assert result.alternatives[0].score == pytest.approx((3 * -1.5 + 2 * -1.0) / 5)
+
+
+def with_codec(function, **changes):
+    model = FakeModel(function)
+    model.codec = dataclasses.replace(model.codec, **changes)
+    return model
+
+
+def test_a_gap_in_a_copied_name_is_filled_from_the_source():
+    model = with_codec(lambda _: "Zo⁇ ist da", target_vocabulary=frozenset(["▁Zo", "▁is", "▁here"]))
+    result = model.translate("Zoë is here")
+    assert (result.text, codes(result)) == ("Zoë ist da", [])
+
+
+def test_a_piece_that_the_dictionary_lacks_is_spelt_in_smaller_ones():
+    known = frozenset(["▁Per", "haps", "▁not", "▁", '"'])
+    model = with_codec(shouting, source_vocabulary=known)
+    assert codes(model.translate("Perhaps “not”")) == []
+    assert model.asks[0].source[:2] == ("▁Per", "haps")
+    assert model.seen == ['Perhaps "not"']
+
+
+def test_a_lower_case_model_gets_its_first_capital_back():
+    model = with_codec(lambda s: f"der zug {s.split()[-1]}", source_tokenizer=Lowercased(Words()))
+    assert model.translate("The Train {n}\nthe train {n}").text == "Der zug {n}\nder zug {n}"
+
+
+def test_tokenised_text_reaches_the_model_as_it_is():
+    tokenizers = dict.fromkeys(("source_tokenizer", "target_tokenizer"), Pretokenized())
+    model = with_codec(shouting, pretokenized=True, **tokenizers)
+    model.translate("It &apos;s un@@ well . Go")
+    assert model.asks[0].source == ("It", "&apos;s", "un@@", "well", ".", "Go")

@@ -118,6 +118,8 @@ def test_glossary(text, format, expected):
         ('cart,Korb\n"a, b","5"" c"\n', ","),
         ('\ufeffSource,Target\r\n\r\ncart, Korb,\r\n,\r\n"a, b","5"" c"', ","),
         ('cart\tKorb\r\na, b\t5" c\r\n', "\t"),
+        ('"cart"\t"Korb"\n"a, b"\t"5"" c"', "\t"),
+        ('note;target;source\nnew;Korb;cart\n;"5"" c";a, b', ","),
     ],
 )
 def test_glossary_files(text, delimiter):

@@ -131,7 +131,9 @@ def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_p
         with pytest.raises(UserError, match="Another"), open_output(output, "one job"):
             pass
         raise KeyboardInterrupt
-    assert output.read_text() == "old"
+    with pytest.raises(UserError), open_output(output, "a mistyped job"):
+        raise UserError("The model does not exist.")
+    assert (output.read_text(), (tmp_path / "out.partial").read_text()) == ("old", "first")
     with open_output(output, "another job") as draft:
         assert draft.done == 0
         draft.append(b"new")
