@@ -89,7 +89,10 @@ class Alphabet:
             foreign[code := FIRST_FOREIGN + len(foreign)] = word[0]
             return chr(code)
 
-        return self._words.sub(stand_in, text.translate(self._plainer)), foreign
+        text = self._words.sub(stand_in, text.translate(self._plainer))
+        if not self.reads(recase(re.sub(STAND_IN, " ", text))):
+            text = _TOKEN.sub(stand_in, text)  # beside its punctuation, a word is cut otherwise
+        return text, foreign
 
     @functools.cached_property
     def missing_capitals(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ _FEWEST_TO_HALVE = 12  # pieces
 _RETRY_BEAM = 4
 # A line end would break the layout, and the pipeline's own characters would be taken for spans.
 _UNWANTED = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufdd0-\ufdd3\U000f0000-\U000f2fff]+")
-_SPELT_GAP = re.compile("<unk>| ?⁇ ?")
+_SPELT_GAP = re.compile("<unk>|⁇")
 _JOINING = re.compile("[&/:+=]")
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[&/:+=][^\W_]++)++")
 

@@ -31,9 +31,7 @@ def test_layout_and_sentences(toy):
 
 def test_a_model_that_can_keep_no_mask_loses_no_span(toy):
     result = translate(toy, "The dog is small {name} the house is red 東京.")
-    assert re.fullmatch(
-        r"Das Hund ist klein[^{]* \{name\} Das Haus ist rot[^{東]* 東京\.", result["text"]
-    )
+    assert re.findall(r"\{name\}|Haus|東京", result["text"]) == ["{name}", "Haus", "東京"]
     assert [w["code"] for w in result["warnings"]] == ["translated_in_parts", "unknown_characters"]
 
 

@@ -97,7 +97,7 @@ def test_a_gap_in_a_copied_name_is_filled_from_the_source():
 
 
 def test_a_piece_that_the_dictionary_lacks_is_spelt_in_smaller_ones():
-    known = frozenset(["▁Per", "haps", "▁not", "▁", '"'])
+    known = frozenset(["▁Per", "haps", "▁not", "not", "▁", '"'])
     model = with_codec(shouting, source_vocabulary=known)
     assert codes(model.translate("Perhaps “not”")) == []
     assert model.asks[0].source[:2] == ("▁Per", "haps")
