@@ -62,9 +62,10 @@ async def play(arguments):
                 note(server.name, start=start, latency=lone.percentile(50))
                 note(server.name, lone=lone.sentences / lone.seconds)
                 run, outputs = await under_load(send, sources, clients, size)
-                memory = process.memory_info().rss / 2**20
-                speed = run.sentences / run.seconds
-                note(server.name, many=speed, chrf=chrf(outputs), memory=memory)
+                note(server.name, many=run.sentences / run.seconds, chrf=chrf(outputs))
+                note(server.name, memory=process.memory_info().rss / 2**20)
+                await asyncio.sleep(3)
+                note(server.name, memory_idle=process.memory_info().rss / 2**20)
                 if server.name == OURS:  # bare runs between the two that are compared with it
                     started, outputs = time.perf_counter(), bare(sources)
                     speed = len(sources) / (time.perf_counter() - started)
@@ -98,7 +99,8 @@ def report(results):
         rows["many clients / better peer"] = ratios(results, "many", OURS, PEERS)
         rows["median latency / better peer"] = ratios(results, "latency", OURS, PEERS, min)
         rows["start / LibreTranslate"] = ratios(results, "start", OURS, PEERS[1:])
-        rows["memory / LibreTranslate"] = ratios(results, "memory", OURS, PEERS[1:])
+        rows["busy memory / LibreTranslate"] = ratios(results, "memory", OURS, PEERS[1:])
+        rows["idle memory / LibreTranslate"] = ratios(results, "memory_idle", OURS, PEERS[1:])
     print("\nct2serve, as ratios within a round")
     for label, values in rows.items():
         print(f"{label:30}{spread(values)}")

@@ -62,7 +62,7 @@ def compute_types(gpus: Sequence[int] = ()) -> frozenset[str]:
 
 
 def return_freed_memory() -> None:
-    """glibc keeps what a model freed, in the arenas of threads that have ended."""
+    """glibc keeps what a batch or a model freed, in the arenas of the engine's threads."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

@@ -8,12 +8,15 @@ from typing import Any
 
 from ct2serve.server.config.schema import Config
 from ct2serve.server.engine.host import Host
+from ct2serve.server.engine.runtime import return_freed_memory
 from ct2serve.server.errors import Conflict, NotFound, Unavailable, quoted
 from ct2serve.server.models.loaded import LoadedModel, Resources
 from ct2serve.server.models.slot import Slot
 from ct2serve.server.routing import Offer, Router
 
 log = logging.getLogger("ct2serve")
+
+_REST_SECONDS = 2
 
 
 class Registry:
@@ -22,6 +25,7 @@ class Registry:
         self.started = False  # every model that loads at the start has been tried
         self.broken: str | None = None  # why only a new process can help
         self._resources = resources
+        self._rested = 0.0
         self._changing = asyncio.Lock()
         self._chores: set[asyncio.Task[None]] = set()
         self._draining: set[LoadedModel] = set()
@@ -118,6 +122,7 @@ class Registry:
         for model in [*self._loaded(), *self._draining]:
             if model.scheduler.longest_run > limit and not self.broken:
                 self._on_stuck(model, f"One batch has been in the engine for over {limit:g} s.")
+        self._rest(now)
         for slot in self.slots.values():
             if self._is_idle(slot) and not self._changing.locked():
                 self._in_background(self._unload_if_idle(slot))
@@ -127,6 +132,14 @@ class Registry:
                 else:
                     slot.failure = None  # its next request tries
                     self._reroute()
+
+    def _rest(self, now: float) -> None:
+        """After a burst, give back the memory of its batches, which can exceed the models' own."""
+        models = self._loaded()
+        last = max((model.last_used for model in models), default=0.0)
+        if self._rested < last < now - _REST_SECONDS and not any(m.users for m in models):
+            self._rested = now
+            self._in_background(asyncio.to_thread(return_freed_memory))
 
     async def close(self) -> None:
         for chore in self._chores:

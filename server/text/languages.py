@@ -12,6 +12,7 @@ _SAME = {"nb": "no"}
 
 class _Parts(NamedTuple):
     language: str
+    written: str | None  # the language, before it was widened to its macrolanguage
     script: str | None  # written, or implied by the rest
     territory: str | None
     bare: bool  # the code names only a language
@@ -23,12 +24,13 @@ def _parts(code: str) -> _Parts | None:
 
     if len(code) > LONGEST_CODE or not langcodes.tag_is_valid(code):
         return None
-    parsed = langcodes.Language.get(code).prefer_macrolanguage()
+    written = langcodes.Language.get(code)
+    parsed = written.prefer_macrolanguage()
     if not parsed.language:
         return None
     language = _SAME.get(parsed.language, parsed.language)
     bare = not parsed.script and not parsed.territory
-    return _Parts(language, parsed.maximize().script, parsed.territory, bare)
+    return _Parts(language, written.language, parsed.maximize().script, parsed.territory, bare)
 
 
 def distance(typed: str, offered: str) -> int | None:
@@ -53,7 +55,13 @@ def closest(typed: str, offered: Iterable[str]) -> tuple[int, str] | None:
     if typed in (offered := tuple(offered)):
         return 0, typed
     found = [(gap, code) for code in offered if (gap := distance(typed, code)) is not None]
-    return min(found, key=lambda entry: entry[0], default=None)
+    # NLLB has both Twi and Akan, its macrolanguage.
+    return min(found, key=lambda e: (e[0], _written(e[1]) != _written(typed)), default=None)
+
+
+def _written(code: str) -> str | None:
+    parts = _parts(code)
+    return parts and parts.written
 
 
 def base(code: str) -> str:

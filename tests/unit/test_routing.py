@@ -19,6 +19,7 @@ ROUTER = Router(
         offer("brazil", "en", "pt-BR"),
         offer("chinese", "en", "zh-Hans zh-Hant"),
         offer("norwegian", "en", "nb"),
+        offer("ghana", "en", "ak tw"),
         offer("spanish", "es", "en"),
         offer("nameless", "und", "und"),
     ]
@@ -36,6 +37,7 @@ ROUTER = Router(
         ("en", "zh", [("chinese", "en", "zh-Hans")]),
         ("en", "zh-TW", [("chinese", "en", "zh-Hant")]),
         ("en", "no", [("norwegian", "en", "nb")]),
+        ("en", "twi_Latn", [("ghana", "en", "tw")]),
         ("es", None, [("spanish", "es", "en")]),
         ("es", "de", [("spanish", "es", "en"), ("german", "en", "de")]),
         ("en", "ko", [("refused", "en", "ko")]),  # so that the client is told of the refusal
