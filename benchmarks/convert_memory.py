@@ -2,7 +2,7 @@
 
     python benchmarks/convert_memory.py {fairseq,transformers} [--quantization Q]
 
-The model has the shape of NLLB-200's smallest. It needs about 8 GB of memory and 4 GB of disk.
+The model has the shape of NLLB-200's smallest. It needs about 10 GB of memory and 4 GB of disk.
 """
 
 import argparse
@@ -48,7 +48,6 @@ def make_fairseq(folder: Path) -> int:
 
 
 def make_transformers(folder: Path) -> int:
-    import torch
     import transformers
 
     rng, written = random.Random(1), io.BytesIO()
@@ -65,7 +64,7 @@ def make_transformers(folder: Path) -> int:
     sizes = {f"{side}_{k}": v for side in ("encoder", "decoder") for k, v in stacks.items()}
     config = transformers.M2M100Config(vocab_size=ROWS, d_model=WIDTH, **sizes)
     model = transformers.M2M100ForConditionalGeneration(config)
-    torch.nn.init.normal_(model.model.decoder.layer_norm.bias)
+    model.model.shared.weight.data[len(tokens) :] = 0  # or it only repeats its language token
     model.save_pretrained(folder)
     return int(model.num_parameters())
 

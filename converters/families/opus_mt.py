@@ -18,7 +18,7 @@ from ct2serve.converters import languages, layouts, subwords
 from ct2serve.converters.job import Converted, Job
 from ct2serve.converters.progress import chose, step
 from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_runtime
+from ct2serve.converters.toolchain import prepare_runtime, require_convert_extra
 
 DESCRIPTION = "decoder.yml"
 
@@ -34,6 +34,8 @@ def convert(job: Job) -> Converted:
     tokenizers = _tokenizers(job.source)
     job.require_space(weights.stat().st_size // 4)
     quantization = job.quantization
+    if "bfloat16" in str(quantization):
+        require_convert_extra()
     packages = prepare_runtime(job.version).path
     with step(f"Converting with ct2-marian-converter {job.version}"):
         libraries = run_worker(

@@ -13,7 +13,8 @@ from ct2serve.bundle.files import read_text
 def main(
     weights: str, vocabularies: list[str], output: str, quantization: str | None, vmap: str | None
 ) -> dict[str, str]:
-    sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
+    if "bfloat16" not in str(quantization):  # only that needs torch, which is slow to import
+        sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     import ctranslate2
     import numpy
     from ctranslate2.converters import marian
