@@ -9,6 +9,7 @@ import os
 import resource
 import signal
 import socket
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 
@@ -40,6 +41,8 @@ def serve(config: Config, read_config: Callable[[], Config], address: str, port:
     if not station.registry.usable:
         raise UserError("No model can be served.")
     _allow_many_connections()
+    # While a thread prepares a long text, the event loop waits this long at each read and write.
+    sys.setswitchinterval(0.0005)
     with _listen(address, port) as listener:
         _announce(listener, station)
         server = _Server(station)

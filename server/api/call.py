@@ -24,6 +24,7 @@ M = TypeVar("M", bound=BaseModel)
 
 _SMALL_BODY = 16 * 2**10  # never refused for lack of room, so that uploads cannot shut out texts
 _FAULTS_SHOWN = 5
+_MOST_FAULTS = 1000  # to list many more would hold up the event loop
 
 
 class Json(Response):
@@ -83,6 +84,8 @@ class Call(Request):
 
 def refusal(error: ValidationError, model: type[BaseModel]) -> BadRequest | Invalid:
     """Why a request does not fit `model`, without quoting its values."""
+    if (count := error.error_count()) > _MOST_FAULTS:
+        return Invalid("invalid_request", f"The body has {count:,} unknown or wrong fields.")
     faults = error.errors(include_url=False, include_input=False, include_context=False)
     if faults[0]["type"] == "json_invalid":
         detail = faults[0]["msg"].removeprefix("Invalid JSON: ")

@@ -65,8 +65,11 @@ class Connection(HttpToolsProtocol):
         if self._in_head or self._in_body:
             self._received += len(data)
             self._check_size()
-        if self._in_head or self._in_body or self._idle:
             self._watch()
+        elif self.cycle and self._idle:  # the rest of a body that was refused
+            self.timeout_keep_alive_task = self.loop.call_later(
+                self.timeout_keep_alive, self.timeout_keep_alive_handler
+            )
 
     def _feed(self, data: bytes) -> None:
         try:
@@ -96,6 +99,8 @@ class Connection(HttpToolsProtocol):
         if self._in_body:
             super().on_message_complete()
             self._in_body = False
+            if not self.pipeline:  # a large body paused it, and a paused socket reports no close
+                self.flow.resume_reading()
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         task = self.loop.create_task(cycle.run_asgi(app))
@@ -131,7 +136,7 @@ class Connection(HttpToolsProtocol):
     def _check_time(self) -> None:
         self._timer, limits = None, self._limits
         if not (self._in_head or self._in_body):
-            if self._idle and not self.timeout_keep_alive_task:
+            if not self.cycle:
                 self.transport.close()
             return
         if self.pipeline or (self._in_head and not self._idle):  # it waits for us, not we for it

@@ -52,6 +52,7 @@ def refusal(received):
         pytest.param(b'{"text": "a", "beam_size": ' + b"9" * 4000 + b"}", 400, id="long number"),
         pytest.param(b'{"text": "a", "beam_size": true}', 422, id="boolean for a number"),
         pytest.param(b'{"text": [' + b"1," * 900_000 + b"1]}", 422, id="many numbers"),
+        pytest.param(json.dumps(dict.fromkeys(range(100_000))).encode(), 422, id="many fields"),
         pytest.param(b'{"text": null}', 422, id="null"),
         pytest.param(b'["a"]', 422, id="no object"),
         pytest.param(b"{}", 422, id="no text"),

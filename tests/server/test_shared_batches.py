@@ -88,9 +88,10 @@ def test_a_request_is_admitted_whole_and_always_by_an_idle_server(held, pairs):
     assert len(server.translate(sources)) == len(sources)
 
 
-def test_work_whose_client_has_gone_is_dropped(held, pairs):
+@pytest.mark.parametrize("size", [0, 70_000, 2**21])
+def test_work_whose_client_has_gone_is_dropped(held, pairs, size):
     server = held()
-    body = json.dumps({"text": [source for source, _ in pairs], "raw": True}).encode()
+    body = json.dumps({"text": [source for source, _ in pairs], "raw": True}).encode().ljust(size)
     with socket.create_connection(("127.0.0.1", server.port)) as connection:
         head = f"POST /translate HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
         connection.sendall(head.encode() + body)
