@@ -33,6 +33,7 @@ class Station:
         self.keys = Keys(settings)
         self.metrics = Metrics(str(host.runtime))
         self.stopping = False
+        self.parsing = asyncio.Lock()
         self.buffered = 0  # bytes of large request bodies in memory
         glossaries = load_glossaries(config)
         entries, size = settings.cache_size, settings.cache_bytes

@@ -1,5 +1,6 @@
 """One request, as an endpoint sees it. Its body is read within the limits, or not at all."""
 
+import asyncio
 import codecs
 import difflib
 from typing import Any, TypeVar
@@ -23,6 +24,9 @@ from ct2serve.server.station import Station
 M = TypeVar("M", bound=BaseModel)
 
 _SMALL_BODY = 16 * 2**10  # never refused for lack of room, so that uploads cannot shut out texts
+# Parsing such a body can hold the event loop for a tenth of a second. They go one at a time,
+# with a pause in which probes and small requests are answered.
+_SLOW_BODY, _PAUSE = 256 * 2**10, 0.01
 _FAULTS_SHOWN = 5
 _MOST_FAULTS = 1000  # to list many more would hold up the event loop
 
@@ -58,6 +62,9 @@ class Call(Request):
     async def parse(self, model: type[M]) -> M:
         """The body as JSON, whatever its content type says."""
         body = await self.body()
+        if len(body) > _SLOW_BODY:
+            async with self.station.parsing:
+                await asyncio.sleep(_PAUSE)
         try:
             return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
         except ValidationError as error:
