@@ -67,7 +67,7 @@ def test_an_argos_package_translates_as_argos_does(
         converted(opennmt_models / "prefixed", package / "model", *PAIR, "--quantization=float32")
         (package / "model" / "shared.spm").rename(package / kind)
         (package / "model" / "ct2serve.json").unlink()
-        metadata["target_prefix"] = "<to_de>"
+        metadata["target_prefix"] = "<de>"
     (package / "metadata.json").write_text(json.dumps(metadata))
     run_module("support.tiny_argos", package, packages=[argos])
     archive = shutil.make_archive(tmp_path / "en_de", "zip", package.parent)

@@ -79,7 +79,7 @@ def prefixed(folder):
     processor = train_sentencepiece(folder / "joint.model", ["en", "de"])
     shared = {f"{side}_subword_model": f"{folder}/joint.model" for side in ("src", "tgt")}
     shared["transforms"] = ["sentencepiece", "suffix", "prefix"]
-    affixes = {"src_prefix": "<from_en>", "src_suffix": "</s>", "tgt_prefix": "<to_de>"}
+    affixes = {"src_prefix": "<from_en>", "src_suffix": "</s>", "tgt_prefix": "<de>"}
     model = {"self_attn_type": "scaled-dot-flash"}
     make(folder, lambda text: processor.encode(text, out_type=str), shared, affixes, model)
 
