@@ -45,7 +45,7 @@ def test_each_of_nllbs_languages_has_a_code_of_its_own_that_the_server_finds():
     codes = languages.usual_codes(names)
     assert len(set(codes.values())) == len(names) == 202
     wrong = [name for name in names if closest(name, codes.values())[1] != codes[name]]
-    assert set(wrong) <= {"twi_Latn"}  # Twi is a variety of Akan, which NLLB has too
+    assert wrong == []
 
 
 def test_a_flag_names_a_language_in_any_spelling():
