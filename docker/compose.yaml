@@ -32,6 +32,7 @@ x-server: &server
   networks:
     default:
       aliases: [ct2serve]
+  tmpfs: [/tmp]  # language detection unpacks its model there
   volumes:
     - models:/data/models:ro
     - state:/data/state

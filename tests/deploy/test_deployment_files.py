@@ -46,6 +46,15 @@ def test_an_overlay_converts_for_its_own_runtime(image):
     assert_suits(folder / "models.yaml", image, POD["spec"]["terminationGracePeriodSeconds"])
 
 
+def test_a_read_only_server_has_the_folders_that_it_writes_to():
+    """Language detection fails without /tmp."""
+    mounts = POD["spec"]["containers"][0]["volumeMounts"]
+    assert {"/tmp", "/data/state"} <= {m["mountPath"] for m in mounts if not m.get("readOnly")}
+    for image in IMAGES:
+        server = COMPOSE["services"][image]
+        assert "/tmp" in server["tmpfs"] and "state:/data/state" in server["volumes"]
+
+
 def test_the_probes_pass_without_a_key(serve, bundle):
     server = serve({"server": {"api_keys": ["secret"]}, "models": {"toy": {"path": bundle}}})
     for probe in ("startupProbe", "readinessProbe", "livenessProbe"):

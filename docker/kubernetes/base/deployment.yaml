@@ -67,6 +67,7 @@ spec:
             - {name: config, mountPath: /data/models.yaml, subPath: models.yaml}
             - {name: data, mountPath: /data/models, subPath: models, readOnly: true}
             - {name: data, mountPath: /data/state, subPath: state}
+            - {name: tmp, mountPath: /tmp}  # language detection unpacks its model there
       volumes:
         - name: config
           configMap: {name: ct2serve}
