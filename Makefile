@@ -17,7 +17,9 @@ test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
 
 test-runtimes: $(VENV)/.dev
-	set -e; for release in $(OLD_RUNTIMES); do $(BIN)/pytest tests/server --runtime $$release; done
+	set -e; for release in $(OLD_RUNTIMES); do \
+	  $(BIN)/pytest tests/server tests/text/test_text_models.py --runtime $$release; \
+	done
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

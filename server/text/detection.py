@@ -6,6 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ct2serve.server.errors import Unavailable
 from ct2serve.server.text.languages import base
 
 SURE = 0.7  # digits and unknown scripts score up to about 0.4
@@ -26,7 +27,14 @@ class Guess(NamedTuple):
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier  # over 100 MB, so only if asked
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError as error:
+        raise Unavailable(
+            "detection_unavailable",
+            "The language detector unpacks into the server's temporary folder, and could not: "
+            f"{error.strerror}. Name the source language, or give the server a writable /tmp.",
+        ) from None
 
 
 def rank(text: str, offered: Sequence[str]) -> list[Guess]:

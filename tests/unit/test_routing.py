@@ -1,7 +1,9 @@
+import tempfile
+
 import pytest
 
 from ct2serve.bundle.stamp import Languages
-from ct2serve.server.errors import BadRequest
+from ct2serve.server.errors import BadRequest, Unavailable
 from ct2serve.server.routing import Offer, Router
 from ct2serve.server.text import detection
 
@@ -83,3 +85,10 @@ def test_a_model_that_states_no_language_is_chosen_by_name():
 def test_detection_says_when_it_is_in_doubt(text, offered, clear):
     best = detection.rank(text, offered)[0]
     assert (best.language, best.clear) == ("en", clear)
+
+
+def test_detection_says_when_it_has_nowhere_to_unpack(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    detection._identifier.cache_clear()
+    with pytest.raises(Unavailable, match="writable /tmp"):
+        detection.rank("The gate is open.", ["en"])
