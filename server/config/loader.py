@@ -106,7 +106,8 @@ def _describe(fault: ErrorDetails, path: Path, tree: yaml.Node | None) -> str:
     location = fault["loc"]
     line, written = _find(tree, location)
     where = f"{path}, line {line}" if tree else str(path)
-    dotted = ".".join(map(str, written if tree else location)) or "the file"
+    present = location[:-1] if fault["type"] == "missing" else location
+    dotted = ".".join(map(str, written if tree else present)) or "the file"
     if fault["type"] == "extra_forbidden":
         valid = _valid_keys(location[:-1])
         if any(part in ("api_keys", "admin_keys") for part in location):

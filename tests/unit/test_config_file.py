@@ -74,7 +74,7 @@ def test_a_file_as_people_save_it(load):
         ("  legacy:", "  en-es:", "line 14: the key 'en-es' appears twice"),
         ("    path: plain", "\tpath: plain", "line 15: "),
         ("path: plain", "id: 0", "t5-small and legacy both have the id 0"),
-        (FULL, "", "lacks the key 'models'"),
+        (FULL, "", "the file lacks the key 'models'"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(load, old, new, message):
