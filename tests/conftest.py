@@ -70,6 +70,8 @@ def bundle(models, checkpoint, runtime):
 
 @pytest.fixture(scope="session")
 def t5(models, runtime):
+    """Stored in int8. Where a test needs its exact words, compute in float32: in int8 they vary
+    with the CPU and the runtime."""
     if runtime.version.major < 3:
         pytest.skip("CTranslate2 2 has no T5")
     output = models / f"t5-small-{runtime.version}"

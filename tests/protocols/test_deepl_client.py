@@ -15,7 +15,7 @@ EN_DE = {"source_lang": "EN", "target_lang": "DE"}
 @pytest.fixture(scope="module")
 def server(serve_module, t5, relabelled):
     models = {
-        "t5": {"path": t5, "beam_size": 1, "device": "cpu"},
+        "t5": {"path": t5, "beam_size": 1, "device": "cpu", "compute_type": "float32"},
         "others": relabelled("deu_Latn", "eng_Latn por_Latn zho_Hant nob_Latn"),
         "newer": relabelled("en", "it", converter_version="99.0.0"),
     }

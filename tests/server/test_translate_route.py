@@ -136,10 +136,16 @@ def test_a_pivot_joins_two_models_and_says_so(serve, toy, bundle, tmp_path):
 
 
 def test_t5_translates_into_each_of_its_languages(serve, t5):
-    server = serve({"models": {"t5-small": {"path": t5}}})
+    server = serve({"models": {"t5-small": {"path": t5, "compute_type": "float32"}}})
     text = "The house is small. I like it."
     assert server.translate(text, target="de").startswith("Das Haus ist klein. ")
     assert server.translate(text, target="fr").startswith("La maison est petite. ")
     assert server.translate(text, target="ro").startswith("Casa este mică. ")
     (entry,) = server.post("The gate is open.", source="auto", target="de").json()["translations"]
     assert (entry["source"], entry["warnings"]) == ("en", [])
+
+
+def test_an_int8_bundle_computes_in_int8(serve, t5):
+    server = serve({"models": {"t5-small": {"path": t5, "device": "cpu"}}})
+    assert server.models()["t5-small"]["compute_type"] == "int8"
+    assert "Haus" in server.translate("The house is small.", target="de")

@@ -12,7 +12,7 @@ def toy(serve_module, bundle):
 
 @pytest.fixture(scope="module")
 def real(serve_module, t5):
-    return serve_module({"models": {"t5": {"path": str(t5)}}})
+    return serve_module({"models": {"t5": {"path": str(t5), "compute_type": "float32"}}})
 
 
 def translate(server, text, **fields):
