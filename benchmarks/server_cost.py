@@ -18,7 +18,7 @@ import psutil
 import uvloop
 import wire
 
-from ct2serve.cli.load.launch import launch
+from ct2serve.cli.load.launch import Launched, launch
 from ct2serve.cli.load.sentences import read_sentences, requests_of
 from ct2serve.cli.load.traffic import with_clients
 
@@ -39,14 +39,15 @@ def empty_route():
         number = listener.fileno()
         process = subprocess.Popen([sys.executable, "-c", EMPTY, str(number)], pass_fds=[number])
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            yield Launched(f"http://127.0.0.1:{listener.getsockname()[1]}", process.pid)
         finally:
             process.kill()
             process.wait()
 
 
-async def request_rate(url, requests):
-    with wire.Pool(url) as pool:
+async def request_rate(server, requests):
+    """In a second of the server's own CPU time, so that a slow client cannot level the two."""
+    with wire.Pool(server.url) as pool:
 
         async def send(texts):
             status, _ = await pool.exchange(texts[0])
@@ -54,11 +55,12 @@ async def request_rate(url, requests):
             return texts
 
         await with_clients(send, ([each] for each in requests), 64)  # fills the cache
+        _, before = cpu_seconds(server.pid)
         run = await with_clients(send, ([each] for each in itertools.cycle(requests)), 64, 3)
-    return run.sentences / run.seconds
+    return run.sentences / (cpu_seconds(server.pid)[1] - before)
 
 
-def python_seconds(pid):
+def cpu_seconds(pid):
     """Of the event loop, which is the main thread, and of all threads."""
     threads = psutil.Process(pid).threads()
     spent = {thread.id: thread.user_time + thread.system_time for thread in threads}
@@ -67,11 +69,11 @@ def python_seconds(pid):
 
 async def own_cost(server, sentences, target, clients, size):
     with wire.Pool(server.url) as pool:
-        before = python_seconds(server.pid)
+        before = cpu_seconds(server.pid)
         run = await with_clients(
             pool.sender(target=target), requests_of(sentences, size), clients, 8
         )
-        loop, whole = (b - a for a, b in zip(before, python_seconds(server.pid), strict=True))
+        loop, whole = (b - a for a, b in zip(before, cpu_seconds(server.pid), strict=True))
     print(
         f"{clients} clients of {size}: {run.sentences / run.seconds:.0f} sentences a second; the "
         f"event loop takes {loop / run.sentences * 1e6:.0f} µs for each, {loop / whole:.0%} of all"
@@ -89,12 +91,12 @@ def main():
     shares = []
     with (
         launch(arguments.bundle, {"cache_size": 50_000}, beam_size=1) as ours,
-        empty_route() as url,
+        empty_route() as other,
     ):
         for _ in range(3):
-            cached, empty = (uvloop.run(request_rate(each, requests)) for each in (ours.url, url))
+            cached, empty = (uvloop.run(request_rate(each, requests)) for each in (ours, other))
             shares.append(cached / empty)
-            print(f"cached {cached:.0f}, empty route {empty:.0f} requests a second")
+            print(f"cached {cached:.0f}, empty route {empty:.0f} requests a CPU second")
     middle = statistics.median(shares)
     print(f"cached / empty route: {middle:.2f} ({min(shares):.2f} to {max(shares):.2f})")
     with launch(arguments.bundle, beam_size=1) as server:
