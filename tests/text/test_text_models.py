@@ -61,7 +61,7 @@ def test_t5(real, text, expected):
 
 def test_t5_puts_a_tag_on_the_inflected_word(real):
     result = translate(real, "<p>Press the <b>red</b>\n button &amp; wait.</p>", format="html")
-    assert "den <b>roten</b> " in result["text"]
+    assert "die <b>rote</b> " in result["text"]
 
 
 def test_t5_keeps_the_numbers_in_3000_words_with_no_full_stop(real):
