@@ -57,14 +57,14 @@ class Call(Request):
             size, more = size + len(parts[-1]), message.get("more_body", False)
             self._reserve(size)
         self._body = b"".join(parts)
+        if size > _SLOW_BODY:
+            async with self.station.parsing:
+                await asyncio.sleep(_PAUSE)
         return self._body
 
     async def parse(self, model: type[M]) -> M:
         """The body as JSON, whatever its content type says."""
         body = await self.body()
-        if len(body) > _SLOW_BODY:
-            async with self.station.parsing:
-                await asyncio.sleep(_PAUSE)
         try:
             return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
         except ValidationError as error:
