@@ -83,7 +83,11 @@ def test_a_mistake_gets_a_short_message(run, flags, text, message):
 
 def test_a_pipe_is_answered_line_by_line_and_can_be_interrupted(command):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as process:
+
+    def heed_sigint():  # a shell's background job ignores it, and so would this child of one
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(command, text=True, preexec_fn=heed_sigint, **pipes) as process:
         for _ in range(2):
             print(ENGLISH, file=process.stdin, flush=True)
             assert process.stdout.readline() == GERMAN + "\n"
