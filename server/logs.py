@@ -46,7 +46,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def access(fields: dict[str, object]) -> None:
-    """Not through `logging`, which would take a third of a cached request's time."""
+    """Not through `logging`, whose records cost much of a cached request's time."""
     with contextlib.suppress(OSError):  # a full disk must not fail the request
         sys.stderr.write(_LINES.line(time.time(), "INFO", "request", fields) + "\n")
 
