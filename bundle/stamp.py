@@ -29,6 +29,9 @@ class Languages(_Part):
     sources: tuple[str, ...] = Field(min_length=1)
     targets: tuple[str, ...] = Field(min_length=1)
 
+    def __str__(self) -> str:
+        return f"{', '.join(self.sources)} into {', '.join(self.targets)}"
+
     def pairs(self) -> Iterator[tuple[str, str]]:
         lone = len(self.sources) == len(self.targets) == 1  # may be en to en, as in simplifying
         return ((s, t) for s in self.sources for t in self.targets if lone or s != t)

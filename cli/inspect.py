@@ -60,14 +60,13 @@ def _rows(slot: Slot) -> list[tuple[str, str]]:
         rows.append(("model.bin", text))
     if not (stamp := folder.stamp):
         return [*rows, ("Stamp", "unreadable" if folder.unreadable else "none")]
-    pairs = (f"{', '.join(g.sources)} into {', '.join(g.targets)}" for g in stamp.languages)
     converter = f"{stamp.converter or ''} {stamp.converter_version or 'of an unknown version'}"
     rows += [
         ("Converter", converter.strip()),
         ("Required CUDA", f"{stamp.required_cuda or 'unknown'} (on a GPU)"),
         ("Quantization", stamp.quantization),
         ("Source", stamp.source.location if stamp.source else "unknown"),
-        ("Languages", "; ".join(pairs)),
+        ("Languages", "; ".join(map(str, stamp.languages))),
         ("Longest text", f"{stamp.max_source_tokens} tokens in, {stamp.max_target_tokens} out"),
     ]
     if recipe := folder.recipe:

@@ -20,16 +20,16 @@ from typing import BinaryIO, NamedTuple, Never, TypeVar
 from tqdm import tqdm
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_text
 from ct2serve.cli.translate_input import read_blocks
 from ct2serve.cli.translate_output import Draft, Stream, open_output
+from ct2serve.server.config.glossaries import read_terms
 from ct2serve.server.errors import TooLarge
 from ct2serve.server.job import Job, Result
 from ct2serve.server.local import open_model
 from ct2serve.server.service import Service
 from ct2serve.server.text.documents import SUFFIXES, Document, parse_document
 from ct2serve.server.text.documents.document import split_lines
-from ct2serve.server.text.glossary import Glossary, parse_glossary
+from ct2serve.server.text.glossary import Glossary
 
 T = TypeVar("T")
 
@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         raw=arguments.raw,
         split_sentences=not arguments.no_split_sentences,
         beam_size=arguments.beam_size,
-        glossary=_glossary(arguments.glossary) if arguments.glossary else None,
+        glossary=Glossary(read_terms(arguments.glossary)) if arguments.glossary else None,
     )
     with (
         path.open("rb", buffering=0) if path else os.fdopen(os.dup(0), "rb", buffering=0) as file,
@@ -93,12 +93,6 @@ def run(arguments: argparse.Namespace) -> int:
     ):
         asyncio.run(_translate(arguments, job, file, str(path or "The input"), suffix, sink))
     return 0
-
-
-def _glossary(path: Path) -> Glossary:
-    if not (delimiter := {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower())):
-        raise UserError(f"The glossary {path} must be a .csv or a .tsv file.")
-    return Glossary(parse_glossary(read_text(path, "glossary"), delimiter))
 
 
 def _identity(arguments: argparse.Namespace) -> str:

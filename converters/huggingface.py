@@ -8,10 +8,11 @@ from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, require_file
-from ct2serve.bundle.recipe import TokenizerSpec
+from ct2serve.bundle.recipe import Recipe, TokenizerSpec
+from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
 from ct2serve.converters import hub
-from ct2serve.converters.job import Job, Original, Sample
+from ct2serve.converters.job import Converted, Job, Sample
 from ct2serve.converters.progress import say, step
 from ct2serve.converters.subprocesses import run_worker
 from ct2serve.converters.tokenizer_json import sentencepiece_model
@@ -85,15 +86,29 @@ def run_converter(
     return reply["libraries"], read_vocabulary(job.bundle, "source")
 
 
-def original(job: Job, tokenizer: str, usage: Callable[[Sample], dict[str, str]]) -> Original:
+def converted(
+    job: Job,
+    libraries: Mapping[str, str],
+    languages: tuple[Languages, ...],
+    recipe: Recipe,
+    tokenizer: str,
+    usage: Callable[[Sample], dict[str, str]],
+) -> Converted:
     """`usage` says how transformers is told the languages: see the worker's arguments."""
-    return lambda sample: run_worker(
-        "transformers_original",
-        job.scratch,
-        [],
-        folder=job.source,
-        tokenizer_class=tokenizer,
-        texts=sample.texts,
-        limit=sample.limit,
-        **usage(sample),
+    return Converted(
+        converter=CONVERTER,
+        libraries=libraries,
+        weights=weights_files(job.source)[0],
+        languages=languages,
+        recipe=recipe,
+        original=lambda sample: run_worker(
+            "transformers_original",
+            job.scratch,
+            [],
+            folder=job.source,
+            tokenizer_class=tokenizer,
+            texts=sample.texts,
+            limit=sample.limit,
+            **usage(sample),
+        ),
     )

@@ -26,11 +26,5 @@ def convert(job: Job, config: Mapping[str, Any]) -> Converted:
         by_code = tokens["language_tokens"]
         return {"src_lang": layout.name(by_code[sample.source]), "forced": by_code[sample.target]}
 
-    return Converted(
-        converter=huggingface.CONVERTER,
-        libraries=libraries,
-        weights=huggingface.weights_files(job.source)[0],
-        languages=languages,
-        recipe=job.store_tokenizers(*tokenizers).model_copy(update=tokens),
-        original=huggingface.original(job, tokenizer_class, usage),
-    )
+    recipe = job.store_tokenizers(*tokenizers).model_copy(update=tokens)
+    return huggingface.converted(job, libraries, languages, recipe, tokenizer_class, usage)

@@ -34,11 +34,5 @@ def convert(job: Job, config: Mapping[str, Any]) -> Converted:
         token = tokens["language_tokens"].get(sample.target)
         return {"before": f"{token} "} if token else {}
 
-    return Converted(
-        converter=huggingface.CONVERTER,
-        libraries=libraries,
-        weights=huggingface.weights_files(job.source)[0],
-        languages=languages,
-        recipe=job.store_tokenizers(*tokenizers).model_copy(update=tokens),
-        original=huggingface.original(job, _TOKENIZER, usage),
-    )
+    recipe = job.store_tokenizers(*tokenizers).model_copy(update=tokens)
+    return huggingface.converted(job, libraries, languages, recipe, _TOKENIZER, usage)

@@ -45,11 +45,5 @@ def convert(job: Job, config: Mapping[str, Any]) -> Converted:
         source, target = (tokens["language_tokens"][c] for c in (sample.source, sample.target))
         return {"src_lang": source, "forced" if fifty else "start": target}
 
-    return Converted(
-        converter=huggingface.CONVERTER,
-        libraries=libraries,
-        weights=huggingface.weights_files(job.source)[0],
-        languages=languages,
-        recipe=job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens),
-        original=huggingface.original(job, tokenizer_class, usage),
-    )
+    recipe = job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens)
+    return huggingface.converted(job, libraries, languages, recipe, tokenizer_class, usage)

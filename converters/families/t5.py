@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,9 @@ def convert(job: Job, config: Mapping[str, Any]) -> Converted:
         text = phrases[sample.source] if phrases else tokens["language_tokens"]
         return {"before": f"{text[sample.target].strip()} ".lstrip()}
 
-    return Converted(
-        converter=huggingface.CONVERTER,
-        libraries=libraries,
-        weights=huggingface.weights_files(job.source)[0],
-        languages=languages,
-        recipe=job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens),
-        original=huggingface.original(job, _TOKENIZER, usage),
+    recipe = job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens)
+    return replace(
+        huggingface.converted(job, libraries, languages, recipe, _TOKENIZER, usage),
         oldest_runtime=oldest,
         max_tokens=config.get("n_positions", 512),
         float16_safe=False,  # its activations overflow, and the output is all padding

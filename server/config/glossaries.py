@@ -1,8 +1,10 @@
-"""The glossaries that models.yaml names."""
+"""Glossary files, and the glossaries that models.yaml names."""
+
+from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.server.config.schema import Config, GlossaryConfig
+from ct2serve.server.config.schema import Config
 from ct2serve.server.errors import RequestError
 from ct2serve.server.text.glossary import Glossary, parse_glossary
 
@@ -13,15 +15,14 @@ def load_glossaries(config: Config) -> dict[str, Glossary]:
     glossaries = {}
     for name, entry in config.glossaries.items():
         try:
-            glossaries[name] = Glossary(_terms(entry))
+            terms = read_terms(entry.file) if entry.file else entry.terms
+            glossaries[name] = Glossary(terms or {})
         except RequestError as error:
             raise UserError(f"{entry.file or f'Glossary {name!r}'}: {error}") from None
     return glossaries
 
 
-def _terms(entry: GlossaryConfig) -> dict[str, str]:
-    if not entry.file:
-        return entry.terms or {}
-    if not (delimiter := _DELIMITERS.get(entry.file.suffix.lower())):
-        raise UserError(f"The glossary {entry.file} must be a .csv or a .tsv file.")
-    return parse_glossary(read_text(entry.file, "glossary"), delimiter)
+def read_terms(path: Path) -> dict[str, str]:
+    if not (delimiter := _DELIMITERS.get(path.suffix.lower())):
+        raise UserError(f"The glossary {path} must be a .csv or a .tsv file.")
+    return parse_glossary(read_text(path, "glossary"), delimiter)

@@ -91,10 +91,7 @@ def _examine(config: ModelConfig) -> Folder:
         )
     languages = _narrowed(stamp, config) if stamp else _configured_languages(config)
     if stamp and not languages:
-        offered = "; ".join(
-            f"{', '.join(group.sources)} into {', '.join(group.targets)}"
-            for group in stamp.languages
-        )
+        offered = "; ".join(map(str, stamp.languages))
         misconfigured.append(
             f"Its source_lang and target_lang name no pair that it translates ({offered})."
         )

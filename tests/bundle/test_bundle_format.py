@@ -14,16 +14,12 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions, convert_command
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.bundle.weights import read_header
+from support.stamps import restamp
 
 
 @pytest.fixture
 def copy(bundle, tmp_path):
     return shutil.copytree(bundle, tmp_path / "copy")
-
-
-def restamp(folder, **changes):
-    path = folder / "ct2serve.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 def test_the_header_agrees_with_the_stamp(bundle):

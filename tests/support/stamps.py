@@ -4,8 +4,12 @@ import json
 import shutil
 
 
+def restamp(folder, **changes):
+    stamp = folder / "ct2serve.json"
+    stamp.write_text(json.dumps(json.loads(stamp.read_text()) | changes))
+
+
 def restamped(bundle, folder, name="copy", **changes):
     copy = shutil.copytree(bundle, folder / name)
-    stamp = copy / "ct2serve.json"
-    stamp.write_text(json.dumps(json.loads(stamp.read_text()) | changes))
+    restamp(copy, **changes)
     return copy

@@ -1,7 +1,6 @@
 """Headless Chromium, and servers for it to visit."""
 
 import contextlib
-import json
 import os
 import shutil
 import socket
@@ -11,6 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from support import stamps
 from support.serving import until
 
 PATIENCE = 60_000  # milliseconds; only there to end a test that would hang
@@ -69,11 +69,8 @@ def restamped(bundle, tmp_path_factory):
     """The toy model under another stamp. It writes German whatever the stamp says."""
 
     def make(source="en", target="de", **fields):
-        folder = shutil.copytree(bundle, tmp_path_factory.mktemp("restamped") / "model")
-        stamp = json.loads((folder / "ct2serve.json").read_text())
-        stamp |= {"languages": [{"sources": [source], "targets": [target]}], **fields}
-        (folder / "ct2serve.json").write_text(json.dumps(stamp))
-        return {"path": folder}
+        fields = {"languages": [{"sources": [source], "targets": [target]}], **fields}
+        return {"path": stamps.restamped(bundle, tmp_path_factory.mktemp("restamped"), **fields)}
 
     return make
 
