@@ -21,8 +21,8 @@ import psutil
 from sentencepiece import SentencePieceProcessor
 
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.server.engine import runtime
-from ct2serve.server.engine.host import probe_host
+from ct2serve.core.engine import runtime
+from ct2serve.core.engine.host import probe_host
 
 CPUS = probe_host().cpus
 SAME_RUNTIME = f"ctranslate2=={probe_host().runtime}"

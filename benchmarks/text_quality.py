@@ -16,8 +16,8 @@ from pathlib import Path
 
 from sacrebleu.metrics import CHRF
 
-from ct2serve.server.job import Job
-from ct2serve.server.local import open_model
+from ct2serve.core.job import Job
+from ct2serve.core.local import open_model
 
 SPANS = [
     "{name}", "{{user}}", "%s", "%1$d", "%(count)d", "${total}",

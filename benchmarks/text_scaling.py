@@ -18,10 +18,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from ct2serve.server.local import open_model
-from ct2serve.server.text import pipeline
-from ct2serve.server.text.glossary import Glossary
-from ct2serve.server.work import Hypothesis, gather
+from ct2serve.core.local import open_model
+from ct2serve.text import pipeline
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.steps import Hypothesis, gather
 
 SENTENCE = "A man in a red shirt walks his dog along the beach, and two children watch him."
 SHAPES = {

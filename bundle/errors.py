@@ -1,8 +1,51 @@
-"""Failures that the user can fix. They are shown as a message, never as a traceback."""
+"""Failures that are shown as a message, never as a traceback. They know nothing of HTTP."""
 
 
 class UserError(Exception):
-    """Says what was found, what was expected and what to do."""
+    """A failure whose message says what was found, what was expected and what to do.
+
+    `code` names the cause for programs. It may become a metric's label, so it is always a literal
+    of ours. The Python API exports this class as `ct2serve.Error`.
+    """
+
+    code = "invalid_input"
+
+    @property
+    def message(self) -> str:
+        return str(self)
+
+
+class RequestError(UserError):
+    """Why a request was not served. This class itself is raised when the fault is ours.
+
+    `retry_after`, in seconds, is set when the same request may succeed later.
+    """
+
+    def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.retry_after = retry_after
+
+    def __reduce__(self) -> tuple[type, tuple[str, str, float | None]]:
+        """Let `copy` and `pickle` rebuild the error, as a pool of processes needs."""
+        return type(self), (self.code, self.message, self.retry_after)
+
+
+class BadRequest(RequestError):
+    """The request is wrong, and would fail again."""
+
+
+class TooLarge(RequestError):
+    """The request is past a limit, and may succeed in smaller parts."""
+
+
+class Unavailable(RequestError):
+    """The request is sound, but cannot be served now."""
+
+
+def quoted(typed: str) -> str:
+    """Something that a user typed, shortened and escaped for an error's message."""
+    return repr(typed if len(typed) <= 40 else typed[:40] + "…")
 
 
 def install_hint(extra: str) -> str:

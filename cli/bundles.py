@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.converters.staging import is_vacant
-from ct2serve.server.config.loader import load_config
-from ct2serve.server.config.schema import Config, ModelConfig
+from ct2serve.core.config.loader import load_config
+from ct2serve.core.config.schema import Config, ModelConfig
 
 
 def wanted(config: Config, force: bool = False) -> dict[str, ModelConfig]:

@@ -12,12 +12,12 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.runtimes import runtime_for_driver
 from ct2serve.cli.inspect import explained, verdict
 from ct2serve.cli.table import print_rows
-from ct2serve.server.config.loader import load_config
-from ct2serve.server.engine.advice import gpu_obstacles
-from ct2serve.server.engine.checkup import check_runtime
-from ct2serve.server.engine.host import Host, probe_host
-from ct2serve.server.engine.runtime import unsupported
-from ct2serve.server.models.slot import Slot
+from ct2serve.core.config.loader import load_config
+from ct2serve.core.engine.advice import gpu_obstacles
+from ct2serve.core.engine.checkup import check_runtime
+from ct2serve.core.engine.host import Host, probe_host
+from ct2serve.core.engine.runtime import unsupported
+from ct2serve.core.models.model import Model
 
 _DEFAULT_CONFIG = Path("models.yaml")
 
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if path := arguments.config or (_DEFAULT_CONFIG.exists() and _DEFAULT_CONFIG):
         try:
             for name, config in load_config(path).models.items():
-                report["models"][name] = verdict(Slot.inspect(name, config, host))
+                report["models"][name] = verdict(Model.inspect(name, config, host))
         except UserError as error:
             report["config_error"] = str(error)
     if problem := report["runtime"]["error"]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ct2serve.cli.table import print_rows
-from ct2serve.server.engine.host import probe_host
-from ct2serve.server.local import config_for
-from ct2serve.server.models.slot import Slot
+from ct2serve.core.engine.host import probe_host
+from ct2serve.core.local import config_for
+from ct2serve.core.models.model import Model
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     host = probe_host()
     config = config_for(arguments.folder.absolute()).models["model"]
-    slot = Slot.inspect(arguments.folder.name, config, host)
+    slot = Model.inspect(arguments.folder.name, config, host)
     stamp, header = slot.folder.stamp, slot.folder.header
     report = verdict(slot) | {
         "runtime": host.runtime and str(host.runtime),
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if slot.usable else 1
 
 
-def verdict(slot: Slot) -> dict[str, Any]:
+def verdict(slot: Model) -> dict[str, Any]:
     device = ",".join(f"cuda:{gpu.index}" for gpu in slot.verdict.gpus) or "cpu"
     return {
         "path": str(slot.folder.path),
@@ -52,7 +52,7 @@ def explained(report: dict[str, Any], label: str = "Verdict") -> list[tuple[str,
     return rows + [("", f"Warning: {warning}") for warning in report["warnings"]]
 
 
-def _rows(slot: Slot) -> list[tuple[str, str]]:
+def _rows(slot: Model) -> list[tuple[str, str]]:
     folder = slot.folder
     rows = [("Folder", str(folder.path))]
     if header := folder.header:

@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.server.config import opennmt
-from ct2serve.server.config.loader import read_json, validate_config
+from ct2serve.core.config import opennmt
+from ct2serve.core.config.loader import read_json, validate_config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

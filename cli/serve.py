@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 from ct2serve.cli import bundles
-from ct2serve.server.config.loader import load_config
+from ct2serve.core.config.loader import load_config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

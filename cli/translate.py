@@ -19,17 +19,16 @@ from typing import BinaryIO, NamedTuple, Never, TypeVar
 
 from tqdm import tqdm
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import TooLarge, UserError
 from ct2serve.cli.translate_input import read_blocks
 from ct2serve.cli.translate_output import Draft, Stream, open_output
-from ct2serve.server.config.glossaries import read_terms
-from ct2serve.server.errors import TooLarge
-from ct2serve.server.job import Job, Result
-from ct2serve.server.local import open_model
-from ct2serve.server.service import Service
-from ct2serve.server.text.documents import SUFFIXES, Document, parse_document
-from ct2serve.server.text.documents.document import split_lines
-from ct2serve.server.text.glossary import Glossary
+from ct2serve.core.config.glossaries import read_terms
+from ct2serve.core.job import Job, Result
+from ct2serve.core.local import open_model
+from ct2serve.core.service import Service
+from ct2serve.formats import SUFFIXES, Document, parse_document
+from ct2serve.formats.document import split_lines
+from ct2serve.text.protect.glossary import Glossary
 
 T = TypeVar("T")
 

@@ -1,5 +1,1 @@
-"""The translation server. It imports no training framework."""
-
-import logging
-
-logging.getLogger("ct2serve").addHandler(logging.NullHandler())  # only `serve` keeps a log
+"""The HTTP server: its process, keys, metrics, stored files and protocols."""

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import BadRequest, TooLarge, Unavailable, UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.server.config.schema import ApiKey, ServerConfig
-from ct2serve.server.errors import Forbidden, TooLarge, TooManyRequests, Unauthorized
+from ct2serve.core.config.schema import ApiKey, ServerConfig
 
 
 @functools.cache
@@ -52,9 +51,7 @@ class Caller:
         windows, item = _windows(), RateLimitItemPerMinute(limit)
         if not windows.test(item, self.owner, what, cost=count):  # `hit` charges for a refusal too
             wait = windows.get_window_stats(item, self.owner, what).reset_time - time.time()
-            raise TooManyRequests(
-                "rate_limited", f"This key may send {limit:,} {what} a minute.", wait
-            )
+            raise Unavailable("rate_limited", f"This key may send {limit:,} {what} a minute.", wait)
         windows.hit(item, self.owner, what, cost=count)
 
 
@@ -80,7 +77,7 @@ class Keys:
 
     def admin(self, key: str | None) -> Caller:
         if not self._admins:
-            raise Forbidden("admin_off", "Admin routes are off. Set `admin_keys` to turn them on.")
+            raise BadRequest("admin_off", "Admin routes are off. Set `admin_keys` to turn them on.")
         caller = _find(key, self._admins)
         caller.spend_request()
         return caller
@@ -92,12 +89,12 @@ def _digest(key: str) -> bytes:
 
 def _find(key: str | None, callers: dict[bytes, Caller]) -> Caller:
     if not key:
-        raise Unauthorized("missing_key", "This route needs a key, and none was sent.")
+        raise BadRequest("missing_key", "This route needs a key, and none was sent.")
     # Digests are of one length, and all are compared, so the time tells nothing of any key.
     digest = _digest(key)
     found = [caller for known, caller in callers.items() if hmac.compare_digest(known, digest)]
     if not found:
-        raise Unauthorized("invalid_key", "The key is not valid for this route.")
+        raise BadRequest("invalid_key", "The key is not valid for this route.")
     return found[0]
 
 

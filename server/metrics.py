@@ -9,7 +9,7 @@ import prometheus_client as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from ct2serve.server.work import Answer, Ask
+from ct2serve.text.steps import Answer, Ask
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

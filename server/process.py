@@ -15,14 +15,13 @@ from collections.abc import Awaitable, Callable, Iterator
 
 import uvicorn
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import BadRequest, UserError
+from ct2serve.core.config.schema import Config
+from ct2serve.core.engine.host import probe_host
+from ct2serve.core.engine.runtime import unsupported
 from ct2serve.server import logs
-from ct2serve.server.api.app import create_app
-from ct2serve.server.api.connection import Connection
-from ct2serve.server.config.schema import Config
-from ct2serve.server.engine.host import probe_host
-from ct2serve.server.engine.runtime import unsupported
-from ct2serve.server.errors import Conflict
+from ct2serve.server.app import create_app
+from ct2serve.server.http.connection import Connection
 from ct2serve.server.station import Station
 
 log = logging.getLogger("ct2serve")
@@ -122,7 +121,7 @@ class _Server(uvicorn.Server):
         log.info("Ready.")
 
     async def _reload(self) -> None:
-        with contextlib.suppress(Conflict):  # it is in the log
+        with contextlib.suppress(BadRequest):  # it is in the log
             await self._station.reload()
 
     def _stop(self, number: int) -> None:

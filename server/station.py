@@ -5,18 +5,17 @@ import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import BadRequest, RequestError, UserError
+from ct2serve.core.cache import Cache
+from ct2serve.core.config.glossaries import load_glossaries
+from ct2serve.core.config.schema import Config, ServerConfig
+from ct2serve.core.engine.host import Host
+from ct2serve.core.engine.quota import CpuQuota
+from ct2serve.core.models.loaded import Resources
+from ct2serve.core.models.registry import Registry
+from ct2serve.core.service import Service
 from ct2serve.server.access import Keys
-from ct2serve.server.cache import Cache
-from ct2serve.server.config.glossaries import load_glossaries
-from ct2serve.server.config.schema import Config, ServerConfig
-from ct2serve.server.engine.host import Host
-from ct2serve.server.engine.quota import CpuQuota
-from ct2serve.server.errors import Conflict
 from ct2serve.server.metrics import Metrics, ModelState
-from ct2serve.server.models.loaded import Resources
-from ct2serve.server.models.registry import Registry
-from ct2serve.server.service import Service
 from ct2serve.server.state.store import Store
 
 log = logging.getLogger("ct2serve")
@@ -71,11 +70,11 @@ class Station:
                 await self.registry.reload(config.model_copy(update={"server": settings}))
             except (UserError, OSError) as error:
                 message = str(error)
-                if not isinstance(error, Conflict):
+                if not isinstance(error, RequestError):
                     message = f"Nothing was changed. {message}"
                 self.metrics.reloaded(ok=False)
                 log.error("The reload was refused. %s", message)
-                raise Conflict("reload_refused", message) from None
+                raise BadRequest("reload_refused", message) from None
             if self.keys.required and not keys.required:
                 log.warning("The new config has no api_keys: anyone who can connect may translate.")
             self.keys, self.service.glossaries = keys, glossaries

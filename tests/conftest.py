@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ct2serve.converters import toolchain
-from ct2serve.server.engine.host import probe_host
+from ct2serve.core.engine.host import probe_host
 from support import serving
 
 

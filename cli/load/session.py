@@ -14,11 +14,11 @@ from ct2serve.cli.load import report, sentences
 from ct2serve.cli.load.launch import launch
 from ct2serve.cli.load.measure import Figures, Load, measure
 from ct2serve.cli.load.tuning import Settings, tune
-from ct2serve.server.engine import runtime
-from ct2serve.server.engine.host import probe_host
-from ct2serve.server.engine.placement import choose_compute_type, place
-from ct2serve.server.local import config_for
-from ct2serve.server.models.slot import Slot
+from ct2serve.core.engine import runtime
+from ct2serve.core.engine.host import probe_host
+from ct2serve.core.engine.placement import choose_compute_type, place
+from ct2serve.core.local import config_for
+from ct2serve.core.models.model import Model
 
 
 class Session:
@@ -75,7 +75,7 @@ class Session:
     def _tune(self, folder: Path) -> Settings:
         host, device = probe_host(), self._arguments.device
         config = config_for(folder.absolute(), device=device).models["model"]
-        if not (slot := Slot.inspect(folder.name, config, host)).usable:
+        if not (slot := Model.inspect(folder.name, config, host)).usable:
             raise slot.error()
         placement = place(config, slot.verdict.gpus, host.cpus)
         offered = runtime.compute_types(placement.gpus)

@@ -14,8 +14,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ct2serve.server.config.schema import ServerConfig
-from ct2serve.server.errors import StorageFull
+from ct2serve.bundle.errors import Unavailable
+from ct2serve.core.config.schema import ServerConfig
 
 Kind = Literal["glossaries", "documents", "files"]
 
@@ -137,7 +137,7 @@ class StateFolder:
         if time.monotonic() > self._count_again or self._used + growth > limit:
             self._count()
         if growth > 0 and self._used + growth > limit:
-            raise StorageFull(
+            raise Unavailable(
                 "state_full",
                 f"The server stores at most {limit:,} bytes of glossaries and documents, and this "
                 "does not fit. Delete a glossary, or try again when documents have expired.",

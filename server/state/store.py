@@ -8,8 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from ct2serve.server.config.schema import ServerConfig
-from ct2serve.server.errors import StorageFull, Unavailable
+from ct2serve.bundle.errors import Unavailable
+from ct2serve.core.config.schema import ServerConfig
 from ct2serve.server.state.folder import Entry, Kind, Place, StateFolder
 
 log = logging.getLogger("ct2serve")
@@ -71,5 +71,5 @@ class Store:
             log.error("The state_dir %s cannot be used: %s.", folder, error.strerror)
             message = f"The server cannot use its state_dir: {error.strerror}."
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise StorageFull("state_full", message) from None
+                raise Unavailable("state_full", message) from None
             raise Unavailable("state_unusable", message) from None

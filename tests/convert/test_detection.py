@@ -18,7 +18,7 @@ from ct2serve.converters.job import Job
 from ct2serve.converters.samples import SAMPLES
 from ct2serve.converters.tokenizer_json import sentencepiece_model
 from ct2serve.converters.toolchain import installed_version
-from ct2serve.server.text.languages import closest
+from ct2serve.text.languages import closest
 from support.tiny_corpus import HELD_OUT, lines
 
 

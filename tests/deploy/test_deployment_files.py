@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES
-from ct2serve.server.config.loader import load_config
+from ct2serve.core.config.loader import load_config
 
 DOCKER = Path(__file__).parents[2] / "docker"
 COMPOSE = yaml.safe_load((DOCKER / "compose.yaml").read_text())

@@ -5,7 +5,7 @@ import pytest
 
 from ct2serve.bundle.runtimes import parse_runtime
 from ct2serve.converters import toolchain
-from ct2serve.server.engine.host import probe_host
+from ct2serve.core.engine.host import probe_host
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FOLDERS = ("bundle", "cli", "converters", "server")
+FOLDERS = ("bundle", "cli", "converters", "core", "formats", "library", "server", "text")
 
 
 def check(*command, **options):

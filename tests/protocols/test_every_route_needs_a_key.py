@@ -5,7 +5,7 @@ import re
 import deepl
 import pytest
 
-from ct2serve.server.api.app import create_api
+from ct2serve.server.app import create_api
 
 DOG = "The dog is small."
 ROUTES = sorted((method, r.path) for r in create_api().routes for method in r.methods)

@@ -7,7 +7,7 @@ from hosts.conftest import host  # noqa: F401
 
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers import load_tokenizer
-from ct2serve.server.api.opennmt.alignment import word_numbers
+from ct2serve.server.protocols.opennmt.alignment import word_numbers
 from support.tiny_corpus import train_sentencepiece
 
 DOG, HUND = "The dog is small.", "Das Hund ist klein."

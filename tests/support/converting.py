@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codecs
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.server.job import Job
-from ct2serve.server.local import open_model
+from ct2serve.core.job import Job
+from ct2serve.core.local import open_model
 from support import serving
 from support.tiny_corpus import HELD_OUT, lines
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.vocabulary import SpecialTokens
-from ct2serve.server.text import pipeline
-from ct2serve.server.text.task import Task
-from ct2serve.server.work import Decoding, Hypothesis, Score
+from ct2serve.text import pipeline
+from ct2serve.text.steps import Decoding, Hypothesis, Score
+from ct2serve.text.task import Task
 
 
 class Words:

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 
 from ct2serve.cli.main import main
-from ct2serve.server.engine import runtime
+from ct2serve.core.engine import runtime
 
 FOLDER = Path(os.environ["FAULTS_FOLDER"])
 LIBRARY = runtime.library()

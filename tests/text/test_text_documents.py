@@ -2,8 +2,8 @@
 
 import pytest
 
-from ct2serve.server.errors import BadRequest
-from ct2serve.server.text.documents import parse_document
+from ct2serve.bundle.errors import BadRequest
+from ct2serve.formats import parse_document
 from support.fake_model import FakeModel, shouting
 
 SRT = """1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ct2serve.server.errors import TooLarge
+from ct2serve.bundle.errors import TooLarge
 from support.fake_model import FakeModel, codes, shouting
 
 GERMAN = {

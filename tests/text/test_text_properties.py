@@ -11,8 +11,9 @@ import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.server.text import pipeline, spans
-from ct2serve.server.text.glossary import Glossary
+from ct2serve.text import pipeline
+from ct2serve.text.protect import spans
+from ct2serve.text.protect.glossary import Glossary
 from support.fake_model import FakeModel, shouting
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.server.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
+from ct2serve.core.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
 
 
 def request(name, lengths, options=None, weight=1):

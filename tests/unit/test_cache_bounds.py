@@ -1,4 +1,4 @@
-from ct2serve.server.cache import Cache
+from ct2serve.core.cache import Cache
 
 
 def test_the_number_of_entries_is_bounded_and_the_least_used_goes():

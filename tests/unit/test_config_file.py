@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.server.config import schema
-from ct2serve.server.config.loader import load_config
+from ct2serve.core.config import schema
+from ct2serve.core.config.loader import load_config
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,9 +1,9 @@
 import pytest
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.server.config.schema import ModelConfig
-from ct2serve.server.engine.faults import Fault, classify, explain
-from ct2serve.server.engine.placement import choose_compute_type, place
+from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.engine.faults import Fault, classify, explain
+from ct2serve.core.engine.placement import choose_compute_type, place
 
 PASCAL = {"float32", "int8", "int8_float32"}
 AMPERE = PASCAL | {"float16", "int8_float16", "bfloat16", "int8_bfloat16"}

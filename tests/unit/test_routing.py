@@ -2,10 +2,10 @@ import tempfile
 
 import pytest
 
+from ct2serve.bundle.errors import BadRequest, Unavailable
 from ct2serve.bundle.stamp import Languages
-from ct2serve.server.errors import BadRequest, Unavailable
-from ct2serve.server.routing import Offer, Router
-from ct2serve.server.text import detection
+from ct2serve.core.routing import Offer, Router
+from ct2serve.text import detection
 
 
 def offer(name, sources, targets, usable=True):

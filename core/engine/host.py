@@ -1,0 +1,121 @@
+"""What this machine offers. Nothing here imports CTranslate2, which may be what is broken."""
+
+import ctypes
+import importlib.metadata
+import importlib.util
+import json
+import mmap
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import loky
+from packaging.version import Version
+
+from ct2serve.core.engine import driver
+
+_PROBE_TIMEOUT = 60
+_CUDA_OF_CUBLAS = {10: "10.2"}  # cuBLAS 10 also served CUDA 10.1, which no runtime of ours does
+_NO_DEVICE = 100
+_INIT_ERRORS = {
+    3: "initialization error",
+    34: "libcuda.so.1 is a stub library, not the driver's",
+    803: "the driver's library and its kernel module are of different versions",
+    804: "a forward-compatibility library is in use on a card that does not support it",
+    999: "unknown error",
+}
+
+
+@dataclass(frozen=True)
+class Gpu:
+    index: int
+    name: str
+    memory: int
+    major: int  # of the compute capability
+    minor: int
+
+
+@dataclass(frozen=True)
+class Host:
+    runtime: Version | None  # None if CTranslate2 is not installed
+    cpus: int
+    runtime_cuda: Version | None = None  # None for a build without GPU support
+    driver_cuda: Version | None = None  # None without a driver
+    driver_error: str | None = None
+    gpus: tuple[Gpu, ...] = ()
+    cublas: str | None = None  # what was loaded
+
+
+def probe_host(thorough: bool = False) -> Host:
+    """Without a driver, the runtime's CUDA and cuBLAS are looked for only if `thorough`."""
+    try:
+        runtime = Version(importlib.metadata.version("ctranslate2"))
+    except importlib.metadata.PackageNotFoundError:
+        runtime = None
+    cuda, error, gpus = _probe_driver()
+    major = cublas_major() if cuda or thorough else None
+    return Host(
+        runtime=runtime,
+        cpus=loky.cpu_count(),
+        runtime_cuda=Version(_CUDA_OF_CUBLAS.get(major, f"{major}.0")) if major else None,
+        driver_cuda=cuda,
+        driver_error=error,
+        gpus=gpus,
+        cublas=_load_cublas(major) if major else None,
+    )
+
+
+def _probe_driver() -> tuple[Version | None, str | None, tuple[Gpu, ...]]:
+    command = [sys.executable, "-I", "-S", driver.__file__]
+    try:
+        result = subprocess.run(command, capture_output=True, timeout=_PROBE_TIMEOUT)
+    except subprocess.TimeoutExpired:
+        return None, f"the driver gave no answer in {_PROBE_TIMEOUT} s", ()
+    if result.returncode:
+        return None, f"asking the driver crashed with status {result.returncode}", ()
+    report = json.loads(result.stdout)
+    if not report:
+        return None, None, ()
+    error = None
+    if (status := report.get("status")) not in (None, _NO_DEVICE):
+        error = f"cuInit returned {status}, {_INIT_ERRORS.get(status, 'an error')}"
+    return Version(report["cuda"]), error, tuple(Gpu(*gpu) for gpu in report["gpus"])
+
+
+def cublas_major() -> int | None:
+    """The cuBLAS that the runtime's library names. Its version number does not tell: an operator
+    may have built that release for another CUDA."""
+    for library in _runtime_libraries():
+        with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            if match := re.search(rb"libcublas(?:-\w+)?\.so\.(\d+)", data):
+                return int(match[1])
+    return None
+
+
+def _runtime_libraries() -> Iterator[Path]:
+    spec = importlib.util.find_spec("ctranslate2")
+    if not spec or not spec.origin:
+        return
+    package = Path(spec.origin).parent
+    if bundled := sorted(package.parent.glob("ctranslate2.libs/libctranslate2*")):
+        yield from bundled
+        return
+    for extension in package.glob("*.so"):
+        linked = subprocess.run(["ldd", extension], capture_output=True, text=True).stdout
+        yield from map(Path, re.findall(r"libctranslate2\S* => (/.+) \(", linked))
+
+
+def _load_cublas(major: int) -> str | None:
+    """Once it is loaded by its full path, CTranslate2 finds pip's copy by its name."""
+    name = f"libcublas.so.{major}"
+    from_pip = (Path(folder, "nvidia/cublas/lib", name) for folder in sys.path)
+    for candidate in [*(str(path) for path in from_pip if path.exists()), name]:
+        try:
+            ctypes.CDLL(candidate)
+        except OSError:
+            continue
+        return candidate
+    return None

@@ -1,0 +1,144 @@
+"""What a model's folder holds, read without loading the model. The gate judges it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.recipe import Recipe
+from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
+from ct2serve.bundle.weights import Header, read_header
+from ct2serve.core.config.schema import ModelConfig
+from ct2serve.text.languages import UNSTATED, closest
+
+_PLAIN_MAX_TOKENS = 1024  # for a model with neither a stamp nor a table of positions
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    exists: bool = True
+    stamp: Stamp | None = None
+    header: Header | None = None
+    recipe: Recipe | None = None
+    languages: tuple[Languages, ...] = ()
+    unreadable: tuple[str, ...] = ()  # the stamp, or its recipe
+    damage: tuple[str, ...] = ()
+    misconfigured: tuple[str, ...] = ()
+    fingerprint: tuple[tuple[str, int, int, int], ...] = ()  # changes when a file does
+
+    @property
+    def max_source_tokens(self) -> int:
+        return self.stamp.max_source_tokens if self.stamp else self._positions("encoder")
+
+    @property
+    def max_target_tokens(self) -> int:
+        return self.stamp.max_target_tokens if self.stamp else self._positions("decoder")
+
+    @property
+    def precision(self) -> tuple[str, bool]:
+        """The type of the stored weights, and whether the model may compute in float16."""
+        if self.stamp:
+            return self.stamp.quantization, self.stamp.float16_safe
+        assert self.header
+        # T5 overflows in float16, and is the family with no table of positions.
+        return self.header.quantization, bool(self.header.positions("encoder"))
+
+    def _positions(self, side: str) -> int:
+        return (self.header and self.header.positions(side)) or _PLAIN_MAX_TOKENS
+
+
+def examine(config: ModelConfig) -> Folder:
+    path = config.path
+    try:
+        if not path.is_dir() or not any(path.iterdir()):
+            return Folder(path, exists=False, languages=_configured_languages(config))
+        return _examine(config)
+    except OSError as error:
+        damage = f"{error.filename or path} cannot be read: {error.strerror}."
+        return Folder(path, damage=(damage,), languages=_configured_languages(config))
+
+
+def _examine(config: ModelConfig) -> Folder:
+    path = config.path
+    own_files = [Path(name) for _, spec in config.tokenizer or () for name in spec.files.values()]
+    fingerprint = _fingerprint([*path.iterdir(), *own_files])
+    unreadable, misconfigured = [], []
+    stamp = header = recipe = None
+    try:
+        stamp = read_stamp(path)
+        recipe = stamp.parsed_recipe() if stamp else None
+    except UserError as error:
+        unreadable.append(str(error))
+    damage = list(_damaged_files(path, stamp)) if stamp else []
+    try:
+        header = read_header(path)
+    except UserError as error:
+        damage = damage or [str(error)]
+
+    if sides := config.tokenizer:
+        chosen = {"source_tokenizer": sides.source, "target_tokenizer": sides.target}
+        recipe = recipe.model_copy(update=chosen) if recipe else Recipe.model_validate(chosen)
+        misconfigured += [
+            f"Its tokenizer's file {file} does not exist."
+            for file in dict.fromkeys(own_files)
+            if not file.is_file()
+        ]
+    elif not recipe and not unreadable and header:
+        misconfigured.append(
+            "It is a plain CTranslate2 folder, which does not say how to tokenise. Give the model "
+            "a `tokenizer:` block, or make a bundle of it with `ct2serve convert`."
+        )
+    languages = _narrowed(stamp, config) if stamp else _configured_languages(config)
+    if stamp and not languages:
+        offered = "; ".join(map(str, stamp.languages))
+        misconfigured.append(
+            f"Its source_lang and target_lang name no pair that it translates ({offered})."
+        )
+    return Folder(
+        path,
+        stamp=stamp,
+        header=header,
+        recipe=recipe,
+        languages=languages,
+        unreadable=tuple(unreadable),
+        damage=tuple(damage),
+        misconfigured=tuple(misconfigured),
+        fingerprint=fingerprint,
+    )
+
+
+def _fingerprint(paths: list[Path]) -> tuple[tuple[str, int, int, int], ...]:
+    stats = {str(path): path.stat() for path in sorted(paths) if path.is_file()}
+    return tuple((name, s.st_ino, s.st_size, s.st_mtime_ns) for name, s in stats.items())
+
+
+def _damaged_files(path: Path, stamp: Stamp) -> Iterator[str]:
+    for name, record in stamp.files.items():
+        if not (path / name).is_file():
+            yield f"Its file {name} is missing."
+        elif (size := (path / name).stat().st_size) != record.size:
+            yield f"Its file {name} has {size:,} bytes, and the stamp says {record.size:,}."
+
+
+def _configured_languages(config: ModelConfig) -> tuple[Languages, ...]:
+    source = config.source_lang or (config.convert and config.convert.source_lang) or UNSTATED
+    target = config.target_lang or (config.convert and config.convert.target_lang) or UNSTATED
+    return (Languages(sources=(source,), targets=(target,)),)
+
+
+def _narrowed(stamp: Stamp, config: ModelConfig) -> tuple[Languages, ...]:
+    """The config may offer fewer languages than the stamp, or name those that it does not."""
+
+    def keep(offered: tuple[str, ...], wanted: str | None) -> tuple[str, ...]:
+        if not wanted:
+            return offered
+        if offered == (UNSTATED,):
+            return (wanted,)
+        return (found[1],) if (found := closest(wanted, offered)) else ()
+
+    groups = [
+        (keep(group.sources, config.source_lang), keep(group.targets, config.target_lang))
+        for group in stamp.languages
+    ]
+    return tuple(Languages(sources=s, targets=t) for s, t in groups if s and t)

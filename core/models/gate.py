@@ -1,0 +1,156 @@
+"""Whether a model may load on this host, and if not, every reason and its cure. Pure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from ct2serve.bundle.origin import convert_command
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, runtime_for_driver
+from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.engine.advice import gpu_obstacles
+from ct2serve.core.engine.host import Gpu, Host
+from ct2serve.core.engine.placement import wanted_gpus
+from ct2serve.core.engine.runtime import unsupported
+from ct2serve.core.models.folder import Folder
+
+
+class Finding(NamedTuple):
+    code: str  # a metric's label
+    message: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: tuple[Finding, ...] = ()  # any one refuses the model
+    cure: str | None = None
+    warnings: tuple[str, ...] = ()
+    gpus: tuple[Gpu, ...] = ()
+    device_reason: str | None = None  # why `auto` chose the CPU
+
+    @property
+    def reason(self) -> str | None:
+        sentences = [finding.message for finding in self.findings]
+        return " ".join([*sentences, self.cure] if self.cure else sentences) or None
+
+
+def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
+    if problem := unsupported(host.runtime):
+        return Verdict((Finding("runtime", problem),))
+    assert host.runtime
+    findings = list(_too_new(config, folder, host.runtime))
+    findings += [Finding("stamp", message) for message in folder.unreadable]
+    findings += [Finding("files", message) for message in folder.damage]
+    if not folder.exists:
+        findings.append(Finding("missing", f"There is no model in {folder.path}."))
+    cure = _cure(config, folder, host.runtime, {f.code for f in findings}) if findings else None
+    findings += [Finding("config", message) for message in folder.misconfigured]
+
+    obstacles = [] if config.device == "cpu" else gpu_obstacles(config.device, host)
+    if config.device != "cpu" and (old := _driver_too_old(config, folder, host)):
+        obstacles.append(old)
+        if config.device != "auto" and (better := _runtime_for(host)):
+            cure = _cure(config, folder, better, {"cuda"})
+    if config.device != "auto":
+        findings += [Finding("cuda", message) for message in obstacles]
+    return Verdict(
+        findings=tuple(findings),
+        cure=cure,
+        warnings=tuple(_warnings(config, folder, host.runtime)),
+        gpus=() if obstacles else wanted_gpus(config, host),
+        device_reason=" ".join(obstacles) if obstacles and config.device == "auto" else None,
+    )
+
+
+def _is_newer(folder: Folder, runtime: Version) -> bool:
+    written_by = folder.stamp and folder.stamp.converter_version
+    # `public` drops the label of an operator's own build, as in 2.24.0+cu102.
+    return bool(written_by and Version(Version(written_by).public) > runtime)
+
+
+def _too_new(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[Finding]:
+    if folder.stamp and _is_newer(folder, runtime) and not config.allow_newer_converter:
+        yield Finding(
+            "converter_version",
+            f"It was converted with CTranslate2 {folder.stamp.converter_version}, and this "
+            f"server runs {runtime}.",
+        )
+    if not (header := folder.header):
+        return
+    binary, revision = newest_format(runtime)
+    if header.binary_version > binary:
+        yield Finding(
+            "header",
+            f"Its model.bin has binary version {header.binary_version}, and CTranslate2 {runtime} "
+            f"reads up to {binary}.",
+        )
+    elif header.spec not in ("TransformerSpec", "TransformerBase", "TransformerBig"):
+        yield Finding("kind", f"It is a {header.spec!r:.60}, which is no translation model.")
+    elif header.revision > revision:
+        yield Finding(
+            "header",
+            f"Its model.bin has spec revision {header.revision}, and CTranslate2 {runtime} reads "
+            f"up to {revision}.",
+        )
+
+
+def _driver_too_old(config: ModelConfig, folder: Folder, host: Host) -> str | None:
+    required = folder.stamp and folder.stamp.required_cuda
+    if not required or not host.driver_cuda or config.allow_newer_converter:
+        return None
+    if host.driver_cuda >= Version(required):
+        return None
+    return f"The model requires CUDA {required}, and the driver offers {host.driver_cuda}."
+
+
+def _runtime_for(host: Host) -> Version | None:
+    """The runtime that this host has, if it suits the driver, or else the one that it needs."""
+    assert host.driver_cuda
+    if host.runtime_cuda and host.runtime_cuda <= host.driver_cuda:
+        return host.runtime
+    name = runtime_for_driver(host.driver_cuda)
+    return NAMED_RUNTIMES[name] if name else None
+
+
+def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]) -> str | None:
+    if codes == {"kind"}:
+        return None
+    stamp, release = folder.stamp, runtime.base_version
+    if stamp and stamp.oldest_runtime and Version(stamp.oldest_runtime) > Version(release):
+        return (
+            f"Converting it again will not help: CTranslate2 {release} cannot run this kind of "
+            f"model, which needs {stamp.oldest_runtime} or later. Serve it with a later one, on "
+            "the CPU if the driver is too old for that."
+        )
+    if stamp and stamp.converter and stamp.source:
+        source, flags = stamp.source.location, stamp.source.flags
+    elif config.convert:
+        source, flags = config.convert.source, config.convert.flags()
+    else:
+        source, flags = "CHECKPOINT", {}
+    command = convert_command(source, flags | {"runtime": release}, folder.path)
+    if not folder.exists:
+        check = "Make it" if config.convert else "Check its `path`, or make it"
+        return f"{check} with `{command}`."
+    lead = "Copy the folder again, or convert" if codes == {"files"} else "Convert"
+    other = ""
+    if "stamp" in codes:
+        other = ", or upgrade ct2serve if a newer one wrote the stamp"
+    elif codes & {"converter_version", "header"}:
+        other = ", or upgrade CTranslate2"
+    return f"{lead} it again with `{command} --force`{other}."
+
+
+def _warnings(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[str]:
+    if folder.stamp and folder.stamp.converter_version:
+        if _is_newer(folder, runtime) and config.allow_newer_converter:
+            yield (
+                f"It was converted with CTranslate2 {folder.stamp.converter_version}, which is "
+                f"newer than this server's {runtime}. Check its output."
+            )
+    elif folder.header and not folder.unreadable:
+        yield (
+            "No stamp says which CTranslate2 converted it. If that was newer than "
+            f"{runtime}, its output may be wrong."
+        )

@@ -1,0 +1,176 @@
+"""Which model, or which two, translate between a request's languages. Pure."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.bundle.stamp import Languages
+from ct2serve.text.languages import LONGEST_CODE, UNSTATED, closest, distance
+
+_LISTED = 12  # groups, and languages in a group, that an error's message names
+
+
+class Offer(NamedTuple):
+    model: str
+    languages: tuple[Languages, ...]
+    usable: bool  # neither refused nor failed
+
+
+class Hop(NamedTuple):
+    model: str
+    source: str  # in the model's own spelling
+    target: str
+
+
+class _Way(NamedTuple):
+    unusable: bool
+    distance: int
+    hop: Hop
+
+
+class Router:
+    """A refused model keeps its pairs, so that a request for one is told of the refusal."""
+
+    def __init__(self, offers: Sequence[Offer]) -> None:
+        self._offers = offers
+        self._route = functools.lru_cache(maxsize=4096)(self._find)
+        self._detectable = functools.lru_cache(maxsize=256)(self._sources_into)
+
+    def route(
+        self, source: str | None, target: str | None, model: str | None = None, pivot: bool = True
+    ) -> tuple[Hop, ...]:
+        return self._route(_short(source), _short(target), model, pivot and not model)
+
+    def detectable(self, target: str | None, model: str | None = None) -> tuple[str, ...]:
+        """The languages from which there is a way into `target`."""
+        return self._detectable(_short(target), model)
+
+    @functools.cached_property
+    def pairs(self) -> dict[tuple[str, str], list[str]]:
+        """Each direct pair on offer, with its models."""
+        pairs: dict[tuple[str, str], list[str]] = {}
+        for offer in self._offers:
+            for group in offer.languages if offer.usable else ():
+                for pair in group.pairs():
+                    pairs.setdefault(pair, []).append(offer.model)
+        return pairs
+
+    @functools.cached_property
+    def targets(self) -> dict[str, list[str]]:
+        """For each source, what it can be translated into, directly or through a pivot."""
+        direct: dict[str, dict[str, None]] = {}
+        for source, target in self.pairs:
+            if UNSTATED not in (source, target):
+                direct.setdefault(source, {})[target] = None
+        onward = {
+            pivot: {t: None for s in direct if distance(pivot, s) is not None for t in direct[s]}
+            for pivot in {target for targets in direct.values() for target in targets}
+        }
+        reach = {}
+        for source, near in direct.items():
+            far = {target: None for pivot in near for target in onward[pivot]}
+            reach[source] = [*near, *(t for t in far if t not in near and distance(source, t) != 0)]
+        return reach
+
+    def _ways(self, source: str | None, target: str | None, model: str | None) -> list[_Way]:
+        """Best first. A language that is None matches all."""
+        return sorted(self._unsorted(source, target, model), key=lambda way: way[:2])
+
+    def _unsorted(
+        self, source: str | None, target: str | None, model: str | None
+    ) -> Iterator[_Way]:
+        for offer in self._offers:
+            for group in offer.languages if model in (None, offer.model) else ():
+                lone = len(group.sources) == len(group.targets) == 1
+                for gap_in, reads in _matches(source, group.sources):
+                    for gap_out, writes in _matches(target, group.targets):
+                        if lone or reads != writes:
+                            hop = Hop(offer.model, reads, writes)
+                            yield _Way(not offer.usable, gap_in + gap_out, hop)
+
+    def _find(
+        self, source: str | None, target: str | None, model: str | None, pivot: bool
+    ) -> tuple[Hop, ...]:
+        if ways := self._ways(source, target, model):
+            best = ways[0].hop
+            for side, typed in (("source", source), ("target", target)):
+                chosen = getattr(best, side)
+                others = (getattr(way.hop, side) for way in ways)
+                if not typed and any(c != UNSTATED and distance(chosen, c) != 0 for c in others):
+                    hint = ', or "auto"' if side == "source" else ""
+                    message = f"Name the {side} language{hint}. {self._on_offer(model)}"
+                    raise BadRequest("missing_language", message)
+            return (best,)
+        if pivot and source and target and (hops := self._through_pivot(source, target)):
+            return hops
+        raise self._unsupported(source, target, model)
+
+    def _through_pivot(self, source: str, target: str) -> tuple[Hop, ...]:
+        if distance(source, target) == 0:
+            return ()
+        chains = [
+            (first, second)
+            for first in self._ways(source, None, None)
+            if first.hop.target != UNSTATED
+            for second in self._ways(first.hop.target, target, None)[:1]
+        ]
+        if not chains:
+            return ()
+        best = min(  # English is the pivot that most models were trained on best
+            chains,
+            key=lambda ways: (
+                any(way.unusable for way in ways),
+                sum(way.distance for way in ways),
+                distance("en", ways[0].hop.target) is None,
+            ),
+        )
+        return tuple(way.hop for way in best)
+
+    def _sources_into(self, target: str | None, model: str | None) -> tuple[str, ...]:
+        sources = [way.hop.source for way in self._ways(None, target, model)]
+        if target and not model:
+            sources += [s for s, reach in self.targets.items() if closest(target, reach)]
+        if not sources:
+            raise self._unsupported(None, target, model)
+        return tuple(dict.fromkeys(sources))
+
+    def _unsupported(self, source: str | None, target: str | None, model: str | None) -> BadRequest:
+        asked = [
+            f"{word} {quoted(code)}" for word, code in (("from", source), ("into", target)) if code
+        ]
+        subject = f"Model {model!r} does not translate" if model else "No model translates"
+        return BadRequest(
+            "unsupported_language", f"{subject} {' '.join(asked)}. {self._on_offer(model)}"
+        )
+
+    def _on_offer(self, model: str | None) -> str:
+        offers = [offer for offer in self._offers if model in (None, offer.model)]
+        groups = dict.fromkeys(
+            f"{_some(group.sources, ', ')} into {_some(group.targets, ', ')}"
+            for offer in offers
+            if offer.usable
+            for group in offer.languages
+        )
+        message = f"On offer: {_some(list(groups), '; ') or 'nothing'}."
+        if any(UNSTATED in g.sources + g.targets for o in offers if o.usable for g in o.languages):
+            message += f" A model with {UNSTATED} states no language: name it, and leave that out."
+        if idle := [offer.model for offer in offers if not offer.usable]:
+            message += f" Not serving: {_some(idle, ', ')} (see /models)."
+        return message
+
+
+def _short(code: str | None) -> str | None:
+    """Bounds what the caches hold. What is cut is no language either."""
+    return (code and code.strip()[: LONGEST_CODE + 6]) or None
+
+
+def _matches(typed: str | None, offered: tuple[str, ...]) -> list[tuple[int, str]]:
+    if typed is None:
+        return [(0, code) for code in offered]
+    return [found] if (found := closest(typed, offered)) else []
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    more = f" and {len(items) - _LISTED} more (see /languages)" if len(items) > _LISTED else ""
+    return separator.join(items[:_LISTED]) + more

@@ -1,0 +1,1 @@
+"""Translate with CTranslate2 models from Python."""

@@ -1,5 +1,0 @@
-"""The protocol of OpenNMT-py's REST server, under /translator."""
-
-from ct2serve.server.api.opennmt.routes import protocol
-
-__all__ = ["protocol"]

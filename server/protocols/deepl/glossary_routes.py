@@ -1,0 +1,209 @@
+"""DeepL's glossary routes. One made through /v2 is one of /v3 with a single dictionary."""
+
+import asyncio
+import uuid
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from starlette.responses import Response
+
+from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.core.routing import Router
+from ct2serve.server.protocols import foreign
+from ct2serve.server.protocols.call import Call, Json
+from ct2serve.server.protocols.deepl import glossaries
+from ct2serve.server.protocols.deepl.glossaries import Dictionaries, Pair, Terms
+from ct2serve.server.protocols.deepl.options import Lower
+from ct2serve.server.protocols.deepl.wire import owner, v2, v3
+from ct2serve.server.protocols.fields import Code, Fields, read
+from ct2serve.server.state.folder import Entry, Place
+
+_Name = Annotated[str, Field(min_length=1, max_length=1024)]
+
+
+class _Languages(Fields):
+    source_lang: Code
+    target_lang: Code
+
+    @property
+    def pair(self) -> Pair:
+        return glossaries.pair(self.source_lang, self.target_lang)
+
+
+class _Dictionary(_Languages):
+    entries: str
+    entries_format: Annotated[Literal["tsv", "csv"], Lower] = "tsv"
+
+
+class _Single(_Dictionary):
+    name: _Name
+
+
+class _Several(Fields):
+    name: _Name
+    dictionaries: list[_Dictionary] = Field(min_length=1, fail_fast=True)
+
+
+class _Changes(Fields):
+    name: _Name | None = None
+    dictionaries: list[_Dictionary] = Field(default=[], fail_fast=True)
+
+
+def _pairs(router: Router) -> list[Pair]:
+    codes = {code: foreign.plain_code(code) for code in foreign.languages(router)}
+    found = {(codes[s], codes[t]) for s, targets in router.targets.items() for t in targets}
+    return sorted((source, target) for source, target in found if source != target)
+
+
+async def _parse(call: Call, listed: list[_Dictionary]) -> Dictionaries:
+    router = call.station.registry.router
+
+    def parse() -> Dictionaries:
+        offered, parsed = set(_pairs(router)), {}
+        for each in listed:
+            way = f"from {quoted(each.source_lang)} into {quoted(each.target_lang)}"
+            if each.pair not in offered:
+                message = f"No model translates {way}. See /v2/glossary-language-pairs."
+                raise BadRequest("unsupported_language", message)
+            if each.pair in parsed:
+                raise BadRequest("invalid_glossary", f"There are two dictionaries {way}.")
+            parsed[each.pair] = glossaries.parse(each.entries, each.entries_format, each.pair)
+        return parsed
+
+    return await asyncio.to_thread(parse)
+
+
+async def _create(call: Call, name: str, listed: list[_Dictionary]) -> dict[str, Any]:
+    # The client cannot read a time without a fraction and a zone.
+    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    head = {"glossary_id": str(uuid.uuid4()), "name": name, "creation_time": now}
+    entry = glossaries.pack(head, await _parse(call, listed), call.station.settings.limits)
+    await call.station.store.write(Place("glossaries", owner(call), head["glossary_id"]), entry)
+    return entry.head
+
+
+async def _load(call: Call, body: bool = True) -> Entry:
+    return await glossaries.load(call.station, owner(call), call.path_params["id"], body)
+
+
+async def _heads(call: Call) -> list[dict[str, Any]]:
+    heads = await call.station.store.heads("glossaries", owner(call))
+    return sorted(heads, key=lambda head: head["creation_time"])
+
+
+def _as_v2(head: dict[str, Any]) -> dict[str, Any]:
+    if len(head["dictionaries"]) != 1:
+        message = "This glossary does not have exactly one language pair. Use /v3/glossaries."
+        raise BadRequest("invalid_option", message)
+    flat = {key: value for key, value in head.items() if key != "dictionaries"}
+    return {**flat, **head["dictionaries"][0], "ready": True}
+
+
+def _tsv(terms: Terms) -> str:
+    return "\n".join(f"{term}\t{translation}" for term, translation in terms.items())
+
+
+def _dictionary(dictionaries: Dictionaries, pair: Pair) -> Terms:
+    if pair not in dictionaries:
+        message = f"The glossary has no dictionary from {quoted(pair[0])} into {quoted(pair[1])}."
+        raise BadRequest("unknown_glossary", message)
+    return dictionaries[pair]
+
+
+@v2.route("GET", "/glossary-language-pairs")
+async def language_pairs(call: Call) -> Response:
+    pairs = await asyncio.to_thread(_pairs, call.station.registry.router)
+    return Json({"supported_languages": [{"source_lang": s, "target_lang": t} for s, t in pairs]})
+
+
+@v2.route("POST", "/glossaries")
+async def create_v2(call: Call) -> Response:
+    body = await read(call, _Single)
+    return Json(_as_v2(await _create(call, body.name, [body])), 201)
+
+
+@v2.route("GET", "/glossaries")
+async def list_v2(call: Call) -> Response:
+    single = (head for head in await _heads(call) if len(head["dictionaries"]) == 1)
+    return Json({"glossaries": [_as_v2(head) for head in single]})
+
+
+@v2.route("GET", "/glossaries/{id}")
+async def show_v2(call: Call) -> Response:
+    return Json(_as_v2((await _load(call, body=False)).head))
+
+
+@v2.route("GET", "/glossaries/{id}/entries")
+async def entries_v2(call: Call) -> Response:
+    shown = _as_v2((entry := await _load(call)).head)
+    terms = glossaries.unpack(entry)[shown["source_lang"], shown["target_lang"]]
+    return Response(_tsv(terms), media_type="text/tab-separated-values")
+
+
+@v2.route("DELETE", "/glossaries/{id}")
+@v3.route("DELETE", "/glossaries/{id}")
+async def delete(call: Call) -> Response:
+    id = call.path_params["id"]
+    if not await call.station.store.delete(Place("glossaries", owner(call), id)):
+        raise glossaries.unknown(id)
+    return Response(status_code=204)
+
+
+@v3.route("POST", "/glossaries")
+async def create_v3(call: Call) -> Response:
+    body = await read(call, _Several)
+    return Json(await _create(call, body.name, body.dictionaries), 201)
+
+
+@v3.route("GET", "/glossaries")
+async def list_v3(call: Call) -> Response:
+    return Json({"glossaries": await _heads(call)})
+
+
+@v3.route("GET", "/glossaries/{id}")
+async def show_v3(call: Call) -> Response:
+    return Json((await _load(call, body=False)).head)
+
+
+@v3.route("GET", "/glossaries/{id}/entries")
+async def entries_v3(call: Call) -> Response:
+    source, target = pair = (await read(call, _Languages)).pair
+    entries = _tsv(_dictionary(glossaries.unpack(await _load(call)), pair))
+    found = {"source_lang": source, "target_lang": target, "entries": entries}
+    return Json({"dictionaries": [found | {"entries_format": "tsv"}]})
+
+
+@v3.route("PATCH", "/glossaries/{id}")
+async def merge(call: Call) -> Response:
+    body = await read(call, _Changes)
+    added = await _parse(call, body.dictionaries)
+
+    def change(head: dict[str, Any], dictionaries: Dictionaries) -> None:
+        head["name"] = body.name or head["name"]
+        for pair, terms in added.items():
+            dictionaries.setdefault(pair, {}).update(terms)
+
+    entry = await glossaries.edit(call.station, owner(call), call.path_params["id"], change)
+    return Json(entry.head)
+
+
+@v3.route("PUT", "/glossaries/{id}/dictionaries")
+async def replace_dictionary(call: Call) -> Response:
+    body = await read(call, _Dictionary)
+    new = await _parse(call, [body])
+    id = call.path_params["id"]
+    await glossaries.edit(call.station, owner(call), id, lambda _, old: old.update(new))
+    return Json(glossaries.summary(body.pair, new[body.pair]))
+
+
+@v3.route("DELETE", "/glossaries/{id}/dictionaries")
+async def delete_dictionary(call: Call) -> Response:
+    pair = (await read(call, _Languages)).pair
+
+    def change(_: dict[str, Any], dictionaries: Dictionaries) -> None:
+        _dictionary(dictionaries, pair)
+        del dictionaries[pair]
+
+    await glossaries.edit(call.station, owner(call), call.path_params["id"], change)
+    return Response(status_code=204)

@@ -1,0 +1,130 @@
+"""A request's fields, from wherever LibreTranslate's and DeepL's clients put them: the query, a
+form or a JSON object. A form is read on a GET too, because both official clients send one."""
+
+import codecs
+import logging
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.server.protocols.call import Call, refusal
+from ct2serve.text.languages import LONGEST_CODE
+
+M = TypeVar("M", bound="Fields")
+
+Code = Annotated[str, Field(max_length=LONGEST_CODE)]  # of a language; caches keep these
+Texts = Annotated[
+    list[str],
+    Field(min_length=1, fail_fast=True),
+    BeforeValidator(lambda text: [text] if isinstance(text, str) else text),
+]
+
+_KEPT = "ct2serve.fields"
+_OPTIONS = 100  # fields beyond the texts
+
+logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes the body
+
+
+class Fields(BaseModel):
+    """Unknown fields are passed over, as on the servers that these clients were written for."""
+
+    model_config = ConfigDict(defer_build=True)  # most servers never hear most protocols
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+
+
+class _InMemory(MultiPartParser):
+    spool_max_size = sys.maxsize  # the body is in memory already, and there may be no /tmp
+
+
+async def read(call: Call, model: type[M]) -> M:
+    try:
+        return model.model_validate(await fields(call))
+    except ValidationError as error:
+        raise refusal(error, model) from None
+
+
+async def fields(call: Call) -> dict[str, Any]:
+    """A name that a form repeats gives a list. A JSON null counts as left out."""
+    if _KEPT not in call.scope:
+        call.scope[_KEPT] = _form(call, call.scope["query_string"]) | await _body(call)
+    return call.scope[_KEPT]  # type: ignore[no-any-return]
+
+
+async def _body(call: Call) -> dict[str, Any]:
+    body = (await call.body()).removeprefix(codecs.BOM_UTF8)
+    kind = call.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind == "multipart/form-data":
+        return await _multipart(call)
+    # `curl -d` and `fetch` give JSON another content type, and no form starts with a brace.
+    if body and (kind.endswith("json") or body.startswith(b"{")):
+        return _json(body)
+    return _form(call, body)
+
+
+def _json(body: bytes) -> dict[str, Any]:
+    try:
+        data = from_json(body)
+    except ValueError as error:
+        raise BadRequest("invalid_json", f"The body is not valid JSON in UTF-8: {error}.") from None
+    if not isinstance(data, dict):
+        raise BadRequest("invalid_request", "The body must be a JSON object.")
+    return {name: value for name, value in data.items() if value is not None}
+
+
+def _form(call: Call, encoded: bytes) -> dict[str, Any]:
+    """Starlette's own reads bytes that are not escaped as Latin-1, and replaces bad ones."""
+    most = call.station.settings.limits.max_texts
+    try:
+        pairs = parse_qsl(
+            encoded.decode(),
+            keep_blank_values=True,
+            errors="strict",
+            max_num_fields=most + _OPTIONS,
+        )
+    except UnicodeDecodeError:
+        raise BadRequest("invalid_form", "The form is not in UTF-8.") from None
+    except ValueError:
+        message = f"The form has too many fields. The limit is {most:,} texts."
+        raise TooLarge("too_many_texts", message) from None
+    return _grouped(pairs)
+
+
+async def _multipart(call: Call) -> dict[str, Any]:
+    limits = call.station.settings.limits
+    parser = _InMemory(
+        call.headers,
+        call.stream(),
+        max_files=1,
+        max_fields=limits.max_texts + _OPTIONS,
+        max_part_size=limits.max_body_bytes,
+    )
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise BadRequest("invalid_form", f"The form cannot be read. {error.message}") from None
+    try:
+        return _grouped(
+            (name, part if isinstance(part, str) else Upload(part.filename or "", part.file.read()))
+            for name, part in form.multi_items()
+        )
+    finally:
+        await form.close()
+
+
+def _grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, list[Any]] = {}
+    for name, value in pairs:
+        values.setdefault(name.removesuffix("[]"), []).append(value)  # PHP's way to send a list
+    return {name: each[0] if len(each) == 1 else each for name, each in values.items()}

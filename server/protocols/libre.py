@@ -1,0 +1,206 @@
+"""LibreTranslate's protocol, under /libre. docs/migrate-libretranslate.md lists what differs."""
+
+import asyncio
+import uuid
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import quote
+
+from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
+from starlette.responses import Response
+
+from ct2serve.bundle.errors import BadRequest, RequestError
+from ct2serve.core.job import Job, Result
+from ct2serve.core.routing import Router
+from ct2serve.formats import SUFFIXES
+from ct2serve.server.protocols import foreign, operations
+from ct2serve.server.protocols.call import Call, Json
+from ct2serve.server.protocols.fields import Code, Fields, Texts, Upload, fields, read
+from ct2serve.server.protocols.files import attachment, translate_file
+from ct2serve.server.protocols.protocol import Protocol, bearer_key
+from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.statuses import status_of
+from ct2serve.text.languages import distance
+
+_OLD_CODES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}
+_STATUSES = {
+    "missing_key": 400,
+    "invalid_key": 403,
+    "invalid_request": 400,
+    "too_many_texts": 400,
+    "too_many_characters": 400,
+}
+_TYPING_DELAY = 500  # milliseconds
+_GUESSES = 3
+
+
+def _language(typed: Any) -> Any:
+    # `zh` stays, because it also finds a model that writes only traditional characters.
+    code = typed.strip().lower() if isinstance(typed, str) else typed
+    return _OLD_CODES[code] if code in ("zt", "pb") else code or None
+
+
+class _Text(Fields):
+    q: Texts
+
+    @field_validator("q", mode="before")
+    @classmethod
+    def _not_empty(cls, q: Any) -> Any:
+        if q == "":
+            raise ValueError("it is empty")
+        return q
+
+
+class _Pair(Fields):
+    source: Annotated[Code | None, BeforeValidator(_language)] = None
+    target: Annotated[Code | None, BeforeValidator(_language)] = None
+    model: str | None = None  # ours
+
+    @model_validator(mode="after")
+    def _names_a_way(self) -> Self:
+        if not self.model and not (self.source and self.target):
+            raise ValueError(f"the field {'target' if self.source else 'source'!r} is missing")
+        return self
+
+
+class _Translate(_Text, _Pair):
+    format: Annotated[
+        Literal["text", "html"], BeforeValidator(lambda v: str(v or "text").lower())
+    ] = "text"
+    alternatives: Annotated[int, BeforeValidator(lambda count: count or 0)] = 0
+
+
+class _File(_Pair):
+    file: InstanceOf[Upload]
+
+
+def _render_error(error: RequestError) -> Response:
+    message = f"Slowdown: {error.message}" if status_of(error) == 429 else error.message
+    return Json({"error": message}, _STATUSES.get(error.code, status_of(error)))
+
+
+async def _find_key(call: Call) -> str | None:
+    key = await bearer_key(call) or (await fields(call)).get("api_key")
+    return str(key) if key else None
+
+
+protocol = Protocol("/libre", _render_error, _find_key)
+protocol.route("GET", "/health", "public")(operations.health)
+
+
+def _code(code: str) -> str:
+    """A model's language, as LibreTranslate spells it."""
+    language = foreign.plain_code(code)
+    if language == "zh":
+        return "zh-Hans" if distance("zh-Hant", code) is None else "zh-Hant"
+    return "pt-BR" if distance("pt-BR", code) == 0 else language
+
+
+def _guess(code: str, confidence: float | None) -> dict[str, Any]:
+    return {"language": _code(code), "confidence": float(round(100 * (confidence or 0)))}
+
+
+@protocol.route("POST", "/translate")
+async def translate(call: Call) -> Response:
+    body = await read(call, _Translate)
+    wanted = max(body.alternatives, 0)
+    job = Job(
+        body.q,
+        body.source,
+        body.target,
+        body.model or None,
+        format=body.format,
+        alternatives=wanted if body.format == "text" else 0,
+    )
+    results = await foreign.translate_as_one(call.station, job, call.caller)
+    columns: dict[str, list[Any]] = {"translatedText": [result.text for result in results]}
+    if body.source == "auto":
+        columns["detectedLanguage"] = [_guess(each.source, each.confidence) for each in results]
+    if wanted:
+        columns["alternatives"] = [_alternatives(result) for result in results]
+    single = isinstance((await fields(call))["q"], str)
+    reply = {key: each[0] if single else each for key, each in columns.items()}
+    return Json(reply | foreign.warnings(n for result in results for n in result.warnings))
+
+
+def _alternatives(result: Result) -> list[str]:
+    return [each.text for each in result.alternatives if each.text not in ("", result.text)]
+
+
+@protocol.route("POST", "/detect")
+async def detect(call: Call) -> Response:
+    station, texts = call.station, (await read(call, _Text)).q
+    station.service.check(Job(texts))
+    offered = list(dict.fromkeys(map(_code, foreign.languages(station.registry.router))))
+    (guesses,) = await station.service.detect(
+        [foreign.sample(texts, station)], offered, call.caller
+    )
+    found = [_guess(guess.language, guess.confidence) for guess in guesses[:_GUESSES]]
+    return Json([each for each in found if each["confidence"]] or [_guess("en", 0)])
+
+
+@protocol.route("GET POST", "/languages", "public")
+async def languages(call: Call) -> Response:
+    return Json(await asyncio.to_thread(_languages, call.station.registry.router))
+
+
+def _languages(router: Router) -> list[dict[str, Any]]:
+    codes = {code: _code(code) for code in foreign.languages(router)}
+    reach = {code: {code} for code in codes.values()}
+    for source, targets in router.targets.items():
+        reach[codes[source]].update(codes[target] for target in targets)
+    return [_named(code) | {"targets": sorted(targets)} for code, targets in reach.items()]
+
+
+def _named(code: str) -> dict[str, Any]:
+    return {"code": code, "name": foreign.language_name(code)}
+
+
+@protocol.route("GET", "/frontend/settings", "public")
+async def settings(call: Call) -> Response:
+    station = call.station
+    first = next((targets[0] for targets in station.registry.router.targets.values()), "en")
+    target = await asyncio.to_thread(_named, _code(first))
+    old = {new: old for old, new in _OLD_CODES.items()}
+    target["code"] = old.get(target["code"], target["code"])
+    return Json(
+        {
+            "charLimit": station.settings.limits.max_characters,
+            "frontendTimeout": _TYPING_DELAY,
+            "apiKeys": station.keys.required,
+            "keyRequired": station.keys.required,
+            "suggestions": False,
+            "filesTranslation": True,
+            "supportedFilesFormat": SUFFIXES,
+            "language": {"source": {"code": "auto", "name": "Auto Detect"}, "target": target},
+        }
+    )
+
+
+@protocol.route("POST", "/suggest")
+async def suggest(call: Call) -> Response:
+    raise BadRequest("suggestions_off", "This server takes no suggestions.")
+
+
+@protocol.route("POST", "/translate_file")
+async def upload(call: Call) -> Response:
+    if not isinstance((await fields(call)).get("file"), Upload):
+        raise BadRequest("invalid_request", "Send a multipart form, with a file named 'file'.")
+    body = await read(call, _File)
+    job = Job([], body.source, body.target, body.model or None)
+    done = await translate_file(call.station, body.file, job, call.caller)
+    # The link is all that a browser sends, so it is the secret, and the file has no owner.
+    place = Place("files", "", str(uuid.uuid4()))
+    await call.station.store.write(place, Entry({"name": done.name}, done.content))
+    scheme = "https" if call.headers.get("x-forwarded-proto", "").startswith("https") else "http"
+    link = f"{protocol.prefix}/download_file/{place.id}.{quote(done.name)}"
+    url = f"{scheme}://{call.url.netloc}{link}"
+    return Json({"translatedFileUrl": url} | foreign.warnings(done.warnings))
+
+
+@protocol.route("GET", "/download_file/{name}", "public")
+async def download(call: Call) -> Response:
+    place = Place("files", "", call.path_params["name"].partition(".")[0])
+    if not (entry := await call.station.store.read(place)):
+        kept = call.station.settings.document_ttl
+        raise BadRequest("unknown_file", f"There is no such file. Files are kept for {kept:g} s.")
+    return attachment(entry.head["name"], entry.body)

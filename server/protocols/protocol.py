@@ -1,0 +1,117 @@
+"""A family of routes with one way to send a key and one shape of error.
+
+Every route is made here, so one check guards them all, and a route needs a key unless it says not.
+"""
+
+import logging
+import math
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from ct2serve.bundle.errors import RequestError
+from ct2serve.server.protocols.call import Call
+
+log = logging.getLogger("ct2serve")
+
+Access = Literal["user", "admin", "public"]
+Endpoint = Callable[[Call], Awaitable[Response]]
+
+
+async def bearer_key(call: Call) -> str | None:
+    scheme, _, key = call.headers.get("authorization", "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else None
+
+
+@dataclass
+class Protocol:
+    prefix: str
+    render_error: Callable[[RequestError], Response]
+    find_key: Callable[[Call], Awaitable[str | None]] = bearer_key
+    routes: list["Route"] = field(default_factory=list)
+
+    def route(
+        self,
+        methods: str,
+        path: str,
+        access: Access = "user",
+        takes: type[BaseModel] | None = None,
+        **description: Any,
+    ) -> Callable[[Endpoint], Endpoint]:
+        """`methods` is such as "GET POST". A route with a `description` (FastAPI's keywords)
+        appears in the OpenAPI document, with `takes` as its body."""
+
+        def add(endpoint: Endpoint) -> Endpoint:
+            self.routes.append(Route(self, methods, path, access, endpoint, takes, description))
+            return endpoint
+
+        return add
+
+    def error(self, error: RequestError) -> Response:
+        response = self.render_error(error)
+        if error.retry_after is not None:
+            response.headers["Retry-After"] = str(max(math.ceil(error.retry_after), 1))
+        if response.status_code == 401:
+            response.headers["WWW-Authenticate"] = "Bearer"
+        return response
+
+
+class Route(APIRoute):
+    """FastAPI matches and describes it. Its own handler is not used: that would read a body of
+    any size before the key is checked, and costs more than a cached translation does."""
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        methods: str,
+        path: str,
+        access: Access,
+        endpoint: Endpoint,
+        takes: type[BaseModel] | None,
+        description: dict[str, Any],
+    ) -> None:
+        self.protocol, self.access, self._endpoint = protocol, access, endpoint
+        extra = description.pop("openapi_extra", {})
+        if takes:
+            content = {"application/json": {"schema": takes.model_json_schema()}}
+            extra["requestBody"] = {"required": True, "content": content}
+        if access != "public":
+            extra["security"] = [{"key": []}] if access == "admin" else [{"key": []}, {}]
+        super().__init__(
+            protocol.prefix + path,
+            lambda: None,
+            methods=methods.split(),
+            name=endpoint.__name__,
+            operation_id=endpoint.__name__,
+            description=endpoint.__doc__,
+            include_in_schema=bool(description),
+            openapi_extra=extra,
+            **description,
+        )
+        self.app = self._answer
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call = Call(scope, receive)
+        call.station = station = scope["app"].state.station
+        try:
+            if self.access != "public":
+                check = station.keys.admin if self.access == "admin" else station.keys.user
+                wanted = self.access == "admin" or station.keys.required
+                call.caller = check(await self.protocol.find_key(call) if wanted else None)
+                scope["caller"] = call.caller.name
+            response = await self._endpoint(call)
+        except RequestError as error:
+            scope["error"] = error.code
+            response = self.protocol.error(error)
+        except Exception:
+            log.exception("A request failed.")
+            message = "The server failed on this request. Its log has the place, by request id."
+            response = self.protocol.error(RequestError("internal_error", message))
+        finally:
+            call.release()
+        await response(scope, receive, send)

@@ -1,0 +1,39 @@
+"""Models know few sentences in capitals, so those are translated in normal case."""
+
+import regex
+
+from ct2serve.text.scripts import LETTER, bare_code
+
+_FEWEST_LETTERS = 4  # `OK` and `PDF` are names
+_CASELESS = regex.compile(r"\p{Lo}")
+_DOTTED_I = ("tr", "az")
+
+
+def is_shouted(text: str) -> bool:
+    return (
+        text.isupper()
+        and not _CASELESS.search(text)
+        and len(LETTER.findall(text)) >= _FEWEST_LETTERS
+    )
+
+
+def calm(text: str, language: str) -> str:
+    code = bare_code(language)
+    if code in _DOTTED_I:
+        text = text.replace("I", "ı")
+    text = text.replace("İ", "i").lower()
+    if code == "en":
+        text = regex.sub(r"\bi\b", "I", text)
+    return capitalise(text, language)
+
+
+def shout(text: str, language: str) -> str:
+    return (text.replace("i", "İ") if bare_code(language) in _DOTTED_I else text).upper()
+
+
+def capitalise(text: str, language: str) -> str:
+    """Raise the first letter, if only punctuation comes before it."""
+    found = regex.match(r"[\p{P}\s]*+\K\p{Ll}", text)
+    if not found:
+        return text
+    return text[: found.start()] + shout(found[0], language) + text[found.end() :]

@@ -1,0 +1,55 @@
+"""Which of the languages on offer a text is in."""
+
+import functools
+import re
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ct2serve.bundle.errors import Unavailable
+from ct2serve.text.languages import base
+
+SURE = 0.7  # digits and unknown scripts score up to about 0.4
+
+_NOISE = 0.15  # below this, the leader among all languages is a matter of chance
+_SAMPLE = 1000  # characters
+_NOT_PROSE = re.compile(r"<[^<>]{0,500}>|&#?\w{1,32};|https?://\S+|\{[^{}]{0,80}\}")
+_LOADING = threading.Lock()
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float  # from 0 to 1, against every language that the detector knows
+    clear: bool = False  # the likeliest of them all, and twice as likely as any other on offer
+
+
+@functools.cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # over 100 MB, so only if asked
+
+    try:
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError as error:
+        raise Unavailable(
+            "detection_unavailable",
+            "The language detector unpacks into the server's temporary folder, and could not: "
+            f"{error.strerror}. Name the source language, or give the server a writable /tmp.",
+        ) from None
+
+
+def rank(text: str, offered: Sequence[str]) -> list[Guess]:
+    """`offered`, likeliest first. A text in none of them gives each a low confidence."""
+    with _LOADING:
+        identifier = _identifier()
+    sample = " ".join(_NOT_PROSE.sub(" ", text[: 20 * _SAMPLE]).split())[:_SAMPLE]
+    scores: dict[str, float] = {}
+    if any(map(str.isalpha, sample)):
+        for label, score in identifier.rank(sample.lower() if sample.isupper() else sample):
+            scores[base(label)] = scores.get(base(label), 0.0) + score
+    guesses = [Guess(code, min(scores.get(base(code), 0.0), 1.0)) for code in offered]
+    guesses.sort(key=lambda guess: -guess.confidence)
+    if guesses and (best := guesses[0]).confidence >= _NOISE:
+        rivals = [g.confidence for g in guesses if base(g.language) != base(best.language)]
+        leads = max(scores, key=scores.__getitem__) == base(best.language)
+        guesses[0] = best._replace(clear=leads and best.confidence >= 2 * max(rivals, default=0))
+    return guesses

@@ -1,0 +1,1 @@
+"""Reading markup, and putting its tags back on the translated words."""

@@ -1,0 +1,142 @@
+"""What must come back exactly: addresses, placeholders, code, emoji and glossary terms."""
+
+import bisect
+import heapq
+import re
+from collections.abc import Iterator
+
+import regex
+
+from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.scripts import CJK, UNSPACED
+
+LONGEST_WORD = 80  # characters; anything longer is a key or a hash
+
+_W = rf"[\w--{UNSPACED}]"
+_START = rf"(?<!{_W})"
+_IN_URL = r"[^\s<>\"“”«»`()\[\]\u3001-\u303f\uff01-\uff60\p{ExtPict}]"
+# Punctuation at its end belongs to the sentence, and so does a bracket that it did not open.
+_URL_REST = rf"(?:[.,;:!?'’…*]*+(?:{_IN_URL}|\({_IN_URL}*+\)|\[{_IN_URL}*+\]))"
+_ENDINGS = (
+    "com|org|net|edu|gov|info|io|dev|app|eu|uk|de|fr|ru|cn|jp"
+    "|txt|pdf|html?|json|ya?ml|xml|csv|py|js|css|md|png|jpe?g|zip|exe|docx?|xlsx?"
+)
+_FORMAT = r"[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh?|ll?|[zjtL])?[diuoxXeEfFgGcspr@]"
+_BRACES = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})*+\}"
+_PICTURE = r"[[\p{ExtPict}\p{So}\p{RI}\p{EMod}\p{Co}\p{Cs}\p{Cc}\ufeff]--[\s°№\x1c-\x1f]]"
+
+_KINDS = {
+    "ordered": [
+        rf"(?<!\d)%{_FORMAT}|%{_FORMAT}(?![a-z])",
+        r"\{(?:[:!][^{}\n]{0,20})?\}",
+        r"\{%[^{}\n]*+\}|\{\{[#/^][^{}\n]*+\}\}|\{\{else\}\}",
+    ],
+    "ornament": [
+        r"\{\\[^{}\n]*+\}|\x1b\[[\d;]{0,20}m",  # the styles of subtitles and terminals
+        rf"(?:[\d#*]\ufe0f?\u20e3|{_PICTURE}[\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++",
+    ],
+    "word": [
+        r"```[^`\n]++```|``[^`\n]++``|`[^`\n]++`",
+        rf"{_START}(?:[A-Za-z][A-Za-z\d+]{{1,15}}://|www\.|mailto:){_URL_REST}++",
+        rf"(?<![{_W}.+%-])[{_W}.+%-]{{1,64}}+@[{_W}-]{{1,63}}+(?:\.[{_W}-]{{1,63}}+){{1,8}}+",
+        rf"(?<![{_W}.-])(?:[{_W}-]{{1,63}}+\.){{1,8}}(?:{_ENDINGS})(?!{_W})(?:/{_URL_REST}*+)?",
+        rf"[$%#]?{_BRACES}",
+        rf"%(?:\d{{1,2}}\$|\([\w.]{{1,64}}\)){_FORMAT}|%%|%[A-Z_]{{2,64}}%|(?<!\d)%\d{{1,2}}(?!\d)",
+        r"\$[A-Z_][A-Z\d_]{2,64}+|\$[a-z_]\w{1,64}+|\\[nrt]",
+        rf"(?<![^\s(\"'])(?:~|\.\.?)?(?:/[{_W}.-]++){{2,}}+(?<!\.)/?",  # paths
+        rf"{_START}[A-Z]:(?:\\[{_W}-]++(?:\.{_W}++)*+)++",
+        rf"(?<![{_W}&])[@#]\p{{L}}(?<!{CJK}){_W}*+",
+        rf"{_START}(?={_W}{{0,{LONGEST_WORD}}}?_){_W}++|{_START}{_W}{{{LONGEST_WORD},}}+",
+        # SentencePiece would turn 10² into 102.
+        rf"(?:{_START}{_W}{{1,3}})?[\p{{No}}ⁿ]++",
+        r"&(?:[A-Za-z]\w{1,31}|#\d{1,7}|#[xX]\w{1,6});",
+        r">>\w{2,12}<<|@@++|[⁇▁]",  # what tokenizers and models give a meaning of their own
+    ],
+    "tag": [
+        r"<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*+|\d[\w:.]*+(?=/?>))(?:[\s./|][^<>\n]{0,500}+)?>",
+        r"(?P<name>\*\*)",
+        r"(?P<name>\[)(?=[^\[\]\n]{1,300}+\]\([^\s()]{1,2000}+\))",
+        r"(?P<slash>\])\([^\s()]{1,2000}+\)",
+    ],
+}
+_SPAN = regex.compile(
+    "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _KINDS.items()), regex.V1
+)
+_READINGS = {"ordered": ORDERED, "ornament": ORNAMENT, "word": WORD, "tag": ORDERED}
+# Every span has one of these, and most lines have none.
+_SIGN = re.compile(
+    r"[^A-Za-z0-9\s.,;:!?'\"()\-À-˿Ͱ-ҁ‘-„–—]|\.[^\W\d]"
+    rf"|(?<![^\W_])[^\W_]{{{LONGEST_WORD}}}|\.\d\w*\.|mailto:"
+)
+_LINE = re.compile(r"[^\n\r]+")
+_NOT_TAGS = re.compile(f"[^{TAG}]+")
+
+
+def protect(passage: Passage, glossary: Glossary | None, patterns: bool = True) -> Passage:
+    spans = _paired(passage.reading) if patterns else []
+    if glossary:
+        spans = _merged(spans, _terms(passage, glossary))
+    return passage.replace(spans)
+
+
+def _found(reading: str) -> Iterator[regex.Match[str]]:
+    text = RESERVED.sub("\n", reading)  # no span reaches across markup
+    for line in _LINE.finditer(text):
+        if _SIGN.search(text, *line.span()):
+            yield from _SPAN.finditer(text, *line.span())
+
+
+def _paired(reading: str) -> list[Span]:
+    """Tags typed in plain text, as subtitles and interface strings have, are tags if they pair."""
+    spans: list[Span] = []
+    opened: list[tuple[str, int]] = []
+    for found in _found(reading):
+        assert found.lastgroup
+        span = Span(*found.span(), _READINGS[found.lastgroup])
+        if found.lastgroup == "tag":
+            name = (found["name"] or "[").lower()
+            if opened and opened[-1][0] == name and (found["slash"] or name == "**"):
+                index = opened.pop()[1]
+                spans[index] = spans[index]._replace(reading=TAG)
+                span = span._replace(reading=TAG, opener=spans[index].start)
+            elif name == "br":
+                span = span._replace(reading="\n")
+            elif name == "v":  # a subtitle's speaker, which need not be closed
+                span = span._replace(reading=ORNAMENT)
+            elif not found["slash"] and not found[0].endswith("/>"):
+                opened.append((name, len(spans)))
+        spans.append(span)
+    return spans
+
+
+def _terms(passage: Passage, glossary: Glossary) -> Iterator[Span]:
+    """A term is found across inline tags too."""
+    runs = [run.span() for run in _NOT_TAGS.finditer(passage.reading)]
+    starts = [0]
+    for start, end in runs:
+        starts.append(starts[-1] + end - start)
+
+    def offset(at: int) -> int:
+        run = bisect.bisect_right(starts, at) - 1
+        return runs[run][0] + at - starts[run]
+
+    for match in glossary.find(passage.reading.replace(TAG, "")):
+        written = passage.escape(match.translation)
+        yield Span(offset(match.start), offset(match.end - 1) + 1, WORD, written)
+
+
+def _merged(spans: list[Span], terms: Iterator[Span]) -> list[Span]:
+    """A term may hold whole spans, as `Acme™` does, but may not cut into one or hold a tag."""
+    ends = [span.end for span in spans]
+    kept: list[Span] = []
+    held: set[int] = set()
+    for term in terms:
+        last = first = bisect.bisect_right(ends, term.start)
+        while last < len(spans) and spans[last].start < term.end:
+            last += 1
+        inside = spans[first:last]
+        if all(term.start <= s.start and s.end <= term.end and s.reading != TAG for s in inside):
+            kept.append(term)
+            held.update(range(first, last))
+    return list(heapq.merge(kept, (span for at, span in enumerate(spans) if at not in held)))

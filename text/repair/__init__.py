@@ -1,0 +1,1 @@
+"""Checks of the model's output, and second tries where a check fails."""

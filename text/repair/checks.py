@@ -1,0 +1,111 @@
+"""Signs that a model's output is not a whole translation."""
+
+import itertools
+import operator
+import re
+from collections.abc import Sequence
+
+from ct2serve.bundle.errors import quoted
+from ct2serve.text.task import Notice
+
+CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
+NUMBER = "number_missing"
+
+_MESSAGES = {
+    CUT: "The translation of {} reached the longest output allowed, and was cut there.",
+    LOOP: "The translation of {} repeats itself.",
+    SHORT: "The translation of {} is far shorter than its source, so words may be missing.",
+    NUMBER: "The translation of {} lacks a number that its source has.",
+    COPY: "The model did not translate {}.",
+}
+_SHORTEST_JUDGED = 40  # characters; a short phrase may well become one word
+_LEAST_SHARE = 0.5  # of the source's length
+_MOST_REUSED = 0.2  # share of the output's trigrams, beyond the source's, that come again
+_MOST_COPIED = 0.9
+_FEWEST_COMMON_WORDS = 6  # a title or a list of names may rightly stay as it is
+_LONGEST_PHRASE = 16  # tokens, as are the next two
+_SHORTEST_STUTTER = 8
+_FEWEST_TO_RAMBLE = 24
+_WORD = re.compile(r"\w+")
+_DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul: about three letters each
+_SYLLABIC = re.compile("[\u1200-\u137f\u3040-\u30ff]")  # Ethiopic and kana: about two
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"\d+(?:[,.:]\d+)*")
+_TIME = re.compile(r"\d\d?[.:]\d\d(?:[.:]\d+)?")  # or a date
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def notice(fault: str, source: str) -> Notice:
+    return Notice(fault, _MESSAGES[fault].format(quoted(source)))
+
+
+def _size(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return len(text) + 2 * len(_DENSE.findall(text)) + len(_SYLLABIC.findall(text))
+
+
+def is_short(source: str, output: str) -> bool:
+    size = _size(source)
+    if size < _SHORTEST_JUDGED:
+        return not output
+    return len(output) < size * _LEAST_SHARE and _size(output) < size * _LEAST_SHARE
+
+
+def lacks_a_number(source: str, output: str) -> bool:
+    """Small and round numbers may become words, and times change with the clock."""
+    if not _DIGIT.search(source):
+        return False
+    written = _digits(output)
+    numbers = (_digits(number) for number in _NUMBER.findall(source) if not _TIME.fullmatch(number))
+    return any(
+        len(n) > 2 and len(n.strip("0")) > 1 and n.strip("0") not in written for n in numbers
+    )
+
+
+def _digits(text: str) -> str:
+    return "".join(str(int(digit)) for digit in _DIGIT.findall(text))
+
+
+def is_copy(text: str, source: Sequence[str], output: Sequence[str]) -> bool:
+    written = set(output)
+    return (
+        len(written.difference(source)) <= (1 - _MOST_COPIED) * len(written)
+        and len({word for word in text.split() if word.islower()}) >= _FEWEST_COMMON_WORDS
+    )
+
+
+def has_repeats(tokens: Sequence[str]) -> bool:
+    """A quick test that spares most outputs the two below."""
+    return len(set(itertools.pairwise(tokens))) < len(tokens) - 1
+
+
+def loops(source: str, output: str, pieces: Sequence[str], tokens: Sequence[str]) -> bool:
+    """A phrase stands three times in a row, or a word stutters, and the source gives no cause."""
+    words = _repeats(_WORD.findall(output), 3)
+    if words >= 3 and words >= 2 * _repeats(_WORD.findall(source.lower()), 2):
+        return True
+    most = _repeats(tokens, _SHORTEST_STUTTER)
+    return most >= 3 and most >= 2 * _repeats(pieces, 2)
+
+
+def rambles(source: Sequence[str], output: Sequence[str]) -> bool:
+    """A model that has lost its source says the same things again, with others between."""
+    return len(output) >= _FEWEST_TO_RAMBLE and _reused(output) - _reused(source) > _MOST_REUSED
+
+
+def _reused(tokens: Sequence[str]) -> float:
+    trigrams = list(zip(tokens, tokens[1:], tokens[2:], strict=False))
+    return 1 - len(set(trigrams)) / len(trigrams) if trigrams else 0.0
+
+
+def _repeats(units: Sequence[str], shortest: int) -> int:
+    """The most times that a phrase with a letter stands in a row, in a run at least so long."""
+    most = 1
+    for period in range(1, min(len(units) // 2, _LONGEST_PHRASE) + 1):
+        same = bytes(map(operator.eq, units, units[period:]))
+        for run in re.finditer(b"\1+", same) if b"\1" * period in same else ():
+            length = len(run[0]) + period
+            if length >= shortest and _LETTER.search("".join(units[run.start() : run.end()])):
+                most = max(most, length // period)
+    return most

@@ -1,0 +1,1 @@
+"""Where a text is cut: at its layout, between sentences, and inside sentences that are too long."""

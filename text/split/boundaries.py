@@ -1,0 +1,82 @@
+"""Where sentences end: sentencex, and the guards that it needs."""
+
+import re
+from collections.abc import Iterator
+
+import regex
+import sentencex
+
+from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.scripts import CJK, bare_code
+
+_WINDOW = 2000  # characters; sentencex is quadratic in the number of quotation marks
+_ANY_END = regex.compile(r"[\p{Sentence_Terminal}…;\u037e\u0f0d](?=..)", regex.S)
+# sentencex panics on a space of several bytes. It also ends no sentence between quotation
+# marks, where a model would then drop one, so it is not shown them.
+_HIDDEN = re.compile(f'[^\\S ]|[{TAG}{ORNAMENT}"“”„«»「」『』]')
+_SPANS = re.compile(f"[{WORD}{ORDERED}]")
+_CLOSERS = regex.compile(rf"(?:{TAG}*+[\"”“’'»«」』)）\]])*+(?:\s»)?")
+_CJK_CLOSERS = regex.compile(r"[”’」』）]*+")
+_CJK = regex.compile(CJK, regex.V1)
+_NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
+_WHOLE_WORD = regex.compile(r"(?<=\p{Ll}{3}[.!?]+)")
+# Titles and initials that sentencex takes for ends.
+_TITLE = regex.compile(
+    r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.)"
+    r" (?:[A-Z]{2}|\w+ [Tt]ime\b|\w+day\b)",
+    regex.V1,
+)
+# "Go!" Ann said.
+_ATTRIBUTION = regex.compile(r"(?<=[!?]['\"”’]+)(?: \p{Lu}\w*+){1,3} (?:\p{Ll}{2,12}ed|said)\.")
+_ORDINAL = regex.compile(r"(?<=(?:^|\s)\d{1,2}\.)")
+_WITH_ORDINALS = re.compile("cs|da|de|et|fi|hr|hu|is|lv|nb|nn|no|pl|sk|sl|sr|tr")
+
+
+def sentence_ends(line: str, language: str) -> Iterator[int]:
+    """The offsets inside one line at which a sentence ends."""
+    if not _ANY_END.search(line):
+        return
+    language = bare_code(language)
+    last = 0
+    for end in _proposed(_SPANS.sub("\ue000", _HIDDEN.sub(" ", line)), language):
+        if end > last and (after := _confirmed(line, end, language)):
+            yield after
+            last = after
+
+
+def _proposed(line: str, language: str) -> Iterator[int]:
+    start = 0
+    while start < len(line):
+        window = line[start : start + _WINDOW]
+        found = sentencex.get_sentence_boundaries(language, window)[:-1]
+        for sentence in found:
+            yield start + len(window[: sentence["end_index"]].rstrip())
+        if start + _WINDOW >= len(line):
+            return
+        # The window's last sentence may go on, so the next window sees it again.
+        start += max(found[-1]["end_index"] if found else 0, _WINDOW // 2)
+
+
+def _confirmed(line: str, end: int, language: str) -> int | None:
+    """The end with its closing quotation marks, if a sentence does end there."""
+    unspaced = _CJK.match(line, end - 1)
+    closers = (_CJK_CLOSERS if unspaced else _CLOSERS).match(line, end)
+    assert closers
+    after = closers.end()
+    following = _NEXT.match(line, after)
+    assert following
+    if not following[1]:
+        return None
+    if unspaced:  # 「雨です。」と言った。 is one sentence
+        return None if after > end and following[1] in "とっ、，" else after
+    if following.start(1) == after and not _CJK.match(line, after):
+        return None
+    if following[1] in ",;:" or _TITLE.match(line, end):
+        return None
+    if _ATTRIBUTION.match(line, after):
+        return None
+    if following[1].islower() and (after > end or not _WHOLE_WORD.match(line, end)):
+        return None
+    if _WITH_ORDINALS.fullmatch(language) and _ORDINAL.match(line, end):
+        return None
+    return after

@@ -1,0 +1,73 @@
+"""A text is n segments for the model and n + 1 gaps, which come back as they were."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+import regex
+
+from ct2serve.text.passage import ORNAMENT, TAG, Passage, Span
+from ct2serve.text.scripts import LETTER
+from ct2serve.text.split.boundaries import sentence_ends
+from ct2serve.text.split.chunks import chunks
+
+_LINE_ENDS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
+# What parts lines, and the columns of a table.
+_BREAK = re.compile(rf"[{_LINE_ENDS}\t]+| {{3,}}|(?<!\S)\|(?!\S)")
+_MARKER = (
+    r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[a-zA-IVX]\.|[A-Za-z]\)"
+    r"|[ivx]{2,4}[.)]|[IVX]{2,4}[.)]|\((?:\d{1,3}|[A-Za-z]|[ivx]{2,4})\))(?=\s)|[•‣⁃·・]"
+)
+_OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{_MARKER})*+")
+_EDGE = re.compile(rf"[\s{TAG}{ORNAMENT}]*+")
+_SOFT_LINE_END = re.compile(rf"(?<=\S)[ \t]*+(?:\r\n|[\r\n])[ \t]*+(?=\S)(?!{_MARKER})")
+_SENTENCE_END = regex.compile(r"(?<=[\p{Sentence_Terminal}:][\"'”’»)]?)")
+
+
+def join_lines(passage: Passage) -> Passage:
+    """Read a single line end inside a sentence as a space."""
+    text = passage.reading
+    soft = _SOFT_LINE_END.finditer(text)
+    return passage.replace(
+        Span(*end.span(), " ") for end in soft if not _SENTENCE_END.match(text, end.start())
+    )
+
+
+def segments(passage: Passage, language: str | None) -> Iterator[tuple[int, int]]:
+    """The ranges to translate, in order. With no language, a line is not split into sentences."""
+    text = passage.reading
+    breaks = (offset for found in _BREAK.finditer(text) for offset in found.span())
+    edges = itertools.chain([0], breaks, [len(text)])
+    for line, stop in zip(edges, edges, strict=True):
+        if not LETTER.search(text, line, stop):
+            continue
+        first = _skip(_OPENING, text, line, stop)
+        ends = sentence_ends(text[first:stop], language) if language else ()
+        cuts = itertools.chain([first], (first + end for end in ends), [stop])
+        for sentence in itertools.pairwise(cuts):
+            for chunk in chunks(text, *_trimmed(text, *sentence)):
+                start, end = _trimmed(text, *chunk)
+                if LETTER.search(text, start, end):
+                    yield _with_own_tags(passage, start, end)
+
+
+def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    found = pattern.match(text, start, end)
+    return found.end() if found else start
+
+
+def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+    start = _skip(_EDGE, text, start, end)
+    while end > start and (text[end - 1] in (TAG, ORNAMENT) or text[end - 1].isspace()):
+        end -= 1
+    return start, end
+
+
+def _with_own_tags(passage: Passage, start: int, end: int) -> tuple[int, int]:
+    """Take in a tag at the edge whose partner is inside, since its words may move."""
+    partners, first, last = passage.partners, start, end
+    while start < partners.get(first - 1, -1) < end:
+        first -= 1
+    while start < partners.get(last, -1) < end:
+        last += 1
+    return first, last

@@ -1,0 +1,47 @@
+"""What the pipeline is told about a text, and what it hands back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ct2serve.bundle.codec import Codec
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.steps import Decoding
+
+Format = Literal["text", "html", "xml"]
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning. `code` becomes a metric's label, so it is always a literal of ours."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Alternative:
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Translated:
+    text: str
+    warnings: tuple[Notice, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
+    score: float | None = None  # given whenever alternatives were asked for
+
+
+@dataclass(frozen=True)
+class Task:
+    codec: Codec
+    max_source_tokens: int  # the model's hard limits, control tokens included
+    max_target_tokens: int
+    decoding: Decoding  # the beam and penalties in force; the pipeline sets the rest
+    format: Format = "text"
+    split_sentences: bool = True
+    alternatives: int = 0
+    max_html_depth: int = 256
+    glossary: Glossary | None = None
+    ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
+    join_lines: bool = False  # a single line end inside a sentence is no boundary
