@@ -26,7 +26,7 @@ from ct2serve.core.config.glossaries import read_terms
 from ct2serve.core.job import Job, Result
 from ct2serve.core.local import open_model
 from ct2serve.core.service import Service
-from ct2serve.formats import SUFFIXES, Document, parse_document
+from ct2serve.formats import SUFFIXES, TextDocument, parse_document
 from ct2serve.formats.document import split_lines
 from ct2serve.text.protect.glossary import Glossary
 
@@ -145,7 +145,9 @@ def _lines(blocks: Iterator[tuple[str, int]]) -> Iterator[_Block]:
         number += len(lines) - (not ends[-1])
 
 
-async def _document(service: Service, job: Job, document: Document, sink: Stream | Draft) -> None:
+async def _document(
+    service: Service, job: Job, document: TextDocument, sink: Stream | Draft
+) -> None:
     """Until the last text is done, the draft holds translations, a block of them to a line."""
     parts = (
         (document.texts[first : first + _TEXTS_IN_BLOCK], first + 1)
@@ -156,7 +158,11 @@ async def _document(service: Service, job: Job, document: Document, sink: Stream
     journal = sink if isinstance(sink, Draft) else Stream(memory)
     with tqdm(total=len(document.texts), unit=" texts", disable=None) as bar:
         await _stream(
-            service, dataclasses.replace(job, format=document.format), blocks, journal, bar
+            service,
+            dataclasses.replace(job, format=document.units[0].format if document.units else "text"),
+            blocks,
+            journal,
+            bar,
         )
     rows = (sink.take() if isinstance(sink, Draft) else memory.getvalue()).splitlines()
     sink.append(document.render([text for row in rows for text in json.loads(row)]).encode())

@@ -1,46 +1,67 @@
-"""Files as lists of texts: one reader for each format."""
+"""From a file to units of text, and from their translations back to a file.
 
-import re
-from collections.abc import Callable
+A format is one module and one line of `FORMATS`, which the command line, the Python API, the page
+and every protocol share.
+"""
+
+import pkgutil
+from collections.abc import Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.formats import po, subtitles
-from ct2serve.formats.document import Document
-
-__all__ = ["SUFFIXES", "Document", "parse_document"]
-
-_Reader = Callable[[str, str], Document]
-_OTHER_CHARSET = re.compile(r"""(?i)(<meta\s[^<>]{0,200}?charset\s*=\s*["']?)(?!utf-?8)[\w-]+""")
+from ct2serve.formats.document import Document, FileOptions, TextDocument
 
 
-def _text(text: str, target: str) -> Document:
-    return Document([text], "text", "".join)
+class FileFormat(NamedTuple):
+    """A text format's reader is `(str, FileOptions) -> TextDocument`, and a zipped format's is
+    `(BinaryIO, FileOptions) -> Document`. A reader is imported when it is first used."""
+
+    name: str
+    reader: str  # module:function, inside this package
+    zipped: bool = False
+
+    def read(self, content: str | BinaryIO, options: FileOptions) -> Any:
+        return pkgutil.resolve_name(f"{__name__}.{self.reader}")(content, options)
 
 
-def _html(text: str, target: str) -> Document:
-    """Translations are written in UTF-8, so a page must not go on declaring another charset."""
-    return Document([_OTHER_CHARSET.sub(r"\1utf-8", text, count=1)], "html", "".join)
-
-
-_READERS: dict[str, _Reader] = {
-    ".txt": _text,
-    ".html": _html,
-    ".htm": _html,
-    ".srt": subtitles.parse_srt,
-    ".vtt": subtitles.parse_vtt,
-    ".po": po.parse,
-    ".pot": po.parse,
+FORMATS = {
+    ".txt": FileFormat("Plain text", "plain:parse"),
+    ".html": FileFormat("HTML", "html:parse"),
+    ".htm": FileFormat("HTML", "html:parse"),
+    ".srt": FileFormat("SubRip subtitles", "subtitles:parse_srt"),
+    ".vtt": FileFormat("WebVTT subtitles", "subtitles:parse_vtt"),
+    ".po": FileFormat("gettext catalogue", "po:parse"),
+    ".pot": FileFormat("gettext template", "po:parse"),
 }
-SUFFIXES = tuple(_READERS)
+SUFFIXES = tuple(FORMATS)
 
 
-def parse_document(text: str, suffix: str, target: str) -> Document:
-    """`target` is the language of the translations. A byte-order mark is dropped."""
-    reader = _READERS.get(suffix.lower())
-    if not reader:
-        raise BadRequest(
-            "unsupported_format",
-            f"Files that end in {quoted(suffix)} cannot be translated. "
-            f"Expected one of {', '.join(SUFFIXES)}.",
-        )
-    return reader(text.removeprefix("\ufeff"), target)
+def format_of(suffix: str) -> FileFormat:
+    if found := FORMATS.get(suffix.lower()):
+        return found
+    raise BadRequest(
+        "unsupported_format",
+        f"Files that end in {quoted(suffix)} cannot be translated. "
+        f"Expected one of {', '.join(SUFFIXES)}.",
+    )
+
+
+def read_document(file: BinaryIO, suffix: str, options: FileOptions) -> Document:
+    """Read a file of the format that `suffix` names. A zipped one must be seekable."""
+    if (kind := format_of(suffix)).zipped:
+        document: Document = kind.read(file, options)
+        return document
+    parsed: TextDocument = kind.read(
+        file.read().decode(options.encoding).removeprefix("\ufeff"), options
+    )
+
+    def write(translations: Sequence[str], output: BinaryIO) -> None:
+        output.write(parsed.render(translations).encode())
+
+    return Document(parsed.units, write, parsed.options)
+
+
+def parse_document(text: str, suffix: str, target: str) -> TextDocument:
+    """Read a text format from a string. A byte-order mark is dropped."""
+    parsed: TextDocument = format_of(suffix).read(text.removeprefix("\ufeff"), FileOptions(target))
+    return parsed

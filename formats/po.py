@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.formats.document import Document, malformed, split_lines
+from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed, split_lines
 from ct2serve.formats.plurals import PLURAL_FORMS
 from ct2serve.text.scripts import bare_code
 
@@ -35,7 +35,8 @@ class _Entry:
         return any(self[name] for name in self.fields if name.startswith("msgstr"))
 
 
-def parse(text: str, target: str) -> Document:
+def parse(text: str, options: FileOptions) -> TextDocument:
+    target = options.target
     """Translations that are there already stay, unless the header names another language."""
     lines = split_lines(text)
     entries = _entries([line for line, _ in lines])
@@ -80,7 +81,8 @@ def parse(text: str, target: str) -> Document:
             written.insert(0, newline.join(['msgid ""', *_field("msgstr", settings), "", ""]))
         return "".join(written)
 
-    return Document(texts, "text", render)
+    units = [Unit(text, "text", f"text {number}") for number, text in enumerate(texts, 1)]
+    return TextDocument(units, render)
 
 
 def _entries(lines: list[str]) -> list[_Entry]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats.document import Document, malformed, split_lines
+from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed, split_lines
 
 _TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
@@ -25,17 +25,17 @@ class _Speech:
     count: int
 
 
-def parse_srt(text: str, target: str) -> Document:
+def parse_srt(text: str, options: FileOptions) -> TextDocument:
     return _parse(text, "SRT")
 
 
-def parse_vtt(text: str, target: str) -> Document:
+def parse_vtt(text: str, options: FileOptions) -> TextDocument:
     if text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise malformed("WebVTT", 1, "does not begin with WEBVTT. Is it another format?")
     return _parse(text, "WebVTT")
 
 
-def _parse(text: str, kind: str) -> Document:
+def _parse(text: str, kind: str) -> TextDocument:
     lines = split_lines(text)
     speeches = _speeches([line for line, _ in lines], kind)
     texts = [
@@ -56,7 +56,11 @@ def _parse(text: str, kind: str) -> Document:
             written[span] = [wrapped + lines[span][-1][1], *[""] * (speech.count - 1)]
         return "".join(written)
 
-    return Document(texts, "text", render)
+    units = [
+        Unit(text, "text", f"line {speech.first + 1}")
+        for speech, text in zip(speeches, texts, strict=True)
+    ]
+    return TextDocument(units, render)
 
 
 def _speeches(lines: list[str], kind: str) -> list[_Speech]:

@@ -32,16 +32,28 @@ class Translated:
     score: float | None = None  # given whenever alternatives were asked for
 
 
+@dataclass(frozen=True, kw_only=True)
+class TextOptions:
+    """The options of a request that the pipeline reads.
+
+    A field that is added here is also a field of the core's `Options`, and so a part of the
+    cache's key. Every value must therefore be hashable.
+    """
+
+    format: Format = "text"
+    split_sentences: bool = True
+    join_lines: bool = False  # a single line end inside a sentence is no boundary
+    alternatives: int = 0
+    ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
+
+
 @dataclass(frozen=True)
-class Task:
+class Task(TextOptions):
+    """All that the pipeline needs to translate a text: a request's options, and its model."""
+
     codec: Codec
     max_source_tokens: int  # the model's hard limits, control tokens included
     max_target_tokens: int
     decoding: Decoding  # the beam and penalties in force; the pipeline sets the rest
-    format: Format = "text"
-    split_sentences: bool = True
-    alternatives: int = 0
     max_html_depth: int = 256
     glossary: Glossary | None = None
-    ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
-    join_lines: bool = False  # a single line end inside a sentence is no boundary

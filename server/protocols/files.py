@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.job import Job
-from ct2serve.formats import SUFFIXES, Document, parse_document
+from ct2serve.formats import SUFFIXES, TextDocument, parse_document
 from ct2serve.server.access import Caller
 from ct2serve.server.protocols import foreign
 from ct2serve.server.protocols.fields import Upload
@@ -34,7 +34,12 @@ async def translate_file(
 ) -> TranslatedFile:
     """`job` gives the languages and options, and the file gives its texts."""
     document = await asyncio.to_thread(_parse, upload, job.target or "")
-    job = replace(job, texts=document.texts, format=document.format, document=True)
+    job = replace(
+        job,
+        texts=document.texts,
+        format=document.units[0].format if document.units else "text",
+        document=True,
+    )
     results = await foreign.translate_as_one(station, job, caller)
     content = await asyncio.to_thread(document.render, [result.text for result in results])
     notices = dict.fromkeys(notice for result in results for notice in result.warnings)
@@ -49,7 +54,7 @@ def suffix(upload: Upload) -> str:
     return PurePosixPath(upload.name).suffix
 
 
-def _parse(upload: Upload, target: str) -> Document:
+def _parse(upload: Upload, target: str) -> TextDocument:
     # Of a .docx, the format is the thing to say, not the encoding.
     known = suffix(upload).lower() in SUFFIXES
     try:
