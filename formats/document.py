@@ -51,6 +51,11 @@ class TextDocument:
     def texts(self) -> list[str]:
         return [unit.text for unit in self.units]
 
+    @property
+    def format(self) -> Format:
+        """How its texts are marked up, in a format where that is the same for all."""
+        return self.units[0].format if self.units else "text"
+
 
 def split_lines(text: str) -> list[tuple[str, str]]:
     """Each line with its own line end. A form feed or U+2028 ends no line."""
