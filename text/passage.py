@@ -8,7 +8,7 @@ chunks are plain offsets, and whatever is not translated is copied from what was
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ FIRST_FOREIGN = 0xF2000  # words that the model cannot read
 STAND_IN = "[\U000f0000-\U000f2fff]"
 ORDERED_STAND_IN = "[\U000f1000-\U000f1fff]"
 RESERVED = re.compile("[\ufdd0-\ufdd3\U000f0000-\U000f2fff]")
+LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Span(NamedTuple):
@@ -44,6 +45,14 @@ class Passage:
     def written(self, start: int, end: int) -> str:
         cells = self.cells[start:end]
         return cells if isinstance(cells, str) else "".join(cells)
+
+    def lines(self, offsets: Iterable[int]) -> Iterator[int]:
+        """For each offset of the reading, in rising order, its line in what was written."""
+        line, done = 1, 0
+        for offset in offsets:
+            line += len(LINE_END.findall(self.written(done, offset)))
+            done = offset
+            yield line
 
     def replace(self, spans: Iterable[Span]) -> "Passage":
         """Read each span as one character. They come in order, and do not overlap.

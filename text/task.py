@@ -1,13 +1,13 @@
 """What the pipeline is told about a text, and what it hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
 
-Format = Literal["text", "html", "xml"]
+Format = Literal["text", "html", "xml", "markdown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +16,9 @@ class Notice:
 
     code: str
     message: str
+    # Where it applies in the text that was sent, counted from 1. Notices that differ only in
+    # their line are equal, so a warning that a text earns many times is given once.
+    line: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,10 @@ class TextOptions:
     join_lines: bool = False  # a single line end inside a sentence is no boundary
     alternatives: int = 0
     ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
+    splitting_tags: frozenset[str] = frozenset()  # elements that always end a sentence
+    non_splitting_tags: frozenset[str] = frozenset()  # elements that never end a sentence
+    outline_detection: bool = True  # if false, only `splitting_tags` end a sentence in XML
+    translate_attributes: bool = False  # also translate `alt`, `title` and their like in HTML
 
 
 @dataclass(frozen=True)
