@@ -13,10 +13,13 @@ from ct2serve.bundle.errors import UserError
 # Each is a module with `configure(parser)` and `run(arguments)`, imported only when it is used.
 _COMMANDS = {
     "convert": "make a bundle from a checkpoint, a folder, an archive or a Hugging Face id",
+    "add": "find a published model for each language pair, convert it and list it in models.yaml",
     "serve": "serve the models in models.yaml over HTTP",
     "translate": "translate a file or standard input, without a server",
     "inspect": "show a model's stamp, and whether this host can load it",
     "doctor": "report what this host can run, and what to install",
+    "selftest": "prove that this host translates rightly with a model",
+    "evaluate": "score models against reference translations",
     "bench": "run a load test, or tune the settings for this host",
     "toolchain": "fetch, show or clean the converter's cached packages",
     "migrate": "write the models.yaml that equals an OpenNMT-py conf.json",

@@ -32,6 +32,22 @@ FORMATS = {
     ".vtt": FileFormat("WebVTT subtitles", "subtitles:parse_vtt"),
     ".po": FileFormat("gettext catalogue", "po:parse"),
     ".pot": FileFormat("gettext template", "po:parse"),
+    ".md": FileFormat("Markdown", "markdown:parse"),
+    ".markdown": FileFormat("Markdown", "markdown:parse"),
+    ".json": FileFormat("JSON", "json:parse"),
+    ".arb": FileFormat("Flutter resources", "json:parse"),
+    ".yaml": FileFormat("YAML", "yaml:parse"),
+    ".yml": FileFormat("YAML", "yaml:parse"),
+    ".xml": FileFormat("XML, or Android resources", "xml:parse"),
+    ".xhtml": FileFormat("XHTML", "xml:parse"),
+    ".xlf": FileFormat("XLIFF", "xliff:parse"),
+    ".xliff": FileFormat("XLIFF", "xliff:parse"),
+    ".docx": FileFormat("Word document", "office.docx:read", zipped=True),
+    ".pptx": FileFormat("PowerPoint presentation", "office.pptx:read", zipped=True),
+    ".xlsx": FileFormat("Excel workbook", "office.xlsx:read", zipped=True),
+    ".odt": FileFormat("OpenDocument text", "office.odf:read_text", zipped=True),
+    ".odp": FileFormat("OpenDocument presentation", "office.odf:read_presentation", zipped=True),
+    ".epub": FileFormat("EPUB book", "office.epub:read", zipped=True),
 }
 SUFFIXES = tuple(FORMATS)
 

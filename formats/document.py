@@ -24,8 +24,10 @@ class FileOptions:
     """What a format's reader is told, apart from the file itself."""
 
     target: str  # the language of the translations, in its usual spelling, such as de-AT
+    source: str | None = None  # the language of the file, if the request names it
     encoding: str = "utf-8"  # of a text file. The output is always UTF-8.
     fuzzy: bool = False  # mark new gettext translations for review
+    max_characters: int = 5_000_000  # of all its units together
     max_unpacked_bytes: int = 2**29  # of a zipped document
     max_parts: int = 10_000  # files inside a zipped document
 

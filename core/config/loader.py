@@ -93,8 +93,8 @@ def validate_config(data: Any, path: Path, tree: yaml.Node | None = None) -> Con
 def _with_default_device(config: Config) -> Config:
     """The GPU images set CT2SERVE_DEVICE, so that `auto` never lands on the CPU unnoticed."""
     device = os.environ.get("CT2SERVE_DEVICE", "").lower() or "auto"
-    if device not in ("auto", "cpu", "cuda"):
-        raise UserError(f"CT2SERVE_DEVICE is {device!r}; expected auto, cpu or cuda.")
+    if device not in ("auto", "cpu", "cuda", "all"):
+        raise UserError(f"CT2SERVE_DEVICE is {device!r}; expected auto, cpu, cuda or all.")
     models = {
         name: model.model_copy(update={"device": device}) if model.device == "auto" else model
         for name, model in config.models.items()

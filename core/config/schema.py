@@ -41,13 +41,15 @@ def _string_means(key: str) -> BeforeValidator:
 
 
 def _device(value: Any) -> Any:
-    """`auto`, `cpu` or `cuda`, or the numbers of some GPUs."""
-    if _lower(value) in ("auto", "cpu", "cuda"):
+    """`auto`, `cpu`, `cuda` or `all`, or the numbers of some GPUs."""
+    if _lower(value) in ("auto", "cpu", "cuda", "all"):
         return value.lower()
     listed = value if isinstance(value, list | tuple) else [value]
     numbers = [str(entry).lower().removeprefix("cuda:") for entry in listed]
     if not numbers or not all(number.isdecimal() for number in numbers):
-        raise ValueError("expected auto, cpu, cuda, cuda:1, or a list such as [cuda:0, cuda:1]")
+        raise ValueError(
+            "expected auto, cpu, cuda, all, cuda:1, or a list such as [cuda:0, cuda:1]"
+        )
     return tuple(dict.fromkeys(map(int, numbers)))
 
 
@@ -56,7 +58,7 @@ Auto = Annotated[PositiveInt | None, BeforeValidator(_auto)]  # None stands for 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
-Device = Literal["auto", "cpu", "cuda"] | tuple[int, ...]
+Device = Literal["auto", "cpu", "cuda", "all"] | tuple[int, ...]
 ComputeType = Literal[
     "auto", "default", "int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16",
     "float16", "bfloat16", "float32",
