@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ct2serve.bundle.identity import bundle_id
 from ct2serve.cli.table import print_rows
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.local import config_for
@@ -22,6 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     slot = Model.inspect(arguments.folder.name, config, host)
     stamp, header = slot.folder.stamp, slot.folder.header
     report = verdict(slot) | {
+        "bundle_id": bundle_id(stamp),
         "runtime": host.runtime and str(host.runtime),
         "binary_version": header and header.binary_version,
         "spec_revision": header and header.revision,
@@ -62,6 +64,7 @@ def _rows(slot: Model) -> list[tuple[str, str]]:
         return [*rows, ("Stamp", "unreadable" if folder.unreadable else "none")]
     converter = f"{stamp.converter or ''} {stamp.converter_version or 'of an unknown version'}"
     rows += [
+        ("Bundle id", str(bundle_id(stamp))),
         ("Converter", converter.strip()),
         ("Required CUDA", f"{stamp.required_cuda or 'unknown'} (on a GPU)"),
         ("Quantization", stamp.quantization),
