@@ -1,51 +1,98 @@
 """A model's own names for its languages, and the usual codes that the stamp offers them by."""
 
-import collections
 import difflib
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 import langcodes
+from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import base, closest, distance, parse
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.progress import chose
 
-_IRREGULAR = {"ns": "nso"}  # M2M-100's Northern Sotho
 _LISTED = 12
+_CONSTITUENT = re.compile(r"\b[a-z]{2,3}(?:_[A-Za-z]{2,4})?\b")
+
+
+def is_language(name: str) -> bool:
+    """Whether a word of a model's card or config is a language's code."""
+    return name != "mul" and parse(name) is not None
 
 
 def _spellings(name: str) -> tuple[str, ...]:
-    """From the shortest to the model's own."""
-    code = _IRREGULAR.get(name, name)
-    if len(code) <= 2 or not langcodes.tag_is_valid(code):
-        return code, code, code, name
-    exact = langcodes.get(code)
-    macro = exact.prefer_macrolanguage()
-    usual_script = langcodes.Language.make(macro.language).maximize().script
-    script = None if exact.script == usual_script else exact.script
-    written = code[:2] if code[2] in "_-" else None  # langcodes would turn tl into fil
-    tags = (
-        (written or macro.language, script),
-        (written or macro.language, script, exact.territory),
-        (exact.language, script, exact.territory),
-    )
-    return *("-".join(filter(None, parts)) for parts in tags), name
+    """The codes that could stand for a model's name for a language, the most usual first."""
+    if not (tag := parse(name)) or (len(name) == 2 and langcodes.tag_is_valid(name)):
+        return (name,) * 3
+    # mBART's territories mean nothing, as in `ar_AR`. That of `pob` is all that it says.
+    written_territory = bool(re.search(r"[_-]([A-Za-z]{2}|\d{3})$", name))
+    codes = [
+        tag.spelled(with_territory=not written_territory),
+        tag.spelled(),
+        tag.spelled(with_member=True),
+    ]
+    if name[2:3] in ("_", "-"):  # langcodes would turn `tl` into `fil`
+        codes = [code.replace(tag.language, name[:2].lower(), 1) for code in codes]
+    return tuple(codes)
 
 
 def usual_codes(names: Iterable[str]) -> dict[str, str]:
-    """`eng_Latn` and `en_XX` become `en`. Two names never get one code: `fr` and `fr_CA` do not."""
+    """The code that people type for each name: `en` for `eng_Latn` and `en_XX`.
+
+    Two names never get one code. A code that several could have goes to the one that the server
+    would choose for it, and the others get a longer one: `fr` and `fr_CA` become `fr` and `fr-CA`.
+    """
     waiting = {name: _spellings(name) for name in names}
-    codes = dict.fromkeys(waiting, "")
-    for level in range(4):
-        claims = collections.Counter(spellings[level] for spellings in waiting.values())
-        for name, spellings in list(waiting.items()):
-            if claims[spellings[level]] == 1 and spellings[level] not in codes.values():
-                codes[name] = waiting.pop(name)[level]
-    return {name: code or name for name, code in codes.items()}
+    codes = {name: name for name in waiting}
+    given: set[str] = set()
+    for level in range(3):
+        claims: dict[str, list[str]] = {}
+        for name, spellings in waiting.items():
+            claims.setdefault(spellings[level], []).append(name)
+        for code, rivals in claims.items():
+            gap, winner = (len(rivals) > 1 and closest(code, rivals)) or (0, rivals[0])
+            if not gap and code not in given and (code == winner or code not in codes):
+                given.add(code)
+                codes[winner] = code
+                del waiting[winner]
+    return codes
+
+
+def with_constituents(declared: Sequence[str], constituents: object) -> list[str]:
+    """An OPUS-MT model's source languages, with what its metadata says that they consist of.
+
+    A group, such as `roa`, gives way to its members. A language gains its other scripts, so that
+    `zho` also reads `cmn_Hant`. The lists come from a script detector, and hold stray entries
+    such as `cmn_Yiii`, so only a script in common use counts. `constituents` may be a list, a
+    language's name with a list, or either as text.
+    """
+    found = sorted(filter(is_language, set(_CONSTITUENT.findall(str(constituents)))))
+    languages = set(map(base, declared))
+    if not languages & set(map(base, found)) and len(declared) <= 1:
+        common = [name for name in found if _in_common_use(name)]
+        covered = set(map(base, common))
+        return [n for n in found if n in common or base(n) not in covered] or list(declared)
+    names = list(declared)
+    for name in found:
+        is_new = not any(distance(name, known) in (0, 1) for known in names)
+        if is_new and base(name) in languages and _in_common_use(name):
+            names.append(name)
+    return names
+
+
+def _in_common_use(name: str) -> bool:
+    """Whether the name's script is the usual one for its language in some country."""
+    tag = parse(name)
+    assert tag
+    place = re.compile(rf"{tag.language}(-[A-Z]{{2}})?")
+    scripts = {tags.split("-")[1] for key, tags in LIKELY_SUBTAGS.items() if place.fullmatch(key)}
+    return not scripts or tag.script in scripts
 
 
 def listed(flag: str | None) -> list[str]:
+    """The items of a flag's value, which has commas between them."""
     return [name.strip() for name in (flag or "").split(",") if name.strip()]
 
 
@@ -57,8 +104,8 @@ def pick(flag: str | None, codes: Mapping[str, str], side: str) -> list[str]:
     names |= {name.lower(): name for name in codes}
     found = []
     for typed in listed(flag):
-        spellings = (typed.lower(), *(code.lower() for code in _spellings(typed)[::-1]))
-        if not (name := next((names[code] for code in spellings if code in names), None)):
+        best = closest(typed, codes.values())
+        if not (name := names.get(typed.lower()) or (best and names[best[1].lower()])):
             near = difflib.get_close_matches(typed, list(codes), 3)
             hint = f" The nearest: {', '.join(near)}." if near and len(codes) > _LISTED else ""
             raise UserError(
@@ -91,7 +138,7 @@ def one_pair(
 
 
 def grouped(pairs: Iterable[tuple[str, str]]) -> tuple[Languages, ...]:
-    """These pairs and no others, in few groups."""
+    """Exactly these pairs, written as few groups."""
     targets: dict[str, set[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, set()).add(target)
@@ -106,6 +153,7 @@ def grouped(pairs: Iterable[tuple[str, str]]) -> tuple[Languages, ...]:
 
 
 def report(groups: tuple[Languages, ...]) -> tuple[Languages, ...]:
+    """Print the languages that were chosen, and return them."""
     if not any(any(group.pairs()) for group in groups):
         raise UserError("--source-lang and --target-lang leave the model no pair to translate.")
     text = some((f"{some(g.sources)} to {some(g.targets)}" for g in groups), "; ")
@@ -114,6 +162,7 @@ def report(groups: tuple[Languages, ...]) -> tuple[Languages, ...]:
 
 
 def some(items: Iterable[str], separator: str = ", ") -> str:
+    """The first few items, and how many more there are."""
     items = list(items)
     more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
     return separator.join(items[:_LISTED]) + more

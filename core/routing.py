@@ -1,45 +1,59 @@
-"""Which model, or which two, translate between a request's languages. Pure."""
+"""Which model, or which two, translate between a request's languages. There is no I/O here."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.bundle.stamp import Languages
-from ct2serve.text.languages import LONGEST_CODE, UNSTATED, closest, distance
+from ct2serve.text.languages import LONGEST_CODE, UNSTATED, base, closest, distance, spellings
 
 _LISTED = 12  # groups, and languages in a group, that an error's message names
 
 
 class Offer(NamedTuple):
+    """What one model of the config translates."""
+
     model: str
     languages: tuple[Languages, ...]
     usable: bool  # neither refused nor failed
+    priority: int = 0  # among models that suit a pair equally well, the highest serves it
 
 
 class Hop(NamedTuple):
+    """One model's part in a translation. A translation through a pivot language has two."""
+
     model: str
     source: str  # in the model's own spelling
     target: str
 
 
 class _Way(NamedTuple):
+    """A hop that could serve a request, with what ranks it."""
+
     unusable: bool
     distance: int
     hop: Hop
 
 
 class Router:
-    """A refused model keeps its pairs, so that a request for one is told of the refusal."""
+    """Chooses the model for a request's languages, and lists the pairs on offer.
+
+    A usable model comes before a refused one, then the closest codes win, then the highest
+    priority, then the first listed. A refused model keeps its pairs, so that a request for one
+    is told of the refusal.
+    """
 
     def __init__(self, offers: Sequence[Offer]) -> None:
-        self._offers = offers
+        self._offers = sorted(offers, key=lambda offer: -offer.priority)
         self._route = functools.lru_cache(maxsize=4096)(self._find)
         self._detectable = functools.lru_cache(maxsize=256)(self._sources_into)
 
     def route(
         self, source: str | None, target: str | None, model: str | None = None, pivot: bool = True
     ) -> tuple[Hop, ...]:
+        """One hop, or two through a pivot. A language may be None if only one would do."""
         return self._route(_short(source), _short(target), model, pivot and not model)
 
     def detectable(self, target: str | None, model: str | None = None) -> tuple[str, ...]:
@@ -52,8 +66,11 @@ class Router:
         pairs: dict[tuple[str, str], list[str]] = {}
         for offer in self._offers:
             for group in offer.languages if offer.usable else ():
-                for pair in group.pairs():
-                    pairs.setdefault(pair, []).append(offer.model)
+                reads = {code: spellings(code, group.sources) for code in group.sources}
+                writes = {code: spellings(code, group.targets) for code in group.targets}
+                for source, target in group.pairs():
+                    for pair in itertools.product(reads[source], writes[target]):
+                        pairs.setdefault(pair, []).append(offer.model)
         return pairs
 
     @functools.cached_property
@@ -94,13 +111,12 @@ class Router:
     ) -> tuple[Hop, ...]:
         if ways := self._ways(source, target, model):
             best = ways[0].hop
-            for side, typed in (("source", source), ("target", target)):
-                chosen = getattr(best, side)
-                others = (getattr(way.hop, side) for way in ways)
-                if not typed and any(c != UNSTATED and distance(chosen, c) != 0 for c in others):
-                    hint = ', or "auto"' if side == "source" else ""
-                    message = f"Name the {side} language{hint}. {self._on_offer(model)}"
-                    raise BadRequest("missing_language", message)
+            if not source and any(_reads_another(best, way.hop) for way in ways):
+                message = f'Name the source language, or "auto". {self._on_offer(model)}'
+                raise BadRequest("missing_language", message)
+            if not target and any(_differs(best.target, way.hop.target) for way in ways):
+                message = f"Name the target language. {self._on_offer(model)}"
+                raise BadRequest("missing_language", message)
             return (best,)
         if pivot and source and target and (hops := self._through_pivot(source, target)):
             return hops
@@ -117,7 +133,7 @@ class Router:
         ]
         if not chains:
             return ()
-        best = min(  # English is the pivot that most models were trained on best
+        best = min(  # on a tie, English: models have the most training data for it
             chains,
             key=lambda ways: (
                 any(way.unusable for way in ways),
@@ -160,8 +176,19 @@ class Router:
         return message
 
 
+def _differs(chosen: str, other: str) -> bool:
+    return other != UNSTATED and distance(chosen, other) != 0
+
+
+def _reads_another(chosen: Hop, other: Hop) -> bool:
+    """One model that reads a language in two scripts need not be told which a text is in."""
+    return _differs(chosen.source, other.source) and (
+        other.model != chosen.model or base(other.source) != base(chosen.source)
+    )
+
+
 def _short(code: str | None) -> str | None:
-    """Bounds what the caches hold. What is cut is no language either."""
+    """Cut a code so that the caches stay small. It stays too long to pass for a language."""
     return (code and code.strip()[: LONGEST_CODE + 6]) or None
 
 

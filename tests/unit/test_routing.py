@@ -92,3 +92,11 @@ def test_detection_says_when_it_has_nowhere_to_unpack(monkeypatch, tmp_path):
     detection._identifier.cache_clear()
     with pytest.raises(Unavailable, match="writable /tmp"):
         detection.rank("The gate is open.", ["en"])
+
+
+def test_a_higher_priority_wins_among_models_that_suit_the_pair_equally():
+    preferred = offer("preferred", "en", "de pt")._replace(priority=1)
+    router = Router([offer("first", "en", "de"), offer("brazil", "en", "pt-BR"), preferred])
+    assert router.route("en", "de")[0].model == "preferred"
+    assert router.route("en", "pt-BR")[0].model == "brazil"
+    assert router.pairs["en", "de"] == ["preferred", "first"]
