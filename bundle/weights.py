@@ -12,8 +12,9 @@ from ct2serve.bundle.files import require_file
 
 WEIGHTS_FILE = "model.bin"
 
-_KNOWN_LAYOUTS = range(4, 7)
+_NEWEST_LAYOUT = 6
 _DTYPES = {0: "float32", 1: "int8", 2: "int16", 3: "int32", 4: "float16", 5: "bfloat16"}
+_DTYPES_BY_SIZE = {1: "int8", 2: "int16", 4: "float32"}  # before binary version 4
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Variable:
 
 @dataclass(frozen=True)
 class Header:
+    """The format of a model.bin, and the name, shape and type of each variable in it."""
+
     binary_version: int
     spec: str
     revision: int
@@ -37,8 +40,11 @@ class Header:
 
     @property
     def quantization(self) -> str:
-        projection = self.variables.get("decoder/projection/weight")
-        return projection.dtype if projection else "float32"
+        """The type of the output layer, whose name in binary version 1 is TensorFlow's."""
+        for name in ("decoder/projection/weight", "transformer/decoder/dense/kernel:0"):
+            if name in self.variables:
+                return self.variables[name].dtype
+        return "float32"
 
 
 def read_header(folder: Path) -> Header:
@@ -50,31 +56,35 @@ def read_header(folder: Path) -> Header:
             binary_version = _number(file, "I")
             if not 0 < binary_version < 256:
                 raise ValueError(binary_version)
-            if binary_version < _KNOWN_LAYOUTS.start:
-                spec = _string(file) if binary_version > 1 else "TransformerSpec"
-                return Header(binary_version, spec, 1)
-            if binary_version not in _KNOWN_LAYOUTS:
+            if binary_version > _NEWEST_LAYOUT:
                 return Header(binary_version, "", 0)
-            return Header(binary_version, _string(file), _number(file, "I"), _variables(file))
+            spec, revision = "TransformerSpec", 1  # version 1 stores neither
+            if binary_version > 1:
+                spec, revision = _string(file), _number(file, "I")
+            return Header(binary_version, spec, revision, _variables(file, binary_version))
         except (struct.error, ValueError, KeyError):
             raise UserError(
                 f"{path} is cut short, or is not a CTranslate2 model. Copy it again."
             ) from None
 
 
-def _variables(file: BinaryIO) -> dict[str, Variable]:
+def _variables(file: BinaryIO, binary_version: int) -> dict[str, Variable]:
     variables = {}
     for _ in range(_number(file, "I")):
         name = _string(file)
         shape = tuple(_number(file, "I") for _ in range(_number(file, "B")))
-        dtype = _DTYPES.get(_number(file, "B"), "unknown")
-        size = _number(file, "I")
+        code, size = _number(file, "B"), _number(file, "I")
+        dtype = _DTYPES.get(code, "unknown")
+        if binary_version < 4:  # these store the size of an item, and the number of items
+            dtype, size = _DTYPES_BY_SIZE[code], code * size
         if size == 1:
             variables[name] = Variable(shape, dtype, bool(_number(file, "B")))
         else:
             variables[name] = Variable(shape, dtype, False)
             file.seek(size, os.SEEK_CUR)
-    for _ in range(_number(file, "I")):
+    if file.tell() > os.fstat(file.fileno()).st_size:
+        raise ValueError("the last variable is cut short")
+    for _ in range(_number(file, "I") if binary_version >= 3 else 0):
         alias = _string(file)
         variables[alias] = variables[_string(file)]
     return variables

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.weights import Header, read_header
@@ -16,6 +17,8 @@ _PLAIN_MAX_TOKENS = 1024  # for a model with neither a stamp nor a table of posi
 
 @dataclass(frozen=True)
 class Folder:
+    """A model's files as they were found, with a sentence for each fault. It decides nothing."""
+
     path: Path
     exists: bool = True
     stamp: Stamp | None = None
@@ -25,6 +28,7 @@ class Folder:
     unreadable: tuple[str, ...] = ()  # the stamp, or its recipe
     damage: tuple[str, ...] = ()
     misconfigured: tuple[str, ...] = ()
+    mismatch: str | None = None  # how the bundle differs from its `convert:` entry
     fingerprint: tuple[tuple[str, int, int, int], ...] = ()  # changes when a file does
 
     @property
@@ -39,7 +43,9 @@ class Folder:
     def precision(self) -> tuple[str, bool]:
         """The type of the stored weights, and whether the model may compute in float16."""
         if self.stamp:
-            return self.stamp.quantization, self.stamp.float16_safe
+            # ct2serve 0.1.0 stamped every model older than binary version 4 as float32.
+            known = self.header if self.header and self.header.binary_version < 4 else self.stamp
+            return known.quantization, self.stamp.float16_safe
         assert self.header
         # T5 overflows in float16, and is the family with no table of positions.
         return self.header.quantization, bool(self.header.positions("encoder"))
@@ -49,6 +55,7 @@ class Folder:
 
 
 def examine(config: ModelConfig) -> Folder:
+    """Read the folder of a config's model. A fault is recorded in the result, and never raised."""
     path = config.path
     try:
         if not path.is_dir() or not any(path.iterdir()):
@@ -104,6 +111,7 @@ def _examine(config: ModelConfig) -> Folder:
         unreadable=tuple(unreadable),
         damage=tuple(damage),
         misconfigured=tuple(misconfigured),
+        mismatch=entry_mismatch(config.convert, stamp, path) if config.convert and stamp else None,
         fingerprint=fingerprint,
     )
 
