@@ -1,16 +1,53 @@
 """What each release of CTranslate2 needs from CUDA, and which model files it reads."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from packaging.version import InvalidVersion, Version
 
 from ct2serve.bundle.errors import UserError
 
 OLDEST_SUPPORTED = Version("2.24.0")
 
+Capability = tuple[int, int]  # a card's compute capability, such as (8, 6)
+
+
+@dataclass(frozen=True)
+class GpuCode:
+    """The kernels in one build of CTranslate2. Capabilities are written as 86 for 8.6.
+
+    Machine code runs on cards of the same major capability and the same or a later minor one. Any
+    later card needs PTX, which the driver compiles, if it is as new as the CUDA that wrote it.
+    """
+
+    machine_code: tuple[int, ...]
+    ptx: int | None  # the oldest capability that there is PTX for
+    ptx_cuda: Version
+
+    def is_compiled_for(self, card: Capability) -> bool:
+        return any(code // 10 == card[0] and code % 10 <= card[1] for code in self.machine_code)
+
+    def has_ptx_for(self, card: Capability) -> bool:
+        return self.ptx is not None and divmod(self.ptx, 10) <= card
+
+    def runs_on(self, card: Capability, driver_cuda: Version) -> bool:
+        can_compile = self.has_ptx_for(card) and self.ptx_cuda <= driver_cuda
+        return can_compile or self.is_compiled_for(card)
+
+
 # The release in the image, and in the extra, of each name. Oldest first.
 NAMED_RUNTIMES = {
     "cuda10.2": Version("2.24.0"),
     "cuda11": Version("3.24.0"),
     "cuda12": Version("4.9.4"),
+}
+
+# The last two were read from the published wheels. The first is the operator's own build, and is
+# taken to cover the cards that CUDA 10.2 knows.
+NAMED_GPU_CODE = {
+    "cuda10.2": GpuCode((30, 35, 50, 53, 60, 61, 70, 75), 75, Version("10.2")),
+    "cuda11": GpuCode((35, 50, 53, 60, 61, 70, 75, 80, 86), 86, Version("11.2")),
+    "cuda12": GpuCode((53, 60, 61, 70, 75, 80, 86, 100, 120), 86, Version("12.8")),
 }
 
 # First release, model.bin binary version, TransformerSpec revision. Newest first.
@@ -35,12 +72,13 @@ def newest_format(release: Version) -> tuple[int, int]:
     return next((binary, revision) for first, binary, revision in _FORMATS if release >= first)
 
 
-def runtime_for_driver(driver_cuda: Version) -> str | None:
-    """The name of the newest runtime that can use a GPU behind this driver."""
+def runtime_for_driver(driver_cuda: Version, cards: Sequence[Capability] = ()) -> str | None:
+    """The name of the newest runtime that can use this driver and all of these cards."""
     usable = [
         name
         for name, release in NAMED_RUNTIMES.items()
         if Version(required_cuda(release)) <= driver_cuda
+        and all(NAMED_GPU_CODE[name].runs_on(card, driver_cuda) for card in cards)
     ]
     return usable[-1] if usable else None
 

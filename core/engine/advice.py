@@ -1,12 +1,16 @@
 """Why this host cannot use a GPU, and what to install or run instead. Pure."""
 
-from packaging.version import Version
+from collections.abc import Iterator, Sequence
 
 from ct2serve.bundle.errors import install_hint
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES, runtime_for_driver
 from ct2serve.core.config.schema import Device
 from ct2serve.core.engine.faults import INITIALIZATION, cublas_advice
-from ct2serve.core.engine.host import Host
+from ct2serve.core.engine.host import Gpu, Host
+from ct2serve.core.engine.placement import wanted_gpus
+
+# The first driver that offers each CUDA that a published wheel's PTX needs.
+_FIRST_DRIVERS = {"11.2": 460, "12.2": 535, "12.4": 550, "12.8": 570}
 
 
 def gpu_obstacles(device: Device, host: Host) -> list[str]:
@@ -25,32 +29,85 @@ def gpu_obstacles(device: Device, host: Host) -> list[str]:
         present = ", ".join(f"cuda:{gpu.index}" for gpu in host.gpus)
         obstacles.append(f"There is no cuda:{min(absent)}; this host has {present}.")
 
+    gpus = wanted_gpus(device, host)
     if not host.runtime_cuda:
-        obstacles.append(
-            f"This CTranslate2 was built without CUDA. {runtime_advice(host.driver_cuda)}"
-        )
+        obstacles.append(f"This CTranslate2 was built without CUDA. {_runtime_advice(host, gpus)}")
     elif host.runtime_cuda > host.driver_cuda:
         obstacles.append(
             f"CTranslate2 {host.runtime} was built for CUDA {host.runtime_cuda}, and the driver "
-            f"offers {host.driver_cuda}. {runtime_advice(host.driver_cuda)}"
+            f"offers {host.driver_cuda}. {_runtime_advice(host, gpus)}"
         )
+    elif lacking := _without_code(host, gpus):
+        obstacles.append(f"{_no_code(host, lacking)} {_runtime_advice(host, gpus)}")
+        if others := [f"cuda:{gpu.index}" for gpu in host.gpus if not _without_code(host, [gpu])]:
+            obstacles[-1] += f" Or leave that card out, with `device: [{', '.join(others)}]`."
     elif not host.cublas:
         major = host.runtime_cuda.major
         obstacles.append(f"cuBLAS (libcublas.so.{major}) is missing. {cublas_advice(major)}")
-    return obstacles
+    return obstacles or [
+        f"CTranslate2 could not use cuda:{gpu.index}: {gpu.error}" for gpu in gpus if gpu.error
+    ]
 
 
-def runtime_advice(driver_cuda: Version) -> str:
-    name = runtime_for_driver(driver_cuda)
+def runtime_suits(host: Host, gpus: Sequence[Gpu]) -> bool:
+    """Whether the installed runtime was built for this driver and these cards."""
+    built, offered = host.runtime_cuda, host.driver_cuda
+    return bool(built and offered and built <= offered and not _without_code(host, gpus))
+
+
+def suited_runtime(host: Host, gpus: Sequence[Gpu]) -> str | None:
+    """The name of the image, and of the extra, for this driver and these cards."""
+    if not host.driver_cuda:
+        return None
+    return runtime_for_driver(host.driver_cuda, [gpu.capability for gpu in gpus])
+
+
+def compile_notice(gpus: Sequence[Gpu], host: Host) -> Iterator[str]:
+    """A warning, if the first load on these cards will be slow."""
+    code = host.gpu_code
+    if slow := [gpu for gpu in gpus if code and not code.is_compiled_for(gpu.capability)]:
+        yield (
+            f"CTranslate2 {host.runtime} holds no machine code for {_describe(slow[0])}, so the "
+            "driver compiles it, which can take a minute. Keep the driver's cache "
+            "(CUDA_CACHE_PATH, or ~/.nv) between starts, and that happens only once."
+        )
+
+
+def _without_code(host: Host, gpus: Sequence[Gpu]) -> list[Gpu]:
+    code, cuda = host.gpu_code, host.driver_cuda
+    return [gpu for gpu in gpus if code and cuda and not code.runs_on(gpu.capability, cuda)]
+
+
+def _describe(gpu: Gpu) -> str:
+    return f"cuda:{gpu.index} ({gpu.name}, compute capability {gpu.major}.{gpu.minor})"
+
+
+def _no_code(host: Host, lacking: Sequence[Gpu]) -> str:
+    code, gpu = host.gpu_code, lacking[0]
+    assert code
+    start = f"CTranslate2 {host.runtime} holds no code for {_describe(gpu)}"
+    if not code.has_ptx_for(gpu.capability):
+        held = ", ".join(f"{each // 10}.{each % 10}" for each in code.machine_code)
+        return f"{start}; it was built for {held}."
+    driver = _FIRST_DRIVERS.get(str(code.ptx_cuda))
+    return (
+        f"{start} that this driver can run. The driver would have to compile it, which needs CUDA "
+        f"{code.ptx_cuda}{f' (driver {driver} or later)' if driver else ''}, and it offers "
+        f"{host.driver_cuda}. Update the driver, if you may."
+    )
+
+
+def _runtime_advice(host: Host, gpus: Sequence[Gpu]) -> str:
+    name = suited_runtime(host, gpus)
     if not name:
-        return "No supported runtime can use a GPU with this driver; use `device: cpu`."
+        return "No supported runtime can use this GPU with this driver; use `device: cpu`."
     release = NAMED_RUNTIMES[name]
     if name == "cuda10.2":
         return (
-            f"For this driver, use the {name} image with your own build of CTranslate2 {release} "
+            f"For this host, use the {name} image with your own build of CTranslate2 {release} "
             f"(no wheel is published for CUDA 10.2), and convert with `--runtime {release}`."
         )
     return (
-        f"For this driver, use the {name} image or {install_hint(name)}, and convert with "
+        f"For this host, use the {name} image or {install_hint(name)}, and convert with "
         f"`--runtime {release}`."
     )

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 @dataclass(eq=False, slots=True)
 class Sentence(Generic[T]):
+    """One sentence in the queue. `payload` is the caller's, and is not looked at."""
+
     request: Hashable
     options: Hashable
     length: int  # in tokens
@@ -27,11 +29,14 @@ class Sentence(Generic[T]):
 
 @dataclass(eq=False)
 class _Pool(Generic[T]):
+    """Sentences that may share a batch, indexed by request and by length."""
+
     key: tuple[Hashable, int]
-    # Both hold sentences that have left; `waiting` tells. Each list has its longest last.
+    # A sentence that has left may stay in one index, no longer `waiting`. Lists end in the longest.
     turns: OrderedDict[Hashable, list[Sentence[T]]] = field(default_factory=OrderedDict)
     by_length: dict[int, deque[Sentence[T]]] = field(default_factory=dict)
     count: int = 0
+    cost: int = 0  # of all its sentences, without padding
 
 
 def _size_class(sentences: int) -> int:
@@ -40,7 +45,7 @@ def _size_class(sentences: int) -> int:
 
 
 def fair_share(sentences: int, replicas: int) -> int:
-    """Of all the sentences that wait or run. A replica that took more would leave one idle."""
+    """One replica's part of the sentences that wait or run. More would leave another idle."""
     return -(-sentences // replicas)
 
 
@@ -56,6 +61,8 @@ def worth_waiting_for(queued: int, running: int, answered: int, replicas: int) -
 
 
 class Queue(Generic[T]):
+    """The waiting sentences of one model. The caller does the locking."""
+
     def __init__(self) -> None:
         self._pools: OrderedDict[tuple[Hashable, int], _Pool[T]] = OrderedDict()
         self._homes: dict[Hashable, list[_Pool[T]]] = {}
@@ -78,6 +85,7 @@ class Queue(Generic[T]):
             pool.turns[request].append(sentence)
             pool.by_length.setdefault(sentence.length, deque()).append(sentence)
             pool.count += 1
+            pool.cost += sentence.length * sentence.weight
         self._count += len(sentences)
 
     def remove(self, request: Hashable) -> None:
@@ -87,6 +95,10 @@ class Queue(Generic[T]):
                 self._leave(pool, sentence)
             for length in {sentence.length for sentence in dropped}:
                 pool.by_length[length] = deque(s for s in pool.by_length[length] if s.waiting)
+
+    def can_fill(self, budget: int) -> bool:
+        """Whether enough sentences of one pool wait to make a full batch."""
+        return any(pool.cost >= budget for pool in self._pools.values())
 
     def take(self, budget: int, shares: int = 1, most: int = sys.maxsize) -> list[Sentence[T]]:
         """The next batch: at most `budget` padded tokens, unless one sentence alone is more, and
@@ -133,5 +145,6 @@ class Queue(Generic[T]):
         sentence.waiting = False
         self._count -= 1
         pool.count -= 1
+        pool.cost -= sentence.length * sentence.weight
         if not pool.count:
             del self._pools[pool.key]

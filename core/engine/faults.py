@@ -7,13 +7,17 @@ from ct2serve.bundle.errors import install_hint
 
 
 class Fault(enum.Enum):
+    """The kinds of error from the engine. The values are labels of a metric."""
+
     MEMORY = "out_of_memory"  # a smaller batch may pass
-    FATAL = "fatal"  # the device is lost to this translator
+    FATAL = "fatal"  # the model must be loaded again
     INPUT = "input"  # one sentence's fault, so the others may pass
 
 
 _MEMORY = re.compile("out of memory|ALLOC_FAILED|failed to allocate|bad_alloc", re.IGNORECASE)
 _FATAL = re.compile(r"(CUDA|cuBLAS|cuDNN) failed|cudaError|Library \S+ is not found")
+# Thrust's wording. CTranslate2's own checks say "CUDA failed with error ..." instead.
+_LEFTOVER = re.compile("cudaErrorInvalidDevice:|cudaErrorMemoryAllocation:")
 
 INITIALIZATION = (
     "The driver is there but did not start. Check that `nvidia-smi` works, that the container "
@@ -28,8 +32,8 @@ _ADVICE = {
         "built for. `ct2serve doctor` names the runtime and the image that suit it."
     ),
     "no kernel image|unsupported toolchain": (
-        "This CTranslate2 holds no code for this card that the driver can run. Try the runtime "
-        "for another CUDA, or `device: cpu`."
+        "This CTranslate2 holds no code for this card that the driver can run. `ct2serve doctor` "
+        "names the runtime that does."
     ),
     "executable stack": (
         "Wheels of CTranslate2 before 4.6 do not load on glibc 2.41 or later. Use our image for "
@@ -49,6 +53,16 @@ def classify(error: BaseException) -> Fault:
     if isinstance(error, MemoryError) or _MEMORY.search(str(error)):
         return Fault.MEMORY
     return Fault.FATAL if _FATAL.search(str(error)) else Fault.INPUT
+
+
+def may_be_leftover(error: BaseException) -> bool:
+    """Whether this may only be the echo of an earlier shortage of memory on the same thread.
+
+    CUDA keeps a thread's last error until it is read, and CTranslate2 never reads it. The next
+    call of Thrust on that thread does, and fails with it, or with a device number that it could
+    not get. The thread is clean after that.
+    """
+    return bool(_LEFTOVER.search(str(error)))
 
 
 def cublas_advice(major: int) -> str:

@@ -2,20 +2,18 @@
 
 import ctypes
 import importlib.metadata
-import importlib.util
 import json
-import mmap
-import re
 import subprocess
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import loky
 from packaging.version import Version
 
+from ct2serve.bundle.runtimes import Capability, GpuCode
 from ct2serve.core.engine import driver
+from ct2serve.core.engine.build import read_build
 
 _PROBE_TIMEOUT = 60
 _CUDA_OF_CUBLAS = {10: "10.2"}  # cuBLAS 10 also served CUDA 10.1, which no runtime of ours does
@@ -31,15 +29,24 @@ _INIT_ERRORS = {
 
 @dataclass(frozen=True)
 class Gpu:
+    """One card, numbered as CUDA numbers it."""
+
     index: int
     name: str
     memory: int
     major: int  # of the compute capability
     minor: int
+    error: str | None = None  # why CTranslate2 could not use it, if `doctor` has tried
+
+    @property
+    def capability(self) -> Capability:
+        return self.major, self.minor
 
 
 @dataclass(frozen=True)
 class Host:
+    """The runtime, the driver and the cards, as far as they are known without using them."""
+
     runtime: Version | None  # None if CTranslate2 is not installed
     cpus: int
     runtime_cuda: Version | None = None  # None for a build without GPU support
@@ -47,6 +54,7 @@ class Host:
     driver_error: str | None = None
     gpus: tuple[Gpu, ...] = ()
     cublas: str | None = None  # what was loaded
+    gpu_code: GpuCode | None = None  # None if the runtime's library does not show it
 
 
 def probe_host(thorough: bool = False) -> Host:
@@ -56,7 +64,7 @@ def probe_host(thorough: bool = False) -> Host:
     except importlib.metadata.PackageNotFoundError:
         runtime = None
     cuda, error, gpus = _probe_driver()
-    major = cublas_major() if cuda or thorough else None
+    major, gpu_code = read_build() if cuda or thorough else (None, None)
     return Host(
         runtime=runtime,
         cpus=loky.cpu_count(),
@@ -65,6 +73,7 @@ def probe_host(thorough: bool = False) -> Host:
         driver_error=error,
         gpus=gpus,
         cublas=_load_cublas(major) if major else None,
+        gpu_code=gpu_code,
     )
 
 
@@ -83,29 +92,6 @@ def _probe_driver() -> tuple[Version | None, str | None, tuple[Gpu, ...]]:
     if (status := report.get("status")) not in (None, _NO_DEVICE):
         error = f"cuInit returned {status}, {_INIT_ERRORS.get(status, 'an error')}"
     return Version(report["cuda"]), error, tuple(Gpu(*gpu) for gpu in report["gpus"])
-
-
-def cublas_major() -> int | None:
-    """The cuBLAS that the runtime's library names. Its version number does not tell: an operator
-    may have built that release for another CUDA."""
-    for library in _runtime_libraries():
-        with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-            if match := re.search(rb"libcublas(?:-\w+)?\.so\.(\d+)", data):
-                return int(match[1])
-    return None
-
-
-def _runtime_libraries() -> Iterator[Path]:
-    spec = importlib.util.find_spec("ctranslate2")
-    if not spec or not spec.origin:
-        return
-    package = Path(spec.origin).parent
-    if bundled := sorted(package.parent.glob("ctranslate2.libs/libctranslate2*")):
-        yield from bundled
-        return
-    for extension in package.glob("*.so"):
-        linked = subprocess.run(["ldd", extension], capture_output=True, text=True).stdout
-        yield from map(Path, re.findall(r"libctranslate2\S* => (/.+) \(", linked))
 
 
 def _load_cublas(major: int) -> str | None:

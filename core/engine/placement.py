@@ -4,12 +4,12 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import Device, ModelConfig
 from ct2serve.core.engine.host import Gpu, Host
 
 _CPU_BATCH_TOKENS = 2048
-_GPU_BATCH_TOKENS_PER_GIB = 1024
-_GPU_BATCH_TOKENS = (2048, 16384)
+# For all the replicas of a card together, and the least for one. Loading lowers it to what fits.
+_GPU_BATCH_TOKENS, _GPU_REPLICA_TOKENS = 16384, 2048
 
 # By stored type, best first. Weights never lose precision that the converter's user kept.
 _PREFERRED: dict[str, dict[str, tuple[str, ...]]] = {
@@ -24,10 +24,13 @@ _PREFERRED: dict[str, dict[str, tuple[str, ...]]] = {
 
 @dataclass(frozen=True)
 class Placement:
+    """The devices of one model, and how it uses them."""
+
     gpus: tuple[int, ...]  # none for the CPU
     replicas: int  # on each device
     threads: int  # for each replica
     max_batch_tokens: int
+    capabilities: tuple[tuple[int, int], ...] = ()  # of each card
 
     @property
     def device(self) -> str:
@@ -39,17 +42,20 @@ class Placement:
 
     @property
     def workers(self) -> int:
+        """The replicas on all devices together."""
         return self.replicas * max(len(self.gpus), 1)
 
 
 def place(config: ModelConfig, gpus: tuple[Gpu, ...], cpu_threads: int) -> Placement:
     if gpus:
         replicas = config.replicas or 1
-        least, most = _GPU_BATCH_TOKENS
-        gib = min(gpu.memory for gpu in gpus) // 2**30
-        budget = min(max(gib * _GPU_BATCH_TOKENS_PER_GIB // replicas, least), most)
-        indices = tuple(gpu.index for gpu in gpus)
-        return Placement(indices, replicas, config.threads or 1, config.max_batch_tokens or budget)
+        return Placement(
+            tuple(gpu.index for gpu in gpus),
+            replicas,
+            config.threads or 1,
+            config.max_batch_tokens or max(_GPU_BATCH_TOKENS // replicas, _GPU_REPLICA_TOKENS),
+            tuple(gpu.capability for gpu in gpus),
+        )
     # Replicas with one thread each beat one replica with all the threads.
     threads = min(config.threads or cpu_threads // (config.replicas or cpu_threads), cpu_threads)
     threads = max(threads, 1)
@@ -57,11 +63,11 @@ def place(config: ModelConfig, gpus: tuple[Gpu, ...], cpu_threads: int) -> Place
     return Placement((), replicas, threads, config.max_batch_tokens or _CPU_BATCH_TOKENS)
 
 
-def wanted_gpus(config: ModelConfig, host: Host) -> tuple[Gpu, ...]:
-    """`auto` and `cuda` mean the first card: the others may be someone else's."""
-    if isinstance(config.device, tuple):
-        return tuple(gpu for gpu in host.gpus if gpu.index in config.device)
-    return () if config.device == "cpu" else host.gpus[:1]
+def wanted_gpus(device: Device, host: Host) -> tuple[Gpu, ...]:
+    """`auto` and `cuda` mean the first card, because the others may be someone else's."""
+    if isinstance(device, tuple):
+        return tuple(gpu for gpu in host.gpus if gpu.index in device)
+    return {"cpu": (), "all": host.gpus}.get(device, host.gpus[:1])
 
 
 def choose_compute_type(

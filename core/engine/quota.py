@@ -1,11 +1,11 @@
-"""One budget of CPU threads for all models."""
+"""The CPU threads that all models share."""
 
 import threading
 from collections import deque
 
 
 class CpuQuota:
-    """First come, first served, so that a busy model cannot starve another."""
+    """Lends threads to batches in the order of asking, so that no model can starve another."""
 
     def __init__(self, threads: int) -> None:
         self.threads = threads

@@ -4,19 +4,30 @@ import ctypes
 import functools
 import importlib
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
-from ct2serve.core.engine.faults import explain
+from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
+from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
 from ct2serve.text.steps import Answer, Ask, Hypothesis, Score, Translate
 
+T = TypeVar("T")
+
 _FRAMEWORKS = ("torch", "transformers")
+
+# Every model for a GPU is built on this one thread, for two reasons in CTranslate2's CUDA code.
+# Weights point to the allocator of the thread that built them, so freeing them crashes once that
+# thread has ended. And only the first thread that uses CUDA gets the default stream, which is the
+# only one that can load weights onto several cards.
+_CUDA_LOADER = LastingThread("cuda-loader")
 
 
 def unsupported(version: Version | None) -> str | None:
@@ -61,14 +72,32 @@ def compute_types(gpus: Sequence[int] = ()) -> frozenset[str]:
     return frozenset(names | ({"int8_float32"} if "int8" in names else set()))
 
 
+def safe_batch_tokens() -> int:
+    """The largest batch budget with which this release computes rightly on a GPU.
+
+    Before 3.4, some kernels skip the rows past 65,535 without an error. Half of that leaves room
+    for the padding that the runtime adds.
+    """
+    return 32768 if Version(library().__version__) < Version("3.4") else sys.maxsize
+
+
 def return_freed_memory() -> None:
-    """glibc keeps what a batch or a model freed, in the arenas of the engine's threads."""
+    """Give the system back the memory that batches and models freed, which glibc would keep."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
 
+@dataclass(eq=False)
+class _Pool:
+    """One of CTranslate2's own translators, whose replicas take batches from one queue."""
+
+    translator: Any
+    replicas: int
+    batches: int = 0  # that run or wait in it
+
+
 class Translator:
-    """One model, loaded once for each device. `run` may be called by one thread per replica."""
+    """One model, loaded once on each of its devices. Many threads may call `run` at once."""
 
     def __init__(self, folder: Path, placement: Placement, compute_type: str) -> None:
         if Version(library().__version__) < Version("3.18"):
@@ -77,62 +106,112 @@ class Translator:
             )
         elif compute_type == "int8":
             compute_type = "int8_float32"  # plain int8 would inherit a stored float16
-        self._translator = library().Translator(
-            str(folder),
-            device=placement.device,
-            device_index=list(placement.gpus) or 0,
-            compute_type=compute_type,
-            inter_threads=placement.replicas,
-            intra_threads=placement.threads,
-            max_queued_batches=-1,
+        self._replicas = placement.workers
+        self._shortages = 0
+        self._lock = threading.Lock()
+
+        def build(cards: list[int]) -> _Pool:
+            translator = library().Translator(
+                str(folder),
+                device=placement.device,
+                device_index=cards or 0,
+                compute_type=compute_type,
+                inter_threads=placement.replicas,
+                intra_threads=placement.threads,
+                max_queued_batches=-1,
+            )
+            return _Pool(translator, placement.replicas * max(len(cards), 1))
+
+        def build_on_cards() -> list[_Pool]:
+            """CTranslate2 refuses cards of different compute capabilities in one translator."""
+            kinds: dict[tuple[int, int], list[int]] = {}
+            for card, capability in zip(placement.gpus, placement.capabilities, strict=True):
+                kinds.setdefault(capability, []).append(card)
+            return [self._past_leftovers(build, cards) for cards in kinds.values()]
+
+        self._pools = (
+            _CUDA_LOADER.submit(build_on_cards).result() if placement.gpus else [build([])]
         )
 
     def run(self, asks: Sequence[Ask]) -> list[Answer]:
         """One batch, whose asks are of one kind and have equal options."""
-        if isinstance(asks[0], Score):
-            return self._score(cast(Sequence[Score], asks))
-        return self._translate(cast(Sequence[Translate], asks))
-
-    def _translate(self, asks: Sequence[Translate]) -> list[Answer]:
-        decoding = asks[0].decoding
-        limit = max(ask.limit for ask in asks)
-        # 2.x applies a length penalty of another formula unless scores are normalised.
-        old = {"normalize_scores": True} if _is_2x() and decoding.length_penalty else {}
-        results = self._translator.translate_batch(
-            [ask.source for ask in asks],
-            [list(ask.prefix) for ask in asks] if any(ask.prefix for ask in asks) else None,
-            beam_size=decoding.beam_size,
-            num_hypotheses=decoding.hypotheses,
-            length_penalty=decoding.length_penalty,
-            repetition_penalty=decoding.repetition_penalty,
-            no_repeat_ngram_size=decoding.no_repeat_ngram_size,
-            max_input_length=0,  # the default cuts it without a word
-            max_decoding_length=limit,
-            min_decoding_length=min(decoding.min_length, limit),
-            return_scores=decoding.scores,
-            return_attention=decoding.attention,
-            **old,
-        )
-        return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
-
-    def _score(self, asks: Sequence[Score]) -> list[Answer]:
-        results = self._translator.score_batch(
-            [list(ask.source) for ask in asks],
-            [list(ask.target) for ask in asks],
-            max_input_length=0,
-        )
-        return [
-            (Hypothesis(ask.target, sum(getattr(result, "log_probs", result))),)
-            for ask, result in zip(asks, results, strict=True)
-        ]
+        with self._lock:
+            pool = min(self._pools, key=lambda pool: pool.batches / pool.replicas)
+            pool.batches += 1
+        try:
+            call = _score if isinstance(asks[0], Score) else _translate
+            return self._past_leftovers(lambda: call(pool.translator, cast(Any, asks)))
+        finally:
+            with self._lock:
+                pool.batches -= 1
 
     def close(self) -> None:
-        """Free the model now. No batch may be running."""
-        self._translator = None
+        """Free the model now. No batch may be running.
+
+        CTranslate2's `unload_model` is avoided, because it frees the replicas' memory from the
+        calling thread and stream. Dropping the translator lets each replica free its own.
+        """
+        for pool in self._pools:
+            pool.translator = None
+
+    def _past_leftovers(self, call: Callable[..., T], *arguments: Any) -> T:
+        """Repeat a call for as long as its error may be left over from an earlier shortage.
+
+        A batch goes to whichever replica is free, so it may meet the leftover of each. It may also
+        meet one for every shortage that happens meanwhile, counted yet or not. An error that
+        outlasts all those is real.
+        """
+        shortages, attempts = self._shortages, 0
+        while True:
+            try:
+                return call(*arguments)
+            except RuntimeError as error:
+                attempts += 1
+                if not may_be_leftover(error):
+                    with self._lock:
+                        self._shortages += classify(error) is Fault.MEMORY
+                    raise
+                if attempts > 2 * self._replicas + self._shortages - shortages:
+                    raise
+
+
+def _translate(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
+    decoding = asks[0].decoding
+    limit = max(ask.limit for ask in asks)
+    # 2.x applies a length penalty of another formula unless scores are normalised.
+    old = {"normalize_scores": True} if _is_2x() and decoding.length_penalty else {}
+    results = translator.translate_batch(
+        [ask.source for ask in asks],
+        [list(ask.prefix) for ask in asks] if any(ask.prefix for ask in asks) else None,
+        beam_size=decoding.beam_size,
+        num_hypotheses=decoding.hypotheses,
+        length_penalty=decoding.length_penalty,
+        repetition_penalty=decoding.repetition_penalty,
+        no_repeat_ngram_size=decoding.no_repeat_ngram_size,
+        max_input_length=0,  # the default silently cuts a long input
+        max_decoding_length=limit,
+        min_decoding_length=min(decoding.min_length, limit),
+        return_scores=decoding.scores,
+        return_attention=decoding.attention,
+        **old,
+    )
+    return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
+
+
+def _score(translator: Any, asks: Sequence[Score]) -> list[Answer]:
+    results = translator.score_batch(
+        [list(ask.source) for ask in asks],
+        [list(ask.target) for ask in asks],
+        max_input_length=0,
+    )
+    return [
+        (Hypothesis(ask.target, sum(getattr(result, "log_probs", result))),)
+        for ask, result in zip(asks, results, strict=True)
+    ]
 
 
 def _answer(ask: Translate, result: Any) -> Answer:
-    """A batch runs to its longest limit; each sentence is held to its own."""
+    """Cut the result to this sentence's limit, since the batch ran to the longest of them."""
     decoding, limit = ask.decoding, ask.limit
     scores = result.scores if decoding.scores else None
     attention = result.attention if decoding.attention else None

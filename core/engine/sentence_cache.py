@@ -1,4 +1,4 @@
-"""One loaded model's part of the cache. An ask holds every option that changes its answer."""
+"""The cache of the engine's answers."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,6 +10,12 @@ _WEIGHT_BYTES = 32
 
 
 class SentenceCache:
+    """One loaded model's part of the shared cache.
+
+    The key is the ask, which holds every option that changes its answer. A model that is loaded
+    again gets new keys, so it never sees the answers of other weights.
+    """
+
     def __init__(self, cache: Cache, count: Callable[[int, int], None]) -> None:
         self._cache = cache
         self._count = count  # hits, misses

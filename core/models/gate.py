@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import convert_command
-from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, runtime_for_driver
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, parse_runtime
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine.advice import gpu_obstacles
+from ct2serve.core.engine.advice import compile_notice, gpu_obstacles, runtime_suits, suited_runtime
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import wanted_gpus
 from ct2serve.core.engine.runtime import unsupported
@@ -17,12 +18,16 @@ from ct2serve.core.models.folder import Folder
 
 
 class Finding(NamedTuple):
+    """One reason to refuse a model."""
+
     code: str  # a metric's label
     message: str
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The gate's decision on one model: why it is refused, or else where it runs."""
+
     findings: tuple[Finding, ...] = ()  # any one refuses the model
     cure: str | None = None
     warnings: tuple[str, ...] = ()
@@ -44,21 +49,27 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     findings += [Finding("files", message) for message in folder.damage]
     if not folder.exists:
         findings.append(Finding("missing", f"There is no model in {folder.path}."))
+    if folder.mismatch:
+        findings.append(Finding("entry", folder.mismatch))
     cure = _cure(config, folder, host.runtime, {f.code for f in findings}) if findings else None
     findings += [Finding("config", message) for message in folder.misconfigured]
 
+    wanted = wanted_gpus(config.device, host)
     obstacles = [] if config.device == "cpu" else gpu_obstacles(config.device, host)
     if config.device != "cpu" and (old := _driver_too_old(config, folder, host)):
         obstacles.append(old)
-        if config.device != "auto" and (better := _runtime_for(host)):
-            cure = _cure(config, folder, better, {"cuda"})
     if config.device != "auto":
         findings += [Finding("cuda", message) for message in obstacles]
+        # If the host needs an older runtime, the model may have to be converted for that too.
+        better = _runtime_for(host, wanted) if obstacles else None
+        if better and _needs_conversion(config, folder, host, better):
+            cure = _cure(config, folder, better, {"cuda"})
+    gpus = () if obstacles else wanted
     return Verdict(
         findings=tuple(findings),
         cure=cure,
-        warnings=tuple(_warnings(config, folder, host.runtime)),
-        gpus=() if obstacles else wanted_gpus(config, host),
+        warnings=(*_warnings(config, folder, host.runtime), *compile_notice(gpus, host)),
+        gpus=gpus,
         device_reason=" ".join(obstacles) if obstacles and config.device == "auto" else None,
     )
 
@@ -104,19 +115,26 @@ def _driver_too_old(config: ModelConfig, folder: Folder, host: Host) -> str | No
     return f"The model requires CUDA {required}, and the driver offers {host.driver_cuda}."
 
 
-def _runtime_for(host: Host) -> Version | None:
-    """The runtime that this host has, if it suits the driver, or else the one that it needs."""
-    assert host.driver_cuda
-    if host.runtime_cuda and host.runtime_cuda <= host.driver_cuda:
+def _runtime_for(host: Host, gpus: tuple[Gpu, ...]) -> Version | None:
+    """The installed runtime, if it suits the driver and the cards, or else one that does."""
+    if runtime_suits(host, gpus):
         return host.runtime
-    name = runtime_for_driver(host.driver_cuda)
+    name = suited_runtime(host, gpus)
     return NAMED_RUNTIMES[name] if name else None
 
 
+def _needs_conversion(config: ModelConfig, folder: Folder, host: Host, runtime: Version) -> bool:
+    too_new = runtime != host.runtime and any(_too_new(config, folder, runtime))
+    return too_new or bool(_driver_too_old(config, folder, host))
+
+
 def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]) -> str | None:
+    """What to do so that `runtime` can load the model, whose findings have these `codes`."""
     if codes == {"kind"}:
         return None
-    stamp, release = folder.stamp, runtime.base_version
+    # After a change of the entry, the stamp describes a model that is no longer wanted.
+    stamp = None if folder.mismatch else folder.stamp
+    release = min(runtime, _entry_runtime(config) or runtime).base_version
     if stamp and stamp.oldest_runtime and Version(stamp.oldest_runtime) > Version(release):
         return (
             f"Converting it again will not help: CTranslate2 {release} cannot run this kind of "
@@ -140,6 +158,15 @@ def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]
     elif codes & {"converter_version", "header"}:
         other = ", or upgrade CTranslate2"
     return f"{lead} it again with `{command} --force`{other}."
+
+
+def _entry_runtime(config: ModelConfig) -> Version | None:
+    """The runtime that the model's `convert:` entry names, if it is a valid one."""
+    try:
+        name = config.convert and config.convert.runtime
+        return parse_runtime(name) if name else None
+    except UserError:
+        return None
 
 
 def _warnings(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[str]:

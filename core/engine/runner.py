@@ -1,0 +1,127 @@
+"""Runs one batch to its end, with the retries that `Scheduler` describes."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from ct2serve.bundle.errors import RequestError, Unavailable
+from ct2serve.core.engine.budget import Budget
+from ct2serve.core.engine.faults import Fault, classify, explain
+from ct2serve.text.steps import Answer, Ask, Translate
+
+log = logging.getLogger("ct2serve")
+
+_SCORE_WEIGHT = 8  # scoring holds a row of logits for every token at once
+
+Reply = Answer | RequestError
+
+
+class Engine(Protocol):
+    def run(self, asks: Sequence[Ask]) -> list[Answer]: ...
+
+
+class Observer(Protocol):
+    def waited(self, seconds: Sequence[float]) -> None: ...
+    def ran(self, asks: Sequence[Ask], answers: Sequence[Answer], seconds: float) -> None: ...
+    def faulted(self, kind: str) -> None: ...
+
+
+def weight(ask: Ask) -> int:
+    """The rows of a batch that one sentence takes."""
+    return ask.decoding.beam_size if isinstance(ask, Translate) else _SCORE_WEIGHT
+
+
+class Runner:
+    """Turns a batch into an answer or an error for each sentence. Many threads may call it.
+
+    `shortest` is the length that a shorter sentence counts as. `on_fatal` is told of an error
+    that the model cannot outlive, and returns the error for the sentences.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        engine: Engine,
+        replicas: int,
+        budget: Budget,
+        shortest: int,
+        observer: Observer,
+        on_fatal: Callable[[Exception], RequestError],
+    ) -> None:
+        self.stopped: RequestError | None = None  # once set, it answers every later batch
+        self._name, self._engine, self._replicas = name, engine, replicas
+        self._budget, self._shortest = budget, shortest
+        self._observer, self._on_fatal = observer, on_fatal
+        # By thread, in order of arrival: since when its batch has run, or waited for a replica.
+        self._since: dict[int, float] = {}
+        self._exclusive = False
+        self._changed = threading.Condition()
+
+    @property
+    def longest_run(self) -> float:
+        """Seconds for which the oldest batch now in the engine has been there."""
+        now = time.monotonic()
+        return now - min(list(self._since.values()), default=now)
+
+    def run(self, asks: Sequence[Ask], alone: bool = False) -> Sequence[Reply]:
+        """With `alone`, no other batch of this model is in the engine at the same time."""
+        if self.stopped:
+            return [self.stopped] * len(asks)
+        try:
+            answers, seconds = self._call_engine(asks, alone)
+        except Exception as error:
+            fault = classify(error)
+            self._observer.faulted(fault.value)
+            if fault is Fault.FATAL:
+                return [self._on_fatal(error)] * len(asks)
+            if len(asks) == 1 and (alone or fault is Fault.INPUT):
+                return [self._give_up(fault, error)]
+        else:
+            self._observer.ran(asks, answers, seconds)
+            self._budget.succeeded()
+            return answers
+        if len(asks) == 1:
+            return self.run(asks, alone=True)
+        if fault is Fault.MEMORY:
+            self._lower_budget(asks)
+        middle = len(asks) // 2
+        return [*self.run(asks[:middle]), *self.run(asks[middle:])]
+
+    def _call_engine(self, asks: Sequence[Ask], alone: bool) -> tuple[list[Answer], float]:
+        me = threading.get_ident()
+        with self._changed:
+            self._changed.wait_for(lambda: not self._exclusive)
+            self._exclusive = alone
+            self._changed.wait_for(lambda: not (alone and self._since))
+            self._since[me] = time.monotonic()
+        try:
+            answers = self._engine.run(asks)
+        finally:
+            with self._changed:
+                now, threads = time.monotonic(), list(self._since)
+                if me in threads[: self._replicas] and len(threads) > self._replicas:
+                    self._since[threads[self._replicas]] = now  # the batch behind it starts now
+                seconds = now - self._since.pop(me)
+                self._exclusive &= not alone
+                self._changed.notify_all()
+        return answers, seconds
+
+    def _lower_budget(self, asks: Sequence[Ask]) -> None:
+        longest, before = max(len(ask.source) for ask in asks), self._budget.tokens
+        self._budget.ran_out(len(asks) * max(longest, self._shortest) * weight(asks[0]))
+        if (tokens := self._budget.tokens) < before:
+            log.warning(
+                "Model %r ran out of memory; batches now hold %d tokens.", self._name, tokens
+            )
+
+    def _give_up(self, fault: Fault, error: Exception) -> RequestError:
+        # Only the type is logged, because the engine's message may quote the user's text.
+        log.error("Model %r failed on one sentence, with %s.", self._name, type(error).__name__)
+        if fault is Fault.MEMORY:
+            message = "The model ran out of memory on one sentence. Try again, or a smaller beam."
+            return Unavailable("out_of_memory", message, retry_after=5)
+        return RequestError(
+            "translation_failed", f"The model failed on one of the sentences: {explain(error)}"
+        )
