@@ -46,16 +46,6 @@ def test_cuda_is_refused_and_auto_takes_the_cpu_and_both_say_why(host, doctor, f
         assert word in auto["reason"] and word in cuda["reason"]
 
 
-@pytest.mark.parametrize("driver", ["12.0", "13.0"])
-def test_a_fitting_host_passes(host, doctor, driver):
-    result = doctor(host(driver, cublas=12, cards=2))
-    assert result.returncode == 0
-    for words in (f"CUDA {driver}", "built for CUDA 12.0", "nvidia/cublas/lib/libcublas.so.12"):
-        assert words in result.stdout
-    assert "Stand-in 1, 16 GiB, capability 7.5" in result.stdout
-    assert result.stdout.count("Loads, on cuda:0.") == 2
-
-
 def test_the_runtimes_cuda_is_read_from_its_library(host, doctor):
     report = json.loads(doctor(host("10.2", "2.24.0", cublas=10), "--json").stdout)
     assert report["runtime"] == {"version": "2.24.0", "built_for_cuda": "11.0", "error": None}

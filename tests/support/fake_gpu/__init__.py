@@ -1,0 +1,77 @@
+"""A fake GPU, on which a real wheel of CTranslate2 takes its real CUDA code paths.
+
+Only the CUDA runtime, the driver and cuBLAS are replaced. Kernels do nothing, so it shows control
+flow (threads, streams, memory and errors), and never output or speed. It needs `cc` and `nm`, on
+x86-64. It writes `[fake-gpu] wrong card` to standard error when one card's memory is taken or freed
+on another card's stream.
+
+To run a command on it by hand: `PYTHONPATH=tests python -m support.fake_gpu doctor`.
+"""
+
+import importlib.util
+import json
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).parent
+AVAILABLE = platform.machine() == "x86_64" and all(map(shutil.which, ("cc", "nm")))
+
+
+def build(folder, runtime_folder=None):
+    """Make the fake in `folder`, for the installed CTranslate2 or the one in `runtime_folder`."""
+    driver = folder / "libcuda.so.1"
+    subprocess.run(["cc", "-O1", "-shared", "-fPIC", HERE / "cuda.c", "-o", driver], check=True)
+    (cublas := folder / "nvidia/cublas/lib").mkdir(parents=True)
+    for name in ("libcublas.so.11", "libcublas.so.12"):
+        (folder / name).symlink_to(driver)
+        (cublas / name).symlink_to(driver)  # hides a real one from pip
+    packages = runtime_folder or Path(importlib.util.find_spec("ctranslate2").origin).parents[1]
+    (library,) = packages.glob("ctranslate2.libs/libctranslate2*")
+    (folder / "functions.json").write_text(json.dumps(list(_runtime_functions(library))))
+    shutil.copy(HERE / "sitecustomize.py", folder)
+    path = ":".join(str(each) for each in (folder, runtime_folder) if each)
+    return {"LD_LIBRARY_PATH": str(folder), "PYTHONPATH": path}
+
+
+def _runtime_functions(library):
+    for row in subprocess.check_output(["nm", "--defined-only", library], text=True).splitlines():
+        offset, kind, name = row.split()
+        bare = name.removeprefix("__")
+        of_runtime = kind in "tT" and bare.startswith("cuda") and bare[4:5].isupper()
+        if of_runtime and "egister" not in name and name != "__cudaInitModule":
+            yield name, int(offset, 16)
+
+
+class FakeGpu:
+    """The variables (`env`) of a host with fake cards, and the faults that they have now.
+
+    `cards` are compute capabilities, `driver` is the driver's CUDA, `mib` is each card's memory,
+    and `pools` is false for a driver before CUDA 11.2. The card numbered `broken` does not start.
+    """
+
+    def __init__(self, built, folder, cards=(90,), driver="13.0", mib=8192, pools=True, broken=-1):
+        major, minor = map(int, driver.split("."))
+        self._folder = folder
+        self.env = built | {
+            "FAKE_GPU_CARDS": ",".join(map(str, cards)),
+            "FAKE_GPU_DRIVER": str(major * 1000 + minor * 10),
+            "FAKE_GPU_MIB": str(mib),
+            "FAKE_GPU_POOLS": str(int(pools)),
+            "FAKE_GPU_BROKEN": str(broken),
+            "FAKE_GPU_FAULTS": str(folder),
+        }
+
+    def inject(self, largest=None, lost=None, crash=None):
+        """Replace the faults in force.
+
+        An allocation above `largest` bytes fails. With `lost`, fetching a result fails as it does
+        after a kernel's fault. With `crash`, it aborts the process.
+        """
+        for name, value in {"largest": largest, "lost": lost, "crash": crash}.items():
+            if value is None:
+                (self._folder / name).unlink(missing_ok=True)
+            else:
+                (self._folder / "new").write_text(str(int(value)))
+                (self._folder / "new").replace(self._folder / name)

@@ -1,0 +1,172 @@
+"""The gate's decisions, on hosts and folders that are only described."""
+
+import dataclasses
+from pathlib import Path
+
+import pytest
+from packaging.version import Version
+
+from ct2serve.bundle.runtimes import NAMED_GPU_CODE, NAMED_RUNTIMES, required_cuda
+from ct2serve.bundle.runtimes import runtime_for_driver as image_for
+from ct2serve.bundle.stamp import Stamp
+from ct2serve.bundle.weights import Header
+from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.engine.host import Gpu, Host
+from ct2serve.core.models.folder import Folder
+from ct2serve.core.models.gate import judge
+
+H100, A100, RTX_4090, T4, GTX_980, K80 = (9, 0), (8, 0), (8, 9), (7, 5), (5, 2), (3, 7)
+CPU_HOST = Host(Version("4.9.4"), cpus=2)
+
+
+def host(image, driver, *cards):
+    release = NAMED_RUNTIMES[image]
+    return Host(
+        release,
+        cpus=2,
+        runtime_cuda=Version(required_cuda(release)),
+        driver_cuda=Version(driver),
+        gpus=tuple(Gpu(index, "Card", 2**34, *card) for index, card in enumerate(cards)),
+        cublas="libcublas.so",
+        gpu_code=NAMED_GPU_CODE[image],
+    )
+
+
+def bundle(release="4.9.4", oldest_runtime=None, **facts):
+    stamp = Stamp(
+        format_version=1,
+        converter="ct2-fairseq-converter",
+        converter_version=release,
+        required_cuda=required_cuda(Version(release)),
+        oldest_runtime=oldest_runtime,
+        binary_version=6,
+        spec_revision=7,
+        quantization="int8",
+        source={"location": "/data/old.pt"},
+        files={},
+        languages=[{"sources": ["en"], "targets": ["de"]}],
+        max_source_tokens=1024,
+        max_target_tokens=1024,
+        recipe={},
+    )
+    usual = {"stamp": stamp, "header": Header(6, "TransformerSpec", 7)}
+    return Folder(Path("/models/en-de"), **usual | facts)
+
+
+def verdict(on, folder=None, **settings):
+    return judge(ModelConfig(path="/models/en-de", **settings), folder or bundle(), on)
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        (bundle(), []),
+        (bundle("4.9.4+own"), []),
+        (bundle("4.10.0"), ["converter_version"]),
+        (bundle(header=Header(7, "", 0)), ["header"]),
+        (bundle(header=Header(6, "TransformerSpec", 8)), ["header"]),
+        (bundle(header=Header(6, "WhisperSpec", 3)), ["kind"]),
+        (bundle(unreadable=("Unknown.",)), ["stamp"]),
+        (bundle(misconfigured=("No tokenizer.",)), ["config"]),
+        (bundle("4.10.0", damage=("Cut short.",)), ["converter_version", "files"]),
+        (Folder(Path("/models/en-de"), exists=False), ["missing"]),
+    ],
+)
+def test_every_fault_of_a_folder_is_named(folder, expected):
+    assert codes(verdict(CPU_HOST, folder)) == expected
+
+
+def test_a_newer_converter_may_be_allowed_with_a_warning():
+    result = verdict(CPU_HOST, bundle("4.10.0"), allow_newer_converter=True)
+    assert not result.findings and "Check its output" in result.warnings[0]
+
+
+def test_a_changed_entry_is_cured_from_the_entry_and_keeps_its_runtime():
+    entry = {"from": "/data/new.pt", "runtime": "cuda11"}
+    result = verdict(CPU_HOST, bundle(mismatch="Its entry has changed."), convert=entry)
+    assert codes(result) == ["entry"]
+    assert "convert /data/new.pt" in result.cure and "--runtime 3.24.0" in result.cure
+
+
+@pytest.mark.parametrize(
+    ("driver", "card", "image"),
+    [
+        ("12.2", H100, "cuda11"),
+        ("12.7", H100, "cuda11"),
+        ("12.8", H100, "cuda12"),
+        ("12.2", A100, "cuda12"),
+        ("12.0", RTX_4090, "cuda12"),
+        ("12.8", (12, 0), "cuda12"),
+        ("12.8", GTX_980, "cuda11"),
+        ("12.2", (5, 0), "cuda11"),
+        ("11.4", K80, "cuda11"),
+        ("11.0", A100, "cuda11"),
+        ("11.4", (3, 0), "cuda10.2"),
+        ("10.2", T4, "cuda10.2"),
+        ("10.1", T4, None),
+    ],
+)
+def test_the_image_suits_the_driver_and_the_card(driver, card, image):
+    assert image_for(Version(driver), [card]) == image
+
+
+@pytest.mark.parametrize(
+    ("driver", "card", "words"),
+    [("12.2", H100, "CUDA 12.8 (driver 570 or later)"), ("12.8", GTX_980, "built for 5.3, 6.0")],
+)
+def test_a_card_without_code_is_refused_and_the_cure_works(driver, card, words):
+    refused = verdict(host("cuda12", driver, card), device="cuda")
+    assert codes(refused) == ["cuda"]
+    assert words in refused.reason and "the cuda11 image" in refused.reason
+    assert "--runtime 3.24.0 --force" in refused.cure
+
+    cured = verdict(host("cuda11", driver, card), bundle("3.24.0"), device="cuda")
+    assert not cured.findings and len(cured.gpus) == 1
+
+
+def test_auto_leaves_such_a_card_and_says_why():
+    result = verdict(host("cuda12", "12.2", H100))
+    assert (result.findings, result.gpus) == ((), ())
+    assert "holds no code for cuda:0" in result.device_reason
+
+
+def test_a_bundle_that_suits_the_other_runtime_needs_no_new_conversion():
+    result = verdict(host("cuda12", "12.2", H100), bundle("3.24.0"), device="cuda")
+    assert (codes(result), result.cure) == (["cuda"], None)
+
+
+def test_a_family_that_the_older_runtime_lacks_is_not_sent_to_convert():
+    result = verdict(host("cuda12", "12.2", H100), bundle(oldest_runtime="4.0"), device="cuda")
+    assert "Converting it again will not help" in result.cure
+
+
+def test_only_a_card_that_needs_compiling_gets_that_warning():
+    assert "CUDA_CACHE_PATH" in verdict(host("cuda12", "12.8", H100)).warnings[0]
+    assert verdict(host("cuda12", "12.8", RTX_4090)).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("device", "cards"), [("auto", [0]), ("cuda", [0]), ("all", [0, 1, 2]), ("cuda:2", [2])]
+)
+def test_the_device_chooses_the_cards(device, cards):
+    result = verdict(host("cuda12", "12.8", A100, T4, A100), device=device)
+    assert [gpu.index for gpu in result.gpus] == cards
+
+
+def test_only_the_cards_that_are_wanted_are_judged():
+    mixed = host("cuda12", "12.2", A100, H100)
+    assert not verdict(mixed, device="cuda").findings
+    assert "`device: [cuda:0]`" in verdict(mixed, device="all").reason
+
+
+def test_a_library_that_does_not_show_its_code_is_left_to_the_warm_up():
+    unknown = dataclasses.replace(host("cuda12", "12.2", H100), gpu_code=None)
+    assert not verdict(unknown, device="cuda").findings
+
+
+def test_all_is_refused_without_a_driver():
+    assert "no NVIDIA driver" in verdict(CPU_HOST, device="all").reason
