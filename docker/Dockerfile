@@ -15,10 +15,10 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && groupadd --gid 10001 ct2serve \
  && useradd --uid 10001 --gid 10001 --home-dir /tmp --no-create-home ct2serve \
- && install -d -o 10001 -g 10001 /data/models /data/state
+ && install -d -o 10001 -g 10001 /data/models /data/state /data/cuda-cache
 
 
-# --- What goes into /opt/ct2serve. The libraries come first, so a code change rebuilds little. ---
+# --- The contents of /opt/ct2serve. Libraries come first, so a code change rebuilds little. ---
 
 FROM system AS builder
 # For a package mirror, set both.
@@ -111,10 +111,15 @@ FROM server AS gpu-server
 # NVIDIA_REQUIRE_CUDA is left out. With it, an old driver would stop the container from starting,
 # and so stop ct2serve from naming the image that suits that driver.
 # The library path is where some Kubernetes device plugins mount the driver.
+# For a card that the runtime holds no machine code for, such as an H100, the driver compiles the
+# kernels at the first load. A volume at CUDA_CACHE_PATH keeps the result for later containers.
 ENV CT2SERVE_DEVICE=cuda \
+    CUDA_CACHE_PATH=/data/cuda-cache \
+    CUDA_CACHE_MAXSIZE=4294967296 \
     NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64
+VOLUME /data/cuda-cache
 
 FROM gpu-server AS cuda12
 COPY --from=cuda12-libraries /opt/ct2serve /opt/ct2serve

@@ -36,6 +36,7 @@ x-server: &server
   volumes:
     - models:/data/models:ro
     - state:/data/state
+    - cuda-cache:/data/cuda-cache  # the kernels that the driver has compiled, in the GPU images
   restart: unless-stopped
   stop_grace_period: 40s  # above the server's shutdown_grace
 
@@ -132,6 +133,7 @@ configs:
   cuda10.2: {file: "${MODELS_FILE:-./models/cuda10.2.yaml}"}
 
 volumes:
+  cuda-cache:
   models:
   state:
   prometheus:

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,24 @@ def test_a_read_only_server_has_the_folders_that_it_writes_to():
     for image in IMAGES:
         server = COMPOSE["services"][image]
         assert "/tmp" in server["tmpfs"] and "state:/data/state" in server["volumes"]
+
+
+def test_the_drivers_compile_cache_is_on_a_lasting_volume():
+    path = re.search(r"CUDA_CACHE_PATH=(\S+)", (DOCKER / "Dockerfile").read_text())[1]
+    for image in NAMED_RUNTIMES:
+        assert f"cuda-cache:{path}" in COMPOSE["services"][image]["volumes"]
+    assert "cuda-cache" in COMPOSE["volumes"]
+    (patch,) = yaml.safe_load((DOCKER / "kubernetes/gpu/kustomization.yaml").read_text())["patches"]
+    (server,) = yaml.safe_load(patch["patch"])["spec"]["template"]["spec"]["containers"]
+    assert {mount["mountPath"]: mount["name"] for mount in server["volumeMounts"]}[path] == "data"
+
+
+def test_the_build_is_given_every_folder_of_the_package():
+    project = tomllib.loads((DOCKER.parent / "pyproject.toml").read_text())
+    folders = project["tool"]["setuptools"]["package-dir"].values()
+    assert {f"!{each}" for each in folders} <= set(
+        (DOCKER.parent / ".dockerignore").read_text().split()
+    )
 
 
 def test_the_probes_pass_without_a_key(serve, bundle):

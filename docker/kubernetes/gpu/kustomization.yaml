@@ -18,3 +18,5 @@ patches:
                 resources:
                   requests: {cpu: "2", nvidia.com/gpu: 1}
                   limits: {nvidia.com/gpu: 1}
+                volumeMounts:  # a new pod finds the kernels that the driver compiled for the first
+                  - {name: data, mountPath: /data/cuda-cache, subPath: cuda-cache}
