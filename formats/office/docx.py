@@ -1,0 +1,132 @@
+"""Word documents."""
+
+import itertools
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.office import ooxml
+from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.language import Language
+from ct2serve.formats.office.nodes import Node
+from ct2serve.formats.office.package import Package
+from ct2serve.formats.office.word_paragraph import read_paragraph
+from ct2serve.formats.office.xmlstream import Rules
+
+_LOCATIONS = {
+    "header": "a header",
+    "footer": "a footer",
+    "footnotes": "the footnotes",
+    "endnotes": "the endnotes",
+    "comments": "the comments",
+    **dict.fromkeys(ooxml.DRAWINGS, "a chart or diagram"),
+}
+_LANGUAGE_ATTRIBUTES = {"western": "w:val", "asian": "w:eastAsia", "complex": "w:bidi"}
+# Word insists on the schema's order of properties. These are the ones that follow each of ours.
+_AFTER_LANG = (
+    "w:eastAsianLayout", "w:specVanish", "w:oMath", "w:rPrChange", "?:glow", "?:shadow",
+    "?:reflection", "?:textOutline", "?:textFill", "?:scene3d", "?:props3d", "?:ligatures",
+    "?:numForm", "?:numSpacing", "?:stylisticSets", "?:cntxtAlts",
+)  # fmt: skip
+_AFTER_RTL = ("w:cs", "w:em", "w:lang", *_AFTER_LANG)
+_AFTER_BIDI = (
+    "w:adjustRightInd", "w:snapToGrid", "w:spacing", "w:ind", "w:contextualSpacing",
+    "w:mirrorIndents", "w:suppressOverlap", "w:jc", "w:textDirection", "w:textAlignment",
+    "w:textboxTightWrap", "w:outlineLvl", "w:divId", "w:cnfStyle", "w:rPr", "w:sectPr",
+    "w:pPrChange",
+)  # fmt: skip
+
+
+def read(file: BinaryIO, options: FileOptions) -> Document:
+    package = Package(file, ".docx", options)
+    main = ooxml.main_part(package, "w:document")
+    others = list(ooxml.related(package, main, (*_LOCATIONS, "styles"), {main}))
+    has_styles = any(relation.kind == "styles" for relation in others)
+    # A content control may show a property, such as the title, which Word then fills in again.
+    shown_properties: set[str] = set()
+
+    def note_property(binding: Node) -> None:
+        for name in ("title", "subject", "description"):
+            if "coreProperties" in binding.get("w:xpath") and name in binding.get("w:xpath"):
+                shown_properties.add(f"dc:{name}")
+
+    def parts(editor: Editor) -> Iterator[Part]:
+        def text_rules(count_paragraphs: bool) -> Rules:
+            starts = {"w:dataBinding": note_property}
+            return _text_rules(editor, Rules(starts=starts), has_styles, count_paragraphs)
+
+        ooxml.report_embedded(package, main, editor, "the document")
+        yield Part(main, "the document", text_rules(count_paragraphs=True))
+        for _, kind, name in others:
+            if kind == "styles":
+                yield Part(name, "the styles", _style_rules(editor), declares_language=True)
+            else:
+                yield Part(name, _LOCATIONS[kind], text_rules(count_paragraphs=False))
+        shown = Rules(dict.fromkeys(shown_properties, editor.element))
+        yield from ooxml.properties_part(package, editor, shown)
+
+    return read_parts(package, options, parts)
+
+
+def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs: bool) -> Rules:
+    numbers = itertools.count(1)
+
+    def paragraph(node: Node) -> None:
+        if count_paragraphs:
+            editor.location = f"paragraph {next(numbers)}"
+        location = editor.location
+        rules.apply_inside(node)  # text boxes, descriptions of pictures, and languages
+        editor.location = location
+        changed = editor.paragraph(node, read_paragraph(node))
+        if editor.language and changed:
+            _set_direction(node, editor.language.right_to_left)
+        if editor.language and not has_styles:
+            for run in node.descendants("w:r"):
+                _set_language(run.ensure("w:rPr").ensure("w:lang", _AFTER_LANG), editor.language)
+
+    def numbered(kind: str) -> Rules:
+        count = itertools.count(1)
+
+        def start(note: Node) -> None:
+            if note.get("w:type") in ("", "normal"):  # the others are the lines above the notes
+                editor.location = f"{kind} {next(count)}"
+
+        return Rules(starts={f"w:{kind}": start})
+
+    rules = ooxml.drawing_rules(editor) | _language_rules(editor) | Rules({"w:p": paragraph}) | more
+    rules |= numbered("footnote") | numbered("endnote") | numbered("comment")
+    return rules
+
+
+def _language_rules(editor: Editor) -> Rules:
+    if not (language := editor.language):
+        return Rules()
+    return Rules(starts={"w:lang": lambda node: _set_language(node, language)})
+
+
+def _style_rules(editor: Editor) -> Rules:
+    """Make the target the default language, and that of every style that names one."""
+    rules = _language_rules(editor)
+
+    def styles(node: Node) -> None:
+        defaults = node.ensure("w:docDefaults").ensure("w:rPrDefault").ensure("w:rPr")
+        defaults.ensure("w:lang", _AFTER_LANG)
+        rules.apply_inside(node)
+
+    return Rules({"w:styles": styles})
+
+
+def _set_language(node: Node, language: Language) -> None:
+    node.set("w:val", language.locale)
+    node.set(_LANGUAGE_ATTRIBUTES[language.script_class], language.locale)
+
+
+def _set_direction(paragraph: Node, right_to_left: bool) -> None:
+    if right_to_left:
+        paragraph.ensure("w:pPr").ensure("w:bidi", _AFTER_BIDI).unset("w:val")
+        for run in paragraph.descendants("w:r"):
+            run.ensure("w:rPr").ensure("w:rtl", _AFTER_RTL).unset("w:val")
+    else:
+        for properties in paragraph.descendants("w:pPr", "w:rPr"):
+            if marker := properties.find("w:bidi") or properties.find("w:rtl"):
+                marker.set("w:val", "0")

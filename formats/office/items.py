@@ -1,0 +1,142 @@
+"""A paragraph of any format as a list of items: text, groups and atoms.
+
+Word's XML   <w:r>Press </w:r><w:r><w:b/>St</w:r><w:r><w:b/>art</w:r><w:r><w:drawing/></w:r>
+items        "Press ", Group(["Start"]), Atom(the picture)
+"""
+
+import enum
+import itertools
+import re
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+
+from ct2serve.formats.office.nodes import Content, Node
+
+_MOST_OPEN_RANGES = 8
+
+
+class Kind(enum.Enum):
+    WORD = enum.auto()  # plays a word's part, as a page number or a formula does
+    PICTURE = enum.auto()  # the same, but a sentence does not need it at its edge
+    MARK = enum.auto()  # has no width, as a bookmark
+    NOTE = enum.auto()  # belongs to the word before it, as a footnote's mark
+    LINE = enum.auto()  # a line break
+    BREAK = enum.auto()  # ends a sentence, as a tab does. Nothing moves across it.
+
+
+@dataclass(slots=True, eq=False)
+class Atom:
+    """Something in a paragraph that is kept as it is, though it may move with the words."""
+
+    kind: Kind
+    content: Content
+    opens: Hashable = None  # names the range that it starts, such as a comment's
+    closes: Hashable = None
+
+
+@dataclass(slots=True, eq=False)
+class Group:
+    """Items that stay together, such as a bold phrase, a link or the paragraph itself."""
+
+    items: list["Item"]
+    wrap: Callable[[Content], Content] = list  # puts the group's own XML around its content
+    write_text: Callable[[str], Content] | None = None  # by default, as in the group around it
+    style: Hashable = None  # neighbours of one style are merged
+    is_link: bool = False
+
+
+Item = str | Atom | Group
+
+
+def element(node: Node, items: list[Item], *path: Node) -> Group:
+    """The group for an element. `path` leads to the descendant that holds the items, if any."""
+
+    def wrap(content: Content) -> Content:
+        for parent, child in reversed(list(itertools.pairwise([node, *path]))):
+            content = [child.holding(content) if c is child else c for c in parent.children]
+        return [node.holding(content)]
+
+    return Group(items, wrap)
+
+
+def between(before: Content, items: list[Item], after: Content) -> Group:
+    return Group(items, lambda content: [*before, *content, *after])
+
+
+def text_of(item: Item) -> str:
+    if isinstance(item, Group):
+        return "".join(map(text_of, item.items))
+    return item if isinstance(item, str) else ""
+
+
+def split_text(text: str, kept: re.Pattern[str]) -> list[Item]:
+    """Text with a break for each match of the pattern, which must be one group."""
+    pieces = enumerate(kept.split(text))
+    return [Atom(Kind.BREAK, [piece]) if at % 2 else piece for at, piece in pieces if piece]
+
+
+def merged(items: Iterable[Item]) -> list[Item]:
+    """Join neighbours of one style, also across marks."""
+    result: list[Item] = []
+    last = -1  # the index of the last item that is no mark
+    for item in items:
+        before = result[last] if last >= 0 else None
+        if (
+            isinstance(item, Group)
+            and isinstance(before, Group)
+            and item.style is not None
+            and item.style == before.style
+        ):
+            before.items += [*result[last + 1 :], *item.items]
+            del result[last + 1 :]
+        else:
+            result.append(item)
+            if not (isinstance(item, Atom) and item.kind is Kind.MARK):
+                last = len(result) - 1
+    return result
+
+
+def with_ranges(items: list[Item], group: Callable[[Atom, list[Item], Atom], Group]) -> list[Item]:
+    """Make a group of what lies between the two marks of a range, so that they follow its words.
+
+    Ranges may cross, which groups cannot. The marks of such a range stay atoms.
+    """
+    result: list[Item] = []
+    opened: list[tuple[Atom, int]] = []
+    for item in items:
+        if isinstance(item, Atom) and item.closes:
+            starts = [at for at, (start, _) in enumerate(opened) if start.opens == item.closes]
+            if starts:
+                start, first = opened[starts[-1]]
+                del opened[starts[-1] :]
+                if text_of(Group(inner := result[first + 1 :])).strip():
+                    result[first:] = [group(start, inner, item)]
+                    continue
+        elif isinstance(item, Atom) and item.opens and len(opened) < _MOST_OPEN_RANGES:
+            opened.append((item, len(result)))
+        result.append(item)
+    return result
+
+
+def render(group: Group, write_text: Callable[[str], Content] = lambda text: [text]) -> Content:
+    write_text = group.write_text or write_text
+    content: Content = []
+    texts: list[str] = []
+
+    def add(nodes: Content) -> None:
+        if text := "".join(texts):
+            content.extend(write_text(text))
+        texts.clear()
+        content.extend(nodes)
+
+    for item in group.items:
+        if isinstance(item, Group):
+            add(render(item, write_text))
+            continue
+        for piece in item.content if isinstance(item, Atom) else [item]:
+            if isinstance(piece, str):
+                texts.append(piece)
+            else:
+                add([piece])
+    add([])
+    return group.wrap(content)

@@ -1,0 +1,162 @@
+"""A paragraph of an OpenDocument file as items."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from ct2serve.formats.office.items import (
+    Atom,
+    Group,
+    Item,
+    Kind,
+    between,
+    element,
+    merged,
+    text_of,
+    with_ranges,
+)
+from ct2serve.formats.office.nodes import Content, Node, usual_name
+from ct2serve.formats.office.runs import is_index
+
+# Elements whose text is part of the sentence. Any other element with text is a field.
+_CONTAINERS = ("text:span", "text:a", "text:meta", "text:ruby", "text:ruby-base")
+_KINDS = {
+    "text:tab": Kind.BREAK,
+    "text:number": Kind.BREAK,
+    "text:line-break": Kind.LINE,
+    "text:note": Kind.NOTE,
+    "text:note-ref": Kind.NOTE,
+    "text:page-number": Kind.WORD,
+}
+_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
+_SPACES = re.compile(r"((?<= ) +)")
+_PLAIN: frozenset[tuple[str, str]] = frozenset()
+_MOST_STYLES = 100_000
+
+
+class TextStyles:
+    """What the styles of a part look like.
+
+    LibreOffice gives the text of each editing session a style of its own, and so cuts a sentence
+    into spans that look the same.
+    """
+
+    def __init__(self) -> None:
+        self._looks: dict[str, int] = {}
+        self._indexes: set[str] = set()
+
+    def add(self, style: Node) -> None:
+        if style.get("style:family") != "text" or len(self._looks) >= _MOST_STYLES:
+            return
+        name, properties = style.get("style:name"), style.find("style:text-properties") or Node("")
+        named = {usual_name(key): value for key, value in properties.attributes.items()}
+        named["parent"] = style.get("style:parent-style-name")
+        seen = (pair for pair in named.items() if pair[1] and not _is_unseen(pair[0]))
+        self._looks[name] = hash(frozenset(seen))
+        if not properties.get("style:text-position").startswith("0") and (
+            "style:text-position" in named
+        ):
+            self._indexes.add(name)
+
+    def look(self, span: Node) -> Hashable:
+        """Equal for spans that look the same, and None for one that looks like no span at all."""
+        name = span.get("text:style-name")
+        look = self._looks.get(name, (name, span.get("text:class-names")))
+        return None if look == hash(_PLAIN) else look
+
+    def is_raised_or_lowered(self, span: Node) -> bool:
+        return span.get("text:style-name") in self._indexes
+
+
+def _is_unseen(attribute: str) -> bool:
+    return attribute.startswith(("officeooo:", "xmlns")) or any(
+        word in attribute for word in ("language", "country")
+    )
+
+
+def read_paragraph(paragraph: Node, styles: TextStyles) -> Group:
+    return Group(_Reader(styles).content(paragraph))
+
+
+class _Reader:
+    """Reads one paragraph. White space after white space does not count, even across spans."""
+
+    def __init__(self, styles: TextStyles) -> None:
+        self._styles = styles
+        self._after_space = True
+
+    def content(self, parent: Node) -> list[Item]:
+        items = [item for child in parent.children for item in self._items(child)]
+        ranges = with_ranges(
+            items, lambda a, inner, b: between(a.content, merged(inner), b.content)
+        )
+        return merged(ranges)
+
+    def _items(self, node: Node | str) -> Iterator[Item]:
+        if isinstance(node, str):
+            text = _WHITE_SPACE.sub(" ", node)
+            if text := text.removeprefix(" " if self._after_space else ""):
+                self._after_space = text.endswith(" ")
+                yield text
+        elif node.name == "text:s":
+            self._after_space = False
+            yield " " if node.get("text:c") in ("", "1") else Atom(Kind.BREAK, [node])
+        elif node.name == "text:ruby" and (base := node.find("text:ruby-base")):
+            yield element(node, self.content(base), base)
+        elif node.name == "text:span":
+            yield from self._span(node)
+        elif node.name in _CONTAINERS:
+            group = element(node, self.content(node))
+            group.is_link = node.name == "text:a"
+            yield group
+        elif node.name != "text:soft-page-break":  # it would be wrong for the translation
+            atom = _atom(node)
+            self._after_space &= atom.kind is Kind.MARK
+            yield atom
+
+    def _span(self, span: Node) -> Iterator[Item]:
+        group = element(span, self.content(span))
+        group.style = self._styles.look(span)
+        only = group.items[0] if len(group.items) == 1 else None
+        if group.style is None:
+            yield from group.items
+        elif isinstance(only, Atom) and not (only.opens or only.closes):
+            yield Atom(only.kind, [span])
+        elif self._styles.is_raised_or_lowered(span) and is_index(text_of(group)):
+            yield Atom(Kind.NOTE, [span])
+        else:
+            yield group
+
+
+def _atom(node: Node) -> Atom:
+    name = node.name
+    label = node.get("text:name") or node.get("office:name") or node.get("text:change-id")
+    if label and name.endswith("-end"):
+        return Atom(Kind.MARK, [node], closes=(name.removesuffix("-end"), label))
+    if label and (name.endswith("-start") or name == "office:annotation"):
+        return Atom(Kind.MARK, [node], opens=(name.removesuffix("-start"), label))
+    if name.startswith("draw:"):
+        floats = node.get("text:anchor-type") not in ("", "as-char")
+        return Atom(Kind.MARK if floats else Kind.PICTURE, [node])
+    is_field = name.startswith("presentation:") or (name.startswith("text:") and node.children)
+    return Atom(_KINDS.get(name, Kind.WORD if is_field else Kind.MARK), [node])
+
+
+def spell_spaces(parent: Node, after_space: bool = True) -> bool:
+    """Write each space that a reader would skip as `text:s`. True if the content ends in one."""
+    content: Content = []
+    for child in parent.children:
+        if isinstance(child, Node):
+            if child.name in _CONTAINERS:
+                after_space = spell_spaces(child, after_space)
+            else:
+                after_space &= _atom(child).kind is Kind.MARK and child.name != "text:s"
+            content.append(child)
+            continue
+        for at, piece in enumerate(_SPACES.split(" " * after_space + child)):
+            if at % 2:
+                content += [parent.new("text:s") for _ in piece]
+            else:
+                content.append(piece[after_space and at == 0 :])
+        after_space = child.endswith(" ")
+    parent.children = content
+    return after_space

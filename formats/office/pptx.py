@@ -1,0 +1,75 @@
+"""PowerPoint presentations."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.office import ooxml
+from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.nodes import Node
+from ct2serve.formats.office.package import Package
+from ct2serve.formats.office.xmlstream import Rules, scan
+
+_OF_A_SLIDE = {
+    "notesSlide": "the notes of {}",
+    "comments": "the comments on {}",
+    **dict.fromkeys(ooxml.DRAWINGS, "{}"),
+}
+_TEMPLATES = ("slideMaster", "slideLayout", "notesMaster", "handoutMaster")
+
+
+def read(file: BinaryIO, options: FileOptions) -> Document:
+    package = Package(file, ".pptx", options)
+    main = ooxml.main_part(package, "p:presentation")
+    slides = _slides(package, main)
+
+    def parts(editor: Editor) -> Iterator[Part]:
+        rules = ooxml.drawing_rules(editor) | Rules({"p:text": editor.element})
+        seen = {main, *slides}
+        for number, slide in enumerate(slides, 1):
+            location = f"slide {number}"
+            ooxml.report_embedded(package, slide, editor, location)
+            yield Part(slide, location, rules)
+            for _, kind, name in ooxml.related(package, slide, _OF_A_SLIDE, seen):
+                yield Part(name, _OF_A_SLIDE[kind].format(location), rules)
+        for relation in ooxml.related(package, main, (*_TEMPLATES, *ooxml.DRAWINGS), seen):
+            yield Part(relation.part, "a slide master or layout", _without_prompts(rules))
+        yield Part(main, "the presentation", _language_rules(editor), declares_language=True)
+        yield from ooxml.properties_part(package, editor, Rules())
+
+    return read_parts(package, options, parts)
+
+
+def _slides(package: Package, main: str) -> list[str]:
+    """The slides' parts, in the order in which they are shown."""
+    unlisted = {r.id: r.part for r in ooxml.relations(package, main) if r.kind == "slide"}
+    listed: list[str] = []
+
+    def add(node: Node) -> None:
+        if part := unlisted.pop(node.get("r:id"), None):
+            listed.append(part)
+
+    scan(package, main, Rules(starts={"p:sldId": add}))
+    return list(dict.fromkeys([*listed, *unlisted.values()]))
+
+
+def _without_prompts(rules: Rules) -> Rules:
+    """A layout's placeholders say "Click to add a title", which no slide shows. Footers do show."""
+
+    def shape(node: Node) -> None:
+        placeholder = next(node.descendants("p:ph"), None)
+        if not placeholder or placeholder.get("type") in ("ftr", "hdr"):
+            rules.apply_inside(node)
+
+    return rules | Rules({"p:sp": shape})
+
+
+def _language_rules(editor: Editor) -> Rules:
+    """Set the language of text that is typed later."""
+
+    def default_style(node: Node) -> None:
+        if editor.language:
+            defaults = node.ensure("a:defPPr").ensure("a:defRPr", before=["a:extLst"])
+            defaults.set("lang", editor.language.locale)
+
+    return Rules({"p:defaultTextStyle": default_style})

@@ -1,0 +1,152 @@
+"""A paragraph of a Word document as items."""
+
+from collections.abc import Iterator
+
+from ct2serve.formats.office.items import (
+    Atom,
+    Group,
+    Item,
+    Kind,
+    between,
+    element,
+    render,
+    text_of,
+    with_ranges,
+)
+from ct2serve.formats.office.nodes import Content, Node
+from ct2serve.formats.office.runs import alone, paragraph_of, run_text, with_own_look
+
+# Elements whose runs are part of the sentence.
+_CONTAINERS = ("w:hyperlink", "w:ins", "w:moveTo", "w:smartTag", "w:customXml", "w:dir", "w:bdo")
+# Word computes these again, and they would be wrong for the translation.
+_STALE = ("w:proofErr", "w:lastRenderedPageBreak")
+_HYPHENS = {"w:softHyphen": "", "w:noBreakHyphen": "\u2011"}
+_KINDS = {
+    **dict.fromkeys(("w:pPr", "w:tab", "w:ptab"), Kind.BREAK),
+    **dict.fromkeys(("w:fldChar", "w:instrText"), Kind.BREAK),  # unless `_with_fields` takes them
+    **dict.fromkeys(("w:br", "w:cr"), Kind.LINE),
+    **dict.fromkeys(("w:footnoteReference", "w:endnoteReference"), Kind.NOTE),
+    **dict.fromkeys(("w:drawing", "w:pict", "w:sym", "?:AlternateContent"), Kind.PICTURE),
+    **dict.fromkeys(("m:oMath", "m:oMathPara", "w:object", "w:pgNum", "w:sdt"), Kind.WORD),
+}
+# Fields whose result is text to translate. The result of any other is a number, date or name.
+_TEXT_FIELDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
+# Content controls whose text is one of a fixed set of values.
+_CHOICES = ("w:dropDownList", "w:comboBox", "w:date", "w:citation")
+
+
+def read_paragraph(paragraph: Node) -> Group:
+    return paragraph_of(paragraph, _content(paragraph))
+
+
+def _content(parent: Node) -> list[Item]:
+    def range_group(start: Atom, items: list[Item], end: Atom) -> Group:
+        return with_own_look(between(start.content, items, end.content))
+
+    items = [item for child in parent.elements() for item in _items(child)]
+    return with_ranges(_with_fields(items), range_group)
+
+
+def _items(node: Node) -> Iterator[Item]:
+    name = node.name
+    if name == "w:r":
+        yield from _run(node)
+    elif name in _CONTAINERS:
+        yield _container(node, is_link=name == "w:hyperlink")
+    elif name == "w:fldSimple":
+        field = _keyword(node.get("w:instr"))
+        if field in _TEXT_FIELDS:
+            yield _container(node, is_link=field == "HYPERLINK")
+        else:
+            yield Atom(Kind.WORD, [node])
+    elif name == "w:sdt" and (inner := node.find("w:sdtContent")):
+        if any(node.descendants("?:checkbox")):
+            yield Atom(Kind.PICTURE, [node])
+        elif (settings := node.find("w:sdtPr")) and any(settings.descendants(*_CHOICES)):
+            yield Atom(Kind.WORD, [node])
+        else:
+            yield _container(node, inner)
+    elif name.endswith("Start"):
+        yield Atom(Kind.MARK, [node], opens=(name.removesuffix("Start"), node.get("w:id")))
+    elif name.endswith("End"):
+        yield Atom(Kind.MARK, [node], closes=(name.removesuffix("End"), node.get("w:id")))
+    elif name not in (*_STALE, "w:smartTagPr", "w:customXmlPr"):  # `_container` writes those
+        yield Atom(_KINDS.get(name, Kind.MARK), [node])
+
+
+def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
+    group = with_own_look(element(node, _content(path[-1] if path else node), *path))
+    group.is_link = is_link
+    if properties := node.find(f"{node.name}Pr") if not path else None:
+        wrap = group.wrap
+        group.wrap = lambda content: wrap([properties, *content])
+    return group
+
+
+def _run(run: Node) -> Iterator[Item]:
+    for child in run.elements():
+        name = child.name
+        if name == "w:t":
+            yield from run_text(run, "w:t", child.text)
+        elif name in _HYPHENS:
+            yield from run_text(run, "w:t", _HYPHENS[name])
+        elif name == "w:ruby" and (base := child.find("w:rubyBase")):
+            yield _container(alone(run, child), child, base)
+        elif name != "w:rPr" and name not in _STALE:
+            yield Atom(_kind_in_run(child), [alone(run, child)])
+
+
+def _kind_in_run(node: Node) -> Kind:
+    kind = _KINDS.get(node.name, Kind.MARK)
+    if kind is Kind.LINE and node.get("w:type") in ("page", "column"):
+        return Kind.BREAK
+    if kind is Kind.PICTURE and any(node.descendants("wp:anchor")):
+        return Kind.MARK  # it floats, and takes no room in the line
+    return kind
+
+
+def _with_fields(items: list[Item]) -> list[Item]:
+    """Make one item of each field: its start, instruction, separator, result and end.
+
+    The pieces of a field that goes on in another paragraph stay breaks, and so keep their order.
+    """
+    result: list[Item] = []
+    starts: list[int] = []
+    for item in items:
+        result.append(item)
+        if (role := _field_role(item)) == "begin":
+            starts.append(len(result) - 1)
+        elif role == "end" and starts:
+            start = starts.pop()
+            result[start:] = [_field(result[start:])]
+    return result
+
+
+def _field(items: list[Item]) -> Item:
+    roles = list(map(_field_role, items))
+    if "separate" not in roles:
+        return Atom(Kind.MARK, _xml(items))  # it shows no text, as an index entry does not
+    shown = roles.index("separate") + 1
+    head = _xml(items[:shown])
+    field = _keyword("".join(n.text for n in Node("", {}, head).descendants("w:instrText")))
+    if field not in _TEXT_FIELDS or not text_of(Group(items[shown:])).strip():
+        return Atom(Kind.NOTE if field == "NOTEREF" else Kind.WORD, _xml(items))
+    group = with_own_look(between(head, items[shown:-1], _xml(items[-1:])))
+    group.is_link = field == "HYPERLINK"
+    return group
+
+
+def _field_role(item: Item) -> str:
+    if isinstance(item, Atom) and item.kind is Kind.BREAK:
+        run = item.content[0]
+        if isinstance(run, Node) and (character := run.find("w:fldChar")):
+            return character.get("w:fldCharType")
+    return ""
+
+
+def _keyword(instruction: str) -> str:
+    return next(iter(instruction.upper().split()), "")
+
+
+def _xml(items: list[Item]) -> Content:
+    return render(Group(items))
