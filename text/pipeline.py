@@ -2,9 +2,9 @@
 
 import re
 
-from ct2serve.text import inline, sentence
+from ct2serve.text import inline, markup, sentence
 from ct2serve.text.outcome import Outcome, combine, fixed
-from ct2serve.text.passage import TAG, Passage, read_plain
+from ct2serve.text.passage import TAG, Passage
 from ct2serve.text.protect import spans
 from ct2serve.text.scripts import joiner
 from ct2serve.text.split import layout
@@ -28,7 +28,7 @@ def translate(text: str, task: Task) -> Steps[Translated]:
     ):
         outcome = yield from sentence.translate(text, task)
     else:
-        outcome = yield from _passage(_read(text, task), task)
+        outcome = yield from markup.translate(text, task, lambda passage: _passage(passage, task))
     warnings = _few(outcome.warnings) if outcome.warnings else ()
     if not task.alternatives:
         return Translated(outcome.text, warnings)
@@ -40,20 +40,15 @@ def translate(text: str, task: Task) -> Steps[Translated]:
     return Translated(best.text, warnings, alternatives, best.score)
 
 
-def _read(text: str, task: Task) -> Passage:
-    if task.format == "text":
-        passage = read_plain(text)
-        if task.join_lines:
-            passage = layout.join_lines(passage)
-    else:
-        from ct2serve.text.markup.reader import read_markup
-
-        passage = read_markup(text, task)
+def _prepared(passage: Passage, task: Task) -> Passage:
+    if task.format == "text" and task.join_lines:
+        passage = layout.join_lines(passage)
     # In text that comes tokenised, `@@` and `&apos;` are meant for the model.
     return spans.protect(passage, task.glossary, patterns=not task.codec.pretokenized)
 
 
 def _passage(passage: Passage, task: Task) -> Steps[Outcome]:
+    passage = _prepared(passage, task)
     codec, length = task.codec, len(passage.reading)
     split = task.split_sentences and not codec.pretokenized
     ranges = list(layout.segments(passage, codec.source if split else None))

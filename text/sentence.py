@@ -24,6 +24,11 @@ _IN_PARTS = Notice(
 
 
 def translate(text: str, task: Task) -> Steps[Outcome]:
+    return (yield from draft(text, task))
+
+
+def draft(text: str, task: Task) -> Steps[Outcome]:
+    """Translate without the last check. This is for hints, whose text is thrown away."""
     codec = task.codec
     alphabet = alphabet_of(codec)
     shouted = capitals.is_shouted(text) and not codec.pretokenized

@@ -74,7 +74,7 @@ _NOT_TAGS = re.compile(f"[^{TAG}]+")
 
 
 def protect(passage: Passage, glossary: Glossary | None, patterns: bool = True) -> Passage:
-    spans = _paired(passage.reading) if patterns else []
+    spans = find(passage.reading) if patterns else []
     if glossary:
         spans = _merged(spans, _terms(passage, glossary))
     return passage.replace(spans)
@@ -87,7 +87,7 @@ def _found(reading: str) -> Iterator[regex.Match[str]]:
             yield from _SPAN.finditer(text, *line.span())
 
 
-def _paired(reading: str) -> list[Span]:
+def find(reading: str) -> list[Span]:
     """Tags typed in plain text, as subtitles and interface strings have, are tags if they pair."""
     spans: list[Span] = []
     opened: list[tuple[str, int]] = []
