@@ -1,5 +1,12 @@
-"""The `Plural-Forms` header of a gettext catalogue, by language."""
+"""The plural forms of each language, as the `Plural-Forms` header of gettext gives them."""
 
+from collections.abc import Collection
+
+from ct2serve.bundle.errors import quoted
+from ct2serve.text.scripts import bare_code
+from ct2serve.text.task import Notice
+
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _TEENS = "(n%100<10 || n%100>=20)"
 _RULES = {
     "nplurals=1; plural=0;": "id ja jv km ko lo ms my th vi yue zh",
@@ -23,3 +30,22 @@ _RULES = {
     "n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5);": "ar",
 }
 PLURAL_FORMS = {language: rule for rule, names in _RULES.items() for language in names.split()}
+
+
+def plural_forms(language: str) -> str:
+    """The header's value, or an empty string for a language that is not in the table."""
+    exact = PLURAL_FORMS.get(language.lower().replace("_", "-"))
+    return exact or PLURAL_FORMS.get(bare_code(language), "")
+
+
+def missing_forms(categories: Collection[str], target: str) -> Notice | None:
+    """A warning if a message with these plural categories, such as "one", has too few."""
+    needed = int(plural_forms(target).removeprefix("nplurals=")[:1] or 0)
+    found = sum(name in categories for name in CATEGORIES)
+    if needed <= 2 or "other" not in categories or found >= needed:
+        return None
+    return Notice(
+        "missing_plural_forms",
+        f"The language {quoted(target)} has {needed} plural forms, and this message has {found}. "
+        "Add the missing ones to each plural of the file, or some numbers get the wrong form.",
+    )

@@ -1,127 +1,168 @@
-"""gettext catalogues. Only `msgstr` lines change, so a diff shows the translations alone."""
+"""gettext catalogues. Translations are added and marked, and those of a person are kept."""
 
+import functools
 import gettext
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed, split_lines
-from ct2serve.formats.plurals import PLURAL_FORMS
-from ct2serve.text.scripts import bare_code
+from ct2serve.formats.codes import double_new_percents, printf_directives
+from ct2serve.formats.document import FileOptions, TextDocument, Unit
+from ct2serve.formats.edits import LINE_END, Edits
+from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
+from ct2serve.formats.plurals import plural_forms
+from ct2serve.formats.po_syntax import Entry, read_entries, rows, spelled
 
-_FIELD = re.compile(r'(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*"((?:[^"\\]|\\.)*+)"')
-_ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
-_ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
-_ESCAPES = str.maketrans({plain: "\\" + letter for letter, plain in _ESCAPED.items()})
+MACHINE_COMMENT = "# Machine translation by ct2serve"
+
 _PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
+_NAMED_PLACEHOLDER = re.compile(r"\{[^{}]*\}|\$\w+|%\d")
+_PRINTF_FLAG = re.compile(
+    r"(?:awk|c|gcc-internal|java-printf|javascript|lua|objc|perl|php|python|ruby|tcl)-format"
+)
+# These ask for the names of the translators, and not for a translation.
+_CREDITS = (
+    "translator-credits",
+    "translator_credits",
+    "NAME OF TRANSLATORS",
+    "EMAIL OF TRANSLATORS",
+)
 
 
-@dataclass
-class _Entry:
-    line: int
-    fields: dict[str, list[str]] = field(default_factory=dict)
-    answer: range = range(0)  # the lines of its `msgstr` fields
+class _Form(NamedTuple):
+    """The numbers that one plural form of a language serves."""
 
-    def __getitem__(self, name: str) -> str:
-        return "".join(self.fields.get(name, ()))
-
-    @property
-    def is_header(self) -> bool:
-        return not self["msgid"] and "msgctxt" not in self.fields
-
-    @property
-    def is_translated(self) -> bool:
-        return any(self[name] for name in self.fields if name.startswith("msgstr"))
+    has_one: bool
+    has_several: bool
 
 
 def parse(text: str, options: FileOptions) -> TextDocument:
-    target = options.target
     """Translations that are there already stay, unless the header names another language."""
-    lines = split_lines(text)
-    entries = _entries([line for line, _ in lines])
+    edits = Edits(text)
+    entries = read_entries(edits)
     header = next((entry for entry in entries if entry.is_header), None)
-    settings = header["msgstr"] if header else ""
-    language = _setting(settings, "Language").partition("@")[0]
-    foreign = bool(language) and bare_code(language) != bare_code(target)
-    wanted = [e for e in entries if e["msgid"] and (foreign or not e.is_translated)]
-    if foreign or not language:
-        settings = _with_setting(settings, "Language", target.replace("-", "_"))
-    if foreign or not _PLURAL_RULE.match(_setting(settings, "Plural-Forms")):
-        rule = PLURAL_FORMS.get(target.lower().replace("_", "-"))
-        rule = rule or PLURAL_FORMS.get(bare_code(target), "")
-        settings = _with_setting(settings, "Plural-Forms", rule)
-    # Both the server and `ct2serve translate` write UTF-8.
-    if not _setting(settings, "Content-Type").lower().endswith("utf-8"):
-        settings = _with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
-    has_plurals = any("msgid_plural" in entry.fields for entry in wanted)
-    singular = _singular_forms(settings, target) if has_plurals else []
-    texts = [e[name] for e in wanted for name in ("msgid", "msgid_plural") if name in e.fields]
-    newline = next((end for _, end in lines if end), "\n")
-
-    def render(translations: Sequence[str]) -> str:
-        written = [line + end for line, end in lines]
-
-        def fill(entry: _Entry, answer: list[str]) -> None:
-            text = newline.join(answer) + lines[entry.answer[-1]][1]
-            written[entry.answer.start : entry.answer.stop] = [text, *[""] * len(entry.answer[1:])]
-
-        remaining = iter(translations)
-        for entry in wanted:
-            one = next(remaining)
-            if "msgid_plural" not in entry.fields:
-                fill(entry, _field("msgstr", one))
-                continue
-            many = next(remaining)
-            forms = [_field(f"msgstr[{n}]", one if s else many) for n, s in enumerate(singular)]
-            fill(entry, [line for form in forms for line in form])
-        if header and settings != header["msgstr"]:
-            fill(header, _field("msgstr", settings))
-        elif entries and not header:
-            written.insert(0, newline.join(['msgid ""', *_field("msgstr", settings), "", ""]))
-        return "".join(written)
-
-    units = [Unit(text, "text", f"text {number}") for number, text in enumerate(texts, 1)]
-    return TextDocument(units, render)
-
-
-def _entries(lines: list[str]) -> list[_Entry]:
-    entries: list[_Entry] = []
-    name = None
-    for index, line in enumerate(map(str.strip, lines)):
-        if not line or line.startswith("#"):
-            continue
-        found = _FIELD.fullmatch(line)
-        if not found or not (name := found[1] or name):
-            expected = "Expected msgid, msgstr, a string in quotation marks or a comment."
-            raise malformed("PO", index + 1, f"is {quoted(line)}. {expected}")
-        if found[1] in ("msgctxt", "msgid") and (not entries or entries[-1].answer):
-            entries.append(_Entry(index + 1))
-        if not entries or found[1] in entries[-1].fields:
-            raise malformed("PO", index + 1, f"has a {name} too many. Give each msgid one msgstr.")
-        entry = entries[-1]
-        try:
-            entry.fields.setdefault(name, []).append(_ESCAPE.sub(_unescape, found[2]))
-        except (KeyError, ValueError):
-            raise malformed("PO", index + 1, r"has a bad escape. A backslash is \\.") from None
-        if name.startswith("msgstr"):
-            entry.answer = range(entry.answer.start if entry.answer else index, index + 1)
+    old = header["msgstr"] if header else ""
+    language = _setting(old, "Language")
+    foreign = is_language(language) and not same_language(language, options.target)
+    # A catalogue in the source language holds the texts to translate, and its msgids may be keys.
+    keyed = foreign and is_source(language, options)
+    settings = _new_settings(old, options.target, foreign)
+    if header:
+        _change_header(edits, header, settings)
+    elif entries:
+        lines = ['msgid ""', spelled("msgstr", rows(settings), edits.newline), "", ""]
+        edits.replace(0, 0, edits.newline.join(lines))
     for entry in entries:
-        if not entry.answer or "msgid" not in entry.fields:
-            raise malformed("PO", entry.line, "begins an entry that lacks its msgid or msgstr.")
-    return entries
+        if not entry["msgid"]:
+            continue
+        forms = _forms(settings) if "msgid_plural" in entry.fields else ()
+        kept = [] if foreign or "fuzzy" in entry.flags else [t.value for t in entry.translations]
+        if kept and all(kept) and len(kept) >= len(forms or ()):
+            continue
+        if forms is None:
+            raise _no_plural_rule(options.target)
+        if foreign and not keyed and any(each.value for each in entry.translations):
+            edits.warn(_location(edits, entry), replaced_notice(language, options.target))
+        if entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
+            sources = (keyed and _own_texts(entry, old)) or (entry["msgid"], entry["msgid_plural"])
+            _fill(edits, entry, _source_of_each_form(*sources, forms), kept)
+            _mark(edits, entry, options.fuzzy)
+        elif foreign:
+            edits.replace(entry.translations[0].start, entry.translations[-1].end, 'msgstr ""')
+    return edits.document()
 
 
-def _unescape(found: re.Match[str]) -> str:
-    if not found[1]:
-        return _ESCAPED[found[2]]
-    codes = found[1].split("\\")[1:]
-    return bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes).decode()
+def _location(edits: Edits, entry: Entry) -> str:
+    return f"line {edits.line(entry.fields['msgid'].start)}"
 
 
-def _field(name: str, value: str) -> list[str]:
-    rows = [f'"{row.translate(_ESCAPES)}"' for row in re.findall(r"[^\n]*\n|[^\n]+", value)]
-    return [f"{name} {rows[0]}"] if len(rows) == 1 else [f'{name} ""', *rows]
+def _own_texts(entry: Entry, settings: str) -> tuple[str, str] | None:
+    """The singular and the plural that an entry in the source language gives, if it does."""
+    values = [each.value for each in entry.translations]
+    if not all(values) or "fuzzy" in entry.flags:
+        return None
+    pairs = zip(values, _forms(settings) or (), strict=False)
+    return next((value for value, form in pairs if form.has_one), values[0]), values[-1]
+
+
+def _source_of_each_form(one: str, many: str, forms: Sequence[_Form]) -> list[str]:
+    """In Russian the form for 1 also serves 21, so it cannot be "One file"."""
+    if not forms:
+        return [one]
+    shows_number = _placeholders(one) >= _placeholders(many)
+    takes_singular = [
+        form.has_one and len(forms) > 1 and (shows_number or not form.has_several) for form in forms
+    ]
+    return [one if singular else many for singular in takes_singular]
+
+
+def _placeholders(text: str) -> set[str]:
+    return printf_directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
+
+
+def _fill(edits: Edits, entry: Entry, sources: list[str], kept: list[str]) -> None:
+    """Write each form that has no translation to keep."""
+    kept = [*kept, *[""] * len(sources)]
+    wanted = list(dict.fromkeys(s for s, old in zip(sources, kept, strict=False) if not old))
+    is_printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
+    fields = entry.translations
+
+    def write(*translations: str) -> str:
+        written = []
+        for index, source in enumerate(sources):
+            if kept[index]:
+                written.append(edits.text[fields[index].start : fields[index].end])
+                continue
+            new = translations[wanted.index(source)]
+            new = double_new_percents(source, new) if is_printf else new
+            name = f"msgstr[{index}]" if "msgid_plural" in entry.fields else "msgstr"
+            written.append(spelled(name, rows(new), edits.newline))
+        return edits.newline.join(written)
+
+    units = [Unit(source, "text", _location(edits, entry)) for source in wanted]
+    edits.fill(fields[0].start, fields[-1].end, units, write)
+
+
+def _mark(edits: Edits, entry: Entry, fuzzy: bool) -> None:
+    """Say that a machine wrote the entry. What was noted about its old translation goes."""
+    comments = [comment for comment in entry.comments if _begins_line(edits, comment.start())]
+    if all(comment[0].strip() != MACHINE_COMMENT for comment in comments):
+        # gettext writes the translator's comments first, and then those of its tools.
+        tools = (c.start() for c in comments if c[0].startswith(("#.", "#:", "#,", "#|")))
+        _insert_line(edits, next(tools, entry.start), MACHINE_COMMENT)
+    _set_fuzzy(edits, entry, fuzzy)
+    for comment in comments:
+        if comment[0].startswith("#|"):
+            _remove(edits, comment)
+
+
+def _set_fuzzy(edits: Edits, entry: Entry, fuzzy: bool) -> None:
+    if ("fuzzy" in entry.flags) == fuzzy:
+        return
+    flags = ["fuzzy"] * fuzzy + [flag for flag in entry.flags if flag != "fuzzy"]
+    lines = [comment for comment in entry.comments if comment[0].startswith("#,")]
+    if flags and lines:
+        edits.replace(*lines.pop().span(), "#, " + ", ".join(flags))
+    elif flags:
+        _insert_line(edits, entry.start, "#, fuzzy")
+    for comment in lines:
+        _remove(edits, comment)
+
+
+def _begins_line(edits: Edits, offset: int) -> bool:
+    return not edits.text[max(edits.line_start(offset), offset - 80) : offset].strip()
+
+
+def _insert_line(edits: Edits, offset: int, line: str) -> None:
+    edits.replace(
+        offset, offset, edits.newline * (not _begins_line(edits, offset)) + line + edits.newline
+    )
+
+
+def _remove(edits: Edits, comment: re.Match[str]) -> None:
+    line_end = LINE_END.match(edits.text, comment.end())
+    edits.replace(comment.start(), (line_end or comment).end(), "")
 
 
 def _setting(settings: str, name: str) -> str:
@@ -135,17 +176,48 @@ def _with_setting(settings: str, name: str, value: str) -> str:
     return changed if count else (settings.rstrip("\n") + "\n" + row).lstrip("\n")
 
 
-def _singular_forms(settings: str, target: str) -> list[bool]:
-    """For each plural form, whether it takes the translation of the singular."""
-    rule = _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))
+def _new_settings(settings: str, target: str, foreign: bool) -> str:
+    if foreign or not is_language(_setting(settings, "Language")):
+        settings = _with_setting(settings, "Language", target.replace("-", "_"))
+    if foreign or not _PLURAL_RULE.match(_setting(settings, "Plural-Forms")):
+        settings = _with_setting(settings, "Plural-Forms", plural_forms(target))
+    if not _setting(settings, "Content-Type").lower().endswith("utf-8"):
+        settings = _with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
+    return settings
+
+
+def _change_header(edits: Edits, header: Entry, settings: str) -> None:
+    if settings == header["msgstr"]:
+        return
+    field = header.translations[0]
+    # A long setting that did not change stays wrapped as it was.
+    wrapped: dict[str, list[str]] = {}
+    waiting: list[str] = []
+    for piece in filter(None, field.pieces):
+        waiting.append(piece)
+        if piece.endswith("\n"):
+            wrapped["".join(waiting)], waiting = waiting, []
+    pieces = [piece for row in rows(settings) for piece in wrapped.get(row, [row])]
+    edits.replace(field.start, field.end, spelled("msgstr", pieces, edits.newline))
+    # A template's header is marked as fuzzy, and some tools then skip the whole catalogue.
+    _set_fuzzy(edits, header, False)
+
+
+@functools.lru_cache(maxsize=8)
+def _forms(settings: str) -> tuple[_Form, ...] | None:
+    """The plural forms that a header gives, or None if it has no valid rule."""
+    if not (rule := _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))):
+        return None
     try:
-        one, two = map(gettext.c2py(rule[2].strip() if rule else ""), (1, 2))
+        one, *several = map(gettext.c2py(rule[2].strip()), range(1, 202))
     except (ValueError, ArithmeticError):
-        rule = None
-    if not rule:
-        raise BadRequest(
-            "invalid_document",
-            f"The PO file has plurals, but no valid Plural-Forms header for {quoted(target)}. "
-            "Add one, and a Language header, for example with gettext's msginit.",
-        )
-    return [form == one != two for form in range(int(rule[1]))]
+        return None
+    return tuple(_Form(form == one, form in several) for form in range(int(rule[1])))
+
+
+def _no_plural_rule(target: str) -> BadRequest:
+    return BadRequest(
+        "invalid_document",
+        f"The PO file has plurals, but no valid Plural-Forms header for {quoted(target)}. "
+        "Add one, and a Language header, for example with gettext's msginit.",
+    )

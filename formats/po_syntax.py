@@ -1,0 +1,122 @@
+"""The entries of a gettext catalogue, and where their fields are written.
+
+Like `msgfmt`, this reads keywords and strings however they are spread over lines.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from ct2serve.bundle.errors import quoted
+from ct2serve.formats.document import malformed
+from ct2serve.formats.edits import Edits
+
+_STRING = r'"(?:[^"\\\r\n]|\\(?:\r\n|[\s\S]))*+"'
+_TOKEN = re.compile(
+    r"(?P<comment>#[^\r\n]*+)"
+    r"|(?P<keyword>(?:domain|msgctxt|msgid_plural|msgid|msgstr)\b(?:\s*+\[\s*+\d{1,3}\s*+\])?)"
+    rf"|(?P<string>{_STRING})|\S"
+)
+_ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(?:\r\n?|\n)|\\(.)")
+_ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
+_ESCAPES = str.maketrans({plain: "\\" + letter for letter, plain in _ESCAPED.items()})
+
+
+@dataclass(slots=True)
+class Field:
+    """A keyword such as `msgid`, and the strings that follow it."""
+
+    start: int
+    end: int
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def value(self) -> str:
+        return "".join(self.pieces)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A message with its translations, and the comments above it."""
+
+    start: int  # of its first keyword
+    comments: list[re.Match[str]]
+    fields: dict[str, Field] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> str:
+        return self.fields[name].value if name in self.fields else ""
+
+    @property
+    def translations(self) -> list[Field]:
+        return [each for name, each in self.fields.items() if name.startswith("msgstr")]
+
+    @property
+    def flags(self) -> list[str]:
+        lines = (comment[0][2:] for comment in self.comments if comment[0].startswith("#,"))
+        return [flag.strip() for line in lines for flag in line.split(",") if flag.strip()]
+
+    @property
+    def is_header(self) -> bool:
+        return not self["msgid"] and "msgctxt" not in self.fields
+
+
+def read_entries(edits: Edits) -> list[Entry]:
+    entries: list[Entry] = []
+    comments: list[re.Match[str]] = []
+    current: Field | None = None
+    for token in _TOKEN.finditer(edits.text):
+        if token[0].startswith("#~"):
+            comments = []  # they belong to this obsolete entry
+        elif token["comment"]:
+            comments.append(token)
+        elif token["keyword"]:
+            name, current = "".join(token[0].split()), Field(*token.span())
+            if name == "domain":
+                continue
+            if name in ("msgctxt", "msgid") and (not entries or entries[-1].translations):
+                entries.append(Entry(token.start(), comments))
+            if not entries or name in entries[-1].fields:
+                problem = f"has a {name} too many. Give each msgid one msgstr."
+                raise malformed("PO", edits.line(token.start()), problem)
+            entries[-1].fields[name], comments = current, []
+        elif token["string"] and current:
+            current.pieces.append(_unescaped(token, edits))
+            current.end = token.end()
+        else:
+            start = edits.line_start(token.start())
+            line = edits.text[start : start + 200].strip().splitlines() or [token[0]]
+            expected = "Expected msgid, msgstr, a string in quotation marks or a comment."
+            raise malformed("PO", edits.line(start), f"is {quoted(line[0])}. {expected}")
+    for entry in entries:
+        if not entry.translations or "msgid" not in entry.fields:
+            problem = "begins an entry that lacks its msgid or msgstr."
+            raise malformed("PO", edits.line(entry.start), problem)
+        for name, each in entry.fields.items():
+            if not each.pieces:
+                problem = f"has a {name} with no string. Add one in quotation marks."
+                raise malformed("PO", edits.line(each.start), problem)
+    return entries
+
+
+def _unescaped(token: re.Match[str], edits: Edits) -> str:
+    try:
+        return _ESCAPE.sub(_unescape, token[0][1:-1])
+    except (KeyError, ValueError):
+        problem = r"has a bad escape. A backslash is \\."
+        raise malformed("PO", edits.line(token.start()), problem) from None
+
+
+def _unescape(found: re.Match[str]) -> str:
+    if not found[1]:
+        return _ESCAPED[found[2]] if found[2] else ""
+    codes = found[1].split("\\")[1:]
+    return bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes).decode()
+
+
+def rows(value: str) -> list[str]:
+    """A value in the pieces in which gettext writes it: one for each line."""
+    return re.findall(r"[^\n]*\n|[^\n]+", value)
+
+
+def spelled(name: str, pieces: list[str], newline: str) -> str:
+    strings = [f'"{piece.translate(_ESCAPES)}"' for piece in pieces]
+    return newline.join([f"{name} {strings[0]}"] if len(strings) == 1 else [f'{name} ""', *strings])
