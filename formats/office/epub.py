@@ -1,6 +1,5 @@
 """EPUB books, of version 2 and 3."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -49,7 +48,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         for name in descriptions:
             yield Part(name, "the book's title and description", _description_rules(editor), True)
         for name in chapters:
-            yield Part(name, quoted(posixpath.basename(name)), _chapter_rules(editor), True)
+            yield Part(name, package.file_name(name), _chapter_rules(editor), True)
 
     return read_parts(package, options, parts)
 

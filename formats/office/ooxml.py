@@ -81,7 +81,7 @@ def report_embedded(package: Package, part: str, editor: Editor, location: str) 
     editor.location = location
     for relation in relations(package, part):
         if relation.kind in _EMBEDDED:
-            name = quoted(posixpath.basename(relation.part))
+            name = package.file_name(relation.part)
             editor.left_untranslated(f"The embedded file {name} was not translated.")
 
 

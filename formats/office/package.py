@@ -89,6 +89,10 @@ class Package:
     def names(self) -> list[str]:
         return [entry.filename for entry in self._entries.values()]
 
+    def file_name(self, name: str) -> str:
+        """A part's name for messages: without its folder, and spelled as in the zip file."""
+        return quoted(posixpath.basename(self._entries[_key(name)].filename))
+
     @contextlib.contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
         if name not in self:
@@ -152,10 +156,10 @@ class Package:
 
 def resolve(part: str, reference: str) -> str:
     """The name of the part that `reference`, written in `part`, points to."""
-    path = reference.partition("#")[0].replace("\\", "/")
+    path = unquote(reference.partition("#")[0]).replace("\\", "/")
     folder = "" if path.startswith("/") else posixpath.dirname(part)
     name = posixpath.normpath(posixpath.join(folder, path.lstrip("/")))
-    if _LEADS_OUTSIDE.search(unquote(name)):
+    if _LEADS_OUTSIDE.search(name):
         raise _leads_outside(reference)
     return _key(name)
 

@@ -122,8 +122,8 @@ class _Cells:
         """What a cell with this text comes to hold."""
         if self._is_compared(text):
             return text
-        heading = self._headings.get(comparable(text, False))
-        return heading or self._fitting(text, self._editor.text(text), _LONGEST_CELL)
+        translation = self._fitting(text, self._editor.text(text), _LONGEST_CELL)
+        return self._headings.get(comparable(text, False), translation)
 
     def _cell(self, node: Node) -> None:
         holders = [t for parent in (node, *node.descendants("x:r")) if (t := parent.find("x:t"))]

@@ -1,0 +1,229 @@
+"""How a paragraph becomes units, and how its formatting and marks follow the translation."""
+
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support.office_reading import census, local, paragraphs, parts, read, tree, written
+from support.office_samples import bare_docx, bare_odt, book_file, field, run
+
+BOLD = "<w:b/>"
+RAISED = '<w:vertAlign w:val="superscript"/>'
+NOTE = '<w:r><w:footnoteReference w:id="2"/></w:r>'
+PICTURE = "<w:r><w:drawing/></w:r>"
+TAB = "<w:r><w:tab/></w:r>"
+START, END = (f'<w:bookmark{edge} w:id="1"/>' for edge in ("Start", "End"))
+
+
+def link(content):
+    return f'<w:hyperlink r:id="rId1">{content}</w:hyperlink>'
+
+
+def texts(data, suffix):
+    return [unit.text for unit in read(data, suffix).units]
+
+
+def word_xml(paragraph, *translations):
+    document = read(bare_docx(paragraph), ".docx", target="und")
+    return parts(written(document, translations))["word/document.xml"]
+
+
+def sketch(xml):
+    """A Word paragraph in short: *bold*, [a link], and the names of other things in braces."""
+
+    def pieces(element):
+        name = local(element)
+        if name == "t":
+            yield (
+                f"*{element.text}*" if element.find("../{*}rPr/{*}b") is not None else element.text
+            )
+        elif name in ("r", "p", "hyperlink"):
+            inner = "".join(piece for child in element for piece in pieces(child))
+            yield f"[{inner}]" if name == "hyperlink" else inner
+        elif name != "rPr":
+            yield f"{{{name}}}"
+
+    return "".join(pieces(tree(xml).find(".//{*}p")))
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "expected"),
+    [
+        (
+            run("The ho") + "<w:proofErr/>" + run("use is ", "<w:noProof/>") + run("old."),
+            ["The house is old."],
+        ),
+        (run("Ho", '<w:spacing w:val="-2"/>') + run("use", '<w:spacing w:val="3"/>'), ["House"]),
+        (
+            run("It is a ") + run("re", BOLD) + run("d", BOLD) + run(" car."),
+            ['It is a <g id="1">red</g> car.'],
+        ),
+        (run("All of it is bold.", BOLD), ["All of it is bold."]),
+        (run("Fish &amp; chips &lt;3"), ["Fish & chips <3"]),
+        (run("Fish &amp; the ") + run("chips", BOLD), ['Fish &amp; the <g id="1">chips</g>']),
+        (START + PICTURE + link(run(" Our home ")) + END + NOTE, ["Our home"]),
+        (run("Name") + TAB + run("Age    Town"), ["Name", "Age", "Town"]),
+        (run("The dog") + NOTE + run(" barks."), ['The <g id="1">dog</g> barks.']),
+        (run("Drink H") + run("2", RAISED) + run("O now."), ['Drink H<x id="1"/>O now.']),
+        (run("car") + "<w:r><w:softHyphen/></w:r>" + run("pet"), ["carpet"]),
+        (run("By ") + field("MERGEFIELD Name", run("«Name»")), ['By <x id="1"/>']),
+        (run("See ") + field(" ref _Ref1", run("the map")), ['See <g id="1">the map</g>']),
+        (link(run("First part") + TAB + field("PAGEREF a", run("3"))), ["First part"]),
+        (run("If ") + "<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>", ['If <x id="1"/>']),
+        (
+            run("A ") + "<w:del><w:r><w:delText>big</w:delText></w:r></w:del>"
+            f"<w:ins>{run('small')}</w:ins>" + run(" dog"),
+            ['A <g id="1"></g><g id="2">small</g> dog'],
+        ),
+        (
+            run("In ") + f"<w:smartTag><w:smartTagPr/>{run('Paris')}</w:smartTag>" + run(" now"),
+            ['In <g id="1">Paris</g> now'],
+        ),
+        (run("12.5 %") + PICTURE, []),
+    ],
+)
+def test_units_of_a_word_paragraph(paragraph, expected):
+    assert texts(bare_docx(paragraph), ".docx") == expected
+
+
+SENTENCE = run("The ") + run("red", BOLD) + run(" dog") + NOTE + run(" has ") + PICTURE
+SENTENCE += run(" at ") + link(run("home")) + run(".")
+
+
+@pytest.mark.parametrize(
+    ("translation", "expected"),
+    [
+        (
+            'Zu <a id="4">Hause</a> hat <x id="3"/> der <g id="1">rote</g> <g id="2">Hund</g>.',
+            "Zu [Hause] hat {drawing} der *rote* Hund{footnoteReference}.",
+        ),
+        ("Der Hund ist daheim", "Der Hund ist daheim{footnoteReference}{drawing}[home]"),
+        (
+            '<g id="2">Hund</g> <x id="3"/> ist daheim<a id="4"></a>.',
+            "Hund{footnoteReference} {drawing} ist [daheim].",
+        ),
+        (
+            '</g><x id="3"/><x id="3"/><x id="9"/>a <a id="4">b <g id="2">c</g> d & <e\x00',
+            "{drawing}a [b c d & <e]{footnoteReference}",
+        ),
+        ("", "The *red* dog{footnoteReference} has {drawing} at [home]."),
+    ],
+)
+def test_marks_follow_their_words_and_survive_broken_tags(translation, expected):
+    assert sketch(word_xml(SENTENCE, translation)) == expected
+
+
+def test_a_range_follows_its_words():
+    xml = word_xml(
+        run("A ") + START + run("red") + END + run(" car"), 'Une auto <g id="1">rouge</g>'
+    )
+    assert sketch(xml) == "Une auto {bookmarkStart}rouge{bookmarkEnd}"
+
+
+def test_a_range_never_ends_before_it_starts():
+    paragraph = run("A ") + START + run("red ") + link(run("car") + END) + run(" here")
+    xml = word_xml(paragraph, 'Une <a id="2">auto<g id="3"></g></a> <g id="1"></g>rouge')
+    assert sketch(xml) == "Une [auto{bookmarkStart}] {bookmarkEnd}rouge"
+
+
+def test_words_outside_every_link_get_a_run():
+    xml = word_xml(link(run("Log ")) + link(run("in")), '<a id="1">Melde</a> dich <a id="2">an</a>')
+    assert sketch(xml) == "[Melde] dich [an]"
+
+
+def test_a_field_that_goes_on_in_the_next_paragraph_keeps_its_order():
+    opening = field("TOC", "|").partition("|")[0]
+    xml = word_xml(run("Before") + opening + run("Inside"), "Vor", "Innen")
+    assert sketch(xml) == "Vor{fldChar}{instrText}{fldChar}Innen"
+
+
+PIECES = [
+    *(f'<{name} id="{number}">' for name in "ga" for number in range(7)),
+    *(f'<x id="{number}"/>' for number in range(7)),
+    *("</g>", "</a>", " eins ", " zwei ", "&amp;", "<", "&"),
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_no_answer_of_the_pipeline_loses_anything(pieces):
+    paragraph = SENTENCE + run(" See ") + field("REF a", run("the ") + run("map", BOLD))
+    before = parts(bare_docx(paragraph))["word/document.xml"]
+    after = word_xml(paragraph, translation := "Wort " + "".join(pieces))
+    assert census(after) == census(before)
+    assert all(local(e) in ("t", "instrText") for e in tree(after).iter() if e.text)
+    assert not any(element.tail for element in tree(after).iter())
+    words = re.findall("Wort|eins|zwei", html.unescape(translation))
+    assert re.findall("Wort|eins|zwei", paragraphs(after)[0]) == words
+
+
+def odf_style(name, properties):
+    return (
+        f'<style:style style:name="{name}" style:family="text">'
+        f"<style:text-properties {properties}/></style:style>"
+    )
+
+
+def span(name, content):
+    return f'<text:span text:style-name="{name}">{content}</text:span>'
+
+
+ODF_STYLES = (
+    odf_style("edit", 'officeooo:rsid="01"')
+    + odf_style("bold", 'fo:font-weight="bold"')
+    + odf_style("bold2", 'fo:font-weight="bold" officeooo:rsid="02"')
+    + odf_style("up", 'style:text-position="super 58%"')
+)
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "expected"),
+    [
+        (f"The ho{span('edit', 'use')} is\n   old.", ["The house is old."]),
+        (f"A {span('bold', 're')}{span('bold2', 'd')} car", ['A <g id="1">red</g> car']),
+        (f"Ten m{span('up', '2')} of grass", ['Ten <g id="1">m</g> of grass']),
+        ('One<text:s/>dog<text:s text:c="5"/>Two<text:tab/>Cats', ["One dog", "Two", "Cats"]),
+        ("Sent on <text:date>May 5</text:date>.", ['Sent on <x id="1"/>.']),
+        (
+            'A <text:bookmark-start text:name="b"/>red<text:bookmark-end text:name="b"/> car',
+            ['A <g id="1">red</g> car'],
+        ),
+    ],
+)
+def test_units_of_an_opendocument_paragraph(paragraph, expected):
+    assert texts(bare_odt(paragraph, ODF_STYLES), ".odt") == expected
+
+
+def test_opendocument_keeps_leading_and_double_spaces():
+    document = read(bare_odt("<text:s/>One. <text:s/>Two."), ".odt")
+    assert [unit.text for unit in document.units] == ["One.  Two."]
+    xml = parts(written(document, ["Eins.  Zwei."]))["content.xml"]
+    assert b"<text:p><text:s/>Eins. <text:s/>Zwei.</text:p>" in xml
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<div>Before<p>Inside\n   it</p>After</div>", ["Inside it", "Before", "After"]),
+        ("<p>Run <code>make</code> now.</p>", ['Run <x id="1"/> now.']),
+        ('<p translate="no">Acme</p><script>let a</script><svg><text>Hi</text></svg>', []),
+        (
+            '<p>The dog<a epub:type="noteref" href="#n">12</a> barks.</p>',
+            ['The <g id="1">dog</g> barks.'],
+        ),
+        ('<p>A <span id="page4"/>dog</p>', ['A <g id="1"></g>dog']),
+        ('<a href="a"><p>A card</p></a>', ["A card"]),
+    ],
+)
+def test_units_of_a_chapter(body, expected):
+    found = texts(book_file(body), ".epub")
+    assert found == ["A small book", "First chapter", *expected]
+
+
+def test_empty_elements_of_a_chapter_are_written_so_that_html_readers_understand_them():
+    document = read(book_file('<p><a id="top"/>Hello<br/></p>'), ".epub")
+    xml = parts(written(document, ["Buch", "Kapitel", "Hallo"]))["book/chapter 1.xhtml"]
+    assert b'<p><a id="top"></a>Hallo<br/></p>' in xml
