@@ -103,9 +103,10 @@ class _Cells:
         for name in names:
             if fixed[name] or self._is_compared(name):
                 continue
-            heading = self._fitting(name, self._editor.text(name), _LONGEST_HEADER)
+            text = re.sub("(?i)_x000a_", "\n", name)
+            heading = self._fitting(text, self._editor.text(text), _LONGEST_HEADER)
             while comparable(heading) in taken:
-                heading += f" ({name})"
+                heading += f" ({text})"
             taken.add(comparable(heading))
             self._headings[comparable(name, False)] = heading
 
