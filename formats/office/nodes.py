@@ -6,7 +6,7 @@ uses, and in both the transitional and the strict variety of Office's namespaces
 
 import functools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
 SEPARATOR = "\x01"  # between a name's namespace, local name and prefix. XML cannot hold it.
@@ -91,8 +91,8 @@ class Node:
             yield from child.descendants(*names)
 
     def holding(self, children: "Content") -> "Node":
-        """A copy with other content."""
-        return replace(self, attributes=dict(self.attributes), children=children)
+        """The same element with other content. The two share their attributes."""
+        return Node(self.full_name, self.attributes, children)
 
     def get(self, name: str) -> str:
         key = self._key(name)
@@ -158,10 +158,13 @@ class Node:
 Content = list[Node | str]
 
 
-def to_xml(item: Node | str) -> str:
+def to_xml(item: Node | str) -> Iterator[str]:
     if isinstance(item, str):
-        return escape(item, {"\r": "&#13;"})
-    if not item.full_name:
-        return item.text
-    inner = "".join(map(to_xml, item.children))
-    return item.start_tag() + (inner and ">" + inner) + item.end_tag(not inner)
+        yield escape(item, {"\r": "&#13;"})
+    elif not item.full_name:
+        yield item.text
+    else:
+        yield item.start_tag() + ">" * bool(item.children)
+        for child in item.children:
+            yield from to_xml(child)
+        yield item.end_tag(not item.children)

@@ -9,7 +9,7 @@ from ct2serve.formats.office.editor import Editor, Part
 from ct2serve.formats.office.items import Atom, Item, Kind
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package, resolve, too_large
-from ct2serve.formats.office.runs import paragraph_of, run_text
+from ct2serve.formats.office.runs import Run, paragraph_of
 from ct2serve.formats.office.xmlstream import Rules, scan
 
 # The kinds of parts that hold drawings with text.
@@ -140,6 +140,6 @@ def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None)
 
 def _drawing_items(node: Node) -> list[Item]:
     if node.name == "a:r" and (text := node.find("a:t")):
-        return run_text(node, "a:t", text.text)
+        return Run(node).items(text.text)
     kinds = {"a:pPr": Kind.BREAK, "a:endParaRPr": Kind.BREAK, "a:br": Kind.LINE}
     return [Atom(kinds.get(node.name, Kind.WORD), [node])]

@@ -5,7 +5,6 @@ mistake, so neighbours that look the same are merged. The commonest look is the 
 and only the others become groups.
 """
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -32,45 +31,43 @@ class Look(NamedTuple):
     properties: frozenset[tuple[str, str]]
 
 
-def run_text(run: Node, text_name: str, text: str) -> list[Item]:
-    """The items for some text of this run."""
-    properties = run_properties(run)
-    look = Look(frozenset(_seen(properties, "")) if properties else frozenset())
+class Run:
+    """A run element, which is taken apart into items that each keep its formatting."""
 
-    write_text = functools.partial(_write_text, run, text_name)
-    if properties and is_index(text) and _is_raised_or_lowered(properties):
-        return [Atom(Kind.NOTE, write_text(text))]
-    is_link = bool(properties and properties.find("a:hlinkClick"))
-    return [Group(split_text(text, LAYOUT), list, write_text, look, is_link)] if text else []
+    def __init__(self, node: Node) -> None:
+        self._node, self._prefix = node, node.name.partition(":")[0]
+        self._properties = node.find(f"{self._prefix}:rPr")
+        properties = self._properties or Node("")
+        self._look = Look(frozenset(_seen(properties, "")))
+        self._is_link = bool(properties.find("a:hlinkClick"))
+        self._is_shifted = _is_raised_or_lowered(properties)
+
+    def items(self, text: str) -> list[Item]:
+        if self._is_shifted and is_index(text):
+            return [Atom(Kind.NOTE, self.write_text(text))]
+        pieces = split_text(text, LAYOUT)
+        return [Group(pieces, list, self.write_text, self._look, self._is_link)] if text else []
+
+    def write_text(self, text: str) -> Content:
+        holder = self._node.new(f"{self._prefix}:t", text)
+        if self._prefix != "a":  # DrawingML always keeps spaces, and does not allow the attribute
+            holder.set("xml:space", "preserve")
+        return [self.holding(holder)]
+
+    def holding(self, child: Node) -> Node:
+        """A run with the same formatting that holds only this child."""
+        return self._node.holding([self._properties, child] if self._properties else [child])
 
 
 def paragraph_of(node: Node, items: list[Item]) -> Group:
     """The group for a paragraph. If all its text is in links, new words get a plain run."""
-    prefix = node.name.partition(":")[0]
-    plain = functools.partial(_write_text, node.new(f"{prefix}:r"), f"{prefix}:t")
-    return with_own_look(Group(items, write_text=plain))
-
-
-def _write_text(run: Node, text_name: str, text: str) -> Content:
-    holder = run.new(text_name, text)
-    if text_name != "a:t":  # DrawingML always keeps spaces, and does not allow the attribute
-        holder.set("xml:space", "preserve")
-    return [alone(run, holder)]
+    plain = Run(node.new(node.name.partition(":")[0] + ":r"))
+    return with_own_look(Group(items, write_text=plain.write_text))
 
 
 def is_index(text: str) -> bool:
     """Whether raised or lowered text is a mark or an index, as in m² or H₂O, and no word."""
     return 0 < len(text.strip()) == len(text) <= _LONGEST_INDEX and text not in _ORDINAL
-
-
-def run_properties(run: Node) -> Node | None:
-    return next((child for child in run.elements() if child.name.endswith(":rPr")), None)
-
-
-def alone(run: Node, child: Node) -> Node:
-    """A run with the same formatting that holds only this child."""
-    properties = run_properties(run)
-    return run.holding([properties, child] if properties else [child])
 
 
 def with_own_look(group: Group) -> Group:

@@ -14,7 +14,7 @@ from ct2serve.formats.office.items import (
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Content, Node
-from ct2serve.formats.office.runs import alone, paragraph_of, run_text, with_own_look
+from ct2serve.formats.office.runs import Run, paragraph_of, with_own_look
 
 # Elements whose runs are part of the sentence.
 _CONTAINERS = ("w:hyperlink", "w:ins", "w:moveTo", "w:smartTag", "w:customXml", "w:dir", "w:bdo")
@@ -33,6 +33,7 @@ _KINDS = {
 _TEXT_FIELDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
 # Content controls whose text is one of a fixed set of values.
 _CHOICES = ("w:dropDownList", "w:comboBox", "w:date", "w:citation")
+_DEEPEST_FIELD = 20  # as in Word
 
 
 def read_paragraph(paragraph: Node) -> Group:
@@ -83,17 +84,18 @@ def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
     return group
 
 
-def _run(run: Node) -> Iterator[Item]:
-    for child in run.elements():
+def _run(node: Node) -> Iterator[Item]:
+    run = Run(node)
+    for child in node.elements():
         name = child.name
         if name == "w:t":
-            yield from run_text(run, "w:t", child.text)
+            yield from run.items(child.text)
         elif name in _HYPHENS:
-            yield from run_text(run, "w:t", _HYPHENS[name])
+            yield from run.items(_HYPHENS[name])
         elif name == "w:ruby" and (base := child.find("w:rubyBase")):
-            yield _container(alone(run, child), child, base)
+            yield _container(run.holding(child), child, base)
         elif name != "w:rPr" and name not in _STALE:
-            yield Atom(_kind_in_run(child), [alone(run, child)])
+            yield Atom(_kind_in_run(child), [run.holding(child)])
 
 
 def _kind_in_run(node: Node) -> Kind:
@@ -118,7 +120,8 @@ def _with_fields(items: list[Item]) -> list[Item]:
             starts.append(len(result) - 1)
         elif role == "end" and starts:
             start = starts.pop()
-            result[start:] = [_field(result[start:])]
+            if len(starts) < _DEEPEST_FIELD:
+                result[start:] = [_field(result[start:])]
     return result
 
 

@@ -16,7 +16,7 @@ from ct2serve.formats.office.editor import Editor, Part, read_parts
 from ct2serve.formats.office.items import Atom, Group, Item, Kind
 from ct2serve.formats.office.nodes import Content, Node
 from ct2serve.formats.office.package import Package
-from ct2serve.formats.office.runs import paragraph_of, run_text
+from ct2serve.formats.office.runs import Run, paragraph_of
 from ct2serve.formats.office.workbook import Workbook, comparable, survey
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.scripts import LETTER
@@ -146,7 +146,7 @@ class _Cells:
         items: list[Item] = []
         for child in node.elements():
             if child.name == "x:r" and (text := child.find("x:t")):
-                items += run_text(child, "x:t", text.text)
+                items += Run(child).items(text.text)
             elif child.name != "x:rPh":
                 items.append(Atom(Kind.BREAK, [child]))
         self._editor.paragraph(node, paragraph_of(node, items))

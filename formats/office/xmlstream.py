@@ -138,8 +138,12 @@ class Stream:
             self._hold(item)
         else:
             self._held_from = self._parser.CurrentByteIndex
-            if self._output:
-                self._write(to_xml(item))
+            size = 0
+            for xml in to_xml(item) if self._output else ():
+                self._write(xml)
+                # Each piece of a run repeats the run's formatting, so a paragraph can grow.
+                if (size := size + len(xml)) > 4 * MAX_BLOCK_BYTES:
+                    raise self._past_limit("a paragraph that grows too much when it is written")
 
     def _add_xml(self, xml: str) -> None:
         self._add(Node("", {}, [xml]))

@@ -185,3 +185,11 @@ def test_a_changed_byte_gives_a_message_or_the_right_text():
         with contextlib.suppress(RequestError):
             result = written(read(bytes(data), ".docx"), ["Hallo"])
             assert b">Hallo<" in parts(result)[MAIN]
+
+
+def test_a_paragraph_cannot_grow_without_limit_when_it_is_written(monkeypatch):
+    monkeypatch.setattr(xmlstream, "MAX_BLOCK_BYTES", 10_000)
+    style = f'<w:rPr><w:rStyle w:val="{"a" * 2000}"/></w:rPr>'
+    document = read(bare_docx(f"<w:r>{style}<w:t>Hello</w:t>{'<w:tab/>' * 100}</w:r>"), ".docx")
+    with pytest.raises(TooLarge, match="grows too much"):
+        written(document, ["Hallo"])
