@@ -1,13 +1,19 @@
-"""One range of a passage to what is written in its place, with its spans and tags."""
+"""One segment of a passage to what is written in its place, with its spans and tags."""
 
 import dataclasses
+import functools
+import itertools
 import re
+from collections.abc import Callable, Sequence
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.text import sentence
-from ct2serve.text.markup import tags
-from ct2serve.text.outcome import Outcome, fixed
+from ct2serve.text.markup import matching
+from ct2serve.text.markup.outline import CONTENT, Element, Tag, outline, phrases
+from ct2serve.text.markup.placement import Placement
+from ct2serve.text.outcome import Outcome, combine, fixed
 from ct2serve.text.passage import FIRST_STAND_IN, RESERVED, STAND_IN, TAG, Passage
+from ct2serve.text.repair.attempts import as_fragment
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Notice, Task
@@ -15,52 +21,69 @@ from ct2serve.text.task import Notice, Task
 _MOST_HINTS = 16  # for one sentence, which bounds what nesting can cost
 _MOST_SECOND_HINTS = 3
 _STAND_IN = re.compile(STAND_IN)
+_EMPTY = re.compile(r"<[^<>]*></[^<>]*>")
+_PIECE = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
+
+_Hints = dict[str, list[str]]  # for each tagged phrase, what its translation may look like
 
 
 def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outcome]:
-    source, spans, marks = _taken_apart(passage, start, end)
-    regions = tags.outline(len(source), marks) if marks else []
-    hints: dict[str, list[str]] = {}
-    if regions and (phrases := tags.phrases(source, regions)[:_MOST_HINTS]):
-        steps = [sentence.translate(source, task), *(_hint(phrase, task) for phrase in phrases)]
-        outcome, *found = yield from gather(steps)
-        hints = {phrase: [hint.text] for phrase, hint in zip(phrases, found, strict=True)}
-        if outcome.text != source:
-            yield from _second_hints(source, outcome.text, regions, hints, task)
-    else:
-        outcome = yield from sentence.translate(source, task)
-    guessed: list[str | None] = []
+    source, spans, tags = _taken_apart(passage, start, end)
+    unchanged = functools.partial(passage.written, start, end)
 
     def write(output: str) -> str:
-        if output == source:
-            guessed.append(None)
-            return passage.written(start, end)
-        parts, done = [], 0
-        if regions:
-            placement = tags.Placement(source, output, hints)
-            for offset, tag in placement.tags(regions):
-                parts += [passage.escape(output[done:offset]).translate(spans), tag]
-                done = offset
-            guessed.append(placement.guessed)
-        rest = passage.escape(output[done:])
-        return "".join(parts) + (rest.translate(spans) if spans else rest)
+        return passage.escape(output).translate(spans) if spans else passage.escape(output)
 
-    outcome = outcome.rewrite(write)
-    if guessed and guessed[0]:
+    if not tags:
+        outcome = yield from sentence.translate(source, task)
+        return outcome.rewrite(lambda output: unchanged() if output == source else write(output))
+
+    tree = outline(source, tags)
+    outcome, hints = yield from _with_hints(source, tree, task)
+    place = functools.partial(Placement, tree, source, hints=hints, escape=write)
+    best = None if outcome.text == source else place(outcome.text)
+    if best and best.doubted:
+        yield from _add_second_hints(source, outcome.text, best.doubted, hints, task)
+        best = place(outcome.text)
+    if best and (failed := _misplaced(best, spans)):
+        pieces = yield from _in_pieces(source, tags, write, task)
         message = (
-            f"No words of the translation match {quoted(guessed[0].translate(spans))}, "
+            f"The translation had no place for {quoted(failed.translate(spans))} in its element, "
+            "so the text between the tags was translated piece by piece. It may read badly."
+        )
+        return pieces.warn(Notice("translated_in_parts", message))
+
+    versions = []
+    for rank, version in enumerate(outcome.versions):
+        if version.text == source:
+            versions.append(version._replace(text=unchanged()))
+            continue
+        placement = best if best and not rank else place(version.text)
+        if not _misplaced(placement, spans):
+            versions.append(version._replace(text=placement.written()))
+    outcome = Outcome(tuple(versions), outcome.warnings)
+    if best and best.guessed:
+        message = (
+            f"No words of the translation match {quoted(best.guessed[0].phrase.translate(spans))}, "
             "so its tags were placed by position."
         )
         return outcome.warn(Notice("tag_position", message))
     return outcome
 
 
-def _taken_apart(
-    passage: Passage, start: int, end: int
-) -> tuple[str, dict[int, str], list[tuple[int, str, int | None]]]:
-    """The sentence with a stand-in for each span; the spans; and the tags, for `tags.outline`."""
-    text = passage.reading[start:end]
-    spans: dict[int, str] = {}
+def _misplaced(placement: Placement, spans: dict[int, str]) -> str | None:
+    """The text of an element that was left empty, or an empty element that changed its parent.
+
+    Any other span is a word, and may go where the order of words takes it.
+    """
+    if placement.emptied:
+        return placement.emptied[0].phrase
+    return min((s for s in placement.strayed if _EMPTY.fullmatch(spans[ord(s)])), default=None)
+
+
+def _taken_apart(passage: Passage, start: int, end: int) -> tuple[str, dict[int, str], list[Tag]]:
+    """The sentence with a stand-in for each span and without its tags; the spans; the tags."""
+    reading, spans = passage.reading, {}
     indices: dict[int, int] = {}
 
     def take(found: re.Match[str]) -> str:
@@ -68,15 +91,30 @@ def _taken_apart(
         if found[0] == TAG:
             indices[at] = len(indices)
             return ""
-        spans[code := FIRST_STAND_IN[found[0]] + len(spans)] = passage.cells[at]
+        code = FIRST_STAND_IN[found[0]] + len(spans)
+        spans[code] = passage.cells[at]
         return chr(code)
 
-    source = RESERVED.sub(take, text)
-    marks = [
-        (at - start - index, passage.cells[at], indices.get(passage.partners.get(at, -1)))
-        for at, index in indices.items()
-    ]
-    return source, spans, marks
+    def reach(partner: int) -> int:
+        if 0 <= partner < start:
+            return -bool(LETTER.search(reading, partner, start))
+        return partner >= end and bool(LETTER.search(reading, end, partner))
+
+    source = RESERVED.sub(take, reading[start:end])
+    tags = []
+    for at, index in indices.items():
+        partner = passage.partners.get(at, -1)
+        is_space = at > start and reading[at - 1] == " " and not passage.cells[at - 1]
+        offset = at - start - index
+        tags.append(Tag(offset, passage.cells[at], indices.get(partner), is_space, reach(partner)))
+    return source, spans, tags
+
+
+def _with_hints(source: str, tree: Element, task: Task) -> Steps[tuple[Outcome, _Hints]]:
+    wanted = phrases(tree)[:_MOST_HINTS]
+    steps = [sentence.translate(source, task), *(_hint(phrase, task) for phrase in wanted)]
+    outcome, *found = yield from gather(steps)
+    return outcome, {phrase: [hint.text] for phrase, hint in zip(wanted, found, strict=True)}
 
 
 def _hint(phrase: str, task: Task) -> Steps[Outcome]:
@@ -84,19 +122,46 @@ def _hint(phrase: str, task: Task) -> Steps[Outcome]:
     words = " ".join(_STAND_IN.sub(" ", phrase).split())
     if not LETTER.search(words):
         return fixed(phrase)
-    outcome = yield from sentence.translate(words, dataclasses.replace(task, alternatives=0))
+    outcome = yield from sentence.draft(words, dataclasses.replace(task, alternatives=0))
     text = outcome.text if words.endswith(".") else outcome.text.removesuffix(".")
     return fixed(" ".join([text, *_STAND_IN.findall(phrase)]))
 
 
-def _second_hints(
-    source: str, output: str, regions: list[tags.Element], hints: dict[str, list[str]], task: Task
+def _add_second_hints(
+    source: str, output: str, doubted: Sequence[Element], hints: _Hints, task: Task
 ) -> Steps[None]:
     """A word alone can mean something else. Its match is what goes when it is left out."""
-    placement = tags.Placement(source, output, hints)
-    list(placement.tags(regions))
-    doubted = placement.doubted[:_MOST_SECOND_HINTS]
+    doubted = doubted[:_MOST_SECOND_HINTS]
     rests = yield from gather(_hint(source[: e.start] + source[e.end :], task) for e in doubted)
     for element, rest in zip(doubted, rests, strict=True):
-        phrase = source[element.start : element.end].strip()
-        hints.setdefault(phrase, []).extend(tags.missing_runs(output, rest.text, phrase))
+        runs = matching.missing_runs(output, rest.text, element.phrase)
+        hints.setdefault(element.phrase, []).extend(runs)
+
+
+def _in_pieces(
+    source: str, tags: Sequence[Tag], write: Callable[[str], str], task: Task
+) -> Steps[Outcome]:
+    """Translate the text between each two tags alone, so that every element has its own words."""
+    starts = [0, *(tag.offset for tag in tags)]
+    ends = [*(tag.offset - tag.is_space for tag in tags), len(source)]
+    pieces = (_piece(source[start:end], task) for start, end in zip(starts, ends, strict=True))
+    outcomes = yield from gather(pieces)
+    written = [*(tag.written for tag in tags), ""]
+
+    def join(outputs: list[str]) -> str:
+        return "".join(itertools.chain(*zip(map(write, outputs), written, strict=True)))
+
+    return combine(outcomes, join)
+
+
+def _piece(text: str, task: Task) -> Steps[Outcome]:
+    found = _PIECE.fullmatch(text)
+    assert found
+    before, words, after = found.groups()
+    if not LETTER.search(words):
+        return fixed(text)
+    outcome = yield from sentence.translate(words, dataclasses.replace(task, alternatives=0))
+    if not CONTENT.search(outcome.text):
+        message = f"The model did not translate {quoted(_STAND_IN.sub('…', words))}."
+        return fixed(text).warn(Notice("untranslated", message))
+    return outcome.rewrite(lambda output: before + as_fragment(output, words) + after)

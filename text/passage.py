@@ -28,6 +28,8 @@ LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Span(NamedTuple):
+    """A range of a passage that is to be read as one character."""
+
     start: int
     end: int
     reading: str
@@ -37,6 +39,11 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """A text's reading, and what was written for each character of it.
+
+    A tag that is its own partner is a mark: it holds nothing, as a comment does not.
+    """
+
     reading: str
     cells: Sequence[str]  # what was written for each character of the reading
     partners: dict[int, int] = field(default_factory=dict)  # the two tags of a pair, both ways
@@ -57,7 +64,8 @@ class Passage:
     def replace(self, spans: Iterable[Span]) -> "Passage":
         """Read each span as one character. They come in order, and do not overlap.
 
-        A tag inside a span is kept, after it.
+        A tag inside a span that has its own `written` is kept, after the span. An empty span
+        adds a character to the reading for which nothing was written.
         """
         reading: list[str] = []
         cells: list[str] = []
@@ -84,10 +92,10 @@ class Passage:
             for at in range(span.start, done) if span.written is not None else ():
                 if at in self.partners or self.reading[at] == TAG:
                     copy(at, at + 1)
-        if not done:
+        if not reading:
             return self
         copy(done, len(self.reading))
-        partners = {moved[one]: moved[other] for one, other in pairs.items()}
+        partners = {moved[a]: moved[b] for a, b in pairs.items() if a in moved and b in moved}
         return Passage("".join(reading), cells, partners, self.escape)
 
 

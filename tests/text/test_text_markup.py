@@ -85,7 +85,7 @@ def test_a_guessed_place_is_reported():
         "@ <span translate=NO>the <span>big</span> apple</span> @",
         '<p class="a notranslate">the apple<p>@',
         "<p>@ <!-- a note -->@<i class=icon></i> @ <img alt='a cat'> @<sup>1</sup></p>",
-        "<pre>@\n  @</pre><textarea>hello</textarea>",
+        "<pre>make\n  test</pre>@<textarea>hello</textarea>",
         "<b>@ <i>@</b> @</i> @</u> @",
         "@ &lt;b&gt; @ &amp;lt; @ &unknown; @",
         "@ <a href='never ends",

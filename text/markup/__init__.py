@@ -1,24 +1,25 @@
 """Reading markup, and putting its tags back on the translated words."""
 
-from collections.abc import Callable
-
+from ct2serve.text.markup.parts import TranslatePassage
+from ct2serve.text.markup.plain import translate_plain
 from ct2serve.text.outcome import Outcome
-from ct2serve.text.passage import Passage, read_plain
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
 
 
-def read(text: str, task: Task) -> Passage:
-    """Read a text in the task's format. Each parser is imported when it is first needed."""
-    if task.format in ("html", "xml"):
-        from ct2serve.text.markup.reader import read_markup
+def translate(text: str, task: Task, translate_passage: TranslatePassage) -> Steps[Outcome]:
+    """Read a text in the task's format, and have `translate_passage` translate what was read.
 
-        return read_markup(text, task)
-    return read_plain(text)
+    One text may be several passages: an attribute's value is one, and so is each paragraph of
+    Markdown. Each parser is imported when it is first needed.
+    """
+    if task.format == "text":
+        return translate_plain(text, translate_passage)
+    if task.format == "markdown":
+        from ct2serve.text.markup.markdown import translate_markdown
 
+        return translate_markdown(text, task, translate_passage)
+    from ct2serve.text.markup import pages
 
-def translate(
-    text: str, task: Task, translate_passage: Callable[[Passage], Steps[Outcome]]
-) -> Steps[Outcome]:
-    """Read a text, and have `translate_passage` translate what was read."""
-    return (yield from translate_passage(read(text, task)))
+    translate_page = pages.translate_html if task.format == "html" else pages.translate_xml
+    return translate_page(text, task, translate_passage)

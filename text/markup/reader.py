@@ -1,160 +1,232 @@
-"""HTML and XML as a passage: which tags part sentences, which lie in them, and what stays."""
+"""HTML and XML as a passage: which tags end sentences, which lie in them, and what stays."""
 
 import html
+import itertools
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ct2serve.bundle.errors import TooLarge
-from ct2serve.text.markup.tokens import Kind, Token, html_tokens, xml_tokens
+from ct2serve.bundle.errors import quoted
+from ct2serve.text.markup import elements
+from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
+from ct2serve.text.markup.tokens import CDATA, Kind, Token
+from ct2serve.text.markup.tree import Tree, build
 from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
-from ct2serve.text.task import Task
+from ct2serve.text.task import Notice, Task
 
-_BREAK = "\n"
-
-
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_BLOCKS = _names("""
-    address article aside blockquote body br button caption center col colgroup dd details dialog
-    dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head
-    header hgroup hr html iframe legend li link main menu meta nav noembed noframes noscript ol
-    optgroup option p plaintext pre rt script search section select style summary table tbody td
-    template textarea tfoot th thead title tr ul xmp
-""")
-_VOID = _names("area base br col embed frame hr img input link meta param source track wbr")
-_UNTOUCHED = _names("""
-    code iframe kbd math noembed noframes plaintext samp script style sub sup svg textarea var xmp
-""")
-_PICTURES = _names("img svg sub sup")
-# The open elements that a start tag ends, where their end tags were left out.
-_ENDS = {
-    **dict.fromkeys(_BLOCKS - _VOID - _names("button rt script select textarea"), _names("p")),
-    "li": _names("p li"),
-    "option": _names("option"),
-    "optgroup": _names("option optgroup"),
-    "body": _names("head"),
-    "rt": _names("rt rp"),
-    **dict.fromkeys(("dd", "dt"), _names("p dd dt")),
-    **dict.fromkeys(("td", "th"), _names("p td th")),
-    "tr": _names("p td th tr"),
-    **dict.fromkeys(("tbody", "tfoot"), _names("p td th tr tbody thead")),
-}
 _TEXT = re.compile(
     r"(?P<reference>&(?:#\d{1,8}+|#[xX][\da-fA-F]{1,8}+|[A-Za-z][A-Za-z\d]{1,31}+);?)"
     rf"|(?P<space>[ \t\n\r\f]{{2,}}|[\t\n\r\f])|{RESERVED.pattern}"
 )
 _IN_XML = re.compile(r"&(?:#\w+|amp|lt|gt|quot|apos);")
+# XLIFF and TMX wrap a tag of the original document: <ph>&lt;b&gt;</ph>
+_ESCAPED_TAG = re.compile(r"&lt;/?[A-Za-z](?:(?!&[lg]t;)[^<>])*+(?:&gt;|>)")
+_MARKUP = re.compile(r"<!\[CDATA\[|\]\]>|<[^<>]*>")
+_TWO_WORDS = re.compile(r"[^\W\d_]{2} [^\W\d_]{2}")
 
 
-class _Node(NamedTuple):
-    """A token, and its place in the tree."""
+class Dialect(NamedTuple):
+    """How one markup language writes the text between its tags."""
 
-    token: Token
-    parent: int  # the index of its element's start tag; -1 at the top
-    in_pre: bool
-
-
-def read_markup(text: str, task: Task) -> Passage:
-    is_html = task.format == "html"
-    tokens = list(html_tokens(text) if is_html else xml_tokens(text))
-    nodes, ends, pairs = _tree(tokens, is_html, task.max_html_depth)
-    spans = _spans(text, nodes, ends, pairs, task)
-    return Passage(text, text, {}, lambda new: html.escape(new, quote=False)).replace(spans)
+    is_html: bool  # whether its elements have the meaning that they have in HTML
+    read_text: Callable[[str, int, int], Iterator[Span]]
+    escape: Callable[[str], str]
 
 
-def _tree(
-    tokens: list[Token], is_html: bool, limit: int
-) -> tuple[list[_Node], dict[int, int], dict[int, int]]:
-    """The nodes; for each start tag its element's last token; for each end tag its start tag."""
-    nodes: list[_Node] = []
-    ends: dict[int, int] = {}
-    pairs: dict[int, int] = {}
-    stack: list[int] = []
-    opened: Counter[str] = Counter()
-
-    def close(last: int) -> int:
-        ends[start := stack.pop()] = last
-        opened[tokens[start].name] -= 1
-        return start
-
-    for index, token in enumerate(tokens):
-        if token.kind is Kind.START and is_html:
-            while stack and tokens[stack[-1]].name in _ENDS.get(token.name, ()):
-                close(index - 1)
-        elif token.kind is Kind.END and opened[token.name]:
-            while tokens[stack[-1]].name != token.name:
-                close(index - 1)
-            pairs[index] = close(index)
-        nodes.append(_Node(token, stack[-1] if stack else -1, is_html and opened["pre"] > 0))
-        if token.kind is Kind.START and not (is_html and token.name in _VOID):
-            stack.append(index)
-            opened[token.name] += 1
-            if len(stack) > limit:
-                raise TooLarge(
-                    "html_too_deep",
-                    f"The markup has more than {limit} elements open at once, which is the limit. "
-                    "Look for tags that are never closed.",
-                )
-    while stack:
-        close(len(tokens) - 1)
-    return nodes, ends, pairs
+def read(
+    text: str, tokens: Sequence[Token], dialect: Dialect, task: Task
+) -> tuple[Passage, list[Notice]]:
+    """The passage, and a warning for each piece of prose that will stay as it is."""
+    reader = _Reader(text, build(tokens, dialect.is_html, task.max_html_depth), dialect, task)
+    found = list(reader.spans())
+    written = Passage(text, text, {}, dialect.escape)
+    lines = written.lines(start for start, _ in reader.left)
+    notices = [
+        Notice("untranslated", message, line)
+        for (_, message), line in zip(reader.left, lines, strict=True)
+    ]
+    placeholder = ORNAMENT if dialect.is_html else ORDERED
+    passage = written.replace(span for span, _ in found)
+    return arrange(passage, roles_by_offset(found), placeholder), notices
 
 
-def _spans(
-    text: str, nodes: list[_Node], ends: dict[int, int], pairs: dict[int, int], task: Task
-) -> Iterator[Span]:
-    is_html = task.format == "html"
-    ignored = {name.lower() for name in task.ignore_tags} if is_html else task.ignore_tags
-    # XML has no list of inline elements: those that stand among text are.
-    among_text = {
-        parent
-        for token, parent, _ in nodes
-        if token.kind is Kind.TEXT and text[token.start : token.end].strip()
-    }
-    inline: set[int] = set()
-    skip_to = 0
-    for index, (token, parent, in_pre) in enumerate(nodes):
-        if index < skip_to:
-            continue
-        start, end, kind, name, _ = token
-        if kind is Kind.TEXT:
-            yield from _text(text, token, in_pre, is_html)
-            continue
-        if name not in _BLOCKS if is_html else parent in among_text or parent in inline:
-            inline.add(index)
-        if kind is Kind.END and pairs.get(index) in inline:
-            yield Span(start, end, TAG, opener=nodes[pairs[index]].token.start)
-        elif kind is not Kind.END and (
-            token.untouched or name in ignored or (is_html and name in _UNTOUCHED)
-        ):
-            skip_to = ends.get(index, index) + 1
-            reading = ORNAMENT if is_html and name in _PICTURES else WORD
-            # Unless it is closed, it would swallow the words that came to stand after it.
-            closed = index not in ends or pairs.get(skip_to - 1) == index
-            last = nodes[skip_to - 1].token
-            yield Span(start, last.end, reading if closed and index in inline else _BREAK)
-        elif index not in inline or index in pairs or (name.lower() == "br" and not is_html):
-            yield Span(start, end, _BREAK)
-        elif kind is Kind.OTHER or name == "wbr":
-            yield Span(start, end, TAG, opener=start)  # its own partner: it holds nothing
-        elif kind is Kind.END or index in ends:
-            yield Span(start, end, TAG)
-        else:
-            yield Span(start, end, ORNAMENT if is_html else ORDERED)
+class _Reader:
+    """Decides what each token of one text is read as."""
+
+    def __init__(self, text: str, tree: Tree, dialect: Dialect, task: Task) -> None:
+        self._text, self._tree, self._dialect = text, tree, dialect
+        self._is_html = dialect.is_html
+        self._ignored, self._splitting, self._non_splitting = (
+            frozenset(map(str.lower, names)) if self._is_html else names
+            for names in (task.ignore_tags, task.splitting_tags, task.non_splitting_tags)
+        )
+        self._runs = self._find_runs(task.outline_detection)
+        self._inline = self._find_inline()
+        self.left: list[tuple[int, str]] = []  # where prose stays as it is, and the warning
+
+    def spans(self) -> Iterator[tuple[Span, Role | None]]:
+        tree, index = self._tree, 0
+        while index < len(tree.tokens):
+            token = tree.tokens[index]
+            if token.kind is Kind.TEXT:
+                spans = self._dialect.read_text(self._text, token.start, token.end)
+                yield from zip(spans, itertools.repeat(None))
+            elif token.kind is not Kind.END and (whole := self._whole(index)):
+                yield whole
+                index = tree.lasts.get(index, index)
+            else:
+                yield self._tag(index)
+            index += 1
+
+    def _whole(self, index: int) -> tuple[Span, Role | None] | None:
+        """The element as one span, if nothing in it is to be translated."""
+        tree, token = self._tree, self._tree.tokens[index]
+        name, last = token.name, tree.lasts.get(index, index)
+        span = Span(token.start, tree.tokens[last].end, BREAK)
+        mark = span._replace(reading=TAG, opener=span.start)
+        # Unless it is closed, it would swallow the words that came to stand after it.
+        movable = tree.is_closed(index) and index in self._inline
+        if self._is_html and name in elements.PRONUNCIATIONS:
+            return mark, None
+        if movable and last > index and self._holds_no_text(index, last):
+            return mark, Role.EMPTY
+        if token.untouched or name in self._ignored:
+            return span._replace(reading=WORD if movable else BREAK), None
+        if name == CDATA or (self._is_html and (name in elements.UNTOUCHED or token.is_icon)):
+            if name == CDATA or name in elements.MAY_HOLD_PROSE:
+                self._note_prose(name, span)
+            reading = ORNAMENT if name in elements.PICTURES or token.is_icon else WORD
+            return span._replace(reading=reading if movable else BREAK), None
+        return None
+
+    def _holds_no_text(self, index: int, last: int) -> bool:
+        first, end = self._tree.tokens[index], self._tree.tokens[last]
+        if self._is_html:
+            return last == index + 1 and first.name not in elements.UNTOUCHED
+        if first.untouched or first.name in self._ignored:
+            return False
+        return last == index + 1 or bool(_ESCAPED_TAG.fullmatch(self._text, first.end, end.start))
+
+    def _note_prose(self, name: str, span: Span) -> None:
+        for piece in _MARKUP.split(self._text[span.start : span.end]):
+            if _TWO_WORDS.search(piece) and "{" not in piece:  # braces are a sign of CSS
+                where = "a CDATA section" if name == CDATA else f"<{name}>"
+                words = quoted(" ".join(piece.split()))
+                self.left.append((span.start, f"Text in {where} is not translated: {words}."))
+                return
+
+    def _tag(self, index: int) -> tuple[Span, Role | None]:
+        tree = self._tree
+        start, end, kind, name, *_ = tree.tokens[index]
+        if name.lower() == "br":
+            is_soft = kind is not Kind.END and index in self._inline and index not in tree.lasts
+            return Span(start, end, BREAK), Role.LINE_BREAK if is_soft else None
+        if tree.openers.get(index, index) not in self._inline:
+            return Span(start, end, BREAK), None
+        if index in tree.openers:
+            return Span(start, end, TAG, opener=tree.tokens[tree.openers[index]].start), None
+        if kind is Kind.OTHER or name == "wbr":
+            return Span(start, end, TAG, opener=start), None
+        if kind is Kind.END or index in tree.lasts:
+            return Span(start, end, TAG), self._role(index)
+        if self._is_html:
+            return Span(start, end, ORNAMENT), None
+        return Span(start, end, ORDERED), Role.PLACEHOLDER
+
+    def _role(self, index: int) -> Role | None:
+        name = self._tree.tokens[index].name
+        if index in self._runs:
+            return Role.RUN
+        if name in elements.CONTROLS:
+            return Role.CONTROL
+        return Role.STYLE if name in elements.STYLES else Role.OTHER
+
+    def _find_runs(self, outline_detection: bool) -> set[int]:
+        """The tags that never end a sentence."""
+        tokens = self._tree.tokens
+        every = not outline_detection and not self._is_html
+        runs = {
+            index
+            for index, token in enumerate(tokens)
+            if token.kind is not Kind.TEXT and (every or token.name in self._non_splitting)
+        }
+        return runs if self._is_html else runs.union(self._sentences_of_runs())
+
+    def _sentences_of_runs(self) -> Iterator[int]:
+        """Elements of one name that touch, and whose texts go on as one sentence does.
+
+        `<g>Press the </g><g>red</g><g> button</g>` is one: a space parts each text from the
+        next, and a small letter goes on.
+        """
+        tokens = self._tree.tokens
+        rows: list[list[int]] = []
+        for index in sorted(self._tree.lasts):
+            if self._tree.openers.get(index + 2) == index and tokens[index + 1].kind is Kind.TEXT:
+                touches = rows and rows[-1][-1] == index - 3
+                if touches and tokens[index - 3].name == tokens[index].name:
+                    rows[-1].append(index)
+                else:
+                    rows.append([index])
+        for row in rows:
+            texts = [self._text[tokens[index + 1].start : tokens[index + 1].end] for index in row]
+            seams = [left[-1] + right[0] for left, right in itertools.pairwise(texts)]
+            if any(text.lstrip()[:1].islower() for text in texts[1:]) and all(
+                seam.count(" ") == 1 or seam[1] in ",.;:!?" for seam in seams
+            ):
+                yield from row
+
+    def _find_inline(self) -> set[int]:
+        """The tags that may lie inside a sentence."""
+        tokens, parents = self._tree.tokens, self._tree.parents
+        # XML has no list of inline elements: those that stand among text are.
+        among_text = {
+            parent
+            for token, parent in zip(tokens, parents, strict=True)
+            if token.kind is Kind.TEXT and self._text[token.start : token.end].strip()
+        }
+        among_runs = {parents[index] for index in self._runs}
+        inline: set[int] = set()
+        for index, (token, parent) in enumerate(zip(tokens, parents, strict=True)):
+            if token.kind is Kind.TEXT or token.name in self._splitting:
+                continue
+            if self._is_html:
+                is_inline = token.name not in elements.BLOCKS
+            else:
+                is_inline = parent in among_text or parent in inline
+                is_inline = is_inline or (parent in among_runs and self._has_no_words(index))
+            if is_inline or index in self._runs:
+                inline.add(index)
+        return inline
+
+    def _has_no_words(self, index: int) -> bool:
+        token = self._tree.tokens[index]
+        is_empty = self._tree.lasts.get(index, index) <= index + 1
+        return is_empty or token.untouched or token.name in self._ignored
 
 
-def _text(text: str, token: Token, in_pre: bool, is_html: bool) -> Iterator[Span]:
-    for found in _TEXT.finditer(text, token.start, token.end):
-        if found["space"]:
-            if not in_pre:
+def _text_reader(is_html: bool) -> Callable[[str, int, int], Iterator[Span]]:
+    def read_text(text: str, start: int, end: int) -> Iterator[Span]:
+        for found in _TEXT.finditer(text, start, end):
+            if found["space"]:
                 yield Span(*found.span(), " ")
-        elif not found["reference"]:
-            yield Span(*found.span(), ORNAMENT)
-        elif (meant := html.unescape(found[0])) != found[0] or found[0].endswith(";"):
-            known = is_html or _IN_XML.fullmatch(found[0])
-            is_character = known and len(meant) == 1 and not RESERVED.match(meant)
-            yield Span(*found.span(), meant if is_character else WORD)
+            elif not found["reference"]:
+                yield Span(*found.span(), ORNAMENT)
+            elif html.unescape(found[0]) != found[0] or found[0].endswith(";"):
+                known = is_html or _IN_XML.fullmatch(found[0])
+                yield Span(*found.span(), character(found[0]) if known else WORD)
+
+    return read_text
+
+
+def character(reference: str) -> str:
+    """What a reference such as `&amp;` is read as."""
+    meant = html.unescape(reference)
+    return meant if len(meant) == 1 and not RESERVED.match(meant) else WORD
+
+
+def _escape(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+HTML = Dialect(True, _text_reader(is_html=True), _escape)
+XML = Dialect(False, _text_reader(is_html=False), _escape)

@@ -9,18 +9,26 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import TokenType
 
-_LINE_END = re.compile(r"\r\n?|\n")
+from ct2serve.text.passage import LINE_END
+
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
 )  # fmt: skip
 # What HTML's tokenizer drops from text without a token: `</>`, and a last tag that never ends.
 _DROPPED = re.compile(r"</>|</?[A-Za-z].*", re.S)
+_COMMENT_OR_INSTRUCTION = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
+_LITERAL = r"""(?:"[^"]*+"?|'[^']*+'?)"""
+_INTERNAL_SUBSET = rf"\[(?:{_COMMENT_OR_INSTRUCTION}|{_LITERAL}|[^\]])*+\]?"
 _XML = re.compile(
-    r"<!--.*?(?:-->|\Z)|(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))|<\?.*?(?:\?>|\Z)|<![^<>]*+>?"
+    rf"{_COMMENT_OR_INSTRUCTION}|(?P<cdata><!\[CDATA\[.*?(?:\]\]>|\Z))"
+    rf"|<!DOCTYPE(?:{_LITERAL}|{_INTERNAL_SUBSET}|[^<>])*+>?|<![^<>]*+>?"
     r"""|<(?P<slash>/?)(?P<name>[^\W\d][\w:.-]*+)(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*+>""",
     re.S,
 )
 _NO_TRANSLATION = re.compile(r"""\btranslate\s*=\s*["']no["']""")
+# Icon fonts draw a picture in place of a word such as "delete".
+_ICON_CLASS = re.compile(r"(?:material|google)-(?:icons|symbols)\b")
+CDATA = "#cdata"  # the name of a CDATA section's token
 
 
 class Kind(enum.Enum):
@@ -32,15 +40,18 @@ class Kind(enum.Enum):
 
 
 class Token(NamedTuple):
+    """A tag or a run of text, as a range of what was written."""
+
     start: int
     end: int
     kind: Kind
     name: str = ""
     untouched: bool = False  # its attributes ask that it not be translated
+    is_icon: bool = False
 
 
 def html_tokens(text: str) -> Iterator[Token]:
-    lines = [0, *(end.end() for end in _LINE_END.finditer(text))]
+    lines = [0, *(end.end() for end in LINE_END.finditer(text))]
     done, name = 0, ""
     for found in itertools.chain(turbohtml.tokenize(text, capture_source=True), [None]):
         if found and found.type is TokenType.TEXT:
@@ -49,8 +60,8 @@ def html_tokens(text: str) -> Iterator[Token]:
         if name not in _RAW_TEXT:
             for dropped in _DROPPED.finditer(text, done, start):
                 yield Token(done, dropped.start(), Kind.TEXT)
-                # A whole line of its own to the pipeline, so that nothing is written after it.
-                yield Token(*dropped.span(), Kind.EMPTY, "br")
+                # It is read as a block, so that no words move across it.
+                yield Token(*dropped.span(), Kind.EMPTY, "hr")
                 done = dropped.end()
         if done < start:
             yield Token(done, start, Kind.TEXT)
@@ -63,8 +74,9 @@ def html_tokens(text: str) -> Iterator[Token]:
             name = found.tag or ""
             classes = (found.attr("class") or "").lower().split()
             untouched = (found.attr("translate") or "").lower() == "no" or "notranslate" in classes
-            empty = found.self_closing and name not in _RAW_TEXT
-            yield Token(start, done, Kind.EMPTY if empty else Kind.START, name, untouched)
+            is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
+            kind = Kind.EMPTY if found.self_closing and name not in _RAW_TEXT else Kind.START
+            yield Token(start, done, kind, name, untouched, is_icon)
         elif found.type is TokenType.END_TAG:
             yield Token(start, done, Kind.END, found.tag or "")
         else:
@@ -80,7 +92,9 @@ def xml_tokens(text: str) -> Iterator[Token]:
         if name := found["name"]:
             kind = Kind.END if found["slash"] else Kind.EMPTY if found[0][-2] == "/" else Kind.START
             yield Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
+        elif found["cdata"]:
+            yield Token(*found.span(), Kind.EMPTY, CDATA)
         else:
-            yield Token(*found.span(), Kind.EMPTY if found["cdata"] else Kind.OTHER)
+            yield Token(*found.span(), Kind.OTHER)
     if done < len(text):
         yield Token(done, len(text), Kind.TEXT)

@@ -1,0 +1,242 @@
+"""What inline tags mean that only the words around them can tell.
+
+The same `<a>` is a phrase of a sentence in one place and an entry of a menu in another, and the
+same `<br>` wraps a sentence or ends a line of an address.
+"""
+
+import dataclasses
+import enum
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import regex
+
+from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD, Passage, Span
+from ct2serve.text.scripts import LETTER, UNSPACED
+
+BREAK = "\n"  # the reading of markup that ends a sentence
+
+_CONTEXT = 200  # characters that are looked at on either side
+_CONTENT = regex.compile(rf"[\p{{L}}\p{{N}}{WORD}{ORDERED}]")
+_END = r"[\p{Sentence_Terminal}…][\"'”’»)\]]*+"
+_HAS_END = regex.compile(_END)
+_IS_ENDED = regex.compile(rf"(?<={_END}\s*)")
+_SMALL_START = regex.compile(r"[\s,(\"“]*+\p{Ll}")
+_GOES_ON = regex.compile(rf"[\s,)\"”]*+[\p{{Ll}}\p{{Lo}}{UNSPACED}--\p{{P}}]", regex.V1)
+_LEADS_IN = regex.compile(r"(?<=[\p{L}\p{N},][\s(\"“]*)")
+_TWO_WORDS_GLUED = regex.compile(r"\p{L}\p{Ll}\p{Lu}\p{L}")
+# English words with which no line ends unless its sentence goes on.
+_UNFINISHED = re.compile(r"\S \S+ (?:an?|and|at|by|for|from|in|of|on|or|the|to|with)$")
+_SYMBOLS = regex.compile(r"[^\p{L}\p{N}\s.,;:!?'\"()\[\]\p{Pi}\p{Pf}\p{Pd}%\ufdd0-\ufdd3]{1,3}")
+
+
+class Role(enum.Enum):
+    """What the reader knows about a tag."""
+
+    CONTROL = enum.auto()  # the start of a link or a label
+    STYLE = enum.auto()  # the start of bold text or the like
+    OTHER = enum.auto()  # the start of another inline element
+    RUN = enum.auto()  # the start of an element that never ends a sentence
+    LINE_BREAK = enum.auto()
+    EMPTY = enum.auto()  # a whole element with no text, such as <x></x>
+    PLACEHOLDER = enum.auto()  # an XML element that closes itself, such as <x/>
+
+
+class _Element(NamedTuple):
+    start: int  # the offsets of its two tags
+    end: int
+    role: Role
+    children: list["_Element"]
+
+
+def arrange(passage: Passage, roles: Mapping[int, Role], placeholder: str) -> Passage:
+    """`roles` has offsets of the reading as its keys, in rising order.
+
+    `placeholder` is the reading of an empty element that stands where a word would.
+    """
+    if not roles:
+        return passage
+    draft = _Draft(passage, roles)
+    wrapping = set(draft.wrapping_breaks())
+    for at in wrapping:
+        draft.reading[at] = " "
+    draft.part_elements()
+    draft.read_empty_elements(placeholder)
+    arranged = dataclasses.replace(passage, reading="".join(draft.reading), partners=draft.partners)
+    return arranged.replace(_as_spaces(arranged.reading, sorted(wrapping)))
+
+
+def roles_by_offset(spans: Iterable[tuple[Span, Role | None]]) -> dict[int, Role]:
+    """The roles, by the offset that each span has in the reading once all are replaced."""
+    roles, shift = {}, 0
+    for span, role in spans:
+        if role:
+            roles[span.start + shift] = role
+        shift += 1 - (span.end - span.start)
+    return roles
+
+
+def space_mark(start: int, end: int) -> tuple[Span, Span]:
+    """Markup that stands for a space: the model reads the space, and the markup replaces one."""
+    return Span(start, start, " "), Span(start, end, TAG, opener=start)
+
+
+def _as_spaces(reading: str, breaks: list[int]) -> Iterator[Span]:
+    for at in breaks:
+        start = at - (reading[at - 1] == " ")
+        yield from space_mark(start, at + 1 + reading.startswith(" ", at + 1))
+
+
+class _Draft:
+    """A reading whose tags are being reconsidered. Its offsets never change."""
+
+    def __init__(self, passage: Passage, roles: Mapping[int, Role]) -> None:
+        self._text, self._roles = passage.reading, roles
+        self.reading = list(passage.reading)
+        self.partners = dict(passage.partners)
+
+    def _words(self, start: int, end: int) -> str:
+        text = "".join(self.reading[max(start, 0) : end])
+        return text.replace(TAG, "").replace(ORNAMENT, "")
+
+    def _before(self, at: int) -> str:
+        """The words on the same line before an offset."""
+        return self._words(at - _CONTEXT, at).rpartition(BREAK)[2]
+
+    def _after(self, at: int) -> str:
+        return self._words(at + 1, at + _CONTEXT).partition(BREAK)[0]
+
+    def wrapping_breaks(self) -> Iterator[int]:
+        """The line breaks that lie inside a sentence."""
+        rows: list[list[int]] = []
+        for at, role in self._roles.items():
+            if role is Role.LINE_BREAK and self._may_wrap(at):
+                if rows and self._text.rfind(BREAK, 0, at) == rows[-1][-1]:
+                    rows[-1].append(at)
+                else:
+                    rows.append([at])
+        for row in rows:
+            # A list of small words has neither a sentence's capital nor its full stop.
+            first, second = self._before(row[0]).strip(), self._after(row[0])
+            is_heading = first[:1].isupper() and " " in first and _SMALL_START.match(second)
+            if is_heading or _HAS_END.search(self._after(row[-1])):
+                yield from row
+
+    def _may_wrap(self, at: int) -> bool:
+        before, after = self._before(at).strip(), self._after(at).strip()
+        if not (LETTER.search(before) and LETTER.search(after)):
+            return False
+        if _IS_ENDED.match(before, len(before)) or before.endswith(":") or self._is_title(at):
+            return False
+        if _GOES_ON.match(after):
+            return True
+        return after[0].isalnum() and bool(_UNFINISHED.search(before))
+
+    def _is_title(self, line_end: int) -> bool:
+        """Whether the line that ends here is one element, as in `<b>Size</b><br>in bytes`."""
+        last = line_end - 1 - (self._text[line_end - 1] == " ")
+        first = self.partners.get(last, last)
+        is_element = first < last and self._roles.get(first) is not Role.RUN
+        return is_element and not self._before(first).strip()
+
+    def part_elements(self) -> None:
+        """End the sentence at the tags of elements that merely stand side by side."""
+        waiting = [self._elements()]
+        for siblings in waiting:
+            for row in self._rows(siblings):
+                if len(row) > 1 and not self._is_one_sentence(row):
+                    for element in row:
+                        self._part(element)
+            for element in siblings:
+                if element.start in self.partners and element.role is not Role.RUN:
+                    self._part_from_neighbours(element)
+                waiting.append(element.children)
+
+    def _elements(self) -> list[_Element]:
+        top = _Element(-1, len(self._text), Role.OTHER, [])
+        path = [top]
+        for at, role in self._roles.items():
+            if (end := self.partners.get(at, at)) > at:
+                while path[-1].end < at:
+                    path.pop()
+                path[-1].children.append(element := _Element(at, end, role, []))
+                path.append(element)
+        return top.children
+
+    def _rows(self, siblings: list[_Element]) -> list[list[_Element]]:
+        """The elements that hold words, in rows that no word or full stop interrupts."""
+        rows: list[list[_Element]] = []
+        for element in siblings:
+            if element.role is Role.RUN or not _CONTENT.search(self._text, *element[:2]):
+                continue
+            between = self._words(rows[-1][-1].end, element.start) if rows else BREAK
+            if rows and self._text[rows[-1][-1].end - 1] in "。！？":
+                between = BREAK  # these end a sentence even with no space after them
+            if BREAK in between or LETTER.search(between) or _HAS_END.search(between):
+                rows.append([element])
+            else:
+                rows[-1].append(element)
+        return rows
+
+    def _is_one_sentence(self, row: list[_Element]) -> bool:
+        before, after = self._before(row[0].start), self._after(row[-1].end)
+        texts = [self._words(each.start, min(each.end, each.start + _CONTEXT)) for each in row]
+        goes_on = any(_SMALL_START.match(text) for text in texts[1:])
+        last = self._before(row[-1].end)
+        is_ended = bool(_IS_ENDED.match(last, len(last)) or _HAS_END.match(after.lstrip()))
+        are_controls = all(element.role is Role.CONTROL for element in row)
+        if _GOES_ON.match(after):
+            return True
+        if _LEADS_IN.match(before, len(before)):
+            between = self._words(row[0].end, row[1].start)
+            return not are_controls or is_ended or goes_on or "," in between
+        if are_controls:
+            return False
+        return goes_on and (is_ended or all(element.role is Role.STYLE for element in row))
+
+    def _part_from_neighbours(self, element: _Element) -> None:
+        """Part `<span>New</span>Products`, and a heading from the `<a>¶</a>` after it."""
+        start, end, role, _ = element
+        if _SYMBOLS.fullmatch(self._text, start + 1, end):
+            if not _CONTENT.search(self._before(start)) or not _CONTENT.search(self._after(end)):
+                self._part(element)
+        elif role is not Role.STYLE and any(
+            _TWO_WORDS_GLUED.fullmatch(self._words(at - 8, at)[-2:] + self._words(at, at + 8)[:2])
+            for at in (start, end)
+        ):
+            self._part(element)
+
+    def _part(self, element: _Element) -> None:
+        for at in element[:2]:
+            self.reading[at] = BREAK
+            del self.partners[at]
+
+    def read_empty_elements(self, placeholder: str) -> None:
+        """Two that hug a phrase are a pair of tags. One that stands as a word does is a word."""
+        opened: list[int] = []
+        done = 0
+        for at, role in self._roles.items():
+            if role not in (Role.EMPTY, Role.PLACEHOLDER):
+                continue
+            before = self._words(at - 16, at)[-1:].strip()
+            after = self._words(at + 1, at + 17)[:1].strip()
+            if BREAK in self.reading[done:at]:
+                opened.clear()
+            done = at
+            if after.isalnum() and not before.isalnum():
+                opened.append(at)
+            elif (before.isalnum() or _HAS_END.match(before)) and not after.isalnum():
+                if opened and self._is_balanced(opened[-1], at):
+                    for one, other in itertools.permutations((opened.pop(), at)):
+                        self.reading[one], self.partners[one] = TAG, other
+            elif role is Role.EMPTY and not before and after in ",.;:!?":
+                self.reading[at] = placeholder
+                del self.partners[at]
+
+    def _is_balanced(self, start: int, end: int) -> bool:
+        if end - start > 2 * _CONTEXT:
+            return False
+        tags = (at for at in range(start + 1, end) if self.reading[at] == TAG)
+        return all(start < self.partners.get(at, -1) < end for at in tags)

@@ -1,0 +1,174 @@
+"""markdown-it, made to say where each block and each piece of inline syntax was written.
+
+Its tokens know only their lines, and its renderers would respell the document.
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+from ct2serve.bundle.errors import TooLarge
+from ct2serve.text.passage import LINE_END
+
+_DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
+_PARAGRAPH = ["paragraph_open", "inline", "paragraph_close"]
+_Rule = Callable[[StateInline, bool], bool]
+References = dict[str, Any]  # the links that a document defines, by their normalised labels
+
+
+class Block(NamedTuple):
+    """The content of a paragraph, a heading, a table's cell, an HTML block or a definition."""
+
+    kind: str  # "paragraph", "heading", "cell", "html" or "definition"
+    lines: list[tuple[int, int]]  # each without its line end and its list's or quotation's prefix
+
+
+class _Parser(MarkdownIt):
+    """Addresses stay as they were written, and none is refused: nothing is rendered here."""
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    options = {"maxNesting": _DEEPEST, "store_labels": True, "inline_definitions": True}
+    parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
+    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_blank_lines=False)
+    parser.disable(["fragments_join", "text_join"])
+    ruler = parser.inline.ruler
+    for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
+        if name != "text":
+            ruler.at(name, _with_ranges(name, rule))
+    # The lists of rules are built on first use, which two threads must not do at once.
+    parser.parse("> *a*")
+    return parser
+
+
+def _with_ranges(name: str, rule: _Rule) -> _Rule:
+    """The rule, which also notes in `meta["range"]` what each of its tokens was read from."""
+
+    def run(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        if not rule(state, silent):
+            return False
+        if silent or len(state.tokens) == count:
+            return True
+        end, last = state.pos, state.tokens[-1]
+        if name in ("emphasis", "strikethrough"):  # a token for each sign, to be paired later
+            for token in reversed(state.tokens[count:]):
+                if end > start:
+                    token.meta["range"] = (end - len(token.content), end)
+                    end -= len(token.content)
+        elif name == "link":
+            first = next(token for token in state.tokens[count:] if token.type == "link_open")
+            first.meta["range"] = (start, start + 1)
+            last.meta.update(first.meta, start=start, title=first.attrGet("title"))
+            last.meta["range"] = (state.md.helpers.parseLinkLabel(state, start, True), end)
+        else:
+            last.meta["range"] = (start, end)
+            if name == "image":
+                last.meta["label_end"] = state.md.helpers.parseLinkLabel(state, start + 1, False)
+        return True
+
+    return run
+
+
+def inline_tokens(content: str, references: References) -> list[Token]:
+    return _parser().parseInline(content, {"references": references})[0].children or []
+
+
+def parses_alike(source: str, output: str, references: References, kind: str) -> bool:
+    """Whether a block's translation has the same elements and code, and is still one block."""
+    if kind in ("paragraph", "html"):
+        after = [token.type for token in _block_tokens(output, {})]
+        # Without its quotation's or its list's prefix, even the source may look like several.
+        is_one = after == (["html_block"] if kind == "html" else _PARAGRAPH)
+        if not is_one and after != [token.type for token in _block_tokens(source, {})]:
+            return False
+    return kind == "html" or _elements(source, references) == _elements(output, references)
+
+
+def _elements(content: str, references: References) -> Counter[tuple[object, ...]]:
+    pieces: Counter[tuple[object, ...]] = Counter()
+    path: list[str] = []
+    for token in inline_tokens(content, references):
+        if token.nesting > 0:
+            path.append(token.type)
+            pieces[*path, token.attrGet("href")] += 1
+        elif token.nesting < 0:
+            path.pop()
+        elif token.type not in ("text", "text_special", "softbreak"):
+            code = token.content if token.type in ("code_inline", "math_inline") else None
+            pieces[token.type, token.attrGet("src") or code] += 1
+    return pieces
+
+
+def _block_tokens(text: str, environment: dict[str, Any]) -> list[Token]:
+    tokens: list[Token] = []
+    _parser().block.parse(text, _parser(), environment, tokens)
+    return tokens
+
+
+def blocks(text: str, start: int) -> tuple[list[Block], References]:
+    """The blocks that may hold words, from the line that begins at `start` on."""
+    starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
+    lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
+    environment: dict[str, Any] = {"references": {}}
+    tokens = _block_tokens("\n".join(lines), environment)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        raise TooLarge(
+            "html_too_deep",
+            f"The Markdown has lists or quotations nested {_DEEPEST} levels deep, which is the "
+            "limit. A list counts as two levels.",
+        )
+    found, column = [], 0
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "tr_open":
+            column = 0
+        if not token.map:
+            continue
+        row = token.map[0]
+        if token.type == "definition" and token.meta["title"]:
+            row = token.map[1] - 1
+            found.append(Block("definition", [(starts[row], starts[row] + len(lines[row]))]))
+        elif token.type == "inline" and before and before.type in ("th_open", "td_open"):
+            written = token.content.replace("|", "\\|")
+            if (at := lines[row].find(written, column)) >= 0:
+                column = at + len(written)
+                found.append(Block("cell", [(starts[row] + at, starts[row] + column)]))
+        elif token.type in ("inline", "html_block") and token.content.strip():
+            kind = (
+                before.type.removesuffix("_open") if token.type == "inline" and before else "html"
+            )
+            ranges = _located(token.content.strip().split("\n"), lines, row)
+            found.append(Block(kind, [(starts[n] + a, starts[n] + b) for n, a, b in ranges]))
+    return found, environment["references"]
+
+
+def _located(content: list[str], lines: list[str], row: int) -> Iterator[tuple[int, int, int]]:
+    """For each line of a block's content, its row and columns. It is the end of its row."""
+    while content[0].strip() not in lines[row]:  # a first row of no-break spaces is stripped
+        row += 1
+    for index, piece in enumerate(content):
+        line, words = lines[row + index], piece.strip()
+        at = line.rfind(words)
+        indent = piece[: len(piece) - len(piece.lstrip())]
+        while not line.endswith(indent, 0, at):  # part of a tab is read as spaces
+            indent = indent[1:]
+        end = at + len(words) if index == len(content) - 1 else len(line)
+        yield row + index, at - len(indent), end

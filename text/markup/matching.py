@@ -1,0 +1,106 @@
+"""Which words of a translation are like a phrase.
+
+The model sees the sentence without its tags, so they cost the translation nothing. Each tagged
+phrase is translated alone too. That translation is a hint, and the phrase's words are those most
+like it.
+"""
+
+import bisect
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from ct2serve.text.markup.outline import CONTENT, Element
+from ct2serve.text.passage import STAND_IN
+from ct2serve.text.scripts import UNSPACED
+
+_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
+_STAND_IN = re.compile(STAND_IN)
+_LEAST_LIKENESS = 0.35
+_STEM = 5  # letters
+_PULL = 0.2  # how much the same place in the sentence counts, against likeness
+
+Range = tuple[int, int]  # of words
+
+
+class Match(NamedTuple):
+    score: float  # the likeness, and a little for being in the phrase's place
+    likeness: float  # from 0 to 1
+    words: Range
+
+
+class Words:
+    """A translation as a row of words. A sign of punctuation is a word too."""
+
+    def __init__(self, source: str, output: str) -> None:
+        self.spans = [word.span() for word in _WORD.finditer(output)]
+        self.texts = [output[start:end] for start, end in self.spans]
+        self._grams = [_grams(text) for text in self.texts]
+        self._source_ends = [word.end() for word in _WORD.finditer(source)]
+        full = (bool(CONTENT.search(text)) for text in self.texts)
+        self._full_before = [0, *itertools.accumulate(full)]
+        self._stand_ins = {t[0]: at for at, t in enumerate(self.texts) if _STAND_IN.match(t)}
+
+    def count(self, first: int, last: int) -> int:
+        """How many words of the range are more than punctuation."""
+        return self._full_before[last] - self._full_before[first]
+
+    def at(self, source_offset: int) -> int:
+        """The word that is as far into the translation."""
+        before = bisect.bisect_right(self._source_ends, source_offset)
+        return round(before * len(self.spans) / max(len(self._source_ends), 1))
+
+    def spans_of(self, phrase: str) -> list[int]:
+        """The words that stand in for the phrase's protected spans, in order."""
+        return sorted(self._stand_ins[s] for s in _STAND_IN.findall(phrase) if s in self._stand_ins)
+
+    def spans_in(self, first: int, last: int) -> list[int]:
+        return [at for at in self._stand_ins.values() if first <= at < last]
+
+    def matches(self, element: Element, hints: Sequence[str], room: Range) -> list[Match]:
+        """The ranges that are like the element's phrase and hold its spans alone, best first."""
+        middle = self.at(element.start) + self.at(element.end)
+        own, found = self.spans_of(element.phrase), []
+        for hint in dict.fromkeys((*hints, element.phrase)):
+            words = _WORD.findall(hint)
+            wanted = Counter(gram for word in words for gram in _grams(word))
+            for first in range(*room):
+                stop = min(first + 2 * len(words) + 2, room[1])
+                for last, likeness in self._likeness(wanted, first, stop):
+                    if likeness >= _LEAST_LIKENESS and self.spans_in(first, last) == own:
+                        nearness = 1 - abs(first + last - middle) / 2 / len(self.spans)
+                        found.append(Match(likeness + _PULL * nearness, likeness, (first, last)))
+        return sorted(found, key=lambda match: -match.score)
+
+    def _likeness(self, wanted: Counter[str], first: int, stop: int) -> Iterator[tuple[int, float]]:
+        """For each range from `first` on, the share of trigrams that it has in common."""
+        left, size, shared = dict(wanted), wanted.total(), 0
+        for at in range(first, stop):
+            size += len(self._grams[at])
+            for gram in self._grams[at]:
+                if left.get(gram):
+                    left[gram] -= 1
+                    shared += 1
+            yield at + 1, 2 * shared / size
+
+
+def missing_runs(output: str, other: str, phrase: str) -> list[str]:
+    """The runs of words that another translation lacks, and that can be the phrase's."""
+    stems = {word[:_STEM] for word in _WORD.findall(other.lower())}
+    words = _WORD.findall(output)
+    groups = itertools.groupby(words, lambda w: w.isalnum() and w.lower()[:_STEM] not in stems)
+    runs = [" ".join(run) for is_missing, run in groups if is_missing]
+    if len(runs) > 2 or sum(map(len, runs)) > 3 * len(phrase) + 8:
+        return []  # the whole sentence was put another way
+    return [run for run in runs if 0.6 * len(phrase) <= len(run) <= 2 * len(phrase) + 6]
+
+
+def _grams(word: str) -> list[str]:
+    if len(word) == 1:  # a sign counts for little, a span for much
+        return [word] * (8 if _STAND_IN.match(word) else 2 if word.isalnum() else 1)
+    padded = f"  {word.lower()}"  # not at its end, which inflection changes
+    return [padded[at : at + 3] for at in range(len(word))]

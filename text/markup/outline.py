@@ -1,0 +1,213 @@
+"""The tags of one sentence as a tree of elements, ready to be placed on its translation."""
+
+import enum
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import regex
+
+from ct2serve.text.passage import STAND_IN
+from ct2serve.text.scripts import UNSPACED
+
+CONTENT = re.compile(rf"[^\W_]|{STAND_IN}")  # what makes text more than space and signs
+_LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
+_INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})", regex.V1)
+_WORD_BEFORE = regex.compile(rf"(?r)(?:{_LETTER}+|\d+|\S)\p{{P}}*", regex.V1)
+_WORD_AFTER = regex.compile(rf"\p{{P}}*(?:{_LETTER}+|\d+|\S)", regex.V1)
+
+
+class Tag(NamedTuple):
+    offset: int  # in the sentence without its tags
+    written: str
+    partner: int | None  # its index among the sentence's tags, if it is in this sentence
+    is_space: bool = False  # it was written in place of the space before it, as <br> is
+    reach: int = 0  # -1 or 1 if its element has words in an earlier or a later sentence too
+
+
+class Kind(enum.Enum):
+    ELEMENT = enum.auto()  # a pair of tags around text
+    SENTENCE = enum.auto()  # its children are regions, which keep their order
+    REGION = enum.auto()  # text up to a tag whose partner is in another sentence
+    WORD = enum.auto()  # words that have tags inside them
+    ANCHOR = enum.auto()  # the word that a mark, such as a footnote's, follows
+    MARK = enum.auto()  # markup that holds no text
+    SPACE = enum.auto()  # markup that stands for a space
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """A range of the sentence without its tags, and what is written before and after it."""
+
+    start: int
+    end: int
+    opening: str = ""
+    closing: str = ""
+    kind: Kind = Kind.ELEMENT
+    children: list["Element"] = field(default_factory=list)
+    phrase: str = ""  # its text, without the space at its edges
+    needs: int = 0  # the fewest words that leave neither it nor an element in it empty
+    # If its children hold all its words: the longest, which gets the words that no other takes.
+    filler: "Element | None" = None
+    may_be_empty: bool = False
+
+    def spelt(self, source: str, escape: Callable[[str], str] = str) -> str:
+        """The element with its tags, as it is in the source."""
+        parts, done = [self.opening], self.start
+        for child in self.children:
+            parts += [escape(source[done : child.start]), child.spelt(source, escape)]
+            done = child.end
+        return "".join([*parts, escape(source[done : self.end]), self.closing])
+
+    def walk(self) -> Iterator["Element"]:
+        waiting = [self]
+        for element in waiting:
+            yield element
+            waiting += element.children
+
+
+def outline(source: str, tags: Sequence[Tag]) -> Element:
+    """The sentence as regions in a fixed order, each with the pairs of tags that lie in it.
+
+    A tag whose partner is not in the sentence ends a region, as does any pair around it. That
+    keeps the order on which the nesting of the whole text depends.
+    """
+    nested = _nested(tags)
+    regions = [Element(0, len(source), kind=Kind.REGION)]
+    path = regions[:]
+    for index, (offset, written, partner, is_space, reach) in enumerate(tags):
+        if index not in nested:
+            regions[-1].end, regions[-1].closing = offset, written
+            # An element that goes on elsewhere is not empty without its words in this sentence.
+            regions[-1].may_be_empty |= reach < 0
+            regions.append(Element(offset, len(source), kind=Kind.REGION, may_be_empty=reach > 0))
+            path = regions[-1:]
+        elif partner == index:
+            kind = Kind.SPACE if is_space else Kind.MARK
+            path[-1].children.append(Element(offset, offset, written, kind=kind))
+        elif partner is not None and partner < index:
+            closed = path.pop()
+            closed.end, closed.closing = offset, written
+        else:
+            path[-1].children.append(Element(offset, offset, written))
+            path += path[-1].children[-1:]
+    sentence = Element(0, len(source), kind=Kind.SENTENCE, children=regions)
+    _prepare(sentence, source)
+    return sentence
+
+
+def phrases(sentence: Element) -> list[str]:
+    """The phrases whose translations would help to place the tags, most useful first."""
+    placed = [
+        child
+        for parent in sentence.walk()
+        if parent.kind is not Kind.WORD
+        for child in parent.children
+        if child.phrase and child is not parent.filler
+    ]
+    placed.sort(key=lambda element: element.kind is Kind.ANCHOR)
+    return list(dict.fromkeys(element.phrase for element in placed))
+
+
+def _nested(tags: Sequence[Tag]) -> set[int]:
+    """The marks, and the pairs that hold no tag without a partner."""
+    nested: set[int] = set()
+    stack: list[int] = []
+    for index, tag in enumerate(tags):
+        if tag.partner == index:
+            nested.add(index)
+        elif tag.partner is not None and tag.partner > index:
+            stack.append(index)
+        elif stack and stack[-1] == tag.partner:
+            nested.update((stack.pop(), index))
+        else:
+            stack.clear()
+    return nested
+
+
+def _prepare(parent: Element, source: str) -> None:
+    parent.phrase = source[parent.start : parent.end].strip()
+    if parent.kind not in (Kind.SENTENCE, Kind.WORD):
+        children = [_as_mark(child, source) for child in parent.children]
+        children = _grouped_by_word(parent, children, source)
+        parent.children = _with_marks_attached(parent, children, source)
+    if parent.kind is not Kind.WORD:
+        for child in parent.children:
+            _prepare(child, source)
+    parent.filler = _filler(parent, source)
+    if parent.filler and parent.filler.may_be_empty:
+        parent.filler.needs = max(parent.filler.needs, 1)
+    own = bool(CONTENT.search(parent.phrase)) and not parent.may_be_empty
+    parent.needs = max(own, sum(child.needs for child in parent.children))
+
+
+def _as_mark(element: Element, source: str) -> Element:
+    """An element that holds only space, or nothing, is placed as one piece."""
+    text = source[element.start : element.end]
+    if element.kind is not Kind.ELEMENT or text.strip():
+        return element
+    kind = Kind.SPACE if text else Kind.MARK
+    return Element(element.end, element.end, element.spelt(source), kind=kind)
+
+
+def _grouped_by_word(parent: Element, children: list[Element], source: str) -> list[Element]:
+    """Elements that begin or end inside a word are placed with the whole word."""
+    groups: list[Element] = []
+    for child in children:
+        start, end = child.start, child.end
+        while start > parent.start and _INSIDE_WORD.match(source, start):
+            start -= 1
+        while end < parent.end and _INSIDE_WORD.match(source, end):
+            end += 1
+        if groups and start < groups[-1].end:
+            groups[-1].children.append(child)
+            groups[-1].end = end
+        else:
+            groups.append(Element(start, end, kind=Kind.WORD, children=[child]))
+    for at, group in enumerate(groups):
+        child = group.children[0]
+        # In `<a>dog</a>s`, the link is the word's. In `<b>un</b>known`, the bold is not.
+        is_most = 2 * (child.end - child.start) > group.end - group.start
+        if len(group.children) == 1 and (is_most or group.start == group.end):
+            child.start, child.end = group.start, group.end
+            groups[at] = child
+    return groups
+
+
+def _with_marks_attached(parent: Element, children: list[Element], source: str) -> list[Element]:
+    """A mark moves with the element or the word that it touches."""
+    kept: list[Element] = []
+    for at, child in enumerate(children):
+        last = kept[-1] if kept else None
+        following = children[at + 1] if at + 1 < len(children) else None
+        low = last.end if last else parent.start
+        high = following.start if following else parent.end
+        if child.kind is not Kind.MARK:
+            kept.append(child)
+        elif last and low == child.start and last.kind is not Kind.SPACE:
+            last.closing += child.opening
+        elif following and high == child.start:
+            following.opening = child.opening + following.opening
+        elif child.start in (parent.start, parent.end):
+            kept.append(child)
+        elif word := _WORD_BEFORE.match(source, low, child.start):
+            kept.append(Element(*word.span(), "", child.opening, Kind.ANCHOR, may_be_empty=True))
+        elif word := _WORD_AFTER.match(source, child.start, high):
+            kept.append(Element(*word.span(), child.opening, "", Kind.ANCHOR, may_be_empty=True))
+        else:
+            kept.append(child)
+    return kept
+
+
+def _filler(parent: Element, source: str) -> Element | None:
+    """The longest child, if nothing but punctuation at the edges lies outside the children."""
+    held = [child for child in parent.children if child.phrase and child.kind is not Kind.ANCHOR]
+    if not held:
+        return None
+    edges = source[parent.start : held[0].start] + source[held[-1].end : parent.end]
+    between = (source[left.end : right.start] for left, right in itertools.pairwise(held))
+    if CONTENT.search(edges) or any(map(str.strip, between)):
+        return None
+    return max(held, key=lambda child: (bool(child.needs or child.may_be_empty), len(child.phrase)))

@@ -1,0 +1,53 @@
+"""Parts of a text that are translated on their own, such as an attribute or a paragraph."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from ct2serve.text.outcome import Outcome, combine, fixed
+from ct2serve.text.passage import LINE_END, Passage
+from ct2serve.text.steps import Steps, gather
+
+TranslatePassage = Callable[[Passage], Steps[Outcome]]
+
+
+class Part(NamedTuple):
+    """A range of a text, and the steps that give what is to be written in its place."""
+
+    start: int
+    end: int
+    steps: Steps[Outcome]
+
+
+def splice(text: str, parts: Iterable[Part]) -> Steps[Outcome]:
+    """The text with each part translated. Their warnings count lines from the text's start."""
+    ordered = sorted(parts, key=lambda part: part[:2])
+    if not ordered:
+        return fixed(text)
+    outcomes = yield from gather(part.steps for part in ordered)
+    if LINE_END.search(text):
+        lines = Passage(text, text).lines(part.start for part in ordered)
+        outcomes = [_from_line(line, each) for line, each in zip(lines, outcomes, strict=True)]
+
+    def join(outputs: list[str]) -> str:
+        pieces, done = [], 0
+        for part, output in zip(ordered, outputs, strict=True):
+            pieces += [text[done : part.start], output]
+            done = part.end
+        return "".join(pieces) + text[done:]
+
+    return combine(outcomes, join)
+
+
+def inner_first(
+    text: str, inner: Iterable[Part], translate: Callable[[str], Steps[Outcome]]
+) -> Steps[Outcome]:
+    """Translate what lies inside tags, and then the text, in which the tags stay as they are."""
+    prepared = yield from splice(text, inner)
+    outcome = yield from translate(prepared.text)
+    return outcome.warn(*prepared.warnings)
+
+
+def _from_line(first: int, outcome: Outcome) -> Outcome:
+    moved = (dataclasses.replace(n, line=first + (n.line or 1) - 1) for n in outcome.warnings)
+    return Outcome(outcome.versions, tuple(moved))

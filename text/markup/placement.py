@@ -1,0 +1,216 @@
+"""The tags of one sentence, set into one translation of it."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ct2serve.text.markup.matching import Range, Words
+from ct2serve.text.markup.outline import CONTENT, Element, Kind
+from ct2serve.text.markup.sharing import Sharing
+
+# At the start of a line, Markdown would take these for a list, a heading, a quotation or a table.
+_BLOCK_START = re.compile(r"[-+*#>=|~:]|\d+[.)]")
+_SIGN_PULL = 4  # how many words a line break moves to stay after its comma
+
+
+class _Insertion(NamedTuple):
+    offset: int  # in the translation
+    written: str
+    is_space: bool = False  # it replaces the space at its offset
+
+
+class Placement:
+    """Finds the words of a translation that each element of its source should hold.
+
+    Every tag is written once, and inside the same elements as before. The one exception is a
+    line end that only wrapped the source: it is left out where the translation has no room.
+    """
+
+    def __init__(
+        self,
+        sentence: Element,
+        source: str,
+        output: str,
+        hints: Mapping[str, Sequence[str]],
+        escape: Callable[[str], str],
+    ) -> None:
+        self._source, self._output, self._hints, self._escape = source, output, hints, escape
+        self._words = Words(source, output)
+        self.doubted: list[Element] = []  # those for which a better hint is worth asking
+        self.guessed: list[Element] = []  # those that may be on the wrong words
+        self.emptied: list[Element] = []  # those that held text, and now hold none
+        self.strayed: set[str] = set()  # the spans that left their element, or entered one
+        whole = (0, len(self._words.spans))
+        self._insertions = list(self._inside(sentence, whole, 0, len(output)))
+
+    def written(self) -> str:
+        parts, done = [], 0
+        for offset, written, is_space in self._insertions:
+            offset = max(offset, done)
+            parts += [self._escape(self._output[done:offset]), written]
+            done = offset + (is_space and self._output.startswith(" ", offset))
+        return "".join(parts) + self._escape(self._output[done:])
+
+    def _inside(self, parent: Element, room: Range, start: int, end: int) -> Iterator[_Insertion]:
+        """The markup inside an element that has these words, and so these characters."""
+        if parent.kind is Kind.WORD:
+            yield from self._by_letters(parent, start, end)
+            return
+        if not parent.children:
+            return
+        sharing = Sharing(parent, self._without_own_signs(parent, room), self._words, self._hints)
+        self.doubted += sharing.doubted
+        self.guessed += sharing.guessed
+        placed = self._in_order(parent, room, sharing.ranges)
+        for at, ((first, last), child) in enumerate(placed):
+            self._judge(child, first, last)
+            if first < last:
+                low, high = self._characters(parent, placed, at, (start, end))
+                yield _Insertion(low, child.opening)
+                yield from self._inside(child, (first, last), low, high)
+                yield _Insertion(high, child.closing)
+            else:
+                offset = min(max(self._between(first, child), start), end)
+                yield _Insertion(offset, self._wordless(child), child.kind is Kind.SPACE)
+
+    def _without_own_signs(self, parent: Element, room: Range) -> Range:
+        """In `<b>Stop</b>!`, the sign is the parent's, although the child has all the words."""
+        low, high = room
+        if parent.filler:
+            held = [c for c in parent.children if c.phrase and c.kind is not Kind.ANCHOR]
+            if self._source[parent.start : held[0].start].strip():
+                while low + 1 < high and not self._words.count(low, low + 1):
+                    low += 1
+            if self._source[held[-1].end : parent.end].strip():
+                while low + 1 < high and not self._words.count(high - 1, high):
+                    high -= 1
+        return low, high
+
+    def _in_order(
+        self, parent: Element, room: Range, ranges: Mapping[Element, Range]
+    ) -> list[tuple[Range, Element]]:
+        """Every child with its range, which is empty if it gets no words."""
+        placed = []
+        low, high = room
+        reached = low
+        inner = {at for first, last in ranges.values() for at in range(first + 1, last)}
+        for child in parent.children:
+            if child in ranges:
+                placed.append((ranges[child], child))
+                reached = ranges[child][1] if parent.kind is Kind.SENTENCE else reached
+                continue
+            places = [at for at in range(reached, high + 1) if at not in inner]
+            if parent.kind is Kind.SENTENCE or not self._source[parent.start : child.start].strip():
+                places = [reached]
+            elif not self._source[child.end : parent.end].strip():
+                places = [high]
+            elif _is_wrapping(child):
+                taken = {words[0] for words, other in placed if other.kind is Kind.SPACE}
+                places = [at for at in places if low < at < high and self._can_wrap(at)]
+                places = [at for at in places if at not in taken]
+            if places:
+                reached = min(places, key=functools.partial(self._cost, child, room))
+                placed.append(((reached, reached), child))
+        return sorted(placed, key=lambda entry: entry[0])
+
+    def _has_space_before(self, word: int) -> bool:
+        spans = self._words.spans
+        return 0 < word < len(spans) and self._output.startswith(" ", spans[word - 1][1])
+
+    def _can_wrap(self, word: int) -> bool:
+        starts_block = _BLOCK_START.match(self._output, self._words.spans[word][0])
+        return self._has_space_before(word) and not starts_block
+
+    def _cost(self, child: Element, room: Range, word: int) -> int:
+        """How badly the place before this word suits markup that holds no words."""
+        cost = abs(word - self._words.at(child.start))
+        if child.kind is Kind.SPACE:
+            sign = self._source[: child.start].rstrip()[-1:]
+            cost -= _SIGN_PULL * (
+                word > 0 and sign in ",;:" and self._words.texts[word - 1] == sign
+            )
+            cost += 2 * _SIGN_PULL * ((not self._has_space_before(word)) + 2 * (word in room))
+        return cost
+
+    def _between(self, word: int, child: Element) -> int:
+        """The offset before this word, on the same side of the space as in the source."""
+        spans = self._words.spans
+        is_after = child.kind is not Kind.SPACE and self._source[: child.end][-1:].isspace()
+        if is_after and word < len(spans):
+            return spans[word][0]
+        return spans[word - 1][1] if word else 0
+
+    def _wordless(self, child: Element) -> str:
+        """A child that got no words. If it held only a sign, that sign is kept."""
+        if child.kind is Kind.ELEMENT and not CONTENT.search(child.phrase):
+            return child.spelt(self._source, self._escape)
+        inner = (each for each in child.children if not _is_wrapping(each))
+        return child.opening + "".join(map(self._wordless, inner)) + child.closing
+
+    def _characters(
+        self, parent: Element, placed: list[tuple[Range, Element]], at: int, bounds: Range
+    ) -> Range:
+        """The characters of a child's words, and the spaces beside them that are its own."""
+        (first, last), child = placed[at]
+        spans, source = self._words.spans, self._source
+        low, high = spans[first][0], spans[last - 1][1]
+        if not parent.filler:
+            return low, high
+        # Runs that fill their parent hold its spaces too, so none is left between them.
+        before = placed[at - 1][1] if at else None
+        after = placed[at + 1][1] if at + 1 < len(placed) else None
+        if before is None:
+            low = bounds[0] if _is_filled(parent) else low
+        elif source[child.start].isspace() and first:
+            low = spans[first - 1][1]
+        if after is None:
+            high = bounds[1] if _is_filled(parent) else high
+        elif after.phrase and last < len(spans):
+            is_next_ones = source[after.start].isspace() or not _is_filled(parent)
+            if source[child.end - 1].isspace() or not is_next_ones:
+                high = spans[last][0]
+        return max(low, bounds[0]), min(high, bounds[1])
+
+    def _by_letters(self, word: Element, start: int, end: int) -> Iterator[_Insertion]:
+        """Tags inside a word go as far into its translation."""
+        size = word.end - word.start
+        edges = sorted({offset for each in word.walk() for offset in (each.start, each.end)})
+        offsets = {word.start: start, word.end: end}
+        for at, edge in enumerate(edges[1:-1], 1):
+            offset = start + round((edge - word.start) * (end - start) / size)
+            offset = min(max(offset, offsets[edges[at - 1]] + 1), end - (len(edges) - 1 - at))
+            offsets[edge] = max(offset, offsets[edges[at - 1]])
+
+        def insertions(parent: Element) -> Iterator[_Insertion]:
+            for child in parent.children:
+                low, high = offsets[child.start], offsets[child.end]
+                had_text = CONTENT.search(self._source, child.start, child.end)
+                if had_text and not CONTENT.search(self._output, low, high):
+                    self.emptied.append(word)
+                if not _is_wrapping(child):
+                    yield _Insertion(low, child.opening)
+                    yield from insertions(child)
+                    yield _Insertion(high, child.closing)
+
+        return insertions(word)
+
+    def _judge(self, child: Element, first: int, last: int) -> None:
+        if child.needs and not self._words.count(first, last):
+            self.emptied.append(child)
+        elif child.kind is not Kind.ANCHOR and child.phrase:
+            words = self._words
+            if strayed := set(words.spans_of(child.phrase)) ^ set(words.spans_in(first, last)):
+                self.strayed.update(words.texts[at][0] for at in strayed)
+                self.guessed.append(child)
+
+
+def _is_wrapping(element: Element) -> bool:
+    """Whether it is a line end that a reader sees as a space. Two spaces make a line break."""
+    written = element.opening + element.closing
+    return element.kind is Kind.SPACE and written.isspace() and not written.startswith("  ")
+
+
+def _is_filled(parent: Element) -> bool:
+    """Whether its children hold every character of it."""
+    return sum(child.end - child.start for child in parent.children) == parent.end - parent.start

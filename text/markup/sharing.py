@@ -1,0 +1,135 @@
+"""How the words of a translation are shared among elements that have one parent."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+from ct2serve.text.markup.matching import Match, Range, Words
+from ct2serve.text.markup.outline import CONTENT, Element, Kind
+
+_SURE = 0.6  # likeness
+_NEAR = 3  # words
+
+
+class Sharing:
+    """Gives each child of an element its own range of the parent's words.
+
+    The child with the best match chooses first, but none may take the words that the others
+    need in order to hold some text. A child with no match gets the words in its position.
+    """
+
+    def __init__(
+        self, parent: Element, room: Range, words: Words, hints: Mapping[str, Sequence[str]]
+    ) -> None:
+        self._parent, self._room, self._words = parent, room, words
+        self._children = [child for child in parent.children if child.phrase]
+        self.ranges: dict[Element, Range] = {}  # a child that gets no words is left out
+        self.doubted: list[Element] = []  # those for which a better hint is worth asking
+        self.guessed: list[Element] = []  # those for which nothing alike was found
+        matches = {
+            child: words.matches(child, hints.get(child.phrase, ()), room)
+            for child in self._children
+            if child is not parent.filler
+        }
+        self._waiting = dict.fromkeys(self._children)
+        self._share(matches)
+        if parent.filler:
+            self._give_out_the_rest()
+
+    def _share(self, matches: dict[Element, list[Match]]) -> None:
+        def rank(child: Element) -> tuple[float, int]:
+            best = matches[child][0].score if matches[child] else 0.0
+            return -round(best, 1), -len(child.phrase)
+
+        ranked = sorted(matches, key=rank)
+        anchors = [child for child in ranked if child.kind is Kind.ANCHOR]
+        for group in ([child for child in ranked if child.kind is not Kind.ANCHOR], anchors):
+            for child in group:
+                match = next((m for m in matches[child] if self._fits(child, m.words)), None)
+                if match:
+                    self._give(child, match.words)
+                if group is not anchors and (not match or match.likeness < _SURE):
+                    self.doubted += [child] * any(map(str.isalpha, child.phrase))
+            for child in sorted(group, key=lambda child: (not child.needs, child.start)):
+                if child in self._waiting:
+                    self._give(child, self._by_position(child))
+                    if group is not anchors and CONTENT.search(child.phrase):
+                        self.guessed.append(child)
+            if (filler := self._parent.filler) in self._waiting:
+                assert filler
+                self._give(filler, max(self._free(filler), key=lambda r: self._worth(filler, r)))
+
+    def _worth(self, filler: Element, room: Range) -> tuple[bool, int, int]:
+        own = set(self._words.spans_of(filler.phrase)).intersection(range(*room))
+        return self._words.count(*room) >= filler.needs, len(own), self._words.count(*room)
+
+    def _give(self, child: Element, words: Range) -> None:
+        del self._waiting[child]
+        if words[0] < words[1]:
+            self.ranges[child] = words
+
+    def _free(self, child: Element) -> list[Range]:
+        """The ranges that no child has yet, and that this one may have."""
+        low, high = self._room
+        if self._parent.kind is Kind.SENTENCE:
+            taken = self.ranges.items()
+            low = max([low, *(last for other, (_, last) in taken if other.start < child.start)])
+            high = min([high, *(first for other, (first, _) in taken if other.start > child.start)])
+            return [(low, high)]
+        edges = [low, *itertools.chain(*sorted(self.ranges.values())), high]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    def _fits(self, child: Element, words: Range) -> bool:
+        """Whether the range is free, is enough for the child, and leaves the others enough."""
+        (first, last), count = words, self._words.count
+        free = self._free(child)
+        room = next(((a, b) for a, b in free if a <= first and last <= b), None)
+        if not room or count(first, last) < child.needs:
+            return False
+        if self._parent.kind is not Kind.SENTENCE:
+            needed = sum(other.needs for other in self._waiting if other is not child)
+            return sum(count(*each) for each in free) - count(first, last) >= needed
+        at = self._children.index(child)
+        sides = (self._children[:at][::-1], self._children[at + 1 :])
+        before, after = (
+            sum(other.needs for other in itertools.takewhile(lambda o: o not in self.ranges, side))
+            for side in sides
+        )
+        return count(room[0], first) >= before and count(last, room[1]) >= after
+
+    def _by_position(self, child: Element) -> Range:
+        """The range nearest to the child's place that fits, or an empty one."""
+        words = self._words
+        start, end = words.at(child.start), words.at(child.end)
+        if own := words.spans_of(child.phrase):
+            shift = min(own[0] - start, 0) or max(own[-1] + 1 - end, 0)
+            start, end = min(start + shift, own[0]), max(end + shift, own[-1] + 1)
+        is_sign = not CONTENT.search(child.phrase)
+
+        def cost(candidate: Range) -> tuple[bool, int]:
+            first, last = candidate
+            distance = abs(first - start) + abs(last - end)
+            if child.phrase[0].isalnum() and not words.count(first, first + 1):
+                distance += 2 * _NEAR
+            return words.spans_in(first, last) != own, distance
+
+        candidates = [
+            (first, last)
+            for low, high in self._free(child)
+            for first in range(low, high)
+            for last in range(first + 1, min(first + end - start + child.needs + _NEAR, high) + 1)
+            if is_sign != bool(words.count(first, last))
+            and (not is_sign or abs(first - start) <= _NEAR)
+        ]
+        fitting = (each for each in sorted(candidates, key=cost) if self._fits(child, each))
+        return next(fitting, (0, 0))
+
+    def _give_out_the_rest(self) -> None:
+        """In the source, the children held all the words. So they must in the translation."""
+        order = sorted(self.ranges, key=self.ranges.__getitem__)
+        if not order:
+            return
+        cuts = [self._room[0]]
+        for left, right in itertools.pairwise(order):
+            is_left = len(left.phrase) >= len(right.phrase)
+            cuts.append(self.ranges[right][0] if is_left else self.ranges[left][1])
+        self.ranges = dict(zip(order, itertools.pairwise([*cuts, self._room[1]]), strict=True))
