@@ -6,17 +6,17 @@ Each example goes through the text pipeline twice. Behind a model that copies it
 render as before. Behind one that changes every word, its tree of elements, its addresses and its
 code must stay, and its words must change. The judge is GitHub's parser, cmark-gfm, which the
 pipeline does not use. It follows an older specification, so markdown-it judges the few examples
-that it renders wrongly. Needs cmarkgfm.
+that it renders wrongly. Needs cmarkgfm and html5lib.
 """
 
 import argparse
 import re
 import sys
 from collections import Counter
-from html.parser import HTMLParser
 from pathlib import Path
 
 import cmarkgfm
+import html5lib
 from markdown_it import MarkdownIt
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -36,30 +36,28 @@ def cmark(markdown):
     return cmarkgfm.markdown_to_html(markdown, options=cmarkgfm.Options.CMARK_OPT_UNSAFE)
 
 
-class Page(HTMLParser):
-    """A page's tags and code in their order, and its other words."""
+class Page:
+    """A page's elements, comments and code in their order, and its other words."""
 
     def __init__(self, html):
-        super().__init__()
-        self.structure, self.words, self.open = [], [], Counter()
-        self.feed(html)
-        self.close()
+        self.structure, self.words = [], []
+        self._read(html5lib.parseFragment(html, namespaceHTMLElements=False), in_code=False)
 
-    def handle_starttag(self, tag, attrs):
-        self.open[tag] += 1
-        self.structure.append((tag, [(k, k in ("alt", "title") or v) for k, v in attrs]))
+    def _read(self, element, in_code):
+        in_code = in_code or element.tag in CODE or not isinstance(element.tag, str)
+        attributes = {k: k in ("alt", "title") or v for k, v in element.attrib.items()}
+        self.structure.append((element.tag, attributes))
+        self._text(element.text or "", in_code)
+        for child in element:
+            self._read(child, in_code)
+            self._text(child.tail or "", in_code)
+        self.structure.append("end")
 
-    def handle_endtag(self, tag):
-        self.open[tag] -= self.open[tag] > 0
-        self.structure.append("/" + tag)
-
-    def handle_data(self, data):
-        if any(self.open[tag] for tag in CODE):
-            self.structure.append(data)
-        elif not ADDRESS.search(data):
-            self.words += WORD.findall(data)
-
-    handle_comment = handle_pi = handle_decl = lambda self, data: self.structure.append(data)
+    def _text(self, text, in_code):
+        if in_code:
+            self.structure.append(text)
+        elif not ADDRESS.search(text):
+            self.words += WORD.findall(text)
 
 
 def main(arguments):
