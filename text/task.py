@@ -64,3 +64,4 @@ class Task(TextOptions):
     decoding: Decoding  # the beam and penalties in force; the pipeline sets the rest
     max_html_depth: int = 256
     glossary: Glossary | None = None
+    numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
