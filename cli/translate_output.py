@@ -2,28 +2,16 @@
 
 import contextlib
 import fcntl
+import itertools
 import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import UserError
-
-
-class Stream:
-    """Standard output, a pipe or a device."""
-
-    done = 0  # blocks that an earlier run finished
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-
-    def append(self, block: bytes) -> None:
-        self._file.write(block)
-        self._file.flush()
 
 
 class Draft:
@@ -32,6 +20,7 @@ class Draft:
     def __init__(self, path: Path, job: str | None) -> None:
         """`job` tells this run's input and options from any other's. With None, it starts anew."""
         self._path, self._job = path, job
+        self.folder = path.parent
         self._partial = path.with_name(path.name + ".partial")
         self._record = path.with_name(path.name + ".resume")
         self._file = self._partial.open("a+b")
@@ -44,7 +33,8 @@ class Draft:
         self._keep: int | None = size
 
     def _begin(self) -> None:
-        """Not before there is something to write, so a mistyped option costs no earlier work."""
+        """Drop what another job left. This waits for the first write, so that a mistyped option
+        does not destroy an earlier run's work."""
         if self._keep is not None:
             if not self.done:
                 self._record.unlink(missing_ok=True)
@@ -63,18 +53,23 @@ class Draft:
         self._file.write(block)
         self._sync()
         self.done += 1
-        # If the machine stops between the two writes, the record is short, and never long.
+        # If the machine stops between the two writes, the record only lacks the last block.
         self._record.write_text(json.dumps([self._job, self.done, self._partial.stat().st_size]))
 
-    def take(self) -> bytes:
-        """All the blocks so far, which leaves the draft empty."""
+    def earlier_lines(self) -> Generator[bytes, None, None]:
+        """What an interrupted run of this job appended, if each block was one line."""
+        count = self.done
+        with self._partial.open("rb") as file:
+            yield from itertools.islice(file, count)
+
+    def replace_with(self, content: BinaryIO) -> None:
+        """Drop the blocks so far. From here on, the job cannot be resumed."""
         self._begin()
-        self._file.seek(0)
-        blocks = self._file.read()
         self._record.unlink(missing_ok=True)
         self._file.truncate(0)
         self._job = None
-        return blocks
+        content.seek(0)
+        shutil.copyfileobj(content, self._file)
 
     def finish(self) -> None:
         self._begin()
@@ -99,15 +94,15 @@ class Draft:
 
 
 @contextlib.contextmanager
-def open_output(path: Path | None, job: str | None) -> Iterator[Stream | Draft]:
+def open_output(path: Path | None, job: str | None) -> Iterator[BinaryIO | Draft]:
     if path is None:
-        yield Stream(sys.stdout.buffer)
+        yield sys.stdout.buffer
     elif path.is_relative_to("/dev") and not path.is_relative_to("/dev/shm"):
         with path.open("ab") as file:
-            yield Stream(file)
+            yield file
     elif path.exists() and not path.is_file():
         with path.open("wb") as file:
-            yield Stream(file)
+            yield file
     elif not path.parent.is_dir():
         raise UserError(f"The folder {path.parent} does not exist.")
     else:

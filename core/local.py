@@ -1,21 +1,27 @@
-"""One model behind the server's own service, with no HTTP."""
+"""The service inside a user's own process, for the command line and the Python API."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from ct2serve.core.config.glossaries import load_glossaries
 from ct2serve.core.config.loader import validate_config
 from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.host import probe_host
+from ct2serve.core.metrics import Observer
+from ct2serve.core.models.registry import Registry
 from ct2serve.core.service import Service
-from ct2serve.server.station import Station
 
-# Whoever runs a command on their own files is no client to be held to limits.
-_LIMITS = {
+_TEND_SECONDS = 0.5
+# These limits protect a server from its clients, and so do not apply to a user's own work.
+# Those on what a zipped document unpacks to stay, since the user may not have made it.
+_NO_LIMITS = {
     "max_texts": sys.maxsize,
     "max_characters": sys.maxsize,
+    "max_document_characters": sys.maxsize,
     "max_queued_characters": sys.maxsize,
     "max_queued_requests": sys.maxsize,
     "max_glossary_terms": sys.maxsize,
@@ -23,24 +29,42 @@ _LIMITS = {
 }
 
 
-def config_for(folder: Path, cache_size: int = 0, **settings: Any) -> Config:
-    """A config of one model, named `model`. `settings` are its keys, as in models.yaml."""
+def config_for(folder: Path, cache_size: int = 0, name: str = "model", **settings: Any) -> Config:
+    """A config of one model. `settings` are its keys, as in models.yaml."""
     data = {
-        "server": {"limits": _LIMITS, "cache_size": cache_size},
-        "models": {"model": {"path": folder, **settings}},
+        "server": {"limits": _NO_LIMITS, "cache_size": cache_size},
+        "models": {name: {"path": folder, **settings}},
     }
     return validate_config(data, Path("the options"))
 
 
+def without_limits(config: Config) -> Config:
+    limits = config.server.limits.model_copy(update=_NO_LIMITS)
+    return config.model_copy(update={"server": config.server.model_copy(update={"limits": limits})})
+
+
+def open_model(folder: Path, **settings: Any) -> AbstractAsyncContextManager[Service]:
+    return open_service(config_for(folder, **settings))
+
+
 @asynccontextmanager
-async def open_model(folder: Path, **settings: Any) -> AsyncIterator[Service]:
-    """The gate applies as in a server: a refusal or a failed load is raised."""
-    config = config_for(folder, **settings)
-    station = Station(config, probe_host(), lambda: config)
+async def open_service(config: Config) -> AsyncIterator[Service]:
+    """The gate applies as in a server. If no model can serve, the first one's reason is raised."""
+    observer = Observer()
+    glossaries = await asyncio.to_thread(load_glossaries, config)
+    registry = await asyncio.to_thread(lambda: Registry(config, probe_host(), observer))
+    tending = asyncio.create_task(_tend(registry))
     try:
-        await station.registry.start()
-        if not (slot := station.registry.slot("model")).usable:
-            raise slot.error()
-        yield station.service
+        await registry.start()
+        if not registry.usable:
+            raise next(iter(registry.models.values())).error()
+        yield Service(registry, glossaries, observer)
     finally:
-        await station.registry.close()
+        tending.cancel()
+        await registry.close()
+
+
+async def _tend(registry: Registry) -> None:
+    while True:
+        await asyncio.sleep(_TEND_SECONDS)
+        registry.tend()

@@ -4,12 +4,16 @@ A format is one module and one line of `FORMATS`, which the command line, the Py
 and every protocol share.
 """
 
+import io
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.formats.document import Document, FileOptions, TextDocument
+from ct2serve.formats import plain
+from ct2serve.formats.decoding import read_blocks
+from ct2serve.formats.document import Document, FileOptions, Part, TextDocument
+from ct2serve.text.task import Notice
 
 
 class FileFormat(NamedTuple):
@@ -52,29 +56,68 @@ FORMATS = {
 SUFFIXES = tuple(FORMATS)
 
 
+# Elsewhere an unknown extension is refused. On the command line and in Python it means plain text,
+# as in `news.en`, except for these.
+_BINARY = {
+    ".pdf": "PDF", ".doc": "old Word", ".xls": "old Excel", ".ppt": "old PowerPoint",
+    ".docm": "Word macro", ".xlsm": "Excel macro", ".pptm": "PowerPoint macro", ".rtf": "RTF",
+    ".ods": "OpenDocument spreadsheet", ".odg": "OpenDocument drawing", ".pages": "Pages",
+    ".mobi": "Mobipocket", ".mo": "compiled gettext", ".ass": "SubStation", ".ssa": "SubStation",
+    ".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zip": "zip", ".tar": "tar", ".7z": "7-Zip",
+    ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WebP",
+}  # fmt: skip
+_STRUCTURED = (
+    ".csv", ".tsv", ".ini", ".toml", ".properties", ".strings", ".stringsdict", ".resx", ".ts",
+    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".mdx", ".svg", ".jsonl", ".json5", ".js", ".php",
+    ".py", ".sbv", ".ttml", ".eml",
+)  # fmt: skip
+
+
 def format_of(suffix: str) -> FileFormat:
     if found := FORMATS.get(suffix.lower()):
         return found
+    name = _BINARY.get(suffix.lower())
+    subject = f"{name} files ({suffix.lower()})" if name else f"Files that end in {quoted(suffix)}"
     raise BadRequest(
         "unsupported_format",
-        f"Files that end in {quoted(suffix)} cannot be translated. "
-        f"Expected one of {', '.join(SUFFIXES)}.",
+        f"{subject} cannot be translated. Expected one of {', '.join(SUFFIXES)}.",
     )
+
+
+def local_format(suffix: str) -> tuple[str, Notice | None]:
+    """The format in which to read a user's own file, and a warning if that may break it."""
+    if (suffix := suffix.lower()) in FORMATS or suffix in _BINARY:
+        format_of(suffix)
+        return suffix, None
+    message = (
+        f"A {suffix} file is read as plain text, so its keys, separators and syntax may change too."
+    )
+    return ".txt", Notice("read_as_plain_text", message) if suffix in _STRUCTURED else None
+
+
+def read_parts(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Part]:
+    """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks."""
+    kind = format_of(suffix)
+    if kind.zipped:
+        file = file if file.seekable() else io.BytesIO(file.read())
+        size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        document: Document = kind.read(file, options)
+        yield Part(document, size, sum(len(unit.text) for unit in document.units))
+    elif suffix.lower() == ".txt":
+        yield from plain.read_parts(read_blocks(file, name, options.encoding), options)
+    else:
+        blocks = list(read_blocks(file, name, options.encoding))
+        text, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
+        del blocks
+        document = kind.read(text, options).encoded()
+        yield Part(document, size, sum(len(unit.text) for unit in document.units))
 
 
 def read_document(file: BinaryIO, suffix: str, options: FileOptions) -> Document:
-    """Read a file of the format that `suffix` names. A zipped one must be seekable."""
-    if (kind := format_of(suffix)).zipped:
-        document: Document = kind.read(file, options)
-        return document
-    parsed: TextDocument = kind.read(
-        file.read().decode(options.encoding).removeprefix("\ufeff"), options
-    )
-
-    def write(translations: Sequence[str], output: BinaryIO) -> None:
-        output.write(parsed.render(translations).encode())
-
-    return Document(parsed.units, write, parsed.options)
+    """Read a file of any format but plain text, which `read_parts` gives in pieces."""
+    (part,) = read_parts(file, "The file", suffix, options)
+    return part.document
 
 
 def parse_document(text: str, suffix: str, target: str) -> TextDocument:

@@ -1,4 +1,4 @@
-"""The application: every protocol's routes, over one station."""
+"""The application: every protocol's routes, over one backend."""
 
 import importlib.metadata
 from typing import Any
@@ -11,13 +11,15 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from ct2serve.bundle.errors import BadRequest, RequestError
-from ct2serve.server.http.tracking import Front
-from ct2serve.server.protocols import deepl, libre, native, opennmt, operations, pages
-from ct2serve.server.station import Station
+from ct2serve.server.backend import Backend
+from ct2serve.server.http.call import Bodies
+from ct2serve.server.http.tracking import Tracking
+from ct2serve.server.protocols import deepl, documents, libre, native, opennmt, operations, pages
 
 # Routes are tried in this order.
 PROTOCOLS = (
     native.protocol,
+    documents.protocol,
     operations.protocol,
     opennmt.protocol,
     libre.protocol,
@@ -64,11 +66,11 @@ def create_api() -> FastAPI:
     return api
 
 
-def create_app(station: Station) -> Front:
+def create_app(backend: Backend) -> Tracking:
     api = create_api()
-    api.state.station = station
+    api.state.backend, api.state.bodies = backend, Bodies()
     app: ASGIApp = api
-    if origins := station.settings.cors_origins:
+    if origins := backend.settings.cors_origins:
         app = CORSMiddleware(
             api,
             allow_origins=origins,
@@ -76,4 +78,4 @@ def create_app(station: Station) -> Front:
             allow_headers=["*"],
             expose_headers=["Retry-After", "X-Request-ID"],
         )
-    return Front(app, station, render_error)
+    return Tracking(app, backend, render_error)

@@ -9,6 +9,7 @@ import prometheus_client as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ct2serve.core.metrics import ModelObserver, Observer
 from ct2serve.text.steps import Answer, Ask
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -17,7 +18,9 @@ _SECONDS = (0.001, 0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 30
 
 
 @dataclass(frozen=True)
-class ModelState:
+class ModelGauges:
+    """What is read of a model at each scrape."""
+
     name: str
     status: str
     queued: int
@@ -25,12 +28,15 @@ class ModelState:
     device: str
     compute_type: str
     converter_version: str
+    bundle_id: str
 
 
-class Metrics(Collector):
-    def __init__(self, runtime: str) -> None:
+class Metrics(Observer, Collector):
+    """Counts what the core and the routes report, and writes it in Prometheus's format."""
+
+    def __init__(self, runtime: str, gauges: Callable[[], Iterable[ModelGauges]]) -> None:
         prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
-        self.states: Callable[[], Iterable[ModelState]] = tuple
+        self._gauges = gauges
         self._registry = prometheus.CollectorRegistry()
         self._registry.register(self)
         prometheus.ProcessCollector(registry=self._registry)
@@ -93,7 +99,7 @@ class Metrics(Collector):
     def reloaded(self, ok: bool) -> None:
         self._reloads.labels("ok" if ok else "refused").inc()
 
-    def observer(self, model: str) -> "ModelMetrics":
+    def for_model(self, model: str) -> "ModelMetrics":
         return ModelMetrics(self, model)
 
     def collect(self) -> Iterator[Metric]:
@@ -104,20 +110,22 @@ class Metrics(Collector):
 
         ready = gauge("model_ready", "1 if the model is loaded and warm.")
         status = gauge("model_status", "1 for the status that the model has.", "status")
-        info = gauge("model_info", "How it runs.", "device", "compute_type", "converter_version")
+        info = gauge(
+            "model_info", "How it runs.", "device", "compute_type", "converter_version", "bundle_id"
+        )
         queued = gauge("queue_sentences", "Sentences that wait for a batch.")
         budget = gauge("batch_budget_tokens", "The size of batches, lower after a lack of memory.")
-        for state in self.states():
+        for state in self._gauges():
             ready.add_metric([state.name], state.status == "ready")
             status.add_metric([state.name, state.status], 1)
             labels = [state.name, state.device, state.compute_type, state.converter_version]
-            info.add_metric(labels, 1)
+            info.add_metric([*labels, state.bundle_id], 1)
             queued.add_metric([state.name], state.queued)
             budget.add_metric([state.name], state.budget)
         yield from (ready, status, info, queued, budget)
 
 
-class ModelMetrics:
+class ModelMetrics(ModelObserver):
     """What one model's scheduler and cache report."""
 
     def __init__(self, metrics: Metrics, model: str) -> None:

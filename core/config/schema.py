@@ -81,9 +81,24 @@ class Limits(Section):
     max_glossary_terms: PositiveInt = 10_000
     max_queued_requests: PositiveInt = 1024
     max_queued_characters: PositiveInt = 1_500_000
+    max_document_bytes: PositiveInt = 50 * 2**20
+    max_document_characters: PositiveInt = 5_000_000
+    max_unpacked_bytes: PositiveInt = 2**29
+    max_document_parts: PositiveInt = 10_000
     max_state_bytes: PositiveInt = 2**30
     read_timeout: Timeout = 10
     request_timeout: Timeout = 600
+
+    @model_validator(mode="after")
+    def _documents_take_what_requests_do(self) -> Self:
+        """A config that raises a request's limit above a document's default raises that too."""
+        for own, general in (
+            ("max_document_bytes", self.max_body_bytes),
+            ("max_document_characters", self.max_characters),
+        ):
+            if own not in self.model_fields_set and general > getattr(self, own):
+                object.__setattr__(self, own, general)  # the model is frozen
+        return self
 
 
 class ApiKey(Section):
@@ -156,6 +171,7 @@ class ModelConfig(Section):
     path: Located
     convert: Annotated[ConvertOptions | None, _string_means("from")] = None
     id: int | None = None
+    priority: int = 0
     device: Annotated[Device, BeforeValidator(_device)] = "auto"
     compute_type: Annotated[ComputeType, BeforeValidator(_lower)] = "auto"
     replicas: Auto = None

@@ -1,105 +1,154 @@
-"""A model of the config, and the state that it is in."""
+"""A model of the config, the states that it can be in, and every change between them.
 
-import asyncio
+    Refused <--> Unloaded <--> Loading --> Ready --> Unloaded
+                    ^             |          |
+                    +--------- Failed <------+
+
+A failed model stays `Failed` while it is tried again, so that requests are told of the failure at
+once and do not wait. That try ends in `Ready`, `Failed` or `Refused`.
+"""
+
 import logging
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
-from ct2serve.bundle.errors import Unavailable, UserError
+from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.host import Host
 from ct2serve.core.models.folder import Folder, examine
 from ct2serve.core.models.gate import Verdict, judge
-from ct2serve.core.models.loaded import LoadedModel, Resources
+from ct2serve.core.models.loaded import LoadedModel
 
 log = logging.getLogger("ct2serve")
 
 Status = Literal["ready", "loading", "unloaded", "refused", "failed"]
-OnFatal = Callable[[LoadedModel, str], None]
 
-_RETRY_SECONDS = (5, 300)  # the pause after a failed load doubles from one to the other
+# The pause before a failed model is tried again. It doubles with each failure in a row.
+_FIRST_PAUSE, _LONGEST_PAUSE = 5, 300  # seconds
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
+class Refused:
+    """The gate found a reason why it cannot run here."""
+
+    status: Status = "refused"
+
+
+@dataclass(frozen=True)
+class Unloaded:
+    """It loads at its next request."""
+
+    status: Status = "unloaded"
+
+
+@dataclass(frozen=True)
+class Loading:
+    """Requests wait for it."""
+
+    status: Status = "loading"
+
+
+@dataclass(frozen=True)
+class Ready:
+    loaded: LoadedModel
+    status: Status = "ready"
+
+
+@dataclass(frozen=True)
+class Failed:
+    """It did not load, or its device failed while it ran."""
+
+    reason: str
+    retry_at: float  # by time.monotonic
+    status: Status = "failed"
+
+
+State = Refused | Unloaded | Loading | Ready | Failed
+
+_MAY_BECOME: dict[type[State], tuple[type[State], ...]] = {
+    Refused: (Unloaded,),
+    Unloaded: (Loading, Refused),
+    Loading: (Ready, Failed, Refused, Unloaded),
+    Ready: (Unloaded, Failed),
+    Failed: (Ready, Failed, Refused, Unloaded),
+}
+
+
 class Model:
-    name: str
-    config: ModelConfig
-    folder: Folder
-    verdict: Verdict
-    model: LoadedModel | None = None
-    loading: asyncio.Task[None] | None = None
-    waiters: int = 0  # requests that wait for `loading`
-    failure: str | None = None
-    failures: int = 0
-    retry_at: float = 0.0
+    """One entry of the config: what its folder holds, what the gate says of it, and its state.
+
+    Only the methods of this class change the state. The registry decides when to call them.
+    """
+
+    def __init__(self, name: str, config: ModelConfig, folder: Folder, verdict: Verdict) -> None:
+        self.name, self.config, self.folder, self.verdict = name, config, folder, verdict
+        self._state: State = Refused() if verdict.findings else Unloaded()
+        self._failures = 0  # in a row
 
     @classmethod
-    def inspect(cls, name: str, config: ModelConfig, host: Host) -> "Model":
+    def inspect(cls, name: str, config: ModelConfig, host: Host) -> Self:
+        """Read the model's folder, and ask the gate about it. This blocks on the disk."""
         folder = examine(config)
         return cls(name, config, folder, judge(config, folder, host))
 
     @property
+    def state(self) -> State:
+        return self._state
+
+    @property
     def status(self) -> Status:
-        if self.model:
-            return "ready"
-        if self.verdict.findings:
-            return "refused"
-        if self.failure:
-            return "failed"
-        return "loading" if self.loading else "unloaded"
+        return self._state.status
+
+    @property
+    def loaded(self) -> LoadedModel | None:
+        return self._state.loaded if isinstance(self._state, Ready) else None
 
     @property
     def usable(self) -> bool:
-        return not self.verdict.findings and not self.failure
+        """Whether a request for it can be served, now or once it has loaded."""
+        return not isinstance(self._state, Refused | Failed)
 
     @property
     def reason(self) -> str | None:
         """Why it does not serve, or why it is on the CPU."""
-        return self.verdict.reason or self.failure or self.verdict.device_reason
+        if isinstance(self._state, Failed):
+            return self._state.reason
+        return self.verdict.reason or self.verdict.device_reason
 
     def error(self) -> Unavailable:
-        if self.verdict.findings:
+        """What a request is told while the model is not usable."""
+        if isinstance(self._state, Refused):
             return Unavailable("model_refused", f"Model {self.name!r} was refused: {self.reason}")
         return Unavailable("model_failed", f"Model {self.name!r} failed: {self.reason}", 5)
 
-    def announce(self, resources: Resources) -> None:
-        """Log and count the gate's verdict."""
-        if self.verdict.findings:
-            log.error("%s", self.error())
-            resources.metrics.refused(self.name, {f.code for f in self.verdict.findings})
-            return
-        for warning in self.verdict.warnings:
-            log.warning("Model %r: %s", self.name, warning)
+    def update_folder(self, folder: Folder, verdict: Verdict) -> None:
+        """Take the result of a new inspection, since files can change while it is not loaded."""
+        self.folder, self.verdict = folder, verdict
+        if bool(verdict.findings) != isinstance(self._state, Refused):
+            self._become(Refused() if verdict.findings else Unloaded())
 
-    def fail(self, reason: str) -> None:
-        first, longest = _RETRY_SECONDS
-        self.failure = reason
-        self.retry_at = time.monotonic() + min(first * 2**self.failures, longest)
-        self.failures += 1
+    def move_to_cpu(self, reason: str) -> None:
+        self.verdict = replace(self.verdict, gpus=(), device_reason=reason)
+
+    def mark_loading(self) -> None:
+        if not isinstance(self._state, Failed):
+            self._become(Loading())
+
+    def mark_ready(self, loaded: LoadedModel) -> None:
+        self._become(Ready(loaded))
+        self._failures = 0
+
+    def mark_unloaded(self) -> None:
+        self._become(Unloaded())
+
+    def mark_failed(self, reason: str) -> None:
+        pause = min(_FIRST_PAUSE * 2**self._failures, _LONGEST_PAUSE)
+        self._become(Failed(reason, time.monotonic() + pause))
+        self._failures += 1
         log.error("%s", self.error())
 
-    async def load(self, resources: Resources, on_fatal: OnFatal, fall_back: bool) -> None:
-        """Ends `ready` or `failed`. With `fall_back`, `auto` leaves a GPU that will not start."""
-        started = time.monotonic()
-        model = LoadedModel(self.name, self.config, self.folder, self.verdict.gpus, resources)
-        try:
-            await model.open(on_fatal)
-        except Exception as error:
-            reason = str(error) if isinstance(error, UserError) else explain(error)
-            on_gpu = self.verdict.gpus and self.config.device == "auto"
-            if on_gpu and fall_back and classify(error) is Fault.FATAL:
-                self.verdict = replace(self.verdict, gpus=(), device_reason=reason)
-                return await self.load(resources, on_fatal, fall_back=False)
-            return self.fail(reason)
-        self.model, self.failure, self.failures = model, None, 0
-        placement = model.placement
-        if why := self.verdict.device_reason:
-            log.warning("Model %r runs on the CPU: %s", self.name, why)
-        log.info(
-            "Model %r is ready on %s in %.1f s: %s, %d replica(s) with %d thread(s) each.",
-            self.name, placement.label, time.monotonic() - started, model.compute_type,
-            placement.workers, placement.threads,
-        )  # fmt: skip
+    def _become(self, state: State) -> None:
+        if type(state) not in _MAY_BECOME[type(self._state)]:
+            raise RuntimeError(f"A model that is {self.status} cannot become {state.status}.")
+        self._state = state

@@ -1,4 +1,4 @@
-"""Which models are loaded. All changes pass through one lock, in the order of their asking."""
+"""Which models are loaded, and when that changes."""
 
 import asyncio
 import logging
@@ -6,241 +6,337 @@ import time
 from collections.abc import Coroutine
 from typing import Any
 
-from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
+from ct2serve.bundle.errors import BadRequest, Unavailable, UserError, quoted
+from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.config.schema import Config
+from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.host import Host
 from ct2serve.core.engine.runtime import return_freed_memory
+from ct2serve.core.metrics import Observer
 from ct2serve.core.models.loaded import LoadedModel, Resources
-from ct2serve.core.models.model import Model
+from ct2serve.core.models.model import Failed, Loading, Model
 from ct2serve.core.routing import Offer, Router
 
 log = logging.getLogger("ct2serve")
 
-_REST_SECONDS = 2
+_QUIET_SECONDS = 2  # after this long with no request, the memory of past batches is given back
 
 
 class Registry:
-    def __init__(self, config: Config, host: Host, resources: Resources) -> None:
+    """Loads the config's models, at the start or on demand, and unloads and replaces them.
+
+    Loads and reloads take turns, in the order in which they were asked for. Unloading takes effect
+    at once: the old copy then drains, which means that it finishes the requests that hold it and
+    is freed. Only a load that needs its room under `max_loaded_models` waits for that.
+
+    Every method belongs to the event loop.
+    """
+
+    def __init__(self, config: Config, host: Host, observer: Observer) -> None:
         self.config, self.host = config, host
         self.started = False  # every model that loads at the start has been tried
         self.broken: str | None = None  # why only a new process can help
-        self._resources = resources
-        self._rested = 0.0
-        self._changing = asyncio.Lock()
-        self._chores: set[asyncio.Task[None]] = set()
-        self._draining: set[LoadedModel] = set()
-        self.slots = self._inspect(config)
-        for slot in self.slots.values():
-            slot.announce(resources)
-        self._reroute()
+        self._resources = Resources.create(config.server, host, observer)
+        self._trimmed_at = 0.0
+        self._turn = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._loads: dict[Model, asyncio.Task[None]] = {}
+        self._waiters: dict[Model, list[asyncio.Future[LoadedModel | None]]] = {}
+        self._draining: dict[LoadedModel, asyncio.Task[None]] = {}
+        self.models = self._inspect(config)
+        for model in self.models.values():
+            self._report_verdict(model)
+        self.router = self._new_router()
 
-    def slot(self, name: str) -> Model:
-        if slot := self.slots.get(name):
-            return slot
-        names = ", ".join(list(self.slots)[:20])
+    def model(self, name: str) -> Model:
+        if model := self.models.get(name):
+            return model
+        names = ", ".join(list(self.models)[:20])
         raise BadRequest("unknown_model", f"There is no model {quoted(name)}. There are: {names}.")
 
     @property
     def usable(self) -> bool:
-        return any(slot.usable for slot in self.slots.values())
+        return any(model.usable for model in self.models.values())
 
     async def start(self) -> None:
-        wanted = [s for s in self.slots.values() if s.usable and s.config.load == "start"]
-        await asyncio.gather(*(self._load_soon(slot, evict=False) for slot in wanted))
+        wanted = [m for m in self.models.values() if m.usable and m.config.load == "start"]
+        await asyncio.gather(*(self._load_soon(model, evict=False) for model in wanted))
         self.started = True
 
     async def acquire(self, name: str) -> LoadedModel:
         """The model, loaded now if need be. It stays loaded until the caller's `release`."""
-        while not (model := (slot := self.slot(name)).model):
-            if not slot.usable:
-                raise slot.error()
-            slot.waiters += 1
-            try:
-                await asyncio.shield(self._load_soon(slot))
-            finally:
-                slot.waiters -= 1
-        model.hold()
-        return model
+        while not (loaded := (model := self.model(name)).loaded):
+            if not model.usable:
+                raise model.error()
+            if loaded := await self._wait_for_load(model):
+                return loaded
+        loaded.hold()
+        return loaded
 
     async def unload(self, name: str) -> None:
-        """It loads again at its next request."""
-
-        async def unload() -> None:
-            async with self._changing:
-                await self._unload(self.slot(name))
-
-        await asyncio.shield(self._in_background(unload()))
+        """Free a model, once its requests are done. It loads again at its next request."""
+        if load := self._loads.get(self.model(name)):
+            await asyncio.shield(load)
+        if draining := self._unload(self.model(name)):
+            await asyncio.shield(draining)
 
     async def reload(self, config: Config) -> None:
         """Serve `config`. If any model that serves now would stop serving, nothing changes."""
         await asyncio.shield(self._in_background(self._reload(config)))
 
-    async def _reload(self, config: Config) -> None:
-        async with self._changing:
-            slots = await asyncio.to_thread(self._inspect, config)
-            for name, new in slots.items():
-                old = self.slots.get(name)
-                same = old and (old.config, old.folder) == (new.config, new.folder)
-                if old and same and not old.failure:
-                    slots[name] = old
-            fresh = [slot for slot in slots.values() if self.slots.get(slot.name) is not slot]
-            try:
-                await self._prepare(fresh, slots, config.server.max_loaded_models)
-            except BaseException:
-                for slot in fresh:
-                    await self._unload(slot)
-                raise
-            retired = [old for name, old in self.slots.items() if slots.get(name) is not old]
-            self.slots, self.config = slots, config
-            self._reroute()
-            for slot in retired:
-                self._in_background(self._unload(slot))
-
-    async def _prepare(self, fresh: list[Model], slots: dict[str, Model], cap: int | None) -> None:
-        replaced = {name: old for name, old in self.slots.items() if old.usable}
-
-        def insist() -> None:
-            if failed := [s.error().message for s in fresh if s.name in replaced and not s.usable]:
-                raise BadRequest("reload_refused", " ".join(["Nothing was changed.", *failed]))
-
-        for slot in fresh:
-            slot.announce(self._resources)
-        insist()
-        serving = {name for name, old in replaced.items() if old.model}
-        for slot in sorted(fresh, key=lambda slot: slot.name not in serving):
-            room = not cap or sum(bool(each.model) for each in slots.values()) < cap
-            if slot.usable and (slot.name in serving or (slot.config.load == "start" and room)):
-                await slot.load(self._resources, self._on_fatal, fall_back=True)
-                insist()
-        if not any(slot.usable for slot in slots.values()):
-            reasons = [slot.error().message for slot in slots.values()]
-            raise BadRequest("reload_refused", " ".join(["Nothing was changed.", *reasons]))
-
     def tend(self) -> None:
-        """Call often: finds stuck engines, unloads idle models and retries failed ones."""
+        """Call often: it finds stuck engines, unloads idle models and retries failed ones."""
         now, limit = time.monotonic(), self.config.server.stuck_timeout
-        for model in [*self._loaded(), *self._draining]:
-            if model.scheduler.longest_run > limit and not self.broken:
-                self._on_stuck(model, f"One batch has been in the engine for over {limit:g} s.")
-        self._rest(now)
-        for slot in self.slots.values():
-            if self._is_idle(slot) and not self._changing.locked():
-                self._in_background(self._unload_if_idle(slot))
-            elif slot.failure and now > slot.retry_at and not slot.loading and not self.broken:
-                if slot.config.load == "start" and self._has_room():
-                    self._load_soon(slot, evict=False)
-                else:
-                    slot.failure = None  # its next request tries
-                    self._reroute()
-
-    def _rest(self, now: float) -> None:
-        """After a burst, give back the memory of its batches, which can exceed the models' own."""
-        models = self._loaded()
-        last = max((model.last_used for model in models), default=0.0)
-        if self._rested < last < now - _REST_SECONDS and not any(m.users for m in models):
-            self._rested = now
-            self._in_background(asyncio.to_thread(return_freed_memory))
+        for loaded in [*self._loaded(), *self._draining]:
+            if loaded.scheduler.longest_run > limit and not self.broken:
+                self._on_stuck(loaded, f"One batch has been in the engine for over {limit:g} s.")
+        self._trim_memory(now)
+        for model in self.models.values():
+            if _is_idle(model, now):
+                self._unload(model)
+            elif isinstance(model.state, Failed) and now > model.state.retry_at:
+                self._retry(model)
 
     async def close(self) -> None:
-        for chore in self._chores:
-            chore.cancel()
-        for slot in self.slots.values():
-            await self._unload(slot)
+        for task in self._tasks - set(self._draining.values()):
+            task.cancel()
+        for model in self.models.values():
+            self._unload(model)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    # Loading
+
+    async def _wait_for_load(self, model: Model) -> LoadedModel | None:
+        """The model, already held, so that it cannot be evicted before this caller has run.
+        None if the load ended in any other way."""
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters.setdefault(model, []).append(waiter)
+        self._load_soon(model)
+        try:
+            loaded: LoadedModel | None = await waiter
+        except asyncio.CancelledError:
+            if not waiter.cancelled() and (held := waiter.result()):
+                held.release()
+            raise
+        return loaded
+
+    def _load_soon(
+        self, model: Model, evict: bool = True, may_use_cpu: bool = True
+    ) -> asyncio.Task[None]:
+        if model not in self._loads:
+            model.mark_loading()
+            self._loads[model] = self._in_background(self._load(model, evict, may_use_cpu))
+        return self._loads[model]
+
+    async def _load(self, model: Model, evict: bool, may_use_cpu: bool) -> None:
+        try:
+            while not await self._take_turn(model, evict, may_use_cpu):
+                await asyncio.wait(self._draining.values(), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._loads[model]
+            if isinstance(model.state, Loading):
+                model.mark_unloaded()
+            for waiter in self._waiters.pop(model, ()):
+                if not waiter.cancelled():
+                    if model.loaded:
+                        model.loaded.hold()
+                    waiter.set_result(model.loaded)
+
+    async def _take_turn(self, model: Model, evict: bool, may_use_cpu: bool) -> bool:
+        """Load the model, or give up on it. False if another must first drain to make room."""
+        async with self._turn:
+            if self.models.get(model.name) is not model or not (evict or self._has_room()):
+                return True
+            now = await asyncio.to_thread(Model.inspect, model.name, model.config, self.host)
+            changed = now.folder != model.folder
+            model.update_folder(now.folder, now.verdict)
+            if changed:
+                self._report_verdict(model)
+            if not model.verdict.findings:
+                self._evict(spare=1)
+                if not self._has_room():
+                    return False
+                await self._open(model, may_use_cpu)
+            self.router = self._new_router()
+            return True
+
+    async def _open(self, model: Model, may_use_cpu: bool) -> None:
+        """Leaves the model ready or failed. With `may_use_cpu`, `device: auto` turns to the CPU
+        if the GPU does not start."""
+        started, gpus = time.monotonic(), model.verdict.gpus
+        try:
+            loaded = await LoadedModel.load(
+                model.name, model.config, model.folder, gpus, self._resources, self._on_fatal
+            )
+        except Exception as error:
+            reason = str(error) if isinstance(error, UserError) else explain(error)
+            free_choice = gpus and model.config.device == "auto"
+            if free_choice and may_use_cpu and classify(error) is Fault.FATAL:
+                model.move_to_cpu(reason)
+                return await self._open(model, may_use_cpu=False)
+            return model.mark_failed(reason)
+        model.mark_ready(loaded)
+        placement, bundle = loaded.placement, bundle_id(model.folder.stamp)
+        if why := model.verdict.device_reason:
+            log.warning("Model %r runs on the CPU: %s", model.name, why)
+        log.info(
+            "Model %r is ready on %s in %.1f s: %s, %d replica(s) with %d thread(s) each.%s",
+            model.name, placement.label, time.monotonic() - started, loaded.compute_type,
+            placement.workers, placement.threads, f" Its bundle is {bundle}." if bundle else "",
+        )  # fmt: skip
+
+    def _has_room(self) -> bool:
+        cap = self.config.server.max_loaded_models
+        return not cap or len(self._loaded()) + len(self._draining) < cap
+
+    # Unloading
+
+    def _unload(self, model: Model) -> asyncio.Task[None] | None:
+        """If it was loaded, returns the task that ends when its memory is free."""
+        if not (loaded := model.loaded):
+            return None
+        model.mark_unloaded()
+        return self._drain(loaded)
+
+    def _drain(self, loaded: LoadedModel) -> asyncio.Task[None]:
+        async def drain() -> None:
+            try:
+                await loaded.close()
+                log.info("Model %r was unloaded.", loaded.name)
+            finally:
+                del self._draining[loaded]
+
+        self._draining[loaded] = self._in_background(drain())
+        return self._draining[loaded]
+
+    def _evict(self, spare: int) -> None:
+        """Unload models until `spare` more would fit: unused ones first, and the oldest first."""
+        cap = self.config.server.max_loaded_models
+        in_order = sorted(self._loaded(), key=lambda each: (each.users > 0, each.last_used))
+        for loaded in in_order[: max(len(in_order) + spare - cap, 0)] if cap else ():
+            self._unload(self.models[loaded.name])
+
+    def _trim_memory(self, now: float) -> None:
+        """After a burst, give back the memory of its batches, which can exceed the models' own."""
+        models = self._loaded()
+        last = max((loaded.last_used for loaded in models), default=0.0)
+        if self._trimmed_at < last < now - _QUIET_SECONDS and not any(m.users for m in models):
+            self._trimmed_at = now
+            self._in_background(asyncio.to_thread(return_freed_memory))
+
+    # Reloading
+
+    async def _reload(self, config: Config) -> None:
+        async with self._turn:
+            models = await asyncio.to_thread(self._inspect, config)
+            for name, new in models.items():
+                old = self.models.get(name)
+                same = old and (old.config, old.folder) == (new.config, new.folder)
+                if old and same and not isinstance(old.state, Failed):
+                    models[name] = old
+            fresh = [model for model in models.values() if self.models.get(model.name) is not model]
+            try:
+                await self._prepare(fresh, models, config.server.max_loaded_models)
+            except BaseException:
+                await asyncio.gather(*filter(None, map(self._unload, fresh)))
+                raise
+            retired = [old for name, old in self.models.items() if models.get(name) is not old]
+            self.models, self.config = models, config
+            self.router = self._new_router()
+            for model in retired:
+                self._unload(model)
+            self._evict(spare=0)
+
+    async def _prepare(self, fresh: list[Model], models: dict[str, Model], cap: int | None) -> None:
+        """Load the `fresh` ones among `models`. Raise if they cannot replace the old ones."""
+        replaced = {name: old for name, old in self.models.items() if old.usable}
+
+        def refuse(causes: list[Model]) -> None:
+            if causes:
+                reasons = " ".join(model.error().message for model in causes)
+                raise BadRequest("reload_refused", f"Nothing was changed. {reasons}")
+
+        for model in fresh:
+            self._report_verdict(model)
+        refuse([model for model in fresh if model.name in replaced and not model.usable])
+        serving = {name for name, old in replaced.items() if old.loaded}
+        for model in sorted(fresh, key=lambda model: model.name not in serving):
+            room = not cap or sum(bool(each.loaded) for each in models.values()) < cap
+            if model.usable and (model.name in serving or (model.config.load == "start" and room)):
+                model.mark_loading()
+                await self._open(model, may_use_cpu=True)
+                refuse([model] if model.name in replaced and not model.usable else [])
+        if not any(model.usable for model in models.values()):
+            refuse(list(models.values()))
+
+    # Failures
+
+    def _retry(self, model: Model) -> None:
+        if model in self._loads or self.broken:
+            return
+        if model.config.load == "start" and self._has_room():
+            self._load_soon(model, evict=False)
+        else:
+            model.mark_unloaded()  # so that its next request tries
+            self.router = self._new_router()
+
+    def _mark_failed(self, loaded: LoadedModel, reason: str) -> Model | None:
+        """Returns its model, unless that has been unloaded or replaced in the meantime."""
+        model = self.models.get(loaded.name)
+        if not model or model.loaded is not loaded:
+            return None
+        model.mark_failed(reason)
+        self.router = self._new_router()
+        return model
+
+    def _on_stuck(self, loaded: LoadedModel, reason: str) -> None:
+        """A thread inside the engine cannot be ended, so only a new process can help."""
+        self.broken = f"Model {loaded.name!r} is stuck. {reason}"
+        loaded.scheduler.stop(Unavailable("model_failed", self.broken, retry_after=5))
+        self._mark_failed(loaded, reason)
+
+    def _on_fatal(self, loaded: LoadedModel, reason: str) -> None:
+        if model := self._mark_failed(loaded, reason):
+            self._loads[model] = self._in_background(self._recover(model, self._drain(loaded)))
+
+    async def _recover(self, model: Model, draining: asyncio.Task[None]) -> None:
+        """Most CUDA errors last as long as the process, so the model is loaded again only once."""
+        await asyncio.wait([draining])
+        await self._load(model, evict=True, may_use_cpu=False)
+        if self.models.get(model.name) is model and not model.loaded:
+            self.broken = f"Model {model.name!r} failed and did not load again: {model.reason}"
+
+    # Bookkeeping
 
     def _inspect(self, config: Config) -> dict[str, Model]:
         return {name: Model.inspect(name, each, self.host) for name, each in config.models.items()}
 
-    def _reroute(self) -> None:
-        self.router = Router(
-            [Offer(slot.name, slot.folder.languages, slot.usable) for slot in self.slots.values()]
+    def _report_verdict(self, model: Model) -> None:
+        if findings := model.verdict.findings:
+            log.error("%s", model.error())
+            self._resources.observer.refused(model.name, {finding.code for finding in findings})
+            return
+        for warning in model.verdict.warnings:
+            log.warning("Model %r: %s", model.name, warning)
+
+    def _new_router(self) -> Router:
+        models = self.models.values()
+        return Router(
+            [Offer(m.name, m.folder.languages, m.usable, m.config.priority) for m in models]
         )
 
     def _loaded(self) -> list[LoadedModel]:
-        return [slot.model for slot in self.slots.values() if slot.model]
-
-    def _has_room(self) -> bool:
-        cap = self.config.server.max_loaded_models
-        return not cap or len(self._loaded()) < cap
+        return [model.loaded for model in self.models.values() if model.loaded]
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
-        self._chores.add(task)
-        task.add_done_callback(self._chores.discard)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
         return task
 
-    def _load_soon(self, slot: Model, evict: bool = True) -> asyncio.Task[None]:
-        if not slot.loading:
-            slot.loading = self._in_background(self._load(slot, evict))
-        return slot.loading
 
-    async def _load(self, slot: Model, evict: bool, fall_back: bool = True) -> None:
-        try:
-            async with self._changing:
-                if self.slots.get(slot.name) is not slot or not (evict or self._has_room()):
-                    return
-                # The files may have changed since the gate last saw them.
-                now = await asyncio.to_thread(Model.inspect, slot.name, slot.config, self.host)
-                changed = now.folder != slot.folder
-                slot.folder, slot.verdict = now.folder, now.verdict
-                if changed:
-                    slot.announce(self._resources)
-                if not slot.verdict.findings:
-                    while not self._has_room():
-                        model = min(self._loaded(), key=lambda m: (m.users > 0, m.last_used))
-                        await self._unload(self.slots[model.name])
-                    await slot.load(self._resources, self._on_fatal, fall_back)
-                self._reroute()
-        finally:
-            slot.loading = None
-
-    async def _unload(self, slot: Model) -> None:
-        while slot.model and slot.waiters:  # noqa: ASYNC110 (those it was loaded for go first)
-            await asyncio.sleep(0)
-        model, slot.model = slot.model, None
-        if model:
-            await self._retire(model)
-            log.info("Model %r was unloaded.", slot.name)
-
-    async def _retire(self, model: LoadedModel) -> None:
-        self._draining.add(model)
-        try:
-            await model.close()
-        finally:
-            self._draining.discard(model)
-
-    def _is_idle(self, slot: Model) -> bool:
-        model, timeout = slot.model, slot.config.idle_timeout
-        if not model or model.users or timeout is None:
-            return False
-        return time.monotonic() - model.last_used > timeout
-
-    async def _unload_if_idle(self, slot: Model) -> None:
-        async with self._changing:
-            if self._is_idle(slot):
-                await self._unload(slot)
-
-    def _take_out(self, model: LoadedModel, reason: str) -> Model | None:
-        slot = self.slots.get(model.name)
-        if not slot or slot.model is not model:
-            return None
-        slot.model = None
-        slot.fail(reason)
-        self._reroute()
-        return slot
-
-    def _on_stuck(self, model: LoadedModel, reason: str) -> None:
-        """A thread inside the engine cannot be ended."""
-        self.broken = f"Model {model.name!r} is stuck. {reason}"
-        model.scheduler.stop(Unavailable("model_failed", self.broken, retry_after=5))
-        self._take_out(model, reason)
-
-    def _on_fatal(self, model: LoadedModel, reason: str) -> None:
-        if slot := self._take_out(model, reason):
-            slot.loading = self._in_background(self._recover(slot, model))
-
-    async def _recover(self, slot: Model, model: LoadedModel) -> None:
-        """Most CUDA errors last as long as the process, so one new loading is all that is tried."""
-        await self._retire(model)
-        await self._load(slot, evict=True, fall_back=False)
-        if self.slots.get(slot.name) is slot and not slot.model:
-            self.broken = f"Model {slot.name!r} failed and did not load again: {slot.reason}"
+def _is_idle(model: Model, now: float) -> bool:
+    loaded, timeout = model.loaded, model.config.idle_timeout
+    if not loaded or loaded.users or timeout is None:
+        return False
+    return now - loaded.last_used > timeout

@@ -1,23 +1,28 @@
-"""One loaded model's finished texts. A repeated text then skips the tokenizer and every check,
-which cost several times what the rest of its request does."""
+"""The translations of whole texts. A repeated text skips the tokenizer and every check, which
+cost several times what the rest of its request does."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 from ct2serve.core.cache import Cache
+from ct2serve.core.options import Options
 from ct2serve.text.task import Translated
 
-_LONGEST = 2000  # characters; a longer text still finds its sentences in the cache
+_LONGEST = 2000  # characters; a longer text still finds its sentences in the sentence cache
 _PART_BYTES = 150  # of a warning's or an alternative's own objects
 
 
 class TextCache:
+    """One loaded model's part of the shared cache of texts. The key is the options and the text."""
+
     def __init__(self, cache: Cache, count: Callable[[int, int], None]) -> None:
         self._cache = cache
         self._count = count  # hits, misses
-        self._version = object()
+        self._version = object()  # in every key, so that a reloaded model starts afresh
 
-    def look_up(self, options: Hashable, texts: Sequence[str]) -> list[Translated] | None:
-        """All of them, or None."""
+    def look_up(self, options: Options, texts: Sequence[str]) -> list[Translated] | None:
+        """The translations of all the texts, or None if any is missing."""
+        if not _may_keep(options):
+            return None
         outputs = []
         for text in texts:
             if not (output := self._cache.get((self._version, options, text))):
@@ -26,10 +31,19 @@ class TextCache:
         self._count(len(texts), 0)
         return outputs
 
-    def keep(self, options: Hashable, texts: Sequence[str], outputs: Sequence[Translated]) -> None:
+    def keep(self, options: Options, texts: Sequence[str], outputs: Sequence[Translated]) -> None:
+        if not _may_keep(options):
+            return
         for text, output in zip(texts, outputs, strict=True):
             if len(text) <= _LONGEST:
                 parts = [text, output.text, *(notice.message for notice in output.warnings)]
                 parts += [alternative.text for alternative in output.alternatives]
                 size = sum(part.__sizeof__() + _PART_BYTES for part in parts)
                 self._cache.put((self._version, options, text), output, size)
+
+
+def _may_keep(options: Options) -> bool:
+    """A glossary or a list of tags can be too large for a key. A configured glossary, and the
+    limit on the depth of markup, can also change at a reload."""
+    tags = options.ignore_tags or options.splitting_tags or options.non_splitting_tags
+    return options.glossary is None and options.format == "text" and not tags

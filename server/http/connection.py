@@ -11,15 +11,22 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResp
 
 from ct2serve.bundle.errors import BadRequest, RequestError, TooLarge
 from ct2serve.core.config.schema import Limits
-from ct2serve.server.http.tracking import GONE, Front
+from ct2serve.server.http.tracking import GONE, Tracking
 from ct2serve.server.statuses import CLIENT_GONE, status_of
 
-_SLOWEST = 16 * 2**10  # bytes a second: each so many add one second to read_timeout
+_SLOWEST = 16 * 2**10  # bytes a second: a client earns one more second for each so many bytes
 _FRAMING = 8  # a body in chunks of one byte is six times its size
 _UNREAD_MS = 60_000  # for which a client may leave a reply unread
 
 
+def _largest_body(limits: Limits) -> int:
+    return max(limits.max_body_bytes, limits.max_document_bytes)
+
+
 class Connection(HttpToolsProtocol):
+    """Adds limits on time and size to uvicorn's protocol, and cancels a request if its client
+    disconnects."""
+
     _timer: asyncio.TimerHandle | None = None
     _running: tuple[asyncio.Task[None], RequestResponseCycle] | None = None
     _in_head = _in_body = False
@@ -27,13 +34,13 @@ class Connection(HttpToolsProtocol):
     _since = 0.0  # when it began, or the wait for it
 
     @property
-    def _front(self) -> Front:
-        assert isinstance(self.config.app, Front)
+    def _tracking(self) -> Tracking:
+        assert isinstance(self.config.app, Tracking)
         return self.config.app
 
     @property
     def _limits(self) -> Limits:
-        return self._front.station.settings.limits
+        return self._tracking.backend.settings.limits
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -122,7 +129,7 @@ class Connection(HttpToolsProtocol):
         limits = self._limits
         if self._in_head and self._idle and self._received > limits.max_header_bytes:
             self._refuse(self._large_headers())
-        elif not self._idle and self._received > _FRAMING * limits.max_body_bytes + 2**20:
+        elif not self._idle and self._received > _FRAMING * _largest_body(limits) + 2**20:
             self._refuse(BadRequest("invalid_http", "The request's framing does not end."))
 
     def _large_headers(self) -> RequestError:
@@ -140,9 +147,9 @@ class Connection(HttpToolsProtocol):
             if not self.cycle:
                 self.transport.close()
             return
-        if self.pipeline or (self._in_head and not self._idle):  # it waits for us, not we for it
+        if self.pipeline or (self._in_head and not self._idle):  # the client is waiting for us
             self._since = self.loop.time()
-        earned = min(self._received, limits.max_body_bytes) / _SLOWEST
+        earned = min(self._received, _largest_body(limits)) / _SLOWEST
         if (left := self._since + limits.read_timeout + earned - self.loop.time()) > 0.01:
             self._timer = self.loop.call_later(left, self._check_time)
             return
@@ -157,9 +164,9 @@ class Connection(HttpToolsProtocol):
         if own:
             self.cycle.scope[GONE] = status_of(error)  # type: ignore[literal-required]
         elif not self._in_body:
-            self._front.station.metrics.answered("other", status_of(error), 0)
+            self._tracking.backend.metrics.answered("other", status_of(error), 0)
         if own or (self._idle and not self._in_body):
-            body = self._front.render_error(self.scope["path"] if own else "", error).body
+            body = self._tracking.render_error(self.scope["path"] if own else "", error).body
             head = (
                 f"HTTP/1.1 {status_of(error)} {HTTPStatus(status_of(error)).phrase}\r\n"
                 f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"

@@ -1,4 +1,4 @@
-"""Around every request: its id, its metrics, its line in the log, and its end if it is cut off."""
+"""What every request gets: an id, metrics, a line in the log, and a reply if it is cut off."""
 
 import asyncio
 import random
@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.server import logs
-from ct2serve.server.station import Station
+from ct2serve.server.backend import Backend
 from ct2serve.server.statuses import CLIENT_GONE
 
 GONE = "ct2serve.gone"  # in a request's scope, once its connection has closed
@@ -20,11 +20,13 @@ _USABLE_ID = re.compile(rb"[\w.:-]{1,64}")
 _POLLED = frozenset({"/health", "/ready", "/metrics"})
 
 
-class Front:
+class Tracking:
+    """The outermost ASGI application. `Connection` also finds the backend through it."""
+
     def __init__(
-        self, app: ASGIApp, station: Station, render_error: Callable[[str, RequestError], Response]
+        self, app: ASGIApp, backend: Backend, render_error: Callable[[str, RequestError], Response]
     ) -> None:
-        self._app, self.station, self.render_error = app, station, render_error
+        self._app, self.backend, self.render_error = app, backend, render_error
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, status = time.perf_counter(), 0
@@ -36,7 +38,7 @@ class Front:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 headers = [(b"x-request-id", identity), (b"x-content-type-options", b"nosniff")]
-                if self.station.stopping:  # so that the client's next request goes elsewhere
+                if self.backend.stopping:  # so that the client's next request goes elsewhere
                     headers.append((b"connection", b"close"))
                 message["headers"] = [*message["headers"], *headers]
             await send(message)
@@ -56,8 +58,8 @@ class Front:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # The route's pattern, not the path, which is the client's own text.
         route = getattr(scope.get("route"), "path", "other")
-        self.station.metrics.answered(route, status, seconds)
-        if self.station.settings.access_log and not (route in _POLLED and status == 200):
+        self.backend.metrics.answered(route, status, seconds)
+        if self.backend.settings.access_log and not (route in _POLLED and status == 200):
             fields: dict[str, object] = {
                 "method": scope["method"],
                 "route": route,

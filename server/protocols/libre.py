@@ -1,23 +1,24 @@
 """LibreTranslate's protocol, under /libre. docs/migrate-libretranslate.md lists what differs."""
 
 import asyncio
-import uuid
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import BeforeValidator, InstanceOf, field_validator, model_validator
+from pydantic import BeforeValidator, field_validator, model_validator
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, RequestError
-from ct2serve.core.job import Job, Result
+from ct2serve.core.options import Options, Translation
+from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
 from ct2serve.formats import SUFFIXES
-from ct2serve.server.protocols import foreign, operations
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.fields import Code, Fields, Texts, Upload, fields, read
-from ct2serve.server.protocols.files import attachment, translate_file
-from ct2serve.server.protocols.protocol import Protocol, bearer_key
-from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol, bearer_key
+from ct2serve.server.language_codes import language_name, plain_code
+from ct2serve.server.protocols import operations
+from ct2serve.server.protocols.forms import Code, Fields, Texts, fields, read, upload
+from ct2serve.server.protocols.replies import attachment, warnings
 from ct2serve.server.statuses import status_of
 from ct2serve.text.languages import distance
 
@@ -61,16 +62,21 @@ class _Pair(Fields):
             raise ValueError(f"the field {'target' if self.source else 'source'!r} is missing")
         return self
 
+    def options(self) -> Options:
+        return Options(
+            source=self.source,
+            target=self.target,
+            model=self.model or None,
+            detect_together=True,
+            allow_same_language=True,
+        )
+
 
 class _Translate(_Text, _Pair):
     format: Annotated[
         Literal["text", "html"], BeforeValidator(lambda v: str(v or "text").lower())
     ] = "text"
     alternatives: Annotated[int, BeforeValidator(lambda count: count or 0)] = 0
-
-
-class _File(_Pair):
-    file: InstanceOf[Upload]
 
 
 def _render_error(error: RequestError) -> Response:
@@ -89,7 +95,7 @@ protocol.route("GET", "/health", "public")(operations.health)
 
 def _code(code: str) -> str:
     """A model's language, as LibreTranslate spells it."""
-    language = foreign.plain_code(code)
+    language = plain_code(code)
     if language == "zh":
         return "zh-Hans" if distance("zh-Hant", code) is None else "zh-Hant"
     return "pt-BR" if distance("pt-BR", code) == 0 else language
@@ -103,15 +109,10 @@ def _guess(code: str, confidence: float | None) -> dict[str, Any]:
 async def translate(call: Call) -> Response:
     body = await read(call, _Translate)
     wanted = max(body.alternatives, 0)
-    job = Job(
-        body.q,
-        body.source,
-        body.target,
-        body.model or None,
-        format=body.format,
-        alternatives=wanted if body.format == "text" else 0,
+    options = replace(
+        body.options(), format=body.format, alternatives=wanted if body.format == "text" else 0
     )
-    results = await foreign.translate_as_one(call.station, job, call.caller)
+    results = await call.backend.service.translate(body.q, options, call.caller)
     columns: dict[str, list[Any]] = {"translatedText": [result.text for result in results]}
     if body.source == "auto":
         columns["detectedLanguage"] = [_guess(each.source, each.confidence) for each in results]
@@ -119,32 +120,29 @@ async def translate(call: Call) -> Response:
         columns["alternatives"] = [_alternatives(result) for result in results]
     single = isinstance((await fields(call))["q"], str)
     reply = {key: each[0] if single else each for key, each in columns.items()}
-    return Json(reply | foreign.warnings(n for result in results for n in result.warnings))
+    return Json(reply | warnings(n for result in results for n in result.warnings))
 
 
-def _alternatives(result: Result) -> list[str]:
+def _alternatives(result: Translation) -> list[str]:
     return [each.text for each in result.alternatives if each.text not in ("", result.text)]
 
 
 @protocol.route("POST", "/detect")
 async def detect(call: Call) -> Response:
-    station, texts = call.station, (await read(call, _Text)).q
-    station.service.check(Job(texts))
-    offered = list(dict.fromkeys(map(_code, foreign.languages(station.registry.router))))
-    (guesses,) = await station.service.detect(
-        [foreign.sample(texts, station)], offered, call.caller
-    )
+    texts = (await read(call, _Text)).q
+    offered = list(dict.fromkeys(map(_code, known_languages(call.backend.models.router))))
+    guesses = await call.backend.service.detect(texts, offered, call.caller)
     found = [_guess(guess.language, guess.confidence) for guess in guesses[:_GUESSES]]
     return Json([each for each in found if each["confidence"]] or [_guess("en", 0)])
 
 
 @protocol.route("GET POST", "/languages", "public")
 async def languages(call: Call) -> Response:
-    return Json(await asyncio.to_thread(_languages, call.station.registry.router))
+    return Json(await asyncio.to_thread(_languages, call.backend.models.router))
 
 
 def _languages(router: Router) -> list[dict[str, Any]]:
-    codes = {code: _code(code) for code in foreign.languages(router)}
+    codes = {code: _code(code) for code in known_languages(router)}
     reach = {code: {code} for code in codes.values()}
     for source, targets in router.targets.items():
         reach[codes[source]].update(codes[target] for target in targets)
@@ -152,22 +150,22 @@ def _languages(router: Router) -> list[dict[str, Any]]:
 
 
 def _named(code: str) -> dict[str, Any]:
-    return {"code": code, "name": foreign.language_name(code)}
+    return {"code": code, "name": language_name(code)}
 
 
 @protocol.route("GET", "/frontend/settings", "public")
 async def settings(call: Call) -> Response:
-    station = call.station
-    first = next((targets[0] for targets in station.registry.router.targets.values()), "en")
+    backend = call.backend
+    first = next((targets[0] for targets in backend.models.router.targets.values()), "en")
     target = await asyncio.to_thread(_named, _code(first))
     old = {new: old for old, new in _OLD_CODES.items()}
     target["code"] = old.get(target["code"], target["code"])
     return Json(
         {
-            "charLimit": station.settings.limits.max_characters,
+            "charLimit": backend.settings.limits.max_characters,
             "frontendTimeout": _TYPING_DELAY,
-            "apiKeys": station.keys.required,
-            "keyRequired": station.keys.required,
+            "apiKeys": backend.keys.required,
+            "keyRequired": backend.keys.required,
             "suggestions": False,
             "filesTranslation": True,
             "supportedFilesFormat": SUFFIXES,
@@ -181,26 +179,17 @@ async def suggest(call: Call) -> Response:
     raise BadRequest("suggestions_off", "This server takes no suggestions.")
 
 
-@protocol.route("POST", "/translate_file")
-async def upload(call: Call) -> Response:
-    if not isinstance((await fields(call)).get("file"), Upload):
-        raise BadRequest("invalid_request", "Send a multipart form, with a file named 'file'.")
-    body = await read(call, _File)
-    job = Job([], body.source, body.target, body.model or None)
-    done = await translate_file(call.station, body.file, job, call.caller)
-    # The link is all that a browser sends, so it is the secret, and the file has no owner.
-    place = Place("files", "", str(uuid.uuid4()))
-    await call.station.store.write(place, Entry({"name": done.name}, done.content))
+@protocol.route("POST", "/translate_file", takes_file=True)
+async def translate_file(call: Call) -> Response:
+    file, options = await upload(call), (await read(call, _Pair)).options()
+    id, facts = await call.backend.documents.translate_now(call.caller, file, options)
     scheme = "https" if call.headers.get("x-forwarded-proto", "").startswith("https") else "http"
-    link = f"{protocol.prefix}/download_file/{place.id}.{quote(done.name)}"
-    url = f"{scheme}://{call.url.netloc}{link}"
-    return Json({"translatedFileUrl": url} | foreign.warnings(done.warnings))
+    url = f"{scheme}://{call.url.netloc}{protocol.prefix}/download_file/{id}.{quote(facts['name'])}"
+    listed = {"warnings": facts["warnings"]} if "warnings" in facts else {}
+    return Json({"translatedFileUrl": url} | listed)
 
 
 @protocol.route("GET", "/download_file/{name}", "public")
 async def download(call: Call) -> Response:
-    place = Place("files", "", call.path_params["name"].partition(".")[0])
-    if not (entry := await call.station.store.read(place)):
-        kept = call.station.settings.document_ttl
-        raise BadRequest("unknown_file", f"There is no such file. Files are kept for {kept:g} s.")
-    return attachment(entry.head["name"], entry.body)
+    id = call.path_params["name"].partition(".")[0]
+    return attachment(*await call.backend.documents.fetch(id))

@@ -3,12 +3,12 @@
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.core.job import Job, Result
-from ct2serve.core.models.model import Model
-from ct2serve.core.models.registry import Registry
+from ct2serve.bundle.identity import bundle_id
+from ct2serve.core.models.catalog import ModelInfo
+from ct2serve.core.options import Options, Translation
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.protocol import Protocol
 from ct2serve.server.statuses import status_of
 
 
@@ -29,23 +29,12 @@ protocol = Protocol("", render_error)
 async def translate(call: Call) -> Response:
     """Translate one text or several. What could not be kept is named in `warnings`."""
     body = await call.parse(schemas.TranslateRequest)
-    job = Job(
-        [body.text] if isinstance(body.text, str) else body.text,
-        body.source,
-        body.target,
-        body.model,
-        raw=body.raw,
-        format=body.format,
-        split_sentences=body.split_sentences,
-        beam_size=body.beam_size,
-        alternatives=body.alternatives,
-        glossary=body.glossary,
-    )
-    results = await call.station.service.translate(job, call.caller)
-    return Json({"translations": [_translation(result, job) for result in results]})
+    options = body.options()
+    results = await call.backend.service.translate(body.texts, options, call.caller)
+    return Json({"translations": [_translation(result, options) for result in results]})
 
 
-def _translation(result: Result, job: Job) -> schemas.Translation:
+def _translation(result: Translation, options: Options) -> schemas.Translation:
     entry: schemas.Translation = {
         "text": result.text,
         "source": result.source,
@@ -53,7 +42,7 @@ def _translation(result: Result, job: Job) -> schemas.Translation:
         "model": result.model,
         "warnings": [{"code": each.code, "message": each.message} for each in result.warnings],
     }
-    if job.alternatives:
+    if options.alternatives:
         entry["score"] = result.score
         entry["alternatives"] = [{"text": a.text, "score": a.score} for a in result.alternatives]
     if result.pivot:
@@ -68,36 +57,32 @@ def _translation(result: Result, job: Job) -> schemas.Translation:
 )
 async def models(call: Call) -> Response:
     """Each configured model, its stamp, and why it does not serve if it does not."""
-    registry = call.station.registry
-    return Json({"runtime": str(registry.host.runtime), "models": describe_models(registry)})
+    catalog = call.backend.models
+    return Json({"runtime": catalog.runtime, "models": [describe(model) for model in catalog]})
 
 
-def describe_models(registry: Registry) -> list[schemas.Model]:
-    ids = registry.config.ids
-    return [_model(slot, ids[name]) for name, slot in registry.slots.items()]
-
-
-def _model(slot: Model, number: int) -> schemas.Model:
-    model, stamp = slot.model, slot.folder.stamp
+def describe(model: ModelInfo) -> schemas.Model:
+    placement, stamp = model.placement, model.folder.stamp
     return {
-        "name": slot.name,
-        "id": number,
-        "status": slot.status,
-        "reason": slot.reason,
-        "warnings": list(slot.verdict.warnings),
+        "name": model.name,
+        "id": model.number,
+        "status": model.status,
+        "reason": model.reason,
+        "warnings": list(model.verdict.warnings),
         "languages": [
             {"sources": list(group.sources), "targets": list(group.targets)}
-            for group in slot.folder.languages
+            for group in model.folder.languages
         ],
-        "device": model.placement.label if model else None,
-        "compute_type": model.compute_type if model else None,
-        "replicas": model.placement.replicas if model else None,
-        "threads": model.placement.threads if model else None,
-        "beam_size": slot.config.beam_size,
+        "device": placement.label if placement else None,
+        "compute_type": model.compute_type,
+        "replicas": placement.replicas if placement else None,
+        "threads": placement.threads if placement else None,
+        "beam_size": model.config.beam_size,
         "converter": stamp.converter if stamp else None,
         "converter_version": stamp.converter_version if stamp else None,
         "required_cuda": stamp.required_cuda if stamp else None,
         "quantization": stamp.quantization if stamp else None,
+        "bundle_id": bundle_id(stamp),
     }
 
 
@@ -106,7 +91,7 @@ def _model(slot: Model, number: int) -> schemas.Model:
 )
 async def languages(call: Call) -> Response:
     """The pairs that one model translates, and each language's targets, pivots included."""
-    router = call.station.registry.router
+    router = call.backend.models.router
     pairs = [{"source": s, "target": t, "models": names} for (s, t), names in router.pairs.items()]
     reach = [{"code": code, "targets": targets} for code, targets in router.targets.items()]
     return Json({"pairs": pairs, "languages": reach})

@@ -4,10 +4,10 @@ from starlette.responses import PlainTextResponse, Response
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.server import metrics as exposition
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.native import describe_models, render_error
-from ct2serve.server.protocols.protocol import Protocol
+from ct2serve.server.protocols.native import describe, render_error
 
 protocol = Protocol("", render_error)
 
@@ -17,8 +17,8 @@ _NAME = {"name": "name", "in": "path", "required": True, "schema": {"type": "str
 
 @protocol.route("GET", "/health", "public", None, **_PROBE)
 async def health(call: Call) -> Response:
-    """Fails only when a new process would help."""
-    if reason := call.station.registry.broken:
+    """Fails only when restarting the process would help."""
+    if reason := call.backend.models.broken:
         raise Unavailable("needs_restart", reason)
     return Json({"status": "ok"})
 
@@ -26,12 +26,12 @@ async def health(call: Call) -> Response:
 @protocol.route("GET", "/ready", "public", None, **_PROBE)
 async def ready(call: Call) -> Response:
     """Whether to send this replica traffic."""
-    registry = call.station.registry
-    if call.station.stopping:
+    models = call.backend.models
+    if call.backend.stopping:
         raise Unavailable("shutting_down", "The server is stopping.")
-    if not registry.started:
+    if not models.started:
         raise Unavailable("starting", "The models are loading.", retry_after=1)
-    if registry.broken or not registry.usable:
+    if models.broken or not models.usable:
         raise Unavailable("not_ready", "The server cannot translate now. See /models.")
     return Json({"status": "ready"})
 
@@ -39,7 +39,7 @@ async def ready(call: Call) -> Response:
 @protocol.route("GET", "/metrics", "public", response_class=PlainTextResponse)
 async def metrics(call: Call) -> Response:
     """Prometheus's text format."""
-    return Response(call.station.metrics.render(), media_type=exposition.CONTENT_TYPE)
+    return Response(call.backend.metrics.render(), media_type=exposition.CONTENT_TYPE)
 
 
 @protocol.route(
@@ -51,8 +51,10 @@ async def metrics(call: Call) -> Response:
 )
 async def reload(call: Call) -> Response:
     """Read the config file again, and apply it whole or not at all."""
-    later = await call.station.reload()
-    return Json({"models": describe_models(call.station.registry), "needs_restart": later})
+    later = await call.backend.reload()
+    return Json(
+        {"models": [describe(model) for model in call.backend.models], "needs_restart": later}
+    )
 
 
 @protocol.route(
@@ -65,6 +67,5 @@ async def reload(call: Call) -> Response:
 )
 async def unload(call: Call) -> Response:
     """Free a model's memory, once its requests are done. Its next request loads it again."""
-    registry, name = call.station.registry, call.path_params["name"]
-    await registry.unload(name)
-    return Json({"status": registry.slot(name).status})
+    await call.backend.service.unload(name := call.path_params["name"])
+    return Json({"status": call.backend.models.by_name(name).status})

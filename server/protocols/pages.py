@@ -9,9 +9,9 @@ from pathlib import PurePath
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.server.protocols.call import Call, Json
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols.native import render_error
-from ct2serve.server.protocols.protocol import Protocol
 
 protocol = Protocol("", render_error)
 
@@ -48,13 +48,14 @@ async def openapi(call: Call) -> Response:
 @protocol.route("GET", "/page/settings", "public")
 async def page_settings(call: Call) -> Response:
     """What the page must know to send only requests that can succeed."""
-    limits = call.station.settings.limits
+    limits = call.backend.settings.limits
     return Json(
         {
-            "key_required": call.station.keys.required,
+            "key_required": call.backend.keys.required,
             "max_alternatives": limits.max_alternatives,
             "max_body_bytes": limits.max_body_bytes,
             "max_characters": limits.max_characters,
+            "max_document_bytes": limits.max_document_bytes,
         }
     )
 

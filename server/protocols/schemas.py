@@ -2,51 +2,31 @@
 
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
+from pydantic import ConfigDict, Field, WithJsonSchema
 from typing_extensions import TypedDict
 
+from ct2serve.core.fields import FileFields, TextFields
 from ct2serve.core.models.model import Status
 
 
-def _expects(what: str) -> GetPydanticSchema:
-    """One message for a union, in place of one for each of its members."""
-    message = {"custom_error_type": "wrong_type", "custom_error_message": f"expected {what}"}
-    return GetPydanticSchema(lambda kind, handler: {**handler(kind), **message})
-
-
-Texts = Annotated[
-    str | Annotated[list[str], Field(fail_fast=True)], _expects("a string or a list of strings")
-]
-Terms = Annotated[
-    str | Annotated[dict[str, str], Field(fail_fast=True)],
-    _expects("a glossary's name, or an object of terms and their translations"),
-]
-
-
-class TranslateRequest(BaseModel):
+class TranslateRequest(TextFields):
     model_config = ConfigDict(
-        extra="forbid",
-        strict=True,
         json_schema_extra={
             "examples": [{"text": "The gate is open.", "source": "en", "target": "de"}]
         },
     )
 
-    text: Texts = Field(description="The reply has one entry for each, in order.")
-    source: str | None = Field(
-        default=None, description="A language code, or `auto`. Optional if there is no choice."
+
+class DocumentRequest(FileFields):
+    """A form holds only strings, so numbers and booleans are read from those."""
+
+    model_config = ConfigDict(strict=False)
+
+    file: Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})] = Field(
+        exclude=True, description="Its name's extension gives the format. See /formats."
     )
-    target: str | None = Field(
-        default=None, description="A language code. Optional if there is no choice."
-    )
-    model: str | None = Field(default=None, description="By default, the first for the pair.")
-    format: Literal["text", "html"] = "text"
-    split_sentences: bool = Field(default=True, description="With false, a text is one segment.")
-    raw: bool = Field(default=False, description="Tokenizer, model, detokenizer and nothing else.")
-    beam_size: int | None = Field(default=None, ge=1, description="By default, the model's.")
-    alternatives: int = Field(default=0, ge=0, description="Other translations, with scores.")
-    glossary: Terms | None = Field(
-        default=None, description="Terms and their translations, or a configured glossary's name."
+    glossary: str | None = Field(
+        default=None, description="A configured glossary's name, or a JSON object of terms."
     )
 
 
@@ -101,6 +81,7 @@ class Model(TypedDict):
     converter_version: str | None
     required_cuda: str | None
     quantization: str | None
+    bundle_id: str | None
 
 
 class ModelsReply(TypedDict):
@@ -124,6 +105,30 @@ class LanguagesReply(TypedDict):
     languages: list[Language]
 
 
+class LocatedNotice(Notice):
+    location: str
+
+
+class DocumentReply(TypedDict):
+    id: str
+    status: Literal["queued", "translating", "done", "error"]
+    progress: float
+    warnings: list[LocatedNotice]
+    characters: NotRequired[int]
+    error: NotRequired[Notice]
+
+
+class FileFormat(TypedDict):
+    extension: str
+    name: str
+
+
+class FormatsReply(TypedDict):
+    formats: list[FileFormat]
+    max_bytes: int
+    max_characters: int
+
+
 class StatusReply(TypedDict):
     status: str
 
@@ -134,18 +139,19 @@ class ReloadReply(TypedDict):
 
 
 _MEANINGS = {
-    400: "The request is not JSON, or asks for what is not on offer.",
+    400: "The request cannot be read, or asks for what is not on offer.",
     401: "The key is missing or wrong.",
     403: "Admin routes are off.",
-    404: "There is no such model or glossary.",
+    404: "There is no such model, glossary or document.",
     408: "The request arrived too slowly.",
     409: "Nothing was changed.",
     413: "The request is past a limit.",
     422: "A field is missing, unknown or of the wrong type.",
     429: "The server is full, or the key is past its rate. See Retry-After.",
     500: "The model failed on a sentence.",
-    503: "The model is refused or failed, or the server is not ready.",
+    503: "The model is refused or failed, or the server or the document is not ready.",
     504: "The translation took longer than request_timeout.",
+    507: "The server's state_dir is full.",
 }
 
 

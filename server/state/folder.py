@@ -6,23 +6,25 @@ no lock. Writers, in this process and in other replicas, take turns through one 
 
 import contextlib
 import fcntl
+import io
 import json
 import os
 import re
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ServerConfig
 
-Kind = Literal["glossaries", "documents", "files"]
+Kind = Literal["glossaries", "documents", "files", "progress"]
 
-_EXPIRING: tuple[Kind, ...] = ("documents", "files")
+_EXPIRING: tuple[Kind, ...] = ("documents", "files", "progress")
 _ID = re.compile(r"[0-9a-f-]{32,36}")
 _BLOCK = 4096  # what even the smallest file takes of a disk
-_RECOUNT = 20  # so at most a twentieth of the time goes into counting a large folder
+_RECOUNT = 20  # a count is trusted for this many times as long as it took
 
 
 class Place(NamedTuple):
@@ -38,6 +40,8 @@ class Entry(NamedTuple):
 
 
 class StateFolder:
+    """Reads and writes entries, within `max_state_bytes`, and removes those that have expired."""
+
     def __init__(self, settings: Callable[[], ServerConfig]) -> None:
         self._settings = settings
         self._root = settings().state_dir
@@ -56,6 +60,23 @@ class StateFolder:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
+    def open(self, place: Place) -> tuple[dict[str, Any], BinaryIO] | None:
+        """The head, and the file at the start of the body. The caller closes it."""
+        if not (path := self._path(place)) or not self.read(place, body=False):
+            return None
+        try:
+            file = path.open("rb")
+        except FileNotFoundError:
+            return None
+        return json.loads(file.readline()), file
+
+    def copy_body(self, place: Place, target: BinaryIO) -> bool:
+        """False if the entry is gone."""
+        if opened := self.open(place):
+            with opened[1] as file:
+                shutil.copyfileobj(file, target)
+        return bool(opened)
+
     def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
         names = (file.name.partition("_") for file in self._files(kind))
         found = (self.read(Place(kind, owner, id), False) for of, _, id in names if of == owner)
@@ -63,7 +84,20 @@ class StateFolder:
 
     def write(self, place: Place, entry: Entry) -> None:
         with self._locked():
-            self._write(place, entry)
+            self._write(place, entry.head, io.BytesIO(entry.body))
+
+    def write_file(
+        self, place: Place, head: dict[str, Any], body: BinaryIO, only_replace: bool
+    ) -> None:
+        """With `only_replace`, an entry that has been deleted is not brought back."""
+        with self._locked():
+            if not only_replace or self.read(place, body=False):
+                self._write(place, head, body)
+
+    def scratch_folder(self) -> Path:
+        """For temporary files. There may be no /tmp, or one that is held in memory."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        return self._root
 
     def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
         """Replace an entry with what `change` makes of it, if that is not None, with no other
@@ -72,13 +106,16 @@ class StateFolder:
             return None
         with self._locked():
             if (old := self.read(place)) and (new := change(old)):
-                self._write(place, new)
+                self._write(place, new.head, io.BytesIO(new.body))
                 return new
         return None
 
-    def touch(self, place: Place) -> None:
+    def touch(self, place: Place) -> bool:
+        """False if the entry is gone."""
         with contextlib.suppress(FileNotFoundError):
             os.utime(self._path(place) or "")
+            return True
+        return False
 
     def delete(self, place: Place) -> bool:
         if not (path := self._path(place)) or not self.read(place, body=False):
@@ -116,16 +153,19 @@ class StateFolder:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
-    def _write(self, place: Place, entry: Entry) -> None:
+    def _write(self, place: Place, head: dict[str, Any], body: BinaryIO) -> None:
         path = self._path(place)
         assert path
-        content = json.dumps(entry.head).encode() + b"\n" + entry.body
-        self._reserve(_on_disk(len(content)) - (path.exists() and _on_disk(path.stat().st_size)))
+        first_line = json.dumps(head).encode() + b"\n"
+        size = len(first_line) + body.seek(0, io.SEEK_END)
+        body.seek(0)
+        self._reserve(_on_disk(size) - (path.exists() and _on_disk(path.stat().st_size)))
         path.parent.mkdir(mode=0o770, exist_ok=True)  # it holds users' text
         incoming = path.with_name(".incoming")
         try:
             with incoming.open("wb") as file:
-                file.write(content)
+                file.write(first_line)
+                shutil.copyfileobj(body, file)
                 file.flush()
                 os.fsync(file.fileno())
             incoming.replace(path)

@@ -3,10 +3,12 @@
 import asyncio
 import errno
 import logging
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ServerConfig
@@ -20,7 +22,7 @@ _SWEEP_SECONDS = 60
 
 
 class Store:
-    """The methods are those of `StateFolder`. Changes are made in the order of their asking."""
+    """`StateFolder` for the event loop. Changes are made in the order in which they were asked."""
 
     def __init__(self, settings: Callable[[], ServerConfig]) -> None:
         self._settings = settings
@@ -39,11 +41,32 @@ class Store:
     async def write(self, place: Place, entry: Entry) -> None:
         await self._run(self._writer, lambda: self._folder.write(place, entry))
 
+    async def open(self, place: Place) -> tuple[dict[str, Any], BinaryIO] | None:
+        return await self._run(self._readers, lambda: self._folder.open(place))
+
+    async def copy_body(self, place: Place, target: BinaryIO) -> bool:
+        return await self._run(self._readers, lambda: self._folder.copy_body(place, target))
+
+    async def write_file(
+        self, place: Place, head: dict[str, Any], body: BinaryIO, only_replace: bool = False
+    ) -> None:
+        await self._run(
+            self._writer, lambda: self._folder.write_file(place, head, body, only_replace)
+        )
+
+    async def scratch_folder(self) -> Path:
+        return await self._run(self._readers, self._folder.scratch_folder)
+
+    async def scratch_file(self) -> BinaryIO:
+        """A file with no name, which is gone once it is closed."""
+        folder = self._folder.scratch_folder
+        return await self._run(self._readers, lambda: tempfile.TemporaryFile(dir=folder()))
+
     async def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
         return await self._run(self._writer, lambda: self._folder.change(place, change))
 
-    async def touch(self, place: Place) -> None:
-        await self._run(self._writer, lambda: self._folder.touch(place))
+    async def touch(self, place: Place) -> bool:
+        return await self._run(self._writer, lambda: self._folder.touch(place))
 
     async def delete(self, place: Place) -> bool:
         return await self._run(self._writer, lambda: self._folder.delete(place))
@@ -66,7 +89,7 @@ class Store:
         try:
             return await asyncio.get_running_loop().run_in_executor(threads, work)
         except OSError as error:
-            # Not the error's own file name: an id is all that a download needs.
+            # The error's own file name is left out, since it holds the id that fetches the file.
             folder = self._settings().state_dir
             log.error("The state_dir %s cannot be used: %s.", folder, error.strerror)
             message = f"The server cannot use its state_dir: {error.strerror}."

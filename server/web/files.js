@@ -75,8 +75,8 @@ function send(file, languages) {
     throw new Failure(`This kind of file cannot be translated. Expected ${suffixes.join(", ")}.`);
   }
   // A browser that is refused in the middle of an upload may report only a broken connection.
-  if (file.size > settings.max_body_bytes) {
-    const limit = number(settings.max_body_bytes);
+  if (file.size > settings.max_document_bytes) {
+    const limit = number(settings.max_document_bytes);
     throw new Failure(`The file has ${number(file.size)} bytes, and the limit is ${limit}.`);
   }
   if (settings.key_required && !key) {

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codecs
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.core.job import Job
 from ct2serve.core.local import open_model
+from ct2serve.core.options import Options
 from support import serving
 from support.tiny_corpus import HELD_OUT, lines
 
@@ -54,8 +54,8 @@ def refusal(result, output):
 def translate(bundle, texts, source=None, target=None):
     async def run():
         async with open_model(bundle, device="cpu") as service:
-            job = Job(texts, source, target, raw=True, beam_size=1)
-            return [result.text for result in await service.translate(job)]
+            options = Options(source=source, target=target, raw=True, beam_size=1)
+            return [result.text for result in await service.translate(texts, options)]
 
     return asyncio.run(run())
 

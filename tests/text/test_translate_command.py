@@ -10,8 +10,8 @@ import time
 import pytest
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.cli.translate_input import read_blocks
 from ct2serve.cli.translate_output import open_output
+from ct2serve.formats.decoding import read_blocks
 from support import serving, toy_language
 
 ENGLISH, GERMAN = "The dog is small.", "Das Hund ist klein."

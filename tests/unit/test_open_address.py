@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from ct2serve.core.config.schema import ServerConfig
-from ct2serve.server.access import Keys
+from ct2serve.server.keys import Keys
 from ct2serve.server.process import _announce
 
 

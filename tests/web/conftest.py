@@ -84,7 +84,12 @@ def site(browser, serve_module, restamped):
         "nameless": restamped("und", "und") | {"load": "on_demand"},
         "too-new": restamped("en", "fr", converter_version="99.0.0", converter="<img src=x>"),
     }
-    limits = {"max_characters": 2000, "max_body_bytes": 20_000, "max_alternatives": 2}
+    limits = {
+        "max_characters": 2000,
+        "max_body_bytes": 20_000,
+        "max_document_bytes": 20_000,
+        "max_alternatives": 2,
+    }
     server = {"cache_size": 0, "limits": limits}
     return serve_module({"server": server, "models": models}, faulty=True)
 

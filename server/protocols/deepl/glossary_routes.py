@@ -1,23 +1,22 @@
 """DeepL's glossary routes. One made through /v2 is one of /v3 with a single dictionary."""
 
 import asyncio
-import uuid
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
-from ct2serve.server.protocols import foreign
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.deepl import glossaries
-from ct2serve.server.protocols.deepl.glossaries import Dictionaries, Pair, Terms
+from ct2serve.server import glossaries
+from ct2serve.server.glossaries import Dictionaries, Pair, Summary, Terms
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.language_codes import plain_code
+from ct2serve.server.protocols.deepl import glossary_entries
 from ct2serve.server.protocols.deepl.options import Lower
-from ct2serve.server.protocols.deepl.wire import owner, v2, v3
-from ct2serve.server.protocols.fields import Code, Fields, read
-from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.protocols.deepl.wire import v2, v3
+from ct2serve.server.protocols.forms import Code, Fields, read
 
 _Name = Annotated[str, Field(min_length=1, max_length=1024)]
 
@@ -51,13 +50,13 @@ class _Changes(Fields):
 
 
 def _pairs(router: Router) -> list[Pair]:
-    codes = {code: foreign.plain_code(code) for code in foreign.languages(router)}
+    codes = {code: plain_code(code) for code in known_languages(router)}
     found = {(codes[s], codes[t]) for s, targets in router.targets.items() for t in targets}
     return sorted((source, target) for source, target in found if source != target)
 
 
 async def _parse(call: Call, listed: list[_Dictionary]) -> Dictionaries:
-    router = call.station.registry.router
+    router = call.backend.models.router
 
     def parse() -> Dictionaries:
         offered, parsed = set(_pairs(router)), {}
@@ -68,28 +67,19 @@ async def _parse(call: Call, listed: list[_Dictionary]) -> Dictionaries:
                 raise BadRequest("unsupported_language", message)
             if each.pair in parsed:
                 raise BadRequest("invalid_glossary", f"There are two dictionaries {way}.")
-            parsed[each.pair] = glossaries.parse(each.entries, each.entries_format, each.pair)
+            parsed[each.pair] = glossary_entries.parse(each.entries, each.entries_format, each.pair)
         return parsed
 
     return await asyncio.to_thread(parse)
 
 
-async def _create(call: Call, name: str, listed: list[_Dictionary]) -> dict[str, Any]:
-    # The client cannot read a time without a fraction and a zone.
-    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    head = {"glossary_id": str(uuid.uuid4()), "name": name, "creation_time": now}
-    entry = glossaries.pack(head, await _parse(call, listed), call.station.settings.limits)
-    await call.station.store.write(Place("glossaries", owner(call), head["glossary_id"]), entry)
-    return entry.head
+async def _create(call: Call, name: str, listed: list[_Dictionary]) -> Summary:
+    return await call.backend.glossaries.create(call.caller.owner, name, await _parse(call, listed))
 
 
-async def _load(call: Call, body: bool = True) -> Entry:
-    return await glossaries.load(call.station, owner(call), call.path_params["id"], body)
-
-
-async def _heads(call: Call) -> list[dict[str, Any]]:
-    heads = await call.station.store.heads("glossaries", owner(call))
-    return sorted(heads, key=lambda head: head["creation_time"])
+def _which(call: Call) -> tuple[str, str]:
+    """The owner and the id of the glossary that the request's path names."""
+    return call.caller.owner, call.path_params["id"]
 
 
 def _as_v2(head: dict[str, Any]) -> dict[str, Any]:
@@ -98,10 +88,6 @@ def _as_v2(head: dict[str, Any]) -> dict[str, Any]:
         raise BadRequest("invalid_option", message)
     flat = {key: value for key, value in head.items() if key != "dictionaries"}
     return {**flat, **head["dictionaries"][0], "ready": True}
-
-
-def _tsv(terms: Terms) -> str:
-    return "\n".join(f"{term}\t{translation}" for term, translation in terms.items())
 
 
 def _dictionary(dictionaries: Dictionaries, pair: Pair) -> Terms:
@@ -113,7 +99,7 @@ def _dictionary(dictionaries: Dictionaries, pair: Pair) -> Terms:
 
 @v2.route("GET", "/glossary-language-pairs")
 async def language_pairs(call: Call) -> Response:
-    pairs = await asyncio.to_thread(_pairs, call.station.registry.router)
+    pairs = await asyncio.to_thread(_pairs, call.backend.models.router)
     return Json({"supported_languages": [{"source_lang": s, "target_lang": t} for s, t in pairs]})
 
 
@@ -125,28 +111,31 @@ async def create_v2(call: Call) -> Response:
 
 @v2.route("GET", "/glossaries")
 async def list_v2(call: Call) -> Response:
-    single = (head for head in await _heads(call) if len(head["dictionaries"]) == 1)
+    single = (
+        head
+        for head in await call.backend.glossaries.summaries(call.caller.owner)
+        if len(head["dictionaries"]) == 1
+    )
     return Json({"glossaries": [_as_v2(head) for head in single]})
 
 
 @v2.route("GET", "/glossaries/{id}")
 async def show_v2(call: Call) -> Response:
-    return Json(_as_v2((await _load(call, body=False)).head))
+    return Json(_as_v2(await call.backend.glossaries.summary(*_which(call))))
 
 
 @v2.route("GET", "/glossaries/{id}/entries")
 async def entries_v2(call: Call) -> Response:
-    shown = _as_v2((entry := await _load(call)).head)
-    terms = glossaries.unpack(entry)[shown["source_lang"], shown["target_lang"]]
-    return Response(_tsv(terms), media_type="text/tab-separated-values")
+    summary, dictionaries = await call.backend.glossaries.read(*_which(call))
+    shown = _as_v2(summary)
+    terms = dictionaries[shown["source_lang"], shown["target_lang"]]
+    return Response(glossary_entries.as_tsv(terms), media_type="text/tab-separated-values")
 
 
 @v2.route("DELETE", "/glossaries/{id}")
 @v3.route("DELETE", "/glossaries/{id}")
 async def delete(call: Call) -> Response:
-    id = call.path_params["id"]
-    if not await call.station.store.delete(Place("glossaries", owner(call), id)):
-        raise glossaries.unknown(id)
+    await call.backend.glossaries.delete(*_which(call))
     return Response(status_code=204)
 
 
@@ -158,18 +147,19 @@ async def create_v3(call: Call) -> Response:
 
 @v3.route("GET", "/glossaries")
 async def list_v3(call: Call) -> Response:
-    return Json({"glossaries": await _heads(call)})
+    return Json({"glossaries": await call.backend.glossaries.summaries(call.caller.owner)})
 
 
 @v3.route("GET", "/glossaries/{id}")
 async def show_v3(call: Call) -> Response:
-    return Json((await _load(call, body=False)).head)
+    return Json(await call.backend.glossaries.summary(*_which(call)))
 
 
 @v3.route("GET", "/glossaries/{id}/entries")
 async def entries_v3(call: Call) -> Response:
     source, target = pair = (await read(call, _Languages)).pair
-    entries = _tsv(_dictionary(glossaries.unpack(await _load(call)), pair))
+    _, dictionaries = await call.backend.glossaries.read(*_which(call))
+    entries = glossary_entries.as_tsv(_dictionary(dictionaries, pair))
     found = {"source_lang": source, "target_lang": target, "entries": entries}
     return Json({"dictionaries": [found | {"entries_format": "tsv"}]})
 
@@ -184,17 +174,15 @@ async def merge(call: Call) -> Response:
         for pair, terms in added.items():
             dictionaries.setdefault(pair, {}).update(terms)
 
-    entry = await glossaries.edit(call.station, owner(call), call.path_params["id"], change)
-    return Json(entry.head)
+    return Json(await call.backend.glossaries.edit(*_which(call), change))
 
 
 @v3.route("PUT", "/glossaries/{id}/dictionaries")
 async def replace_dictionary(call: Call) -> Response:
     body = await read(call, _Dictionary)
     new = await _parse(call, [body])
-    id = call.path_params["id"]
-    await glossaries.edit(call.station, owner(call), id, lambda _, old: old.update(new))
-    return Json(glossaries.summary(body.pair, new[body.pair]))
+    await call.backend.glossaries.edit(*_which(call), lambda _, old: old.update(new))
+    return Json(glossaries.describe(body.pair, new[body.pair]))
 
 
 @v3.route("DELETE", "/glossaries/{id}/dictionaries")
@@ -205,5 +193,5 @@ async def delete_dictionary(call: Call) -> Response:
         _dictionary(dictionaries, pair)
         del dictionaries[pair]
 
-    await glossaries.edit(call.station, owner(call), call.path_params["id"], change)
+    await call.backend.glossaries.edit(*_which(call), change)
     return Response(status_code=204)

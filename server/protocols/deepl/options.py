@@ -5,18 +5,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.core.job import Job
-from ct2serve.server.access import Caller
-from ct2serve.server.protocols.deepl import glossaries
-from ct2serve.server.protocols.fields import Code, Fields
-from ct2serve.server.station import Station
+from ct2serve.server.documents import JobOptions
+from ct2serve.server.protocols.forms import Code, Fields
 
 
 def _listed(value: Any) -> Any:
-    """A form has commas where JSON has a list."""
-    if isinstance(value, str):
-        return [name.strip() for name in value.split(",") if name.strip()]
-    return value
+    """Clients send a list, names with commas between them, or a list of such strings."""
+    entries = [value] if isinstance(value, str) else value
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        return value
+    return [name.strip() for entry in entries for name in entry.split(",") if name.strip()]
 
 
 Names = Annotated[tuple[str, ...], Field(fail_fast=True), BeforeValidator(_listed)]
@@ -25,7 +23,7 @@ Lower = BeforeValidator(lambda value: str(value).lower())
 _ACCOUNT_FEATURES = ("style_id", "custom_instructions", "translation_memory_id")
 
 
-class Options(Fields):
+class SharedFields(Fields):
     target_lang: Code
     source_lang: Code | None = None
     formality: Annotated[
@@ -42,8 +40,8 @@ class Options(Fields):
     def _empty_is_left_out(cls, fields: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in fields.items() if value != "" or name == "text"}
 
-    async def job(self, station: Station, caller: Caller) -> Job:
-        """A job that still lacks its texts."""
+    def job_options(self) -> JobOptions:
+        """Raises for an option that we cannot honour."""
         if self.formality in ("more", "less"):
             raise BadRequest(
                 "unsupported_option",
@@ -55,12 +53,9 @@ class Options(Fields):
                 raise BadRequest(
                     "unsupported_option", f"This server has no {name!r}. Leave it out."
                 )
-        job = Job([], self.source_lang or "auto", self.target_lang)
-        if self.glossary_id and self.glossary_ids:
-            raise BadRequest("invalid_option", "Send 'glossary_id' or 'glossary_ids', not both.")
-        if ids := (self.glossary_id,) if self.glossary_id else self.glossary_ids:
-            if not self.source_lang:
-                raise BadRequest("invalid_option", "A glossary needs 'source_lang'.")
-            pair = glossaries.pair(self.source_lang, self.target_lang)
-            job.glossary = await glossaries.for_translation(station, caller.owner, ids, pair)
-        return job
+        return JobOptions(
+            source_lang=self.source_lang,
+            target_lang=self.target_lang,
+            glossary_id=self.glossary_id,
+            glossary_ids=self.glossary_ids,
+        )

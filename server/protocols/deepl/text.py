@@ -7,17 +7,20 @@ from typing import Annotated, Any, Literal
 from starlette.responses import Response
 
 from ct2serve.core.routing import Router
-from ct2serve.server.protocols import foreign
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.deepl.options import Lower, Names, Options
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.language_codes import language_name
+from ct2serve.server.protocols.deepl.options import Lower, Names, SharedFields
 from ct2serve.server.protocols.deepl.wire import source_code, target_codes, v2
-from ct2serve.server.protocols.fields import Fields, Texts, read
+from ct2serve.server.protocols.forms import Fields, Texts, read
+from ct2serve.server.protocols.replies import warnings
 from ct2serve.text.task import Notice
 
 _NO_LIMIT = 10**12  # the client takes any count at or above the limit for a spent quota
+# Our models cannot take a context. DeepL has no error for that, so it gets a warning.
+_CONTEXT_UNUSED = Notice("option_unused", "This server does not use 'context'.")
 
 
-class _Translate(Options):
+class _Translate(SharedFields):
     text: Texts
     split_sentences: Annotated[Literal["0", "1", "nonewlines"], Lower] | None = None
     tag_handling: Annotated[Literal["html", "xml"], Lower] | None = None
@@ -27,18 +30,10 @@ class _Translate(Options):
     model_type: (
         Literal["quality_optimized", "prefer_quality_optimized", "latency_optimized"] | None
     ) = None
-    # Hints that our models cannot take. DeepL has no error for them, so they get a warning.
-    context: str | None = None
     splitting_tags: Names = ()
     non_splitting_tags: Names = ()
     outline_detection: bool = True
-
-    @property
-    def unused(self) -> list[Notice]:
-        names = [n for n in ("context", "splitting_tags", "non_splitting_tags") if getattr(self, n)]
-        if not self.outline_detection:
-            names.append("outline_detection")
-        return [Notice("option_unused", f"This server does not use {name!r}.") for name in names]
+    context: str | None = None
 
 
 class _Languages(Fields):
@@ -47,21 +42,22 @@ class _Languages(Fields):
 
 @v2.route("GET POST", "/translate")
 async def translate(call: Call) -> Response:
-    assert call.caller
     body = await read(call, _Translate)
     split = body.split_sentences or ("nonewlines" if body.tag_handling == "html" else "1")
-    job = replace(
-        await body.job(call.station, call.caller),
-        texts=body.text,
+    options = replace(
+        await body.job_options().resolved(call.backend.glossaries, call.caller.owner),
         format=body.tag_handling or "text",
         split_sentences=split != "0",
         join_lines=split == "nonewlines",
         ignore_tags=frozenset(body.ignore_tags),
+        splitting_tags=frozenset(body.splitting_tags),
+        non_splitting_tags=frozenset(body.non_splitting_tags),
+        outline_detection=body.outline_detection,
     )
-    results = await foreign.translate(call.station, job, call.caller)
-    unused = body.unused
+    results = await call.backend.service.translate(body.text, options, call.caller)
+    unused = [_CONTEXT_UNUSED] if body.context else []
     for notice in unused:
-        call.station.metrics.warned(results[0].model, notice.code)
+        call.backend.service.count_warning(results[0].model, notice.code)
     translations = []
     for text, result in zip(body.text, results, strict=True):
         entry: dict[str, Any] = {
@@ -74,14 +70,14 @@ async def translate(call: Call) -> Response:
             entry["model_type_used"] = "latency_optimized"
         if body.tag_handling:
             entry["tag_handling_version"] = body.tag_handling_version
-        translations.append(entry | foreign.warnings([*result.warnings, *unused]))
+        translations.append(entry | warnings([*result.warnings, *unused]))
     return Json({"translations": translations})
 
 
 @v2.route("GET POST", "/languages")
 async def languages(call: Call) -> Response:
     side = (await read(call, _Languages)).type
-    return Json(await asyncio.to_thread(_languages, call.station.registry.router, side))
+    return Json(await asyncio.to_thread(_languages, call.backend.models.router, side))
 
 
 def _languages(router: Router, side: str) -> list[dict[str, Any]]:
@@ -90,10 +86,9 @@ def _languages(router: Router, side: str) -> list[dict[str, Any]]:
     if side == "target":
         more = {"supports_formality": False}
         codes = target_codes({code for targets in router.targets.values() for code in targets})
-    return [{"language": c, "name": foreign.language_name(c)} | more for c in sorted(codes)]
+    return [{"language": c, "name": language_name(c)} | more for c in sorted(codes)]
 
 
 @v2.route("GET POST", "/usage")
 async def usage(call: Call) -> Response:
-    assert call.caller
     return Json({"character_count": call.caller.characters, "character_limit": _NO_LIMIT})

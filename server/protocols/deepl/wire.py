@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.fields import fields
-from ct2serve.server.protocols.foreign import plain_code
-from ct2serve.server.protocols.protocol import Protocol
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol
+from ct2serve.server.language_codes import plain_code
+from ct2serve.server.protocols.forms import fields
 from ct2serve.server.statuses import status_of
 from ct2serve.text.languages import distance
 
@@ -20,7 +20,7 @@ _STATUSES = {
     "model_refused": 400,
     "state_full": 456,
 }
-_VARIANTS = {"EN": ["EN-GB", "EN-US"], "PT": ["PT-BR", "PT-PT"]}  # it refuses the bare targets
+_VARIANTS = {"EN": ["EN-GB", "EN-US"], "PT": ["PT-BR", "PT-PT"]}  # the client refuses EN and PT
 
 
 def _render_error(error: RequestError) -> Response:
@@ -32,16 +32,11 @@ async def _find_key(call: Call) -> str | None:
     scheme, _, key = call.headers.get("authorization", "").partition(" ")
     if scheme.lower() in ("deepl-auth-key", "bearer"):
         return key.strip()
-    return str((await fields(call)).get("auth_key", ""))  # retired there, but old clients send it
+    return str((await fields(call)).get("auth_key", ""))  # old clients still send it
 
 
 v2 = Protocol("/v2", _render_error, _find_key)
 v3 = Protocol("/v3", _render_error, _find_key)
-
-
-def owner(call: Call) -> str:
-    assert call.caller
-    return call.caller.owner
 
 
 def source_code(code: str) -> str:

@@ -8,14 +8,14 @@ from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, RequestError, quoted
 from ct2serve.bundle.recipe import TokenizerSpec
-from ct2serve.core.models.loaded import LoadedModel
-from ct2serve.core.models.model import Model
-from ct2serve.core.models.registry import Registry
+from ct2serve.core.models.catalog import Catalog, ModelInfo
+from ct2serve.core.service import TaskFor
+from ct2serve.server.backend import Backend
+from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.routes import Protocol, bearer_key
 from ct2serve.server.protocols import operations
-from ct2serve.server.protocols.call import Call, Json
-from ct2serve.server.protocols.foreign import warnings
 from ct2serve.server.protocols.opennmt.ranking import Ranked, rank
-from ct2serve.server.protocols.protocol import Protocol, bearer_key
+from ct2serve.server.protocols.replies import warnings
 from ct2serve.server.statuses import status_of
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Notice
@@ -49,24 +49,24 @@ protocol.route("GET", "/health", "public")(operations.health)
 @protocol.route("POST", "/translate")
 async def translate(call: Call) -> Response:
     items = (await call.parse(_Items)).root
-    station, number = call.station, items[0].id or 0
-    slot = _slot(station.registry, str(number))
-    if not slot.usable:
-        raise slot.error()
-    pair, options = _pair(station.registry, slot, items[0]), slot.config.opennmt
+    backend, number = call.backend, items[0].id or 0
+    model = _numbered(backend.models, number)
+    if model.error:
+        raise model.error
+    pair, options = _pair(backend.models, model, items[0]), model.config.opennmt
     refs = [item.ref or "" if options.tgt_prefix else "" for item in items]
 
-    def steps(model: LoadedModel) -> Steps[list[list[Ranked]]]:
-        task = model.task(model.codec(*pair))
+    def steps(task_for: TaskFor) -> Steps[list[list[Ranked]]]:
+        task = task_for(*pair)
         return gather(rank(i.src, ref, task, options) for i, ref in zip(items, refs, strict=True))
 
     counted = [item.src + ref for item, ref in zip(items, refs, strict=True)]
-    results = await station.service.run(slot.name, counted, steps, call.caller)
+    results = await backend.service.run(model.name, counted, steps, call.caller)
     reply: list[list[dict[str, Any]]] = [[] for _ in range(options.n_best)]
     for item, ranked in zip(items, results, strict=True):
         other = () if item.id in (None, number) else (_OTHER_ID,)
         for notice in ranked[0].warnings + other:
-            station.metrics.warned(slot.name, notice.code)
+            backend.service.count_warning(model.name, notice.code)
         for row, each in zip(reply, ranked, strict=True):
             entry = {"src": item.src, "tgt": each.text, "n_best": len(reply)}
             entry["pred_score"] = each.score
@@ -76,27 +76,26 @@ async def translate(call: Call) -> Response:
     return Json(reply)
 
 
-def _slot(registry: Registry, number: str) -> Model:
-    for name, each in registry.config.ids.items():
-        if str(each) == number:
-            return registry.slot(name)
-    raise BadRequest("unknown_model", f"No such model {quoted(number)}")
+def _numbered(catalog: Catalog, number: int) -> ModelInfo:
+    if model := catalog.by_number(number):
+        return model
+    raise BadRequest("unknown_model", f"No such model {quoted(str(number))}")
 
 
-def _pair(registry: Registry, slot: Model, item: _Item) -> tuple[str, str]:
+def _pair(catalog: Catalog, model: ModelInfo, item: _Item) -> tuple[str, str]:
     """The protocol names no languages, so a model with one source takes its first target."""
-    first, *others = slot.folder.languages
+    first, *others = model.folder.languages
     one_source = not others and len(first.sources) == 1
     if one_source and (len(first.targets) == 1 or not item.target_lang):
         return first.sources[0], first.targets[0]
     try:
-        (hop,) = registry.router.route(item.source_lang, item.target_lang, slot.name)
+        (hop,) = catalog.router.route(item.source_lang, item.target_lang, model.name)
     except BadRequest as error:
         if error.code != "missing_language":
             raise
         raise BadRequest(
             error.code,
-            f"Model {slot.name!r} translates several pairs. Give source_lang and target_lang, in "
+            f"Model {model.name!r} translates several pairs. Give source_lang and target_lang, in "
             "its entry in models.yaml or in the request's first item.",
         ) from None
     return hop.source, hop.target
@@ -104,18 +103,16 @@ def _pair(registry: Registry, slot: Model, item: _Item) -> tuple[str, str]:
 
 @protocol.route("GET", "/models")
 async def models(call: Call) -> Response:
-    registry = call.station.registry
-    ids = registry.config.ids
-    return Json([_model(slot, ids[name]) for name, slot in registry.slots.items()])
+    return Json([_describe(model) for model in call.backend.models])
 
 
-def _model(slot: Model, number: int) -> dict[str, Any]:
-    config, recipe = slot.config, slot.folder.recipe
+def _describe(model: ModelInfo) -> dict[str, Any]:
+    config, recipe = model.config, model.folder.recipe
     timeout = -1.0 if config.idle_timeout is None else float(config.idle_timeout)
     entry = {
-        "model_id": number,
+        "model_id": model.number,
         "models": [str(config.path)],
-        "loaded": bool(slot.model),
+        "loaded": model.status == "ready",
         "timeout": int(timeout) if timeout.is_integer() else timeout,
         "opt": {"beam_size": config.beam_size} | config.opennmt.model_dump(exclude_none=True),
     }
@@ -133,7 +130,7 @@ def _tokenizer(spec: TokenizerSpec) -> dict[str, Any]:
     return {"type": spec.type, "mode": spec.mode, "params": params}
 
 
-_Action = Callable[[Registry, Model], Awaitable[list[Notice]]]
+_Action = Callable[[Backend, ModelInfo], Awaitable[list[Notice]]]
 
 
 def _control(action: _Action) -> _Action:
@@ -141,14 +138,14 @@ def _control(action: _Action) -> _Action:
     config: OpenNMT-py has no admins, but where we have some, only they may unload a model."""
 
     async def control(call: Call) -> Response:
-        station, number = call.station, call.path_params["id"]
-        check = station.keys.admin if station.settings.admin_keys else station.keys.user
+        backend, number = call.backend, call.path_params["id"]
+        check = backend.keys.admin if backend.settings.admin_keys else backend.keys.user
         call.scope["caller"] = check(await bearer_key(call)).name
         if not (number.removeprefix("-").isdecimal() and len(number) < 20):
             raise BadRequest("unknown_model", f"No such model {quoted(number)}")
         reply = {"model_id": int(number), "status": "ok"}
         try:
-            notices = await action(station.registry, _slot(station.registry, str(int(number))))
+            notices = await action(backend, _numbered(backend.models, int(number)))
         except RequestError as error:
             call.scope["error"] = error.code
             status = 200 if action is unload_model else status_of(error)  # as OpenNMT-py answers
@@ -160,24 +157,24 @@ def _control(action: _Action) -> _Action:
 
 
 @_control
-async def unload_model(registry: Registry, slot: Model) -> list[Notice]:
-    await registry.unload(slot.name)
+async def unload_model(backend: Backend, model: ModelInfo) -> list[Notice]:
+    await backend.service.unload(model.name)
     return []
 
 
 @_control
-async def to_cpu(registry: Registry, slot: Model) -> list[Notice]:
+async def to_cpu(backend: Backend, model: ModelInfo) -> list[Notice]:
     """Frees the GPU until the next request. OpenNMT-py does not translate on the CPU after it."""
-    if slot.verdict.gpus:
-        await registry.unload(slot.name)
+    if model.verdict.gpus:
+        await backend.service.unload(model.name)
     return []
 
 
 @_control
-async def to_gpu(registry: Registry, slot: Model) -> list[Notice]:
+async def to_gpu(backend: Backend, model: ModelInfo) -> list[Notice]:
     """Loads the model on the device that its config names, which may be the CPU."""
-    model = await registry.acquire(slot.name)
-    model.release()
-    if model.placement.gpus or slot.config.device == "cpu":
+    await backend.service.load(model.name)
+    model = backend.models.by_name(model.name)
+    if model.verdict.gpus or model.config.device == "cpu":
         return []
-    return [Notice("on_cpu", f"The model is on the CPU. {slot.reason or ''}".strip())]
+    return [Notice("on_cpu", f"The model is on the CPU. {model.reason or ''}".strip())]

@@ -1,19 +1,33 @@
-"""The input of `ct2serve translate`, in blocks of whole lines."""
+"""A file's bytes as text, in blocks of whole lines. The encoding is named, and never guessed."""
 
 import codecs
+import contextlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import BadRequest, quoted
 
 _BLOCK = 1 << 16  # bytes: a few hundred sentences, enough for batches of like length
-_LONGEST_LINE = 1 << 20  # characters; a longer one is passed on in parts
+LONGEST_LINE = 1 << 20  # characters; a longer one is passed on in parts
+# Python also has codecs that are no way to store text. They are slow, or give broken characters.
+_NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
+
+
+def encoding_named(name: str) -> str:
+    """Python's own name for an encoding that a user named."""
+    with contextlib.suppress(LookupError, ValueError):
+        "".encode(name)  # fails for a codec such as rot13
+        if (found := codecs.lookup(name).name) not in _NOT_FOR_FILES:
+            return found
+    message = f"{quoted(name)} is not a text encoding. Expected one such as utf-16 or cp1252."
+    raise BadRequest("invalid_option", message)
 
 
 def read_blocks(file: BinaryIO, name: str, encoding: str) -> Iterator[tuple[str, int]]:
     """Each block, with the number of bytes read for it.
 
-    `file` is unbuffered, so a pipe's lines are passed on as soon as they come.
+    A byte-order mark is dropped. If `file` is unbuffered, a pipe's lines are passed on as soon as
+    they come.
     """
     decoder = codecs.getincrementaldecoder(encoding)()
     pending, size, line, started = "", 0, 1, False
@@ -38,13 +52,14 @@ def read_blocks(file: BinaryIO, name: str, encoding: str) -> Iterator[tuple[str,
 def _cut(text: str) -> int:
     """After the last line end. A CR at the very end may be half of one."""
     cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-    if cut or len(text) < _LONGEST_LINE:
+    if cut or len(text) < LONGEST_LINE:
         return cut
     return text.rfind(". ") + 1 or text.rfind(" ") + 1 or len(text)
 
 
-def _not_text(name: str, encoding: str, line: int) -> UserError:
-    return UserError(
-        f"{name} is not {encoding.upper()} text, at line {line}. If it is text, name its "
-        "encoding with --encoding, such as cp1252 or utf-16."
+def _not_text(name: str, encoding: str, line: int) -> BadRequest:
+    return BadRequest(
+        "invalid_document",
+        f"{name} is not {encoding.upper()} text, at line {line}. If it is text, save it as UTF-8, "
+        "or name its encoding, such as cp1252 or utf-16, with --encoding or the field `encoding`.",
     )

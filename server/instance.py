@@ -3,50 +3,43 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.errors import BadRequest, RequestError, UserError
-from ct2serve.core.cache import Cache
+from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.config.glossaries import load_glossaries
 from ct2serve.core.config.schema import Config, ServerConfig
 from ct2serve.core.engine.host import Host
-from ct2serve.core.engine.quota import CpuQuota
-from ct2serve.core.models.loaded import Resources
 from ct2serve.core.models.registry import Registry
 from ct2serve.core.service import Service
-from ct2serve.server.access import Keys
-from ct2serve.server.metrics import Metrics, ModelState
+from ct2serve.server.documents import Documents
+from ct2serve.server.glossaries import Glossaries
+from ct2serve.server.keys import Keys
+from ct2serve.server.metrics import Metrics, ModelGauges
 from ct2serve.server.state.store import Store
 
 log = logging.getLogger("ct2serve")
 
-_TEXT_THREADS = 4  # they share one interpreter lock; more than one only so that texts take turns
 _FIXED_AT_START = (
     "cpu_threads", "cache_size", "cache_bytes", "state_dir", "cors_origins", "log_format",
 )  # fmt: skip
 
 
-class Station:
+class Instance:
+    """Owns every part of a server but its sockets. Protocols see it only as a `Backend`."""
+
     def __init__(self, config: Config, host: Host, read_config: Callable[[], Config]) -> None:
-        settings = config.server
-        self.keys = Keys(settings)
-        self.metrics = Metrics(str(host.runtime))
+        self.keys = Keys(config.server)
+        self.metrics = Metrics(str(host.runtime), self._gauges)
         self.stopping = False
-        self.parsing = asyncio.Lock()
-        self.buffered = 0  # bytes of large request bodies in memory
-        glossaries = load_glossaries(config)
-        entries, size = settings.cache_size, settings.cache_bytes
-        resources = Resources(
-            CpuQuota(settings.cpu_threads or host.cpus),
-            self.metrics,
-            Cache(entries, size * 3 // 4) if entries else None,
-            Cache(entries, size // 4) if entries else None,
-            ThreadPoolExecutor(_TEXT_THREADS, "text"),
+        configured = load_glossaries(config)
+        self.registry = Registry(config, host, self.metrics)
+        self.service = Service(self.registry, configured, self.metrics)
+        self.models = self.service.models
+        self._store = Store(lambda: self.settings)
+        self.glossaries = Glossaries(self._store, lambda: self.settings)
+        self.documents = Documents(
+            self.service, self.glossaries, self._store, lambda: self.settings
         )
-        self.registry = Registry(config, host, resources)
-        self.service = Service(self.registry, self.metrics, glossaries)
-        self.store = Store(lambda: self.settings)
-        self.metrics.states = self._states
         self._read_config = read_config
         self._reloading = asyncio.Lock()
 
@@ -54,9 +47,15 @@ class Station:
     def settings(self) -> ServerConfig:
         return self.registry.config.server
 
+    def tend(self) -> None:
+        """Call often: it does the upkeep of the models and of the stored files."""
+        self.registry.tend()
+        self._store.tend()
+
     async def reload(self) -> list[str]:
         """Apply the config file whole, or not at all. Returns the changes that need a restart."""
-        return await asyncio.shield(self._reload())  # a client that leaves must not halve it
+        # Finish the reload even if the client disconnects.
+        return await asyncio.shield(self._reload())
 
     async def _reload(self) -> list[str]:
         async with self._reloading:
@@ -70,7 +69,7 @@ class Station:
                 await self.registry.reload(config.model_copy(update={"server": settings}))
             except (UserError, OSError) as error:
                 message = str(error)
-                if not isinstance(error, RequestError):
+                if not isinstance(error, RequestError):  # the registry's own says so already
                     message = f"Nothing was changed. {message}"
                 self.metrics.reloaded(ok=False)
                 log.error("The reload was refused. %s", message)
@@ -84,15 +83,16 @@ class Station:
             log.warning("These changes wait for a restart: %s.", ", ".join(later))
         return later
 
-    def _states(self) -> Iterator[ModelState]:
-        for slot in self.registry.slots.values():
-            model, stamp = slot.model, slot.folder.stamp
-            yield ModelState(
-                slot.name,
-                slot.status,
-                queued=model.scheduler.queued if model else 0,
-                budget=model.scheduler.budget if model else 0,
-                device=model.placement.label if model else "",
-                compute_type=model.compute_type if model else "",
+    def _gauges(self) -> Iterator[ModelGauges]:
+        for model in self.registry.models.values():
+            loaded, stamp = model.loaded, model.folder.stamp
+            yield ModelGauges(
+                model.name,
+                model.status,
+                queued=loaded.scheduler.queued if loaded else 0,
+                budget=loaded.scheduler.budget if loaded else 0,
+                device=loaded.placement.label if loaded else "",
+                compute_type=loaded.compute_type if loaded else "",
                 converter_version=(stamp and stamp.converter_version) or "",
+                bundle_id=bundle_id(stamp) or "",
             )

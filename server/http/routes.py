@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.server.protocols.call import Call
+from ct2serve.server.http.call import Call
 
 log = logging.getLogger("ct2serve")
 
@@ -30,6 +30,8 @@ async def bearer_key(call: Call) -> str | None:
 
 @dataclass
 class Protocol:
+    """Add an endpoint with `@protocol.route("POST", "/path")`."""
+
     prefix: str
     render_error: Callable[[RequestError], Response]
     find_key: Callable[[Call], Awaitable[str | None]] = bearer_key
@@ -41,13 +43,16 @@ class Protocol:
         path: str,
         access: Access = "user",
         takes: type[BaseModel] | None = None,
+        takes_file: bool = False,
         **description: Any,
     ) -> Callable[[Endpoint], Endpoint]:
         """`methods` is such as "GET POST". A route with a `description` (FastAPI's keywords)
-        appears in the OpenAPI document, with `takes` as its body."""
+        appears in the OpenAPI document, with `takes` as its body. With `takes_file`, the body is a
+        form that holds a document."""
 
         def add(endpoint: Endpoint) -> Endpoint:
-            self.routes.append(Route(self, methods, path, access, endpoint, takes, description))
+            route = Route(self, methods, path, access, endpoint, takes, takes_file, description)
+            self.routes.append(route)
             return endpoint
 
         return add
@@ -62,8 +67,8 @@ class Protocol:
 
 
 class Route(APIRoute):
-    """FastAPI matches and describes it. Its own handler is not used: that would read a body of
-    any size before the key is checked, and costs more than a cached translation does."""
+    """FastAPI matches and describes the route. Its handler is replaced, because it would read a
+    body of any size before the key is checked, and costs more than a cached translation does."""
 
     def __init__(
         self,
@@ -73,12 +78,15 @@ class Route(APIRoute):
         access: Access,
         endpoint: Endpoint,
         takes: type[BaseModel] | None,
+        takes_file: bool,
         description: dict[str, Any],
     ) -> None:
         self.protocol, self.access, self._endpoint = protocol, access, endpoint
+        self._takes_file = takes_file
         extra = description.pop("openapi_extra", {})
         if takes:
-            content = {"application/json": {"schema": takes.model_json_schema()}}
+            kind = "multipart/form-data" if takes_file else "application/json"
+            content = {kind: {"schema": takes.model_json_schema()}}
             extra["requestBody"] = {"required": True, "content": content}
         if access != "public":
             extra["security"] = [{"key": []}] if access == "admin" else [{"key": []}, {}]
@@ -93,15 +101,15 @@ class Route(APIRoute):
             openapi_extra=extra,
             **description,
         )
-        self.app = self._answer
+        self.app = self._handle
 
-    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        call = Call(scope, receive)
-        call.station = station = scope["app"].state.station
+    async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call = Call(scope, receive, self._takes_file)
+        keys = call.backend.keys
         try:
             if self.access != "public":
-                check = station.keys.admin if self.access == "admin" else station.keys.user
-                wanted = self.access == "admin" or station.keys.required
+                check = keys.admin if self.access == "admin" else keys.user
+                wanted = self.access == "admin" or keys.required
                 call.caller = check(await self.protocol.find_key(call) if wanted else None)
                 scope["caller"] = call.caller.name
             response = await self._endpoint(call)

@@ -24,6 +24,8 @@ def _windows() -> Any:
 
 @dataclass(eq=False)
 class Caller:
+    """The holder of one key, or everyone where there are no keys."""
+
     name: str | None = None  # for the log
     owner: str = ""  # stands for the key wherever something is stored or counted for it
     requests_per_minute: int | None = None
@@ -56,6 +58,8 @@ class Caller:
 
 
 class Keys:
+    """The configured keys. Those that `before` had too keep their count of characters."""
+
     def __init__(self, config: ServerConfig, before: "Keys | None" = None) -> None:
         self._users = dict(_callers("api_keys", config.api_keys))
         self._admins = dict(_callers("admin_keys", config.admin_keys))
@@ -90,7 +94,7 @@ def _digest(key: str) -> bytes:
 def _find(key: str | None, callers: dict[bytes, Caller]) -> Caller:
     if not key:
         raise BadRequest("missing_key", "This route needs a key, and none was sent.")
-    # Digests are of one length, and all are compared, so the time tells nothing of any key.
+    # Every digest is compared, in constant time, so the time taken reveals nothing about a key.
     digest = _digest(key)
     found = [caller for known, caller in callers.items() if hmac.compare_digest(known, digest)]
     if not found:

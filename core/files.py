@@ -1,0 +1,288 @@
+"""Translating a file, for the command line, the Python API and every protocol."""
+
+import asyncio
+import concurrent.futures
+import itertools
+import re
+import threading
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from typing import BinaryIO, NamedTuple, TypeVar
+
+from ct2serve import formats
+from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.core import planning
+from ct2serve.core.options import Options, Translation
+from ct2serve.core.service import Account, Service
+from ct2serve.formats.decoding import encoding_named
+from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, Part, Unit
+from ct2serve.text.task import Notice
+
+T = TypeVar("T")
+
+# A block is what the service gets at once: enough for batches of sentences of like length.
+_BLOCK_UNITS, _BLOCK_CHARACTERS = 500, 2**16
+_BLOCKS_AT_ONCE = 2  # one waits behind another, so that the model is never idle
+_ABOUT_THE_FILE = ("pivot", "unsure_language")  # warnings that every unit would repeat
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file to translate, and how to read it."""
+
+    content: BinaryIO
+    name: str  # what an error calls it
+    suffix: str  # names its format, such as ".docx"
+    encoding: str = "utf-8"
+    fuzzy: bool = False  # mark new gettext translations for review
+    translate_attributes: bool = True  # of a web page
+
+
+class FileWarning(NamedTuple):
+    code: str
+    message: str
+    location: str  # such as "line 3" or "slide 2"
+
+
+class Progress:
+    """Follows a file's translation. Override what you need."""
+
+    def advanced(self, size: float) -> None:
+        """This many more bytes of the source are done."""
+
+    def warned(self, warning: FileWarning) -> None:
+        """Something could not be kept."""
+
+    def replay(self) -> list[str] | None:
+        """The next block's translations, if an interrupted run has recorded them."""
+        return None
+
+    def record(self, translations: list[str]) -> None:
+        """The translations of a block that `replay` did not have."""
+
+
+class _Block(NamedTuple):
+    part: Part
+    units: Sequence[Unit]
+    last: bool  # of its part
+
+
+async def translate_file(
+    service: Service,
+    source: SourceFile,
+    output: BinaryIO,
+    options: Options,
+    progress: Progress,
+    account: Account | None = None,
+) -> int:
+    """Write the translation of `source` to `output`. Returns the number of its characters.
+
+    With an `account`, the file is first read to its end, held to the limits and paid for, so it
+    must be seekable. Without one, plain text is written while it is still being read.
+    """
+    service.check(options)
+    options = replace(await service.compiled(options), detect_together=True, alternatives=0)
+    settings = _file_options(service, source, options)
+
+    def read() -> Iterator[Part]:
+        return formats.read_parts(source.content, source.name, source.suffix, settings)
+
+    parts = read()
+    if account:
+        count, only = await _in_thread(lambda: _measure(parts, settings.max_characters))
+        account.spend_characters(count)
+        if not only:
+            source.content.seek(0)
+        parts = iter([only]) if only else read()
+    options = replace(options, translate_attributes=source.translate_attributes)
+    blocks = (block for part in parts for block in _blocks(part))
+    writer = _Writer(output, progress)
+    async with aclosing(_translated(service, blocks, options, progress)) as translated:
+        async for block, outcome in translated:
+            await writer.add(block, outcome)
+    return writer.characters
+
+
+def _file_options(service: Service, source: SourceFile, options: Options) -> FileOptions:
+    """Finds the route too, so that a wrong language is reported before the file is read."""
+    formats.format_of(source.suffix)
+    router, limits = service.models.router, service.limits
+    if options.detects_source:
+        reads = router.detectable(options.target, options.model)[0]
+        known, target = None, router.route(reads, options.target, options.model)[-1].target
+    else:
+        _, known, target, *_ = planning.for_named_source(router, options.source, options)
+    return FileOptions(
+        target=_usual_spelling(options.target or target),
+        source=known and _usual_spelling(options.source or known),
+        encoding=encoding_named(source.encoding),
+        fuzzy=source.fuzzy,
+        join_lines=options.join_lines,
+        raw=options.raw,
+        max_characters=limits.max_document_characters,
+        max_unpacked_bytes=limits.max_unpacked_bytes,
+        max_parts=limits.max_document_parts,
+    )
+
+
+def _usual_spelling(code: str) -> str:
+    """As a file states its language: `de-AT` for `DE_at`, and `de` for `deu_Latn`."""
+    if re.fullmatch("[A-Za-z]{2}", code := code.strip()):
+        return code.lower()
+    import langcodes  # it takes a tenth of a second, so only when it is needed
+
+    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else code
+
+
+def _measure(parts: Iterator[Part], limit: int) -> tuple[int, Part | None]:
+    """The file's characters, and its part if it has only one, which need not be read again."""
+    count, only = 0, None
+    for number, part in enumerate(parts):
+        count, only = count + part.characters, None if number else part
+        if count > limit:
+            message = f"The file has more than the limit of {limit:,} characters. Split it."
+            raise TooLarge("document_too_large", message)
+    return count, only
+
+
+def _blocks(part: Part) -> Iterator[_Block]:
+    units, first, size = part.document.units, 0, 0
+    for index, unit in enumerate(units):
+        if index - first == _BLOCK_UNITS or size > _BLOCK_CHARACTERS:
+            yield _Block(part, units[first:index], last=False)
+            first, size = index, 0
+        size += len(unit.text)
+    yield _Block(part, units[first:], last=True)
+
+
+_Outcome = list[Translation] | list[str]  # new translations, or recorded ones
+
+
+async def _translated(
+    service: Service, blocks: Iterator[_Block], options: Options, progress: Progress
+) -> AsyncGenerator[tuple[_Block, _Outcome], None]:
+    """Each block with its translations, in order. Reading goes on beside the translating, since
+    a pipe's next line may come only when its last has been answered."""
+    started: asyncio.Queue[tuple[_Block, asyncio.Task[_Outcome]] | None] = asyncio.Queue()
+    room = asyncio.Semaphore(_BLOCKS_AT_ONCE)
+
+    async def translate(block: _Block) -> _Outcome:
+        recorded = progress.replay()
+        return await _translate_block(service, block, options) if recorded is None else recorded
+
+    async def read() -> None:
+        try:
+            while await room.acquire() and (block := await _in_thread(lambda: next(blocks, None))):
+                started.put_nowait((block, asyncio.create_task(translate(block))))
+        finally:
+            started.put_nowait(None)
+
+    reader = asyncio.create_task(read())
+    try:
+        while entry := await started.get():
+            outcome = await entry[1]
+            room.release()
+            yield entry[0], outcome
+        await reader  # its error is raised after all that was read before it has been written
+    finally:
+        waiting = [started.get_nowait() for _ in range(started.qsize())]
+        tasks = [reader, *(entry[1] for entry in waiting if entry)]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _translate_block(service: Service, block: _Block, options: Options) -> list[Translation]:
+    document = block.part.document
+    options = _merged(options, document)
+    context = [unit.text for unit in itertools.islice(document.units, _BLOCK_UNITS)]
+    done: dict[int, Translation] = {}
+    for markup in dict.fromkeys(unit.format for unit in block.units):
+        own = {index: unit for index, unit in enumerate(block.units) if unit.format == markup}
+        found = await _translate_units(
+            service, list(own.values()), replace(options, format=markup), context
+        )
+        done.update(zip(own, found, strict=True))
+    return [done[index] for index in range(len(block.units))]
+
+
+def _merged(options: Options, document: Document) -> Options:
+    """With what the file's format needs. Attributes are translated only if both want that."""
+    needed = dict(document.options)
+    wanted = needed.pop("translate_attributes", False) and options.translate_attributes
+    for name, value in needed.items():
+        if isinstance(value, frozenset):
+            needed[name] = value | getattr(options, name)
+    return replace(options, translate_attributes=wanted, **needed)
+
+
+async def _translate_units(
+    service: Service, units: list[Unit], options: Options, context: list[str]
+) -> list[Translation]:
+    """If one unit is refused, it is found by halving, so that the error can say where it is."""
+    try:
+        return await service.translate_units([unit.text for unit in units], options, context)
+    except (TooLarge, BadRequest) as error:
+        if error.code == "invalid_option" or units[0].location == WHOLE_FILE:
+            raise
+        if len(units) == 1:
+            raise type(error)(error.code, f"{units[0].location}: {error}") from None
+        for half in (units[: len(units) // 2], units[len(units) // 2 :]):
+            await _translate_units(service, half, options, context)
+        raise
+
+
+class _Writer:
+    """Gathers the translations of a part, reports on them, and writes the part once it is whole."""
+
+    def __init__(self, output: BinaryIO, progress: Progress) -> None:
+        self.characters = 0
+        self._output, self._progress = output, progress
+        self._texts: list[str] = []
+        self._told: set[str] = set()
+
+    async def add(self, block: _Block, outcome: _Outcome) -> None:
+        part, progress = block.part, self._progress
+        if not self._texts:
+            for location, notice in part.document.warnings:
+                self._warn(notice, location)
+        texts = [each if isinstance(each, str) else each.text for each in outcome]
+        for unit, each in zip(block.units, outcome, strict=True):
+            for notice in () if isinstance(each, str) else each.warnings:
+                self._warn(notice, unit.locate(notice))
+        if outcome and not isinstance(outcome[0], str):
+            progress.record(texts)
+        self._texts += texts
+        if block.last:
+            texts, self._texts = self._texts, []
+            await _in_thread(lambda: self._write(part.document, texts))
+            self.characters += part.characters
+        total = len(part.document.units)
+        progress.advanced(part.size * (len(block.units) / total if total else 1))
+
+    def _write(self, document: Document, texts: list[str]) -> None:
+        document.write(texts, self._output)
+        self._output.flush()
+
+    def _warn(self, notice: Notice, location: str) -> None:
+        if notice.code in _ABOUT_THE_FILE:
+            if notice.message in self._told:
+                return
+            self._told.add(notice.message)
+        self._progress.warned(FileWarning(notice.code, notice.message, location))
+
+
+async def _in_thread(work: Callable[[], T]) -> T:
+    """Unlike `asyncio.to_thread`, a read that waits on a terminal does not hold up the exit."""
+    future: concurrent.futures.Future[T] = concurrent.futures.Future()
+    future.set_running_or_notify_cancel()
+
+    def fulfil() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=fulfil, daemon=True).start()
+    return await asyncio.wrap_future(future)

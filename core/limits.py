@@ -1,0 +1,36 @@
+"""Whether a request is within the configured limits. Pure."""
+
+from collections.abc import Mapping, Sequence
+
+from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.core.config.schema import Limits
+from ct2serve.core.options import Options
+
+
+def check_options(options: Options, limits: Limits) -> None:
+    if options.beam_size is not None and not 1 <= options.beam_size <= limits.max_beam_size:
+        raise BadRequest("invalid_option", f"beam_size goes from 1 to {limits.max_beam_size}.")
+    if not 0 <= options.alternatives <= limits.max_alternatives:
+        message = f"alternatives goes from 0 to {limits.max_alternatives}."
+        raise BadRequest("invalid_option", message)
+    if options.raw and (options.glossary or options.format != "text"):
+        message = "raw gives the model's own output, so it takes no glossary and no markup."
+        raise BadRequest("invalid_option", message)
+    if isinstance(terms := options.glossary, Mapping) and len(terms) > limits.max_glossary_terms:
+        raise _past("too_many_terms", len(terms), "glossary terms", limits.max_glossary_terms)
+
+
+def check_size(texts: Sequence[str], options: Options, limits: Limits) -> None:
+    if len(texts) > limits.max_texts:
+        raise _past("too_many_texts", len(texts), "texts", limits.max_texts)
+    if (characters := sum(map(len, texts))) > limits.max_characters:
+        raise _past("too_many_characters", characters, "characters", limits.max_characters)
+    if options.glossary and isinstance(options.glossary, Mapping):
+        characters += sum(len(term) + len(other) for term, other in options.glossary.items())
+        if characters > limits.max_characters:
+            what = "characters with its glossary"
+            raise _past("too_many_characters", characters, what, limits.max_characters)
+
+
+def _past(code: str, count: int, what: str, limit: int) -> TooLarge:
+    return TooLarge(code, f"The request has {count:,} {what}, and the limit is {limit:,}.")

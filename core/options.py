@@ -1,0 +1,46 @@
+"""What a caller asks of the service, and what it gets back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.task import Alternative, Notice, TextOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TextOptions):
+    """Everything about a request apart from its texts.
+
+    It is also the key under which finished texts are cached, so no option can be left out of that.
+    """
+
+    source: str | None = None  # "auto" detects it
+    target: str | None = None
+    model: str | None = None
+    raw: bool = False
+    beam_size: int | None = None
+    glossary: Glossary | Mapping[str, str] | str | None = None  # a string names a configured one
+    # The texts belong together, as a file's do. One that is too short to show its own language
+    # is taken to be in the language of them all.
+    detect_together: bool = False
+    # If source and target are one language, return the texts as they are, in place of an error.
+    allow_same_language: bool = False
+
+    @property
+    def detects_source(self) -> bool:
+        return self.source is not None and self.source.lower() == "auto"
+
+
+@dataclass(slots=True)
+class Translation:
+    """The translation of one text. Its languages are spelt as the model spells them."""
+
+    text: str
+    source: str
+    target: str
+    model: str | None  # the one that wrote `text`; None if it was in the target language already
+    warnings: tuple[Notice, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
+    score: float | None = None  # the mean log-probability, if alternatives were asked for
+    pivot: str | None = None  # the language between two models, if two were used
+    confidence: float | None = None  # from 0 to 1, if the source was detected

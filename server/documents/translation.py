@@ -1,0 +1,150 @@
+"""One uploaded file through the core: its options, its progress and its result."""
+
+import asyncio
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Any, BinaryIO
+
+from pydantic import BaseModel, ConfigDict
+
+from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.core.fields import FileFields
+from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
+from ct2serve.core.options import Options
+from ct2serve.core.service import Service
+from ct2serve.formats import format_of
+from ct2serve.server.glossaries import Glossaries, pair
+from ct2serve.server.keys import Caller
+
+_LONGEST_STEM = 100  # characters
+_MOST_OF_A_KIND = 50  # warnings with one code
+# Files take turns, so that memory stays bounded. Small ones have a line of their own, so that
+# they never wait for large ones.
+_SMALL_FILE = 2**17  # bytes
+_SMALL_AT_ONCE, _LARGE_AT_ONCE = 8, 2
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: BinaryIO
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix
+
+
+class JobOptions(BaseModel):
+    """A document's options as they are stored, so that another replica can take it over."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    source_lang: str | None = None
+    target_lang: str | None = None
+    glossary_id: str | None = None  # this and the next name stored glossaries
+    glossary_ids: tuple[str, ...] = ()
+    fields: FileFields | None = None  # our own API's, in place of all the above
+
+    async def resolved(self, glossaries: Glossaries, owner: str) -> Options:
+        if self.fields:
+            return self.fields.options()
+        options = Options(
+            source=self.source_lang or "auto", target=self.target_lang, allow_same_language=True
+        )
+        if self.glossary_id and self.glossary_ids:
+            raise BadRequest("invalid_option", "Send 'glossary_id' or 'glossary_ids', not both.")
+        if not (ids := (self.glossary_id,) if self.glossary_id else self.glossary_ids):
+            return options
+        if not self.source_lang or not self.target_lang:
+            raise BadRequest("invalid_option", "A glossary needs 'source_lang'.")
+        languages = pair(self.source_lang, self.target_lang)
+        return replace(options, glossary=await glossaries.for_translation(owner, ids, languages))
+
+
+class Tracker(Progress):
+    """What is known of one file's translation so far. It also pays for the file, as its caller."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.started = False  # its turn has come
+        self.accepted = asyncio.Event()  # it was read without fault, and is within the limits
+        self._size, self._done = 0, 0.0  # bytes
+        self._warnings: list[FileWarning] = []
+        self._counts: Counter[str] = Counter()
+
+    def begin(self, size: int) -> None:
+        self.started, self._size = True, size
+
+    def spend_characters(self, count: int) -> None:
+        self.caller.spend_characters(count)
+        self.accepted.set()
+
+    def advanced(self, size: float) -> None:
+        self._done += size
+
+    def warned(self, warning: FileWarning) -> None:
+        self._counts[warning.code] += 1
+        if self._counts[warning.code] <= _MOST_OF_A_KIND:
+            self._warnings.append(warning)
+
+    @property
+    def share(self) -> float:
+        """From 0 to just under 1, which is kept for a file that can be fetched."""
+        return round(min(self._done / (self._size or 1), 0.999), 3)
+
+    @property
+    def warnings(self) -> list[dict[str, str]]:
+        rest = [
+            FileWarning(code, f"The file has {more:,} more warnings of this kind.", "the file")
+            for code, count in self._counts.items()
+            if (more := count - _MOST_OF_A_KIND) > 0
+        ]
+        return [warning._asdict() for warning in self._warnings + rest]
+
+
+class FileTranslator:
+    """Translates uploads, a few at a time."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._small = asyncio.Semaphore(_SMALL_AT_ONCE)
+        self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
+
+    def turn(self, name: str, size: int) -> asyncio.Semaphore:
+        """Hold this while `translate` runs."""
+        # A zipped file holds about ten times its size in text.
+        text = size * (10 if format_of(PurePosixPath(name).suffix).zipped else 1)
+        return self._small if text <= _SMALL_FILE else self._large
+
+    async def translate(
+        self,
+        upload: Upload,
+        output: BinaryIO,
+        options: Options,
+        fields: FileFields | None,
+        tracker: Tracker,
+    ) -> dict[str, Any]:
+        """Returns what is stored about the result: its name, characters and warnings."""
+        tracker.begin(size_of(upload.content))
+        source = SourceFile(upload.content, f"The file {quoted(upload.name)}", upload.suffix)
+        source = fields.applied_to(source) if fields else source
+        characters = await translate_file(self._service, source, output, options, tracker, tracker)
+        name = _translated_name(upload, options.target or "translated")
+        facts = {"name": name, "billed_characters": characters}
+        return facts | ({"warnings": warnings} if (warnings := tracker.warnings) else {})
+
+
+def size_of(file: BinaryIO) -> int:
+    """This also rewinds the file."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def _translated_name(upload: Upload, target: str) -> str:
+    """notes_de.txt for notes.txt, with nothing that a file system would refuse."""
+    stem = PurePosixPath(upload.name.replace("\\", "/")).stem[:_LONGEST_STEM]
+    return re.sub(r'[\x00-\x1f\x7f"*/:<>?\\|]', "_", f"{stem}_{target[:20].lower()}{upload.suffix}")

@@ -1,0 +1,125 @@
+"""Glossaries that clients store. One has a name, and a dictionary for each language pair."""
+
+import asyncio
+import functools
+import json
+import uuid
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
+from ct2serve.core.config.schema import ServerConfig
+from ct2serve.server.language_codes import plain_code
+from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.state.store import Store
+from ct2serve.text.protect.glossary import Glossary
+
+Pair = tuple[str, str]
+Terms = dict[str, str]
+Dictionaries = dict[Pair, Terms]
+Summary = dict[str, Any]  # all that a listing shows of a glossary
+
+
+def pair(source: str, target: str) -> Pair:
+    return plain_code(source), plain_code(target)
+
+
+def describe(languages: Pair, terms: Terms) -> dict[str, Any]:
+    """One dictionary, as a summary lists it."""
+    return {"source_lang": languages[0], "target_lang": languages[1], "entry_count": len(terms)}
+
+
+class Glossaries:
+    """The stored glossaries. Each belongs to an `owner`, which stands for an API key."""
+
+    def __init__(self, store: Store, settings: Callable[[], ServerConfig]) -> None:
+        self._store, self._settings = store, settings
+
+    async def create(self, owner: str, name: str, dictionaries: Dictionaries) -> Summary:
+        # DeepL's client cannot read a time without a fraction and a zone.
+        now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        head = {"glossary_id": str(uuid.uuid4()), "name": name, "creation_time": now}
+        entry = self._pack(head, dictionaries)
+        await self._store.write(Place("glossaries", owner, head["glossary_id"]), entry)
+        return entry.head
+
+    async def summaries(self, owner: str) -> list[Summary]:
+        heads = await self._store.heads("glossaries", owner)
+        return sorted(heads, key=lambda head: head["creation_time"])
+
+    async def summary(self, owner: str, id: str) -> Summary:
+        return (await self._load(owner, id, body=False)).head
+
+    async def read(self, owner: str, id: str) -> tuple[Summary, Dictionaries]:
+        entry = await self._load(owner, id)
+        return entry.head, _unpack(entry)
+
+    async def edit(
+        self, owner: str, id: str, change: Callable[[Summary, Dictionaries], None]
+    ) -> Summary:
+        """`change` alters the summary and the dictionaries in place."""
+
+        def apply(old: Entry) -> Entry:
+            change(old.head, dictionaries := _unpack(old))
+            return self._pack(old.head, dictionaries)
+
+        if entry := await self._store.change(Place("glossaries", owner, id), apply):
+            return entry.head
+        raise _unknown(id)
+
+    async def delete(self, owner: str, id: str) -> None:
+        if not await self._store.delete(Place("glossaries", owner, id)):
+            raise _unknown(id)
+
+    async def for_translation(self, owner: str, ids: Sequence[str], wanted: Pair) -> Glossary:
+        """They are read at each use, because another replica may have changed them."""
+        parts = []
+        for id in ids:
+            entry = await self._load(owner, id)
+            if wanted not in (pairs := _pairs(entry)):
+                raise BadRequest(
+                    "invalid_option",
+                    f"The glossary {quoted(id)} has no entries from {quoted(wanted[0])} into "
+                    f"{quoted(wanted[1])}.",
+                )
+            parts.append((entry.body, pairs.index(wanted)))
+        return await asyncio.to_thread(_compile, tuple(parts))
+
+    async def _load(self, owner: str, id: str, body: bool = True) -> Entry:
+        if entry := await self._store.read(Place("glossaries", owner, id), body):
+            return entry
+        raise _unknown(id)
+
+    def _pack(self, head: Summary, dictionaries: Dictionaries) -> Entry:
+        limits = self._settings().limits
+        for terms in dictionaries.values():
+            if len(terms) > (most := limits.max_glossary_terms):
+                message = f"The glossary has {len(terms):,} terms, and the limit is {most:,}."
+                raise TooLarge("too_many_terms", message)
+        listed = [describe(languages, terms) for languages, terms in dictionaries.items()]
+        body = json.dumps(list(dictionaries.values()), ensure_ascii=False).encode()
+        if len(body) > (most := 4 * limits.max_body_bytes):  # each use reads all of it
+            raise TooLarge("too_many_terms", f"One glossary holds at most {most:,} bytes.")
+        return Entry(head | {"dictionaries": listed}, body)
+
+
+def _pairs(entry: Entry) -> list[Pair]:
+    return [(each["source_lang"], each["target_lang"]) for each in entry.head["dictionaries"]]
+
+
+def _unpack(entry: Entry) -> Dictionaries:
+    return dict(zip(_pairs(entry), json.loads(entry.body), strict=True))
+
+
+def _unknown(id: str) -> BadRequest:
+    return BadRequest("unknown_glossary", f"This key has no glossary {quoted(id)}.")
+
+
+@functools.lru_cache(maxsize=8)
+def _compile(parts: tuple[tuple[bytes, int], ...]) -> Glossary:
+    """Where two glossaries have the same term, the first one's translation is used."""
+    terms: Terms = {}
+    for body, index in reversed(parts):
+        terms |= json.loads(body)[index]
+    return Glossary(terms)

@@ -1,0 +1,121 @@
+"""One request, as an endpoint sees it. Its body is read within the limits, or not at all."""
+
+import asyncio
+import codecs
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope
+
+from ct2serve.bundle.errors import BadRequest, TooLarge, Unavailable
+from ct2serve.core.fields import refusal
+from ct2serve.server.backend import Backend
+from ct2serve.server.keys import Caller
+
+M = TypeVar("M", bound=BaseModel)
+
+_SMALL_BODY = 16 * 2**10  # never refused for lack of room, so that uploads cannot shut out texts
+# Parsing a body above this size can hold the event loop for a tenth of a second. Such bodies are
+# parsed one at a time, after a pause in which probes and small requests are answered.
+_SLOW_BODY, _PAUSE = 256 * 2**10, 0.01
+_FORM_AROUND_A_FILE = 2**16  # bytes
+
+
+class Json(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+@dataclass
+class Bodies:
+    """What the bodies of all requests that are under way take up, in bytes."""
+
+    in_memory: int = 0
+    on_disk: int = 0
+    parsing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Call(Request):
+    """A request, with the server that it came to and the caller who sent it."""
+
+    def __init__(self, scope: Scope, receive: Receive, takes_file: bool) -> None:
+        super().__init__(scope, receive)
+        self.backend: Backend = scope["app"].state.backend
+        self.caller = Caller()  # until its key has been checked
+        self.takes_file = takes_file  # its body may be as large as a document
+        self.cleanup = contextlib.ExitStack()  # closed when the endpoint has returned
+        self._bodies: Bodies = scope["app"].state.bodies
+        self._in_memory = self._on_disk = 0
+        self._content: bytes | None = None
+
+    async def body(self) -> bytes:
+        if self._content is None:
+            self._content = b"".join([chunk async for chunk in self.chunks()])
+            if len(self._content) > _SLOW_BODY:
+                async with self._bodies.parsing:
+                    await asyncio.sleep(_PAUSE)
+        return self._content
+
+    async def parse(self, model: type[M]) -> M:
+        """The body as JSON, whatever its content type says."""
+        body = await self.body()
+        try:
+            return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
+        except ValidationError as error:
+            raise refusal(error, model) from None
+
+    async def chunks(self, to_disk: bool = False) -> AsyncIterator[bytes]:
+        """The body as it arrives. With `to_disk`, it is a file that the caller writes to disk."""
+        reserve = self._reserve_disk if to_disk else self.reserve_memory
+        reserve(int(self.headers.get("content-length", 0)))
+        size, more = 0, True
+        while more:
+            message = await self.receive()
+            if message["type"] == "http.disconnect":
+                raise BadRequest("client_gone", "The client closed the connection.")
+            chunk, more = message.get("body", b""), message.get("more_body", False)
+            reserve(size := size + len(chunk))
+            yield chunk
+
+    def reserve_memory(self, size: int) -> None:
+        """Count this much of the body as held in memory, or refuse it."""
+        limits = self.backend.settings.limits
+        if size > limits.max_body_bytes:
+            message = f"The body is larger than the limit of {limits.max_body_bytes:,} bytes."
+            raise TooLarge("body_too_large", message)
+        if size > max(self._in_memory, _SMALL_BODY):
+            others = self._bodies.in_memory - self._in_memory
+            _require_room(others, size, limits.max_buffered_bytes)
+            self._bodies.in_memory, self._in_memory = others + size, size
+
+    def release(self) -> None:
+        self._bodies.in_memory -= self._in_memory
+        self._bodies.on_disk -= self._on_disk
+        self._in_memory = self._on_disk = 0
+        self.cleanup.close()
+
+    def require_file_size(self, size: int) -> None:
+        if size > (limit := self.backend.settings.limits.max_document_bytes):
+            message = f"The file is larger than the limit of {limit:,} bytes."
+            raise TooLarge("document_too_large", message)
+
+    def _reserve_disk(self, size: int) -> None:
+        self.require_file_size(size - _FORM_AROUND_A_FILE)
+        if size > max(self._on_disk, _SMALL_BODY):
+            others = self._bodies.on_disk - self._on_disk
+            _require_room(others, size, self.backend.settings.limits.max_state_bytes)
+            self._bodies.on_disk, self._on_disk = others + size, size
+
+
+def _require_room(others: int, size: int, limit: int) -> None:
+    if others and others + size > limit:
+        message = "The server holds as many large requests as it takes. Try again shortly."
+        raise Unavailable("overloaded", message, retry_after=2)
