@@ -25,7 +25,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=.typing $(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(ARGS)

@@ -62,6 +62,14 @@ class Progress:
         """The translations of a block that `replay` did not have."""
 
 
+class _Done(NamedTuple):
+    """The translation of one block."""
+
+    texts: list[str]
+    warnings: Sequence[tuple[str, Notice]] = ()  # each with its location
+    recorded: bool = False  # by an earlier run
+
+
 class _Block(NamedTuple):
     part: Part
     units: Sequence[Unit]
@@ -99,8 +107,8 @@ async def translate_file(
     blocks = (block for part in parts for block in _blocks(part))
     writer = _Writer(output, progress)
     async with aclosing(_translated(service, blocks, options, progress)) as translated:
-        async for block, outcome in translated:
-            await writer.add(block, outcome)
+        async for block, done in translated:
+            await writer.add(block, done)
     return writer.characters
 
 
@@ -156,20 +164,19 @@ def _blocks(part: Part) -> Iterator[_Block]:
     yield _Block(part, units[first:], last=True)
 
 
-_Outcome = list[Translation] | list[str]  # new translations, or recorded ones
-
-
 async def _translated(
     service: Service, blocks: Iterator[_Block], options: Options, progress: Progress
-) -> AsyncGenerator[tuple[_Block, _Outcome], None]:
+) -> AsyncGenerator[tuple[_Block, _Done], None]:
     """Each block with its translations, in order. Reading goes on beside the translating, since
     a pipe's next line may come only when its last has been answered."""
-    started: asyncio.Queue[tuple[_Block, asyncio.Task[_Outcome]] | None] = asyncio.Queue()
+    started: asyncio.Queue[tuple[_Block, asyncio.Task[_Done]] | None] = asyncio.Queue()
     room = asyncio.Semaphore(_BLOCKS_AT_ONCE)
 
-    async def translate(block: _Block) -> _Outcome:
-        recorded = progress.replay()
-        return await _translate_block(service, block, options) if recorded is None else recorded
+    async def translate(block: _Block) -> _Done:
+        recorded = progress.replay() if block.units else []
+        if recorded is not None:
+            return _Done(recorded, recorded=True)
+        return await _translate_block(service, block, options)
 
     async def read() -> None:
         try:
@@ -181,9 +188,9 @@ async def _translated(
     reader = asyncio.create_task(read())
     try:
         while entry := await started.get():
-            outcome = await entry[1]
+            done = await entry[1]
             room.release()
-            yield entry[0], outcome
+            yield entry[0], done
         await reader  # its error is raised after all that was read before it has been written
     finally:
         waiting = [started.get_nowait() for _ in range(started.qsize())]
@@ -193,7 +200,7 @@ async def _translated(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _translate_block(service: Service, block: _Block, options: Options) -> list[Translation]:
+async def _translate_block(service: Service, block: _Block, options: Options) -> _Done:
     document = block.part.document
     options = _merged(options, document)
     context = [unit.text for unit in itertools.islice(document.units, _BLOCK_UNITS)]
@@ -204,7 +211,9 @@ async def _translate_block(service: Service, block: _Block, options: Options) ->
             service, list(own.values()), replace(options, format=markup), context
         )
         done.update(zip(own, found, strict=True))
-    return [done[index] for index in range(len(block.units))]
+    pairs = [(unit, done[index]) for index, unit in enumerate(block.units)]
+    warnings = [(unit.locate(notice), notice) for unit, each in pairs for notice in each.warnings]
+    return _Done([each.text for _, each in pairs], warnings)
 
 
 def _merged(options: Options, document: Document) -> Options:
@@ -242,18 +251,14 @@ class _Writer:
         self._texts: list[str] = []
         self._told: set[str] = set()
 
-    async def add(self, block: _Block, outcome: _Outcome) -> None:
+    async def add(self, block: _Block, done: _Done) -> None:
         part, progress = block.part, self._progress
-        if not self._texts:
-            for location, notice in part.document.warnings:
-                self._warn(notice, location)
-        texts = [each if isinstance(each, str) else each.text for each in outcome]
-        for unit, each in zip(block.units, outcome, strict=True):
-            for notice in () if isinstance(each, str) else each.warnings:
-                self._warn(notice, unit.locate(notice))
-        if outcome and not isinstance(outcome[0], str):
-            progress.record(texts)
-        self._texts += texts
+        own = () if self._texts else part.document.warnings
+        for location, notice in (*own, *done.warnings):
+            self._warn(notice, location)
+        if not done.recorded:
+            progress.record(done.texts)
+        self._texts += done.texts
         if block.last:
             texts, self._texts = self._texts, []
             await _in_thread(lambda: self._write(part.document, texts))

@@ -77,10 +77,11 @@ def format_of(suffix: str) -> FileFormat:
     if found := FORMATS.get(suffix.lower()):
         return found
     name = _BINARY.get(suffix.lower())
-    subject = f"{name} files ({suffix.lower()})" if name else f"Files that end in {quoted(suffix)}"
+    subject = f"{name} files" if name else "Files"
     raise BadRequest(
         "unsupported_format",
-        f"{subject} cannot be translated. Expected one of {', '.join(SUFFIXES)}.",
+        f"{subject} that end in {quoted(suffix)} cannot be translated. "
+        f"Expected one of {', '.join(SUFFIXES)}.",
     )
 
 

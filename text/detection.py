@@ -70,9 +70,10 @@ def rank(text: str, offered: Sequence[str]) -> list[Guess]:
 
 def detect(text: str, offered: Sequence[str]) -> Detected:
     """The language of a text, and of each of its paragraphs that is long enough to show one."""
+    text = _SCRIPTS.sub(" ", text)
     paragraphs = [
         words
-        for part in _PARAGRAPH_END.split(_SCRIPTS.sub(" ", text))
+        for part in _PARAGRAPH_END.split(text)
         if len(words := " ".join(_NOT_PROSE.sub(" ", part).split())) >= _SHORTEST_PARAGRAPH
     ]
     if len(paragraphs) < 2:

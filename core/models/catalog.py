@@ -81,6 +81,6 @@ class Catalog:
             model.status,
             model.reason,
             None if model.usable else model.error(),
-            loaded and loaded.placement,
-            loaded and loaded.compute_type,
+            loaded.placement if loaded else None,
+            loaded.compute_type if loaded else None,
         )

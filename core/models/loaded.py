@@ -77,7 +77,7 @@ class LoadedModel:
         folder: Folder,
         parts: _Parts,
         resources: Resources,
-        on_fatal: Callable[[Self, str], None],
+        on_fatal: Callable[["LoadedModel", str], None],
     ) -> None:
         self.name, self.folder = name, folder
         self._translator, self._codecs, self.placement, self.compute_type = parts
@@ -108,7 +108,7 @@ class LoadedModel:
         folder: Folder,
         gpus: tuple[Gpu, ...],
         resources: Resources,
-        on_fatal: Callable[[Self, str], None],
+        on_fatal: Callable[["LoadedModel", str], None],
     ) -> Self:
         """Load it and translate once, since cuBLAS and tokenizers fail only when first used.
 

@@ -121,6 +121,8 @@ async def _multipart(call: Call) -> dict[str, Any]:
         "UPLOAD_DIR": str(settings.state_dir),
     }
     boundary = multipart.parse_options_header(call.headers["content-type"])[1].get(b"boundary")
+    if not boundary:
+        raise BadRequest("invalid_form", "The form's content type names no boundary.")
     try:
         parser = multipart.FormParser(
             "multipart/form-data", on_field, on_file, boundary=boundary, config=config
@@ -138,7 +140,7 @@ async def _multipart(call: Call) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise BadRequest("invalid_form", "The form is not in UTF-8.") from None
     except FormParserError:  # its message may quote the body
-        message = "The form is not valid multipart data, or has too many or too large fields."
+        message = "The form cannot be read: it is not valid, or has too many or too large fields."
         raise BadRequest("invalid_form", message) from None
     return _grouped(pairs)
 

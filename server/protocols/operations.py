@@ -1,5 +1,7 @@
 """Routes for those who run the server: probes, metrics and administration."""
 
+from typing import Any
+
 from starlette.responses import PlainTextResponse, Response
 
 from ct2serve.bundle.errors import Unavailable
@@ -11,7 +13,7 @@ from ct2serve.server.protocols.native import describe, render_error
 
 protocol = Protocol("", render_error)
 
-_PROBE = {"response_model": schemas.StatusReply, "responses": schemas.errors(503)}
+_PROBE: dict[str, Any] = {"response_model": schemas.StatusReply, "responses": schemas.errors(503)}
 _NAME = {"name": "name", "in": "path", "required": True, "schema": {"type": "string"}}
 
 

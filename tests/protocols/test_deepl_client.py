@@ -298,7 +298,8 @@ def test_a_document_needs_its_owner_and_its_key(client, connect):
 @pytest.mark.parametrize(
     ("content", "options", "words"),
     [
-        (b"PK\x03\x04\xff", {"filename": "a.docx"}, "'.docx' cannot be translated"),
+        (b"%PDF\xff", {"filename": "a.pdf"}, "'.pdf' cannot be translated"),
+        (b"PK\x03\x04\xff", {"filename": "a.docx"}, "cut short"),
         ("Größe".encode("latin-1"), {}, "not UTF-8"),
         (HOUSE, {"output_format": "pdf"}, "output_format"),
         (HOUSE, {"target_lang": "JA"}, "No model translates"),

@@ -1,0 +1,1 @@
+../../library/async_translator.py

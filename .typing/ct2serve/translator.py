@@ -1,0 +1,1 @@
+../../library/translator.py

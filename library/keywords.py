@@ -1,0 +1,31 @@
+"""The keywords of the translators' methods, for type checkers and editors.
+
+They are the fields of the HTTP API, and `core/fields.py` checks both.
+"""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from ct2serve.text.task import Format
+
+
+class _Keywords(TypedDict, total=False):
+    source: str | None
+    target: str | None
+    model: str | None
+    split_sentences: bool
+    join_lines: bool
+    translate_attributes: bool
+    raw: bool
+    beam_size: int | None
+    glossary: Mapping[str, str] | str | None
+
+
+class TextKeywords(_Keywords, total=False):
+    format: Format
+    alternatives: int
+
+
+class FileKeywords(_Keywords, total=False):
+    encoding: str
+    fuzzy: bool
