@@ -159,6 +159,6 @@ def _item(node: Node | str, editor: Editor) -> Item:
     if is_note and (is_index(text) or not any(map(str.isalpha, text))):
         return Atom(Kind.NOTE, [node])
     group.is_link = name == "a"
-    if name in ("span", "b", "i", "em", "strong") and not node.get("id"):
+    if name in ("b", "i", "em", "strong") and not node.get("id"):
         group.style = (name, *sorted(node.attributes.items()))
     return group

@@ -19,7 +19,7 @@ class Kind(enum.Enum):
     WORD = enum.auto()  # plays a word's part, as a page number or a formula does
     PICTURE = enum.auto()  # the same, but a sentence does not need it at its edge
     MARK = enum.auto()  # has no width, as a bookmark
-    NOTE = enum.auto()  # belongs to the word before it, as a footnote's mark
+    NOTE = enum.auto()  # a footnote's mark or an index. Inside a word, as in H₂O, it is a WORD.
     LINE = enum.auto()  # a line break
     BREAK = enum.auto()  # ends a sentence, as a tab does. Nothing moves across it.
 

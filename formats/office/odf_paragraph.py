@@ -1,7 +1,7 @@
 """A paragraph of an OpenDocument file as items."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from ct2serve.formats.office.items import (
     Atom,
@@ -15,7 +15,7 @@ from ct2serve.formats.office.items import (
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Content, Node, usual_name
-from ct2serve.formats.office.runs import is_index
+from ct2serve.formats.office.runs import Look, is_index, with_own_look
 
 # Elements whose text is part of the sentence. Any other element with text is a field.
 _CONTAINERS = ("text:span", "text:a", "text:meta", "text:ruby", "text:ruby-base")
@@ -29,8 +29,9 @@ _KINDS = {
 }
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPACES = re.compile(r"((?<= ) +)")
-_PLAIN: frozenset[tuple[str, str]] = frozenset()
-_MOST_STYLES = 100_000
+# These bound the memory for styles. Past them, a style is known only by its name.
+_MOST_STYLES = 10_000
+_MOST_PROPERTIES = 60
 
 
 class TextStyles:
@@ -41,30 +42,26 @@ class TextStyles:
     """
 
     def __init__(self) -> None:
-        self._looks: dict[str, int] = {}
-        self._indexes: set[str] = set()
+        self._looks: dict[str, Look] = {}
 
     def add(self, style: Node) -> None:
         if style.get("style:family") != "text" or len(self._looks) >= _MOST_STYLES:
             return
-        name, properties = style.get("style:name"), style.find("style:text-properties") or Node("")
+        properties = style.find("style:text-properties") or Node("")
         named = {usual_name(key): value for key, value in properties.attributes.items()}
         named["parent"] = style.get("style:parent-style-name")
-        seen = (pair for pair in named.items() if pair[1] and not _is_unseen(pair[0]))
-        self._looks[name] = hash(frozenset(seen))
-        if not properties.get("style:text-position").startswith("0") and (
-            "style:text-position" in named
-        ):
-            self._indexes.add(name)
+        seen = [pair for pair in named.items() if pair[1] and not _is_unseen(pair[0])]
+        if len(seen) <= _MOST_PROPERTIES:
+            self._looks[style.get("style:name")] = Look(frozenset(seen))
 
-    def look(self, span: Node) -> Hashable:
-        """Equal for spans that look the same, and None for one that looks like no span at all."""
+    def look(self, span: Node) -> Look:
         name = span.get("text:style-name")
-        look = self._looks.get(name, (name, span.get("text:class-names")))
-        return None if look == hash(_PLAIN) else look
+        by_name = {("name", name), ("classes", span.get("text:class-names"))}
+        return self._looks.get(name, Look(frozenset(by_name)))
 
-    def is_raised_or_lowered(self, span: Node) -> bool:
-        return span.get("text:style-name") in self._indexes
+
+def _is_raised_or_lowered(look: Look) -> bool:
+    return not dict(look.properties).get("style:text-position", "0").startswith("0")
 
 
 def _is_unseen(attribute: str) -> bool:
@@ -74,7 +71,7 @@ def _is_unseen(attribute: str) -> bool:
 
 
 def read_paragraph(paragraph: Node, styles: TextStyles) -> Group:
-    return Group(_Reader(styles).content(paragraph))
+    return _tidied(Group(_Reader(styles).content(paragraph)))
 
 
 class _Reader:
@@ -86,10 +83,7 @@ class _Reader:
 
     def content(self, parent: Node) -> list[Item]:
         items = [item for child in parent.children for item in self._items(child)]
-        ranges = with_ranges(
-            items, lambda a, inner, b: between(a.content, merged(inner), b.content)
-        )
-        return merged(ranges)
+        return with_ranges(items, lambda a, inner, b: _tidied(between(a.content, inner, b.content)))
 
     def _items(self, node: Node | str) -> Iterator[Item]:
         if isinstance(node, str):
@@ -101,11 +95,11 @@ class _Reader:
             self._after_space = False
             yield " " if node.get("text:c") in ("", "1") else Atom(Kind.BREAK, [node])
         elif node.name == "text:ruby" and (base := node.find("text:ruby-base")):
-            yield element(node, self.content(base), base)
+            yield _tidied(element(node, self.content(base), base))
         elif node.name == "text:span":
             yield from self._span(node)
         elif node.name in _CONTAINERS:
-            group = element(node, self.content(node))
+            group = _tidied(element(node, self.content(node)))
             group.is_link = node.name == "text:a"
             yield group
         elif node.name != "text:soft-page-break":  # it would be wrong for the translation
@@ -114,17 +108,27 @@ class _Reader:
             yield atom
 
     def _span(self, span: Node) -> Iterator[Item]:
-        group = element(span, self.content(span))
-        group.style = self._styles.look(span)
-        only = group.items[0] if len(group.items) == 1 else None
-        if group.style is None:
-            yield from group.items
+        items, look = self.content(span), self._styles.look(span)
+        only = items[0] if len(items) == 1 else None
+        if not look.properties:
+            yield from items
         elif isinstance(only, Atom) and not (only.opens or only.closes):
             yield Atom(only.kind, [span])
-        elif self._styles.is_raised_or_lowered(span) and is_index(text_of(group)):
+        elif _is_raised_or_lowered(look) and is_index(text_of(Group(items))):
             yield Atom(Kind.NOTE, [span])
+        elif items and all(isinstance(item, str) for item in items):  # it is like a run of Word
+            yield Group(items, list, lambda text: [span.holding([text])], look)
         else:
-            yield group
+            yield _tidied(element(span, items))
+
+
+def _tidied(group: Group) -> Group:
+    """Merge spans that look the same. If spans hold all the text, the commonest needs no tags."""
+    group.write_text = lambda text: [text]
+    if any(isinstance(item, str) and item.strip() for item in group.items):
+        group.items = merged(group.items)
+        return group
+    return with_own_look(group)
 
 
 def _atom(node: Node) -> Atom:

@@ -14,10 +14,12 @@ from ct2serve.formats.office.editor import LAYOUT
 from ct2serve.formats.office.items import Atom, Group, Item, Kind, merged, split_text, text_of
 from ct2serve.formats.office.nodes import Content, Node, usual_name
 
-# Elements and attributes that make no difference that a reader would see.
+# Elements and attributes that make no difference that a reader would see, or that only choose the
+# font for characters of other scripts.
 _UNSEEN = frozenset({
-    "w:lang", "w:noProof", "w:kern", "w:hint", "w:webHidden",
-    "lang", "altLang", "dirty", "err", "noProof", "smtClean", "smtId", "kern",
+    "w:lang", "w:noProof", "w:kern", "w:hint", "w:webHidden", "w:rtl",
+    "w:eastAsia", "w:eastAsiaTheme", "w:cs", "w:cstheme", "w:szCs", "w:bCs", "w:iCs",
+    "a:ea", "a:cs", "lang", "altLang", "dirty", "err", "noProof", "smtClean", "smtId", "kern",
 })  # fmt: skip
 # Letter spacing below one point, with which converted PDF files cut every word into pieces.
 _FINE_SPACING = {"w:spacing": re.compile(r"-?1?\d"), "spc": re.compile(r"-?\d\d?")}

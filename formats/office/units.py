@@ -13,16 +13,16 @@ from collections.abc import Callable, Hashable, Iterator
 
 import regex
 
-from ct2serve.formats.office.items import Atom, Group, Item, Kind, between, render, text_of
+from ct2serve.formats.office.items import Atom, Group, Item, Kind, render, text_of
 from ct2serve.formats.office.nodes import Content
 from ct2serve.text.scripts import LETTER, UNSPACED
 from ct2serve.text.task import Format
 
-# The tags of a unit: g is formatting, a is a link, x is an atom, and br and tab are breaks.
+# The tags of a unit: g is a group, x is an atom, and br and tab are breaks. Links with no words
+# between them, as in a menu, have the tag a, so that they are translated apart.
 TEXT_OPTIONS = {"non_splitting_tags": frozenset({"g", "x"}), "splitting_tags": frozenset({"tab"})}
 
 _TAG = re.compile(r'<(?:g|a|x|br|tab) id="(\d{1,9})"/?>|(</[ga]>)')
-_LAST_WORD = regex.compile(rf"(?r)(?:[\w--{UNSPACED}]+|\w{{1,2}})[,;:)\]\"'”’»]*\Z", regex.V1)
 _WORD_GOES_ON = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -33,42 +33,10 @@ def translate_paragraph(paragraph: Group, translate: Translate) -> Content | Non
     """The paragraph's new content, or None if the translation is the same as its text."""
     if not LETTER.search(text_of(paragraph)):
         return None
-    _prepare(paragraph)
     if not _translate_group(paragraph, translate):
         return None
     _order_ranges(paragraph)
     return render(paragraph)
-
-
-def _prepare(group: Group) -> None:
-    """Join neighbouring texts, and tie each note to its word."""
-    items: list[Item] = []
-    for is_text, run in itertools.groupby(group.items, lambda item: isinstance(item, str)):
-        neighbours = list(run)
-        items += ["".join(map(text_of, neighbours))] if is_text else neighbours
-    group.items = []
-    for item, following in itertools.pairwise([*items, ""]):
-        if isinstance(item, Group):
-            _prepare(item)
-        elif isinstance(item, Atom) and item.kind is Kind.NOTE:
-            if _WORD_GOES_ON.match(text_of(following)):
-                item.kind = Kind.WORD  # as the 2 in H₂O
-            elif _tie_note(group.items, item):
-                continue
-        group.items.append(item)
-
-
-def _tie_note(items: list[Item], note: Atom) -> bool:
-    """Put the note after the last word of `items`. A note after a sentence stays an atom."""
-    before = items[-1] if items else None
-    if isinstance(before, Group) and _LAST_WORD.search(text_of(before)):
-        wrap = before.wrap
-        before.wrap = lambda content: [*wrap(content), *note.content]
-        return True
-    if isinstance(before, str) and (word := _LAST_WORD.search(before)):
-        items[-1:] = [before[: word.start()], between([], [word[0]], note.content)]
-        return True
-    return False
 
 
 def _translate_group(group: Group, translate: Translate) -> bool:
@@ -120,17 +88,22 @@ def _translate_unit(items: list[Item], translate: Translate) -> list[Item] | Non
 def _markup(group: Group, tagged: list[tuple[Atom | Group, Group]]) -> str:
     """The items as XML. `tagged` gets the item for each id, with the group that it is in."""
     parts = []
-    for item in group.items:
+    worded = [item for item in group.items if LETTER.search(text_of(item))]
+    only_links = all(isinstance(item, Group) and item.is_link for item in worded)
+    for item, following in itertools.pairwise([*group.items, ""]):
         if isinstance(item, str):
             parts.append(html.escape(item, quote=False))
             continue
         tagged.append((item, group))
         number = len(tagged)
         if isinstance(item, Group):
-            name = "a" if item.is_link else "g"
+            name = "a" if only_links and item.is_link else "g"
             parts.append(f'<{name} id="{number}">{_markup(item, tagged)}</{name}>')
-        elif item.kind in (Kind.MARK, Kind.NOTE):
-            parts.append(f'<g id="{number}"></g>')  # the model never sees a pair of tags
+        elif item.kind is Kind.MARK or (
+            item.kind is Kind.NOTE and not _WORD_GOES_ON.match(text_of(following))
+        ):
+            # The model never sees an empty pair of tags, which follows the word that it touches.
+            parts.append(f'<g id="{number}"></g>')
         else:
             name = {Kind.LINE: "br", Kind.BREAK: "tab"}.get(item.kind, "x")
             parts.append(f'<{name} id="{number}"/>')

@@ -25,7 +25,7 @@ _KINDS = {
     **dict.fromkeys(("w:pPr", "w:tab", "w:ptab"), Kind.BREAK),
     **dict.fromkeys(("w:fldChar", "w:instrText"), Kind.BREAK),  # unless `_with_fields` takes them
     **dict.fromkeys(("w:br", "w:cr"), Kind.LINE),
-    **dict.fromkeys(("w:footnoteReference", "w:endnoteReference", "w:commentReference"), Kind.NOTE),
+    **dict.fromkeys(("w:footnoteReference", "w:endnoteReference"), Kind.NOTE),
     **dict.fromkeys(("w:drawing", "w:pict", "w:sym", "?:AlternateContent"), Kind.PICTURE),
     **dict.fromkeys(("m:oMath", "m:oMathPara", "w:object", "w:pgNum", "w:sdt"), Kind.WORD),
 }

@@ -66,7 +66,7 @@ def sketch(xml):
         (run("Fish &amp; the ") + run("chips", BOLD), ['Fish &amp; the <g id="1">chips</g>']),
         (START + PICTURE + link(run(" Our home ")) + END + NOTE, ["Our home"]),
         (run("Name") + TAB + run("Age    Town"), ["Name", "Age", "Town"]),
-        (run("The dog") + NOTE + run(" barks."), ['The <g id="1">dog</g> barks.']),
+        (run("The dog") + NOTE + run(" barks."), ['The dog<g id="1"></g> barks.']),
         (run("Drink H") + run("2", RAISED) + run("O now."), ['Drink H<x id="1"/>O now.']),
         (run("car") + "<w:r><w:softHyphen/></w:r>" + run("pet"), ["carpet"]),
         (run("By ") + field("MERGEFIELD Name", run("«Name»")), ['By <x id="1"/>']),
@@ -82,6 +82,8 @@ def sketch(xml):
             run("In ") + f"<w:smartTag><w:smartTagPr/>{run('Paris')}</w:smartTag>" + run(" now"),
             ['In <g id="1">Paris</g> now'],
         ),
+        (run("See ") + link(run("this")), ['See <g id="1">this</g>']),
+        (link(run("Home")) + link(run("Help")), ['<a id="1">Home</a><a id="2">Help</a>']),
         (run("12.5 %") + PICTURE, []),
     ],
 )
@@ -97,12 +99,12 @@ SENTENCE += run(" at ") + link(run("home")) + run(".")
     ("translation", "expected"),
     [
         (
-            'Zu <a id="4">Hause</a> hat <x id="3"/> der <g id="1">rote</g> <g id="2">Hund</g>.',
+            'Zu <a id="4">Hause</a> hat <x id="3"/> der <g id="1">rote</g> Hund<g id="2"></g>.',
             "Zu [Hause] hat {drawing} der *rote* Hund{footnoteReference}.",
         ),
         ("Der Hund ist daheim", "Der Hund ist daheim{footnoteReference}{drawing}[home]"),
         (
-            '<g id="2">Hund</g> <x id="3"/> ist daheim<a id="4"></a>.',
+            'Hund<g id="2"></g> <x id="3"/> ist daheim<a id="4"></a>.',
             "Hund{footnoteReference} {drawing} ist [daheim].",
         ),
         (
@@ -175,6 +177,7 @@ ODF_STYLES = (
     odf_style("edit", 'officeooo:rsid="01"')
     + odf_style("bold", 'fo:font-weight="bold"')
     + odf_style("bold2", 'fo:font-weight="bold" officeooo:rsid="02"')
+    + odf_style("big", 'fo:font-size="20pt"')
     + odf_style("up", 'style:text-position="super 58%"')
 )
 
@@ -184,7 +187,11 @@ ODF_STYLES = (
     [
         (f"The ho{span('edit', 'use')} is\n   old.", ["The house is old."]),
         (f"A {span('bold', 're')}{span('bold2', 'd')} car", ['A <g id="1">red</g> car']),
-        (f"Ten m{span('up', '2')} of grass", ['Ten <g id="1">m</g> of grass']),
+        (
+            span("big", "It is a ") + span("bold", "red") + span("big", " car."),
+            ['It is a <g id="1">red</g> car.'],
+        ),
+        (f"Ten m{span('up', '2')} of grass", ['Ten m<g id="1"></g> of grass']),
         ('One<text:s/>dog<text:s text:c="5"/>Two<text:tab/>Cats', ["One dog", "Two", "Cats"]),
         ("Sent on <text:date>May 5</text:date>.", ['Sent on <x id="1"/>.']),
         (
@@ -195,6 +202,13 @@ ODF_STYLES = (
 )
 def test_units_of_an_opendocument_paragraph(paragraph, expected):
     assert texts(bare_odt(paragraph, ODF_STYLES), ".odt") == expected
+
+
+def test_opendocument_gives_new_words_the_commonest_span():
+    paragraph = span("big", "It is a ") + span("bold", "red") + span("big", " car.")
+    document = read(bare_odt(paragraph, ODF_STYLES), ".odt")
+    xml = parts(written(document, ['Une auto <g id="1">rouge</g>.']))["content.xml"].decode()
+    assert span("big", "Une auto ") + span("bold", "rouge") + span("big", ".") in xml
 
 
 def test_opendocument_keeps_leading_and_double_spaces():
@@ -212,7 +226,7 @@ def test_opendocument_keeps_leading_and_double_spaces():
         ('<p translate="no">Acme</p><script>let a</script><svg><text>Hi</text></svg>', []),
         (
             '<p>The dog<a epub:type="noteref" href="#n">12</a> barks.</p>',
-            ['The <g id="1">dog</g> barks.'],
+            ['The dog<g id="1"></g> barks.'],
         ),
         ('<p>A <span id="page4"/>dog</p>', ['A <g id="1"></g>dog']),
         ('<a href="a"><p>A card</p></a>', ["A card"]),
