@@ -19,7 +19,7 @@ from typing import NamedTuple
 from ct2serve.bundle.errors import RequestError, quoted
 
 _PRINTF = re.compile(
-    r"%(?:\d+\$|\([^()]*\))?[-+#0',]*[\d*]*(?:\.[\d*]+)?(?:<\w+>|[hlzjtLq]*[A-Za-z@%{])"
+    r"%(?:\d++\$|\([^()]*+\))?[-+#0',]*+[\d*]*+(?:\.[\d*]++)?(?:<\w++>|[hlzjtLq]{0,2}[A-Za-z@%{])"
 )
 
 
@@ -105,9 +105,12 @@ def double_new_percents(source: str, translation: str) -> str:
     """In a printf format, a percent sign that the model wrote for a word must be `%%`."""
     if translation.count("%") <= source.count("%"):
         return translation
-    known = sorted({*printf_directives(source), "%%"}, key=len, reverse=True)
-    pattern = f"({'|'.join(map(re.escape, known))})|%"
-    return re.sub(pattern, lambda found: found[1] or "%%", translation)
+    known = {*printf_directives(source), "%%"}
+    return re.sub(
+        f"{_PRINTF.pattern}|%",
+        lambda found: found[0] if found[0] in known else found[0].replace("%", "%%"),
+        translation,
+    )
 
 
 def joined(parts: Iterable[str | Code]) -> Iterator[str | Code]:

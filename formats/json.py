@@ -16,7 +16,7 @@ _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}")
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
 # The notes of ARB and MediaWiki ("@save", "@metadata"), and the keys of JSON's own tools.
-_NOT_A_MESSAGE = re.compile(r"@\S+|\$(?:schema|id|ref|comment)|_+comment\w*|//.*")
+_NOT_A_MESSAGE = re.compile(r"@\S{1,200}+\Z|\$(?:schema|id|ref|comment)\Z|_{1,2}comment|//")
 # Shapes in which every entry is an object: the key of its text, and the keys that describe it.
 _ENTRY_SHAPES = {
     "message": {"description", "meaning", "placeholders", "content", "example"},  # web extensions
@@ -61,7 +61,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
         if _declares_language(path, value, options):
             is_arb = path == ("@@locale",)
             edits.replace(*span, _spelled(options.target.replace("-", "_" if is_arb else "-")))
-        elif any(isinstance(key, str) and _NOT_A_MESSAGE.fullmatch(key) for key in path):
+        elif any(isinstance(key, str) and _NOT_A_MESSAGE.match(key) for key in path):
             continue
         elif text_key is None or path[1:2] == (text_key,):
             shown = path[:1] if text_key and len(path) == 2 else path
@@ -91,7 +91,7 @@ def _string_spans(text: str, edits: Edits) -> list[tuple[int, int]]:
 def _text_key(root: Any) -> str | None:
     """If all entries have one of the known shapes, the key that holds their text."""
     if isinstance(root, _Object):
-        root = [entry for key, entry in root if not _NOT_A_MESSAGE.fullmatch(key)]
+        root = [entry for key, entry in root if not _NOT_A_MESSAGE.match(key)]
     if not isinstance(root, list) or not all(isinstance(entry, _Object) for entry in root):
         return None
     names = [set(dict(entry)) for entry in root]

@@ -174,14 +174,16 @@ def _balanced(shares: list[str]) -> list[str]:
     """A tag that is open at the end of a cue is closed there, and opened again in the next."""
     opened: list[regex.Match[str]] = []
     result = []
-    for index, share in enumerate(shares):
+    closed = {tag[2] for tag in _TAG.finditer("".join(shares)) if tag[1]}
+    for share in shares:
         before = "".join(tag[0] for tag in opened)
         for tag in _TAG.finditer(share):
-            if not tag[1] and f"</{tag[2]}>" in "".join([share[tag.end() :], *shares[index + 1 :]]):
+            if not tag[1] and tag[2] in closed:
                 opened.append(tag)
             elif tag[1] and opened and opened[-1][2] == tag[2]:
                 opened.pop()
-        result.append(before + share + "".join(f"</{tag[2]}>" for tag in reversed(opened)))
+        after = "".join(f"</{tag[2]}>" for tag in reversed(opened))
+        result.append(before + share + after * (len(result) + 1 < len(shares)))
     return result
 
 
