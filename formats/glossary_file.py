@@ -1,6 +1,7 @@
 """Glossaries as CSV and TSV files, in the ways that spreadsheets save them."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -96,10 +97,29 @@ def _is_title(rows: list[_Row], header: _Row) -> bool:
     return not has_terms or rows[-1].line < header.line - 1
 
 
+def _names_two_languages(row: _Row) -> bool:
+    """A first row such as `English,German` is a header: no term has such a translation."""
+    names = [cell for cell in row.cells if cell]
+    if len(set(names)) != 2 or not all(name.istitle() and name.isascii() for name in names):
+        return False
+    return set(names) <= _language_names()
+
+
+@functools.cache
+def _language_names() -> frozenset[str]:
+    import langcodes
+    from langcodes.data_dicts import LANGUAGE_ALPHA3
+
+    return frozenset(langcodes.Language.make(code).language_name() for code in LANGUAGE_ALPHA3)
+
+
 def _table(rows: list[_Row]) -> tuple[list[_Row], list[int]]:
     """The rows of terms, and the columns to read. A title and empty columns are left out."""
     for index, row in enumerate(rows[:_FIRST_ROWS]):
         if (columns := row.header_columns) and _is_title(rows[:index], row):
             return rows[index + 1 :], columns
+    first = next((index for index, row in enumerate(rows) if row.filled > 1), 0)
+    if rows and _names_two_languages(rows[first]):
+        rows = rows[first + 1 :]
     used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
     return rows, used + [column + 1 for column in used] if len(used) == 1 else used

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.codes import Code
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import LINE_END, Edits
@@ -63,6 +64,8 @@ def declare_utf8(edits: Edits) -> None:
 def read_tree(edits: Edits, kind: str) -> Element:
     """The root of a well-formed file. The file's declaration is changed to name UTF-8."""
     text = edits.text
+    if not text.strip():
+        raise BadRequest("invalid_document", f"The {kind} file is empty. Expected a root element.")
     declare_utf8(edits)
     data = _without_doctype(text).encode(errors="replace")
     parser = expat.ParserCreate("utf-8")

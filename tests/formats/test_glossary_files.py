@@ -16,6 +16,7 @@ from ct2serve.formats.glossary_file import parse_glossary
         'Shop terms,\n,\nsource,target\ncart,Korb\n"red, old",rot\n',
         "Shop terms, June\n\nTerm;Translation\ncart;Korb\nred, old;rot\n",
         '# Exported: 1 June, 2024\nsource,target\ncart,Korb\n"red, old",rot\n',
+        'Shop terms\nEnglish,German\ncart,Korb\n"red, old",rot\n',
         ',cart,Korb\n,"red, old",rot\n',
         'cart,,Korb,\n"red, old",,rot,\n',
         ',source,,target\n,cart,,Korb\n,"red, old",,rot\n',
@@ -27,6 +28,7 @@ def test_a_csv_file_gives_the_same_terms_however_it_was_saved(text):
 
 def test_terms_above_a_row_that_looks_like_a_header_are_kept():
     assert parse_glossary("cart,Korb\nsource,target\n", ",")["cart"] == "Korb"
+    assert parse_glossary("English,Englisch\n", ",") == {"English": "Englisch"}
 
 
 @pytest.mark.parametrize(
