@@ -70,4 +70,4 @@ class Edits:
         return "".join(parts) + self.text[done:]
 
     def document(self, **options: Any) -> TextDocument:
-        return TextDocument(self._units, self.render, options)
+        return TextDocument(self._units, self.render, options, list(self._warnings.values()))

@@ -4,7 +4,7 @@ import html
 
 import regex
 
-from ct2serve.formats.document import FileOptions, TextDocument, Unit
+from ct2serve.formats.document import WHOLE_FILE, FileOptions, TextDocument, Unit
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_right_to_left, is_source, same_language
 from ct2serve.formats.xml_tree import declare_utf8
@@ -41,7 +41,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
                     _set(edits, attributes[name], options.target)
         if token.name == "body" and _value(attributes, "dir").lower() in ("ltr", "rtl"):
             _set(edits, attributes["dir"], _direction(options.target))
-    unit = Unit(edits.render([]), "html", "the file")
+    unit = Unit(edits.render([]), "html", WHOLE_FILE)
     return TextDocument([unit], "".join, {"translate_attributes": True})
 
 

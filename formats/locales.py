@@ -29,7 +29,8 @@ def same_language(one: str, other: str) -> bool:
 
 def is_source(tag: str, options: FileOptions) -> bool:
     """Whether a tag names the language to translate from, which is English unless it is given."""
-    return same_language(tag, options.source or "en")
+    source = options.source or ""
+    return same_language(tag, source if is_language(source) else "en")
 
 
 def is_right_to_left(tag: str) -> bool:

@@ -31,10 +31,8 @@ def parse(text: str, options: FileOptions) -> TextDocument:
         except (BadRequest, tomllib.TOMLDecodeError) as error:
             message = f"The front matter is not valid, so it may be untranslated. {error}"
             edits.warn("line 1", Notice("untranslated", message))
-    # Empty lines stand in for the front matter, so that warnings get the file's line numbers.
-    padding = edits.newline * (edits.line(body) - 1)
-    unit = Unit(padding + text[body:], "markdown", "the file")
-    edits.translate(body, len(text), unit, lambda new: new.removeprefix(padding))
+    line = edits.line(body)
+    edits.translate(body, len(text), Unit(text[body:], "markdown", f"line {line}", line), str)
     return edits.document(translate_attributes=True)
 
 

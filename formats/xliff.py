@@ -8,7 +8,7 @@ from ct2serve.formats.codes import Message
 from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed
 from ct2serve.formats.edits import LINE_END, Edits
 from ct2serve.formats.keys import key_location
-from ct2serve.formats.locales import replaced_notice, same_language
+from ct2serve.formats.locales import is_source, replaced_notice, same_language
 from ct2serve.formats.xliff_inline import InlineReader, may_translate
 from ct2serve.formats.xml_tree import (
     Element,
@@ -53,7 +53,7 @@ def translate(edits: Edits, root: Element, options: FileOptions) -> TextDocument
     for holder in [root] if is_version_2 else root.find("file"):
         source, declared = map(holder.get, names)
         foreign = bool(declared) and not same_language(declared, options.target)
-        keyed = foreign and same_language(declared, options.source or source)
+        keyed = foreign and (same_language(declared, source) or is_source(declared, options))
         file = _File(
             edits,
             declared if declared and not foreign else options.target,

@@ -4,7 +4,7 @@ import dataclasses
 import re
 
 from ct2serve.formats import android, html, xliff
-from ct2serve.formats.document import FileOptions, TextDocument, Unit
+from ct2serve.formats.document import WHOLE_FILE, FileOptions, TextDocument, Unit
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language
 from ct2serve.formats.xml_tree import read_tree, set_attributes
@@ -24,7 +24,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
         return _parse_xhtml(text, options)
     declared = [name for name in ("xml:lang", "lang") if is_language(root.get(name))]
     set_attributes(edits, root, dict.fromkeys(declared, options.target))
-    return TextDocument([Unit(edits.render([]), "xml", "the file")], "".join)
+    return TextDocument([Unit(edits.render([]), "xml", WHOLE_FILE)], "".join)
 
 
 def _parse_xhtml(text: str, options: FileOptions) -> TextDocument:

@@ -53,9 +53,9 @@ def test_webvtt_changes_only_in_its_cues():
 
 def test_a_sentence_over_two_cues_is_translated_whole():
     text = film("I told you that I would never", "give the money back.")
-    assert read(text, ".srt").units == [
-        ("I told you that I would never give the money back.", "text", "cues 1 to 2")
-    ]
+    [unit] = read(text, ".srt").units
+    assert unit.text == "I told you that I would never give the money back."
+    assert unit.location == "cues 1 to 2"
     output = written(text, ".srt", "Ich habe dir gesagt, dass ich das Geld nie zurückgebe.")
     assert output == film("Ich habe dir gesagt, dass ich das", "Geld nie zurückgebe.")
     assert translated(text, ".srt", str) == text
