@@ -1,104 +1,173 @@
-"""One sentence, whose protected spans are stand-ins, to a translation that has each once."""
+"""One sentence, whose protected spans are stand-ins, to its checked translation.
 
-import itertools
+Everything that is returned to a user passes through `translate`, and so through the last check.
+"""
+
+import dataclasses
+import functools
 import re
+from collections.abc import Iterator
 
-from ct2serve.bundle.errors import quoted
-from ct2serve.text import capitals
-from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.outcome import Outcome, combine, fixed
-from ct2serve.text.passage import STAND_IN
-from ct2serve.text.protect.masks import RUN, STYLES, Masked
-from ct2serve.text.repair.attempts import as_fragment, attempt
+from ct2serve.text.protect import masking, terms
+from ct2serve.text.protect.glossary import Match
+from ct2serve.text.protect.masks import RUN, STYLES, Masked, set_aside
+from ct2serve.text.repair import checks, last_check, numbers, punctuation
+from ct2serve.text.repair.attempts import as_fragment, in_halves
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.split.chunks import halves
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
-_STAND_IN = re.compile(STAND_IN)
-_CORE = re.compile(r"([\s,;:.!?)\]\"'”’-]*+)(.*?)([\s(\[\"“-]*)", re.S)
-_IN_PARTS = Notice(
-    "translated_in_parts",
-    "The model did not keep a protected span or a glossary term in its place, so the words "
-    "around it were translated apart. Nothing is missing, but the sentence may read badly.",
-)
-
-
-def translate(text: str, task: Task) -> Steps[Outcome]:
-    return (yield from draft(text, task))
+_CANDIDATES = 4  # hypotheses that a second search returns
+_LONGEST_CHEAP = 100  # characters
+_ALREADY_RETRIED = (checks.CUT, checks.LOOP, checks.SHORT, checks.COPY)
+_COLON = re.compile(r": ")
 
 
 def draft(text: str, task: Task) -> Steps[Outcome]:
-    """Translate without the last check. This is for hints, whose text is thrown away."""
-    codec = task.codec
-    alphabet = alphabet_of(codec)
-    shouted = capitals.is_shouted(text) and not codec.pretokenized
-    foreign: dict[int, str] = {}
-    reading = text
-    if shouted:  # a word that cannot be read must keep its case
-        reading, foreign = alphabet.without_foreign(text, lambda w: capitals.calm(w, codec.source))
-        reading = capitals.calm(reading, codec.source)
-    pieces = None if _STAND_IN.search(reading) else alphabet.pieces(reading)
-    if pieces:
-        outcome = yield from attempt(reading, pieces, task)
-    else:
-        if not shouted and not alphabet.reads(_STAND_IN.sub(" ", text)):
-            reading, foreign = alphabet.without_foreign(text)
-        outcome = yield from _masked(reading, task, last_try=False)
-    if reading is text and not alphabet.lowercases:
+    """Translate without the last check. Call it only for a hint, whose text is thrown away."""
+    if found := _terms(text, task):
+        return terms.translate(text, found, task, masking.translate)
+    return masking.translate(text, task)
+
+
+def translate(text: str, task: Task) -> Steps[Outcome]:
+    """Translate and check. A sentence that fails is tried in other ways, and then flagged."""
+    outcome = yield from draft(text, task)
+    source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
+    language = task.codec.target
+    outcome, faults = _checked(source, outcome, language)
+    if not faults:
         return outcome
-
-    def restore(output: str) -> str:
-        if output == reading:
-            return text
-        if shouted:
-            output = capitals.shout(output, codec.target)
-        elif alphabet.lowercases and (first := LETTER.search(text)) and first[0].isupper():
-            output = capitals.capitalise(output, codec.target)
-        return output.translate(foreign)
-
-    outcome = outcome.rewrite(restore)
-    if word := next(filter(LETTER.search, foreign.values()), None):
-        message = f"The model cannot read {quoted(word)}. Such words were left as they are."
-        return outcome.warn(Notice("unknown_characters", message))
-    return outcome
-
-
-def _masked(text: str, task: Task, last_try: bool) -> Steps[Outcome]:
-    """Try each style of mask, and then translate around the spans that none kept."""
-    if not LETTER.search(text):
-        return fixed(text)
-    alphabet = alphabet_of(task.codec)
-    lost = every = [run.span() for run in RUN.finditer(text)]
-    if not every:
-        return (yield from attempt(text, alphabet.pieces(text), task))
-    for style in STYLES[:1] if last_try else STYLES:
-        masked = Masked(text, style)
-        pieces = alphabet.pieces(masked.text)
-        if not pieces or not alphabet.spelling(style.write(0)):
-            continue
-        outcome = yield from attempt(masked.text, pieces, task)
-        if not (missing := masked.lost(outcome.text)):
-            sound = tuple(each for each in outcome.versions if not masked.lost(each.text))
-            return Outcome(sound, outcome.warnings).rewrite(masked.restore)
-        lost = min(lost, missing, key=len)
-    return (yield from _around(text, every if last_try else lost, task))
+    flagged = {notice.code for notice in outcome.warnings}
+    if flagged.isdisjoint(_ALREADY_RETRIED):
+        for other in (yield from gather(_other_ways(text, outcome.text, faults, task))):
+            if not other:
+                continue
+            other, remaining = _checked(source, other, language, any_version=True)
+            if not remaining and _is_no_worse(other, flagged, faults):
+                outcome = Outcome(other.versions[: task.alternatives + 1], other.warnings)
+                # A model that invented words once may do so again, only more briefly.
+                faults = [fault for fault in faults if fault == checks.LONG]
+                break
+    else:
+        flagged.add(checks.LONG)  # a loop is long, and its warning says more
+    if not last_check.is_usable(source, outcome.text):
+        return fixed(source).warn(checks.notice(checks.COPY, text))
+    return outcome.warn(*(checks.notice(fault, text) for fault in faults if fault not in flagged))
 
 
-def _around(text: str, spans: list[tuple[int, int]], task: Task) -> Steps[Outcome]:
-    cuts = [0, *itertools.chain.from_iterable(spans), len(text)]
-    parts = [text[start:end] for start, end in itertools.pairwise(cuts)]
-    outcomes = yield from gather(_part(part, task) for part in parts[::2])
+def _terms(text: str, task: Task) -> list[Match]:
+    return list(task.glossary.find(text)) if task.glossary else []
+
+
+def _checked(
+    source: str, outcome: Outcome, language: str, any_version: bool = False
+) -> tuple[Outcome, list[str]]:
+    """The outcome mended and without its faulty alternatives, and the faults of its best version.
+
+    With `any_version`, a sound alternative takes the place of a faulty best version.
+    """
+    kept, faults = [], []
+    for rank, version in enumerate(outcome.versions):
+        if (mended := last_check.mend(source, version.text)) != version.text:
+            version = version._replace(text=mended)
+        found = last_check.faults(source, mended, language)
+        if rank == 0:
+            faults = found
+        if rank == 0 or not found:
+            kept.append(version)
+    if any_version and faults and len(kept) > 1:
+        kept, faults = kept[1:], []
+    return Outcome(tuple(kept), outcome.warnings), faults
+
+
+def _is_no_worse(other: Outcome, flagged: set[str], faults: list[str]) -> bool:
+    """A second try may bring no new warning, except that parts are better than lost words."""
+    accepted = flagged | ({masking.IN_PARTS.code} if checks.SHORT in faults else set())
+    return all(notice.code in accepted for notice in other.warnings)
+
+
+def _other_ways(
+    text: str, output: str, faults: list[str], task: Task
+) -> Iterator[Steps[Outcome | None]]:
+    """The second tries that may cure these faults, the most natural first.
+
+    They run side by side. A long sentence costs more, so it gets only the one most likely to help.
+    """
+    words = functools.partial(_words, task=task)
+    is_long = len(text) > _LONGEST_CHEAP
+    lost_words = checks.SHORT in faults
+    if checks.LONG in faults:
+        # The model is inventing, and its other hypotheses would only be shorter inventions.
+        if (bare := text.rstrip(".!")) != text:
+            yield _with_ending(bare, text[len(bare) :], task)
+        return
+    colons = _outside_terms([found.span() for found in _COLON.finditer(text)], text, task)
+    asides = [punctuation.asides(text, kind) for kind in punctuation.unaccounted(text, output)]
+    if lost_words and colons:
+        yield masking.in_parts(text, colons, words)
+    elif is_long and any(asides):
+        yield _asides_apart(text, max(asides, key=len), task)
+    elif is_long and (lost_words or checks.NUMBER in faults) and _may_halve(text, task):
+        yield in_halves(text, task, words)
+    else:
+        count = max(task.alternatives, 1 if is_long else _CANDIDATES - 1)
+        yield draft(text, dataclasses.replace(task, alternatives=count))
+    if is_long:
+        return
+    if lost_words and not colons and (runs := [run.span() for run in RUN.finditer(text)]):
+        yield masking.in_parts(text, _outside_terms(runs, text, task), words)
+    if lost := _outside_terms(numbers.missing(text, output, task.codec.target), text, task):
+        yield _with_masks(text, lost, task)
+    if any(asides):
+        yield _asides_apart(text, max(asides, key=len), task)
+
+
+def _may_halve(text: str, task: Task) -> bool:
+    first, space, _ = halves(text)
+    return bool(_outside_terms([(len(first), len(first) + len(space))], text, task))
+
+
+def _with_ending(text: str, ending: str, task: Task) -> Steps[Outcome]:
+    outcome = yield from draft(text, task)
+    return outcome.rewrite(lambda output: as_fragment(output, text) + ending)
+
+
+def _outside_terms(ranges: list[tuple[int, int]], text: str, task: Task) -> list[tuple[int, int]]:
+    found = _terms(text, task)
+    return [(a, b) for a, b in ranges if all(b <= term.start or term.end <= a for term in found)]
+
+
+def _with_masks(text: str, ranges: list[tuple[int, int]], task: Task) -> Steps[Outcome | None]:
+    """Translate once with a mask for each range, so that the model cannot change it."""
+    source, stand_ins = set_aside(text, ranges)
+    masked = Masked(source, STYLES[0])
+    outcome = yield from draft(masked.text, dataclasses.replace(task, alternatives=0))
+    if masked.lost(outcome.text):
+        return None
+    table = {ord(code): text[a:b] for code, (a, b) in zip(stand_ins, ranges, strict=True)}
+    return outcome.rewrite(lambda output: masked.restore(output).translate(table))
+
+
+def _asides_apart(text: str, pairs: list[tuple[int, int]], task: Task) -> Steps[Outcome]:
+    """Translate what each pair of marks holds on its own, and the sentence with masks for them."""
+    source, stand_ins = set_aside(text, [(opener, closer + 1) for opener, closer in pairs])
+    inner = [text[opener + 1 : closer] for opener, closer in pairs]
+    outcomes = yield from gather(_words(part, task) for part in [source, *inner])
 
     def join(outputs: list[str]) -> str:
-        return "".join(itertools.chain(*zip(outputs, [*parts[1::2], ""], strict=True)))
+        table = {
+            ord(code): text[opener] + as_fragment(output, words) + text[closer]
+            for code, (opener, closer), words, output in zip(
+                stand_ins, pairs, inner, outputs[1:], strict=True
+            )
+        }
+        return outputs[0].translate(table)
 
-    return combine(outcomes, join).warn(_IN_PARTS)
+    return combine(outcomes, join)
 
 
-def _part(text: str, task: Task) -> Steps[Outcome]:
-    """The punctuation that ties a part to a span stays where it is."""
-    found = _CORE.fullmatch(text)
-    assert found
-    before, core, after = found.groups()
-    outcome = yield from _masked(core, task, last_try=True)
-    return outcome.rewrite(lambda output: before + as_fragment(output, core) + after)
+def _words(text: str, task: Task) -> Steps[Outcome]:
+    return (yield from draft(text.strip(), task)) if LETTER.search(text) else fixed(text)

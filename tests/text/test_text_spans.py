@@ -14,7 +14,7 @@ from support.fake_model import FakeModel, codes, shouting
         "https://example.com/green-house?id=4&b=c#top", "https://en.wikipedia.org/wiki/Gate_(a)",
         "www.example.de/a", "example.com", "first.last+tag@mail.example.org", "report.pdf",
         "{name}", "{0:>5.2f}", "{}", "{{ user }}", "{% if a %}", "${x}", "%{n}", "$HOME",
-        "{n, plural, one {# cat} other {# cats}}", "%s", "%-5.2f", "%1$d", "%(n)d", "%lld",
+        "{n, number, ::currency/EUR}", "%s", "%-5.2f", "%1$d", "%(n)d", "%lld",
         "`ls -l`", "``a b``", "my_file", "/usr/local/bin", r"C:\Users\me", "@someone", "#tag",
         "👩‍👩‍👧", "1️⃣", "🇩🇪", "m²", "1½", "&nbsp;", "</s>", "<unk>", "<2de>", ">>fra<<", "__en__",
         "eng_Latn", "⁇", "λόγος",

@@ -13,6 +13,7 @@ _LONGEST_TERM = 1024  # characters
 _MOST_WORDS = 64  # bounds the work at each word of a text
 # A word, or one character of a script that marks no words, or one sign; with the space before it.
 _WORD = regex.compile(rf"(\s*+)([\w--{UNSPACED}]+|\S|\Z)", regex.V1)
+_BREAK = regex.compile(r"[\p{Cc}\p{Zl}\p{Zp}]")
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]")
 
 
@@ -66,6 +67,10 @@ class Glossary:
 
 
 def _key(space: str, word: str) -> str:
+    if space not in ("", " ") and _BREAK.search(
+        space
+    ):  # no term reaches over a line end, or from one cell to the next
+        return "\n"
     return (" " if space else "") + word.lower().replace("’", "'")
 
 

@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import ORDERED_STAND_IN, STAND_IN
+from ct2serve.text.passage import FIRST_STAND_IN, ORDERED_STAND_IN, STAND_IN, WORD
 from ct2serve.text.scripts import UNSPACED
 
-# Spans with no word between them travel as one.
-RUN = re.compile(rf"{STAND_IN}(?:(?:\s|[-/:.=+*,]{{0,2}}){STAND_IN})*")
+_SPANS = rf"{STAND_IN}(?:(?:\s|[-/:.=+*,]{{0,2}}){STAND_IN})*"
+# Spans with no word between them share a mask. It hides the quotation marks around them too,
+# which models drop or leave unbalanced.
+RUN = re.compile(rf"""(?<!\w)(?:'{_SPANS}'|"{_SPANS}"|‘{_SPANS}’|“{_SPANS}”)|{_SPANS}""")
 _ORDERED = re.compile(ORDERED_STAND_IN)
 _WORDLIKE = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
 
 
 class Style(NamedTuple):
+    """One way to spell masks."""
+
     write: Callable[[int], str]
     pattern: re.Pattern[str]  # finds a mask, also as a model may respell it
 
@@ -26,6 +30,17 @@ STYLES = (
     Style(lambda n: f"X{n + 1}", re.compile(r"(?<![A-Za-z])[Xx] ?\d+")),
     Style(lambda n: str(7341 + 13 * n), re.compile(r"(?<!\d)[7-9][.,\s]?\d{3}(?!\d)")),
 )
+
+
+def set_aside(text: str, ranges: list[tuple[int, int]]) -> tuple[str, list[str]]:
+    """The sentence with a new stand-in for each of the sorted ranges, and those stand-ins."""
+    free = (code for code in map(chr, itertools.count(FIRST_STAND_IN[WORD])) if code not in text)
+    stand_ins = list(itertools.islice(free, len(ranges)))
+    parts, done = [], 0
+    for (start, end), stand_in in zip(ranges, stand_ins, strict=True):
+        parts += [text[done:start], stand_in]
+        done = end
+    return "".join(parts) + text[done:], stand_ins
 
 
 def _key(mask: str) -> str:

@@ -22,17 +22,28 @@ _ENDINGS = (
     "com|org|net|edu|gov|info|io|dev|app|eu|uk|de|fr|ru|cn|jp"
     "|txt|pdf|html?|json|ya?ml|xml|csv|py|js|css|md|png|jpe?g|zip|exe|docx?|xlsx?"
 )
-_FORMAT = r"[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh?|ll?|[zjtL])?[diuoxXeEfFgGcspr@]"
+_FORMAT = (
+    r"[-+#0'_^]{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
+    r"(?:(?:hh?|ll?|[zjtL])?[diuoxXeEfFgGcspr@]|<\w{1,64}>[sdf]?|[A-Za-z](?![A-Za-z]))"
+)
+# One letter, or a few with no vowel. A dash before a capital opens a subtitle's line: "-I know."
+_SHORT_OPTION = (
+    r"-(?:[b-df-hj-np-tv-xz]{2,4}|[a-z]|(?<!(?:^|\n|[.!?] )-)[A-Z]|[A-Z](?! \p{L}|, \p{L}))"
+)
 _BRACES = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})*+\}"
 _PICTURE = r"[[\p{ExtPict}\p{So}\p{RI}\p{EMod}\p{Co}\p{Cs}\p{Cc}\ufeff]--[\s°№\x1c-\x1f]]"
 
 _KINDS = {
+    # A typed line end between two sentences. Inside one, it is a word that must not move far.
+    "line_end": [r"(?<![\s'\"(\\])(?:(?:\\r)?\\n)++(?![\p{Ll}'\")]| \p{Ll})"],
     "ordered": [
-        rf"(?<!\d)%{_FORMAT}|%{_FORMAT}(?![a-z])",
+        rf"(?!%[A-Z_]{{2,64}}%|%#@|%L\d)(?<!\d)%{_FORMAT}|(?!%[A-Z_]{{2,64}}%|%#@|%L\d)%{_FORMAT}(?![a-z])",
         r"\{(?:[:!][^{}\n]{0,20})?\}",
         r"\{%[^{}\n]*+\}|\{\{[#/^][^{}\n]*+\}\}|\{\{else\}\}",
     ],
     "ornament": [
+        rf"(?<![{_W}:]):(?:[a-z][a-z\d_+-]{{0,40}}+|[+-]1):(?![{_W}])",  # emoji by name
+        r"\([_&][A-Z\d]\)",  # the shortcut of a Chinese, Japanese or Korean label
         r"\{\\[^{}\n]*+\}|\x1b\[[\d;]{0,20}m",  # the styles of subtitles and terminals
         rf"(?:[\d#*]\ufe0f?\u20e3|{_PICTURE}[\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++",
     ],
@@ -42,6 +53,12 @@ _KINDS = {
         rf"(?<![{_W}.+%-])[{_W}.+%-]{{1,64}}+@[{_W}-]{{1,63}}+(?:\.[{_W}-]{{1,63}}+){{1,8}}+",
         rf"(?<![{_W}.-])(?:[{_W}-]{{1,63}}+\.){{1,8}}(?:{_ENDINGS})(?!{_W})(?:/{_URL_REST}*+)?",
         rf"[$%#]?{_BRACES}",
+        r"\$t?\((?:[^()\n]|\([^()\n]*+\)){1,200}+\)|\$[A-Za-z_]\w{0,64}+\$|%#@\w{1,64}@|%L\d",
+        r"(?<![^\s(\"'])\[\[\w{1,64}\]\]|(?<![^\s(\"']):[a-z]\w{1,64}+|&&|\|\|",
+        rf"(?<![^\s(\[|/\"'‘“,])(?:--(?:\[no-\])?[A-Za-z][\w-]*+|{_SHORT_OPTION}(?![\w'’-]))"
+        r"(?:\[=[^\s\]]++\]|=(?:<[^\s>]++>|[.,:]?[\w/%-])*+)?",
+        rf"(?<![{_W}.])[A-Za-z_][{_W}.]{{0,{LONGEST_WORD}}}+\(\)",  # a function
+        r"\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2}|[0-7]{1,3}|[\\@?]|[abfv](?![A-Za-z]))",
         rf"%(?:\d{{1,2}}\$|\([\w.]{{1,64}}\)){_FORMAT}|%%|%[A-Z_]{{2,64}}%|(?<!\d)%\d{{1,2}}(?!\d)",
         r"\$[A-Z_][A-Z\d_]{2,64}+|\$[a-z_]\w{1,64}+|\\[nrt]",
         rf"(?<![^\s(\"'])(?:~|\.\.?)?(?:/[{_W}.-]++){{2,}}+(?<!\.)/?",  # paths
@@ -55,29 +72,88 @@ _KINDS = {
     ],
     "tag": [
         r"<(?P<slash>/?)(?P<name>[A-Za-z][\w:-]*+|\d[\w:.]*+(?=/?>))(?:[\s./|][^<>\n]{0,500}+)?>",
-        r"(?P<name>\*\*)",
-        r"(?P<name>\[)(?=[^\[\]\n]{1,300}+\]\([^\s()]{1,2000}+\))",
-        r"(?P<slash>\])\([^\s()]{1,2000}+\)",
     ],
 }
 _SPAN = regex.compile(
     "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _KINDS.items()), regex.V1
 )
-_READINGS = {"ordered": ORDERED, "ornament": ORNAMENT, "word": WORD, "tag": ORDERED}
+_READINGS = {
+    "line_end": "\n",
+    "ordered": ORDERED,
+    "ornament": ORNAMENT,
+    "word": WORD,
+    "tag": ORDERED,
+}
 # Every span has one of these, and most lines have none.
 _SIGN = re.compile(
     r"[^A-Za-z0-9\s.,;:!?'\"()\-À-˿Ͱ-ҁ‘-„–—]|\.[^\W\d]"
     rf"|(?<![^\W_])[^\W_]{{{LONGEST_WORD}}}|\.\d\w*\.|mailto:"
+    r"|(?<!\w)-[-A-Za-z]|(?<!\w):[-a-z]|\(\)"
 )
 _LINE = re.compile(r"[^\n\r]+")
+_LINK_TARGET = re.compile(r"\]\([^()]*+\)|\[\^[^\[\]]*+\]")
+_KEPT = re.compile(f"[{WORD}{ORDERED}]")
+_COUNT = re.compile(
+    r"^%[^A-Za-z(]*(?:\(\w+\))?(?:hh?|ll?|[zjt])?[diu]$|^%<PRI[diu]|^[$%]?[{(]+ ?"
+    r"(?:n|(?:\w+_)?(?:count|num|number|total)(?:_\w+)?) ?[})]"
+)
+_BEFORE_A_WORD = re.compile(rf"{TAG}* {TAG}*[^\W\d]")
+_PROSE = regex.compile(
+    r"\{\s*+\w++\s*+,\s*+(?:plural|select)"
+    r"|(?=.{0,200}?\p{L}{2} \p{L}{2})(?!\{\w+, ?(?:number|date|time))"
+    r"(?:\{[\w\s,.!?'’-]++\}|<[\p{L}\s,.!?'’-]++>)$"
+)
 _NOT_TAGS = re.compile(f"[^{TAG}]+")
 
 
+def may_hold_spans(line: str) -> bool:
+    return bool(_SIGN.search(line))
+
+
 def protect(passage: Passage, glossary: Glossary | None, patterns: bool = True) -> Passage:
+    """Make each span one character of the reading.
+
+    A glossary term becomes a span only if it holds a span or a tag. The model reads all others.
+    """
     spans = find(passage.reading) if patterns else []
     if glossary:
-        spans = _merged(spans, _terms(passage, glossary))
+        spans = _merged(spans, _terms(passage, glossary), passage.reading)
     return passage.replace(spans)
+
+
+def protect_cut_terms(
+    passage: Passage, glossary: Glossary, segments: list[tuple[int, int]]
+) -> Passage:
+    """Make a span of each term that no one segment holds, such as "Yahoo! Mail"."""
+    starts = [start for start, _ in segments]
+
+    def is_cut(term: Span) -> bool:
+        index = bisect.bisect_right(starts, term.start) - 1
+        return index < 0 or term.end > segments[index][1]
+
+    return passage.replace(filter(is_cut, _terms(passage, glossary)))
+
+
+def covered(text: str) -> set[int]:
+    """The offsets of a finished translation at which nothing may be inserted."""
+    ranges = [(span.start, span.end) for span in find(text)]
+    ranges += [found.span() for found in _LINK_TARGET.finditer(text)]
+    return {at for start, end in ranges for at in range(start, end)}
+
+
+def counts_things(passage: Passage, start: int, end: int) -> bool:
+    """Whether the range has placeholders for counts, each before its noun as in `%d files`."""
+    text = passage.reading
+    places = [found.start() for found in _KEPT.finditer(text, start, end)]
+    counts = [at for at in places if _COUNT.search(passage.cells[at])]
+    return bool(counts) and all(_BEFORE_A_WORD.match(text, at + 1, end) for at in counts)
+
+
+def kept_words(passage: Passage) -> Iterator[int]:
+    """The offsets of the spans that look like code but hold ordinary words: `{see below}`."""
+    for found in _KEPT.finditer(passage.reading):
+        if _PROSE.match(passage.cells[found.start()]):
+            yield found.start()
 
 
 def _found(reading: str) -> Iterator[regex.Match[str]]:
@@ -88,15 +164,18 @@ def _found(reading: str) -> Iterator[regex.Match[str]]:
 
 
 def find(reading: str) -> list[Span]:
-    """Tags typed in plain text, as subtitles and interface strings have, are tags if they pair."""
+    """The spans of a text, in order.
+
+    Tags typed in plain text, as subtitles and interface strings have, count as tags if they pair.
+    """
     spans: list[Span] = []
     opened: list[tuple[str, int]] = []
     for found in _found(reading):
         assert found.lastgroup
         span = Span(*found.span(), _READINGS[found.lastgroup])
         if found.lastgroup == "tag":
-            name = (found["name"] or "[").lower()
-            if opened and opened[-1][0] == name and (found["slash"] or name == "**"):
+            name = found["name"].lower()
+            if opened and opened[-1][0] == name and found["slash"]:
                 index = opened.pop()[1]
                 spans[index] = spans[index]._replace(reading=TAG)
                 span = span._replace(reading=TAG, opener=spans[index].start)
@@ -126,7 +205,7 @@ def _terms(passage: Passage, glossary: Glossary) -> Iterator[Span]:
         yield Span(offset(match.start), offset(match.end - 1) + 1, WORD, written)
 
 
-def _merged(spans: list[Span], terms: Iterator[Span]) -> list[Span]:
+def _merged(spans: list[Span], terms: Iterator[Span], reading: str) -> list[Span]:
     """A term may hold whole spans, as `Acme™` does, but may not cut into one or hold a tag."""
     ends = [span.end for span in spans]
     kept: list[Span] = []
@@ -136,6 +215,8 @@ def _merged(spans: list[Span], terms: Iterator[Span]) -> list[Span]:
         while last < len(spans) and spans[last].start < term.end:
             last += 1
         inside = spans[first:last]
+        if not inside and TAG not in reading[term.start : term.end]:
+            continue
         if all(term.start <= s.start and s.end <= term.end and s.reading != TAG for s in inside):
             kept.append(term)
             held.update(range(first, last))

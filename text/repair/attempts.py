@@ -1,6 +1,7 @@
 """One run of words through the model: split if too long, checked, and tried again if faulty."""
 
 import re
+from collections.abc import Callable
 
 from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.outcome import Outcome, Version, combine, fixed
@@ -30,7 +31,7 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
     if not pieces or (len(pieces) > room and len(text) < 2):
         return _untranslated(text)
     if len(pieces) > room:
-        return (yield from _in_halves(text, task, retry))
+        return (yield from in_halves(text, task, lambda half: _half(half, task, retry)))
     source, decoding = tuple(codec.frame(pieces)), task.decoding
     if task.alternatives:
         count = task.alternatives + 1
@@ -42,12 +43,12 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
     if fault and retry:
         looped = checks.loops(text, output, pieces, answer[0].tokens)
         if len(pieces) >= _FEWEST_TO_HALVE and not looped:
-            halved = yield from _in_halves(text, task, retry=False)
+            halved = yield from in_halves(text, task, lambda half: _half(half, task, retry=False))
             if checks.is_short(text, halved.text) and not halved.warnings:
                 halved = halved.warn(checks.notice(checks.SHORT, text))
             # Where words were lost, even a faulty second try has more of them.
             sound = all(warning.code == unknown_tokens.CODE for warning in halved.warnings)
-            if sound or fault in (checks.CUT, checks.SHORT, checks.NUMBER):
+            if sound or fault in (checks.CUT, checks.SHORT):
                 return halved
         else:
             limit = min(2 * limit, task.max_target_tokens)
@@ -108,8 +109,6 @@ def _read(
         checks.loops(text, output, pieces, tokens) or checks.rambles(pieces, tokens)
     ):
         return output, checks.LOOP
-    if checks.lacks_a_number(text, output):
-        return output, checks.NUMBER
     return output, checks.COPY if copied else None
 
 
@@ -121,9 +120,10 @@ def _rejoined(output: str, text: str) -> str:
     return output
 
 
-def _in_halves(text: str, task: Task, retry: bool) -> Steps[Outcome]:
+def in_halves(text: str, task: Task, translate: Callable[[str], Steps[Outcome]]) -> Steps[Outcome]:
+    """Cut a text at its best boundary, translate each half, and join the two."""
     first, space, second = halves(text)
-    parts = yield from gather(_half(part, task, retry) for part in (first, second))
+    parts = yield from gather(map(translate, (first, second)))
     parts[0] = parts[0].rewrite(lambda output: as_fragment(output, first))
 
     def join(outputs: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Signs that a model's output is not a whole translation."""
+"""The faults that a translation can have, and the tests that find them in one model output."""
 
 import itertools
 import operator
@@ -6,20 +6,26 @@ import re
 from collections.abc import Sequence
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.text.passage import STAND_IN
 from ct2serve.text.task import Notice
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
-NUMBER = "number_missing"
+LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"
+PUNCTUATION = "punctuation_missing"
 
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
     LOOP: "The translation of {} repeats itself.",
     SHORT: "The translation of {} is far shorter than its source, so words may be missing.",
     NUMBER: "The translation of {} lacks a number that its source has.",
+    LONG: "The model wrote far more than {} says, so the translation may be invented.",
+    UNIT: "The translation of {} gives a number another unit, without converting it.",
+    PUNCTUATION: "The brackets or quotation marks in the translation of {} do not match its own.",
     COPY: "The model did not translate {}.",
 }
 _SHORTEST_JUDGED = 40  # characters; a short phrase may well become one word
 _LEAST_SHARE = 0.5  # of the source's length
+_MOST_GROWTH = 2.5  # times the source's length
 _MOST_REUSED = 0.2  # share of the output's trigrams, beyond the source's, that come again
 _MOST_COPIED = 0.9
 _FEWEST_COMMON_WORDS = 6  # a title or a list of names may rightly stay as it is
@@ -29,14 +35,16 @@ _FEWEST_TO_RAMBLE = 24
 _WORD = re.compile(r"\w+")
 _DENSE = re.compile("[\u3400-\u9fff\uac00-\ud7af]")  # Han and Hangul: about three letters each
 _SYLLABIC = re.compile("[\u1200-\u137f\u3040-\u30ff]")  # Ethiopic and kana: about two
-_DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"\d+(?:[,.:]\d+)*")
-_TIME = re.compile(r"\d\d?[.:]\d\d(?:[.:]\d+)?")  # or a date
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 def notice(fault: str, source: str) -> Notice:
-    return Notice(fault, _MESSAGES[fault].format(quoted(source)))
+    return Notice(fault, _MESSAGES[fault].format(shown(source)))
+
+
+def shown(sentence: str) -> str:
+    """A sentence as a warning quotes it, with an ellipsis for each protected span."""
+    return quoted(re.sub(STAND_IN, "…", sentence))
 
 
 def _size(text: str) -> int:
@@ -52,19 +60,8 @@ def is_short(source: str, output: str) -> bool:
     return len(output) < size * _LEAST_SHARE and _size(output) < size * _LEAST_SHARE
 
 
-def lacks_a_number(source: str, output: str) -> bool:
-    """Small and round numbers may become words, and times change with the clock."""
-    if not _DIGIT.search(source):
-        return False
-    written = _digits(output)
-    numbers = (_digits(number) for number in _NUMBER.findall(source) if not _TIME.fullmatch(number))
-    return any(
-        len(n) > 2 and len(n.strip("0")) > 1 and n.strip("0") not in written for n in numbers
-    )
-
-
-def _digits(text: str) -> str:
-    return "".join(str(int(digit)) for digit in _DIGIT.findall(text))
+def is_long(source: str, output: str) -> bool:
+    return _size(output) > _size(source) * _MOST_GROWTH + _SHORTEST_JUDGED // 2
 
 
 def is_copy(text: str, source: Sequence[str], output: Sequence[str]) -> bool:

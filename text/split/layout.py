@@ -4,33 +4,20 @@ import itertools
 import re
 from collections.abc import Iterator
 
-import regex
-
-from ct2serve.text.passage import ORNAMENT, TAG, Passage, Span
+from ct2serve.text.passage import ORNAMENT, TAG, Passage
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks
 
 _LINE_ENDS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-# What parts lines, and the columns of a table.
+# What separates lines, and the columns of a table.
 _BREAK = re.compile(rf"[{_LINE_ENDS}\t]+| {{3,}}|(?<!\S)\|(?!\S)")
-_MARKER = (
+MARKER = (
     r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[a-zA-IVX]\.|[A-Za-z]\)"
     r"|[ivx]{2,4}[.)]|[IVX]{2,4}[.)]|\((?:\d{1,3}|[A-Za-z]|[ivx]{2,4})\))(?=\s)|[•‣⁃·・]"
 )
-_OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{_MARKER})*+")
+_OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{MARKER})*+")
 _EDGE = re.compile(rf"[\s{TAG}{ORNAMENT}]*+")
-_SOFT_LINE_END = re.compile(rf"(?<=\S)[ \t]*+(?:\r\n|[\r\n])[ \t]*+(?=\S)(?!{_MARKER})")
-_SENTENCE_END = regex.compile(r"(?<=[\p{Sentence_Terminal}:][\"'”’»)]?)")
-
-
-def join_lines(passage: Passage) -> Passage:
-    """Read a single line end inside a sentence as a space."""
-    text = passage.reading
-    soft = _SOFT_LINE_END.finditer(text)
-    return passage.replace(
-        Span(*end.span(), " ") for end in soft if not _SENTENCE_END.match(text, end.start())
-    )
 
 
 def segments(passage: Passage, language: str | None) -> Iterator[tuple[int, int]]:

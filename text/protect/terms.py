@@ -1,0 +1,199 @@
+"""Getting a glossary's terms into a sentence without spoiling it.
+
+The model reads the real sentence. A term that it wrote anyway is left as it is, inflected or not.
+Where it chose another word, that word is found and replaced. Only if it cannot be found is the
+sentence translated again with a mask for the term, which hides the term's meaning from the model.
+"""
+
+import dataclasses
+import difflib
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import regex
+
+from ct2serve.text.outcome import Outcome
+from ct2serve.text.protect.glossary import Match
+from ct2serve.text.protect.masks import set_aside
+from ct2serve.text.scripts import LETTER, UNSPACED
+from ct2serve.text.steps import Steps, gather
+from ct2serve.text.task import Task
+
+TranslateSentence = Callable[[str, Task], Steps[Outcome]]
+_Range = tuple[int, int]
+
+_WORD = regex.compile(rf"[\w--{UNSPACED}]+|\S", regex.V1)
+_SPACED_LETTER = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
+_ENDING = regex.compile(rf"[\w--{UNSPACED}]*+", regex.V1)
+_MOST_SEARCHED = 6  # terms of one sentence; each costs two more translations
+_HINTS = 4  # translations of a term alone
+_LEAST_LIKENESS = 0.78
+_LONGEST_ENDING = 3  # letters that inflection may add
+_SHORTEST_STEM = 4  # a shorter term inside a longer word is there by chance
+
+
+def translate(
+    text: str, terms: list[Match], task: Task, translate_sentence: TranslateSentence
+) -> Steps[Outcome]:
+    """Translate a sentence so that it has the translation of each of `terms`."""
+    masked: list[Match] = [] if LETTER.search(_replaced(text, terms, lambda _: "")) else terms
+    while True:
+        source, stand_ins = set_aside(text, [(term.start, term.end) for term in masked])
+        outcome = yield from translate_sentence(source, task)
+        shown = [term for term in terms if term not in masked]
+        outcome, lacking = yield from _with_terms(outcome, text, shown, task, translate_sentence)
+        if not lacking:
+            break
+        masked = terms if masked else sorted(lacking)
+    table = {ord(code): term.translation for code, term in zip(stand_ins, masked, strict=True)}
+    return outcome.rewrite(lambda output: output.translate(table))
+
+
+def as_wanted(text: str, terms: list[Match]) -> str:
+    """The source with its terms translated, which is what the last check compares with."""
+    return _replaced(text, terms, lambda term: term.translation)
+
+
+def _replaced(text: str, terms: Sequence[Match], by: Callable[[Match], str]) -> str:
+    for term in sorted(terms, reverse=True):
+        text = text[: term.start] + by(term) + text[term.end :]
+    return text
+
+
+def _with_terms(
+    outcome: Outcome, text: str, terms: list[Match], task: Task, translate: TranslateSentence
+) -> Steps[tuple[Outcome, list[Match]]]:
+    """The outcome with the terms in it, and the terms for which no place was found."""
+    own_words: dict[Match, list[str]] = {}
+    output, lacking = _placed(outcome.text, text, terms, own_words)
+    if 0 < len(lacking) <= _MOST_SEARCHED:
+        searches = (_own_words(outcome.text, text, term, task, translate) for term in lacking)
+        own_words = dict(zip(lacking, (yield from gather(searches)), strict=True))
+        output, lacking = _placed(outcome.text, text, terms, own_words)
+    versions = [outcome.versions[0]._replace(text=output)]
+    for version in outcome.versions[1:]:
+        other, absent = _placed(version.text, text, terms, own_words)
+        if not absent:
+            versions.append(version._replace(text=other))
+    return Outcome(tuple(versions), outcome.warnings), lacking
+
+
+def _placed(
+    output: str, text: str, terms: list[Match], own_words: Mapping[Match, list[str]]
+) -> tuple[str, list[Match]]:
+    """Give each term a place of its own in the output. Also return those that got none."""
+    places: list[Match] = []
+
+    def take(term: Match, found: Iterator[_Range], replace: bool) -> bool:
+        free = [(a, b) for a, b in found if all(b <= p.start or p.end <= a for p in places)]
+        if not free:
+            return False
+        expected = term.start * len(output) / len(text)
+        start, end = min(free, key=lambda place: abs(place[0] - expected))
+        places.append(Match(start, end, term.translation if replace else output[start:end]))
+        return True
+
+    longest_first = sorted(terms, key=lambda term: -len(term.translation))
+    lacking = [t for t in longest_first if not take(t, _written(t.translation, output), False)]
+    for term in list(lacking):
+        words = [term.translation, *own_words.get(term, ()), text[term.start : term.end]]
+        if any(take(term, _whole(word, output), True) for word in words):
+            lacking.remove(term)
+    return as_wanted(output, places), lacking
+
+
+def _occurrences(words: str, output: str) -> Iterator[_Range]:
+    """Where the words stand in any case, also inside longer words."""
+    wanted, lowered = _lower(" ".join(words.split())), _lower(output)
+    start = lowered.find(wanted)
+    while start >= 0:
+        yield start, start + len(wanted)
+        start = lowered.find(wanted, start + 1)
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # the one letter that would become two
+
+
+def _joins(output: str, at: int) -> bool:
+    """Whether this offset lies inside a word."""
+    return at > 0 and all(_SPACED_LETTER.match(output, each) for each in (at - 1, at))
+
+
+def _whole(words: str, output: str) -> Iterator[_Range]:
+    for start, end in _occurrences(words, output):
+        if not _joins(output, start) and not _joins(output, end):
+            yield start, end
+
+
+def _written(translation: str, output: str) -> Iterator[_Range]:
+    """Where the model wrote the term itself, perhaps with an ending or to begin a compound."""
+    for start, end in _occurrences(translation, output):
+        opens_sentence = not LETTER.search(output, 0, start)
+        capitalised = translation[0].upper() + translation[1:] if opens_sentence else None
+        if _joins(output, start) or output[start:end] not in (translation, capitalised):
+            continue
+        ending = _ENDING.match(output, end) if _joins(output, end) else None
+        if not ending or len(translation) >= _SHORTEST_STEM or ending[0] in ("s", "e", "es", "en"):
+            yield start, end
+
+
+def _own_words(
+    output: str, text: str, term: Match, task: Task, translate: TranslateSentence
+) -> Steps[list[str]]:
+    """The words of the output that translate the term, if the model gives them away.
+
+    They are like the translation of the term alone, and they go when the term is left out.
+    """
+    words = text[term.start : term.end]
+    rest = " ".join((text[: term.start] + text[term.end :]).split())
+    alone, without = yield from gather(
+        [
+            translate(words, dataclasses.replace(task, alternatives=_HINTS - 1)),
+            translate(rest, dataclasses.replace(task, alternatives=0)),
+        ]
+    )
+    hints = [hint for version in alone.versions for hint in _hints(version.text, words)]
+    likeness = functools.partial(_likeness, hints=[*hints, _lower(term.translation)])
+    most_words = max(len(_WORD.findall(hint)) for hint in [words, *hints])
+    scored = [
+        (score, phrase)
+        for phrase in dict.fromkeys(_phrases(output, most_words))
+        if len(list(_whole(phrase, without.text))) < len(list(_whole(phrase, output)))
+        and (score := likeness(phrase)) >= _LEAST_LIKENESS
+    ]
+    return [phrase for _, phrase in sorted(scored, key=lambda entry: -entry[0])[:1]]
+
+
+def _hints(translation: str, term: str) -> list[str]:
+    """A model that knows only sentences makes "A dog." of "dog", so the last word counts too."""
+    words = [word for word in _WORD.finditer(translation) if word[0].isalnum()]
+    if not words:
+        return []
+    count = len(_WORD.findall(term))
+    starts = {words[0].start(), words[-min(count, len(words))].start()}
+    if not _SPACED_LETTER.match(words[-1][0]):
+        starts = {words[0].start()}
+    return [_lower(translation[start : words[-1].end()]) for start in sorted(starts)]
+
+
+def _phrases(output: str, most_words: int) -> Iterator[str]:
+    """Each run of words, shortest first at each place. None holds a span or punctuation."""
+    words = list(_WORD.finditer(output))
+    for index, first in enumerate(words):
+        for last in words[index : index + most_words + 1] if first[0].isalnum() else ():
+            if last[0].isalnum():
+                yield output[first.start() : last.end()]
+            elif last[0] not in "-'’":
+                break
+
+
+def _likeness(phrase: str, hints: list[str]) -> float:
+    """From 0 to 1. The best hint counts a little more than the next."""
+    phrase, best = _lower(phrase), 0.0
+    for rank, hint in enumerate(hints):
+        if len(phrase) <= len(hint) + _LONGEST_ENDING:
+            matcher = difflib.SequenceMatcher(None, hint, phrase, autojunk=False)
+            if matcher.quick_ratio() >= _LEAST_LIKENESS:
+                best = max(best, matcher.ratio() - 0.001 * rank)
+    return best

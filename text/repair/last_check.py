@@ -1,0 +1,62 @@
+"""The last check of a finished sentence, whichever way it was translated.
+
+It compares two texts and knows nothing of the model. In both, each protected span is a stand-in.
+"""
+
+import re
+from collections import Counter
+
+import regex
+
+from ct2serve.text.passage import STAND_IN
+from ct2serve.text.repair import checks, numbers, punctuation
+from ct2serve.text.scripts import LETTER
+
+_STAND_IN = re.compile(STAND_IN)
+_INNER_COLON = re.compile(r"[^\W\d]: ")
+_LABEL_END = regex.compile(r"(?<=[^.])(?:\.\.\.|…|:)$")
+_ANY_END = regex.compile(r"[\s.!…:。：]*$", regex.REVERSE)
+
+
+def faults(source: str, output: str, language: str) -> list[str]:
+    """The warning codes that `output`, a text in `language`, earns. The worst comes first."""
+    if output == source:
+        return []
+    found = []
+    if _lost_words(source, output):
+        found.append(checks.SHORT)
+    elif checks.is_long(source, output):
+        found.append(checks.LONG)
+    if numbers.missing(source, output, language):
+        found.append(checks.NUMBER)
+    if numbers.changes_a_unit(source, output):
+        found.append(checks.UNIT)
+    if punctuation.unaccounted(source, output):
+        found.append(checks.PUNCTUATION)
+    return found
+
+
+def is_usable(source: str, output: str) -> bool:
+    """Words in give words out, and each span is there once. Nothing else may be returned."""
+    if not LETTER.search(output) and LETTER.search(source):
+        return False
+    spans = _STAND_IN.findall(source)
+    return not spans or Counter(spans) == Counter(_STAND_IN.findall(output))
+
+
+def _lost_words(source: str, output: str) -> bool:
+    if not is_usable(source, output) or checks.is_short(source, output):
+        return True
+    # Models take what stands before the colon of "error: cannot open X1" for a prompt.
+    is_message = _STAND_IN.search(source) and _INNER_COLON.search(source)
+    return bool(is_message) and ":" not in output and "：" not in output
+
+
+def mend(source: str, output: str) -> str:
+    """Correct the punctuation that can be corrected without asking the model again."""
+    output = punctuation.mend(source, output)
+    if source.endswith(("...", "…", ":")) and (wanted := _LABEL_END.search(source)):
+        endings = (":", "：") if wanted[0] == ":" else ("...", "…")
+        if not output.endswith(endings):
+            output = _ANY_END.sub("", output, count=1) + wanted[0]
+    return output
