@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
-from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.language import Language
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package
@@ -50,22 +50,22 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
             if "coreProperties" in binding.get("w:xpath") and name in binding.get("w:xpath"):
                 shown_properties.add(f"dc:{name}")
 
-    def parts(editor: Editor) -> Iterator[Part]:
+    def parts(editor: Editor) -> Iterator[XmlPart]:
         def text_rules(count_paragraphs: bool) -> Rules:
             starts = {"w:dataBinding": note_property}
             return _text_rules(editor, Rules(starts=starts), has_styles, count_paragraphs)
 
         ooxml.report_embedded(package, main, editor, "the document")
-        yield Part(main, "the document", text_rules(count_paragraphs=True))
+        yield XmlPart(main, "the document", text_rules(count_paragraphs=True))
         for _, kind, name in others:
             if kind == "styles":
-                yield Part(name, "the styles", _style_rules(editor), declares_language=True)
+                yield XmlPart(name, "the styles", _style_rules(editor), declares_language=True)
             else:
-                yield Part(name, _LOCATIONS[kind], text_rules(count_paragraphs=False))
+                yield XmlPart(name, _LOCATIONS[kind], text_rules(count_paragraphs=False))
         shown = Rules(dict.fromkeys(shown_properties, editor.element))
         yield from ooxml.properties_part(package, editor, shown)
 
-    return read_parts(package, options, parts)
+    return read_package(package, options, parts)
 
 
 def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs: bool) -> Rules:

@@ -22,7 +22,7 @@ LAYOUT = re.compile(r"((?:[\t\r\n]|_x00[01][0-9A-Fa-f]_| {3,})+)")
 _MOST_WARNINGS = 100
 
 
-class Part(NamedTuple):
+class XmlPart(NamedTuple):
     """A part of the package that may hold text."""
 
     name: str
@@ -79,8 +79,8 @@ class Editor:
             self.warnings.setdefault(Notice("left_untranslated", message), self.location)
 
 
-def read_parts(
-    package: Package, options: FileOptions, parts: Callable[[Editor], Iterable[Part]]
+def read_package(
+    package: Package, options: FileOptions, parts: Callable[[Editor], Iterable[XmlPart]]
 ) -> Document:
     """The document whose text `parts` finds. It is called once for each pass."""
     locations: dict[tuple[str, Format], str] = {}  # a text that is repeated is one unit
@@ -113,7 +113,8 @@ def read_parts(
         package.write(output, rewrites)
 
     units = [Unit(*key, location) for key, location in locations.items()]
-    return Document(units, write, TEXT_OPTIONS)
+    warnings = [(location, notice) for notice, location in reader.warnings.items()]
+    return Document(units, write, TEXT_OPTIONS, warnings)
 
 
 def too_much_text(options: FileOptions) -> Exception:
@@ -123,5 +124,5 @@ def too_much_text(options: FileOptions) -> Exception:
     )
 
 
-def _rewrite(part: Part, source: IO[bytes], target: IO[bytes]) -> None:
+def _rewrite(part: XmlPart, source: IO[bytes], target: IO[bytes]) -> None:
     Stream(part.name, part.rules, target).run(source)

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.document import Document, FileOptions
-from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.items import Atom, Group, Item, Kind, element, merged, text_of
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package, damaged, encrypted, resolve
@@ -44,13 +44,15 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
     if chapters.keys() & _listed(package, _ENCRYPTION, "enc:CipherReference", "URI"):
         raise encrypted()
 
-    def parts(editor: Editor) -> Iterator[Part]:
+    def parts(editor: Editor) -> Iterator[XmlPart]:
         for name in descriptions:
-            yield Part(name, "the book's title and description", _description_rules(editor), True)
+            yield XmlPart(
+                name, "the book's title and description", _description_rules(editor), True
+            )
         for name in chapters:
-            yield Part(name, package.file_name(name), _chapter_rules(editor), True)
+            yield XmlPart(name, package.file_name(name), _chapter_rules(editor), True)
 
-    return read_parts(package, options, parts)
+    return read_package(package, options, parts)
 
 
 def _listed(package: Package, part: str, element_name: str, attribute: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from ct2serve.formats.document import Document, FileOptions
-from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.language import Language
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.odf_paragraph import TextStyles, read_paragraph, spell_spaces
@@ -42,20 +42,20 @@ def _read(package: Package, options: FileOptions, kind: str, style_family: str) 
         raise package.mislabelled()
     _check_manifest(package)
 
-    def parts(editor: Editor) -> Iterator[Part]:
+    def parts(editor: Editor) -> Iterator[XmlPart]:
         def rules(count_paragraphs: bool = False) -> Rules:
             return _text_rules(editor, count_paragraphs) | _language_rules(editor, style_family)
 
-        yield Part("content.xml", "the document", rules(count_paragraphs=kind == "text"))
+        yield XmlPart("content.xml", "the document", rules(count_paragraphs=kind == "text"))
         for name in package.names:
             if name == "styles.xml":
-                yield Part(name, "a header, footer or master page", rules(), True)
+                yield XmlPart(name, "a header, footer or master page", rules(), True)
             elif name == "meta.xml":
-                yield Part(name, "the document's properties", rules(), True)
+                yield XmlPart(name, "the document's properties", rules(), True)
             elif posixpath.basename(name) == "content.xml" != name:
-                yield Part(name, "a chart or other object", rules())
+                yield XmlPart(name, "a chart or other object", rules())
 
-    return read_parts(package, options, parts)
+    return read_package(package, options, parts)
 
 
 def _check_manifest(package: Package) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats.office.editor import Editor, Part
+from ct2serve.formats.office.editor import Editor, XmlPart
 from ct2serve.formats.office.items import Atom, Item, Kind
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package, resolve, too_large
@@ -85,7 +85,7 @@ def report_embedded(package: Package, part: str, editor: Editor, location: str) 
             editor.left_untranslated(f"The embedded file {name} was not translated.")
 
 
-def properties_part(package: Package, editor: Editor, rules: Rules) -> Iterator[Part]:
+def properties_part(package: Package, editor: Editor, rules: Rules) -> Iterator[XmlPart]:
     """The part with the document's title and language. A language that it declares is changed."""
     for relation in relations(package, ""):
         if relation.kind == "core-properties":
@@ -93,7 +93,7 @@ def properties_part(package: Package, editor: Editor, rules: Rules) -> Iterator[
             scan(package, relation.part, Rules(starts={"dc:language": declared.append}))
             rules = Rules({"dc:language": editor.declare_language}) | rules
             needed = bool(declared) or "cp:coreProperties" in rules.blocks
-            yield Part(relation.part, "the document's properties", rules, needed)
+            yield XmlPart(relation.part, "the document's properties", rules, needed)
             return
 
 

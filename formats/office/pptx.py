@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
-from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package
 from ct2serve.formats.office.xmlstream import Rules, scan
@@ -23,21 +23,21 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
     main = ooxml.main_part(package, "p:presentation")
     slides = _slides(package, main)
 
-    def parts(editor: Editor) -> Iterator[Part]:
+    def parts(editor: Editor) -> Iterator[XmlPart]:
         rules = ooxml.drawing_rules(editor) | Rules({"p:text": editor.element})
         seen = {main, *slides}
         for number, slide in enumerate(slides, 1):
             location = f"slide {number}"
             ooxml.report_embedded(package, slide, editor, location)
-            yield Part(slide, location, rules)
+            yield XmlPart(slide, location, rules)
             for _, kind, name in ooxml.related(package, slide, _OF_A_SLIDE, seen):
-                yield Part(name, _OF_A_SLIDE[kind].format(location), rules)
+                yield XmlPart(name, _OF_A_SLIDE[kind].format(location), rules)
         for relation in ooxml.related(package, main, (*_TEMPLATES, *ooxml.DRAWINGS), seen):
-            yield Part(relation.part, "a slide master or layout", _without_prompts(rules))
-        yield Part(main, "the presentation", _language_rules(editor), declares_language=True)
+            yield XmlPart(relation.part, "a slide master or layout", _without_prompts(rules))
+        yield XmlPart(main, "the presentation", _language_rules(editor), declares_language=True)
         yield from ooxml.properties_part(package, editor, Rules())
 
-    return read_parts(package, options, parts)
+    return read_package(package, options, parts)
 
 
 def _slides(package: Package, main: str) -> list[str]:

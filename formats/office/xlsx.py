@@ -12,7 +12,7 @@ from typing import BinaryIO
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
-from ct2serve.formats.office.editor import Editor, Part, read_parts
+from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.items import Atom, Group, Item, Kind
 from ct2serve.formats.office.nodes import Content, Node
 from ct2serve.formats.office.package import Package
@@ -35,12 +35,12 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
     package = Package(file, ".xlsx", options)
     workbook = survey(package, options)
 
-    def parts(editor: Editor) -> Iterator[Part]:
+    def parts(editor: Editor) -> Iterator[XmlPart]:
         cells = _Cells(workbook, editor)
         if workbook.shared_strings:
-            yield Part(workbook.shared_strings, "a cell", cells.shared_string_rules())
+            yield XmlPart(workbook.shared_strings, "a cell", cells.shared_string_rules())
         for name, location in workbook.parts.items():
-            yield Part(name, location, cells.rules(location))
+            yield XmlPart(name, location, cells.rules(location))
 
         def declare_language(properties: Node) -> None:
             editor.declare_language(properties.ensure("dc:language", before=()))
@@ -48,7 +48,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         rules = Rules({"cp:coreProperties": declare_language})
         yield from ooxml.properties_part(package, editor, rules)
 
-    return read_parts(package, options, parts)
+    return read_package(package, options, parts)
 
 
 class _Cells:
