@@ -1,4 +1,4 @@
-"""A recipe put to work: text to the exact tokens that a model expects, and back."""
+"""Applying a token recipe: from text to the exact tokens that a model expects, and back."""
 
 import functools
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from ct2serve.bundle.weights import read_header
 
 @dataclass(frozen=True)
 class Codec:
-    """The way in and out of one model, for one language pair."""
+    """Turns text into one model's input tokens, and its output into text, for one language pair."""
 
     source: str
     target: str
@@ -33,7 +33,8 @@ class Codec:
     @property
     def overhead(self) -> int:
         """Positions that every input spends on tokens other than its own pieces."""
-        return len(self.before) + len(self.after) + self.special.runtime_adds_end
+        added = self.special.runtime_adds_start + self.special.runtime_adds_end
+        return len(self.before) + len(self.after) + added
 
     def pieces(self, text: str) -> list[str]:
         return self.source_tokenizer.encode(text)
@@ -79,7 +80,7 @@ class Codecs:
         self._control = frozenset((*markers, *recipe.language_tokens.values()))
 
     def check(self, languages: Languages) -> None:
-        """CTranslate2 would read a token that it lacks as unknown, and translate nonsense."""
+        """Refuse a recipe with a token that the vocabulary lacks: it would be read as unknown."""
         recipe = self._recipe
         sources, targets = languages.sources, languages.targets
         for pair in [*((s, targets[0]) for s in sources), *((sources[0], t) for t in targets)]:

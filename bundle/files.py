@@ -44,6 +44,11 @@ def read_json(path: Path, what: str) -> dict[str, Any]:
     return data
 
 
+def read_optional_json(path: Path) -> dict[str, Any]:
+    """A model's file of settings, which has none if it does not exist."""
+    return read_json(path, "model file") if path.exists() else {}
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

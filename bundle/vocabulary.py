@@ -12,11 +12,14 @@ from ct2serve.bundle.weights import Header
 
 @dataclass(frozen=True)
 class SpecialTokens:
+    """A model's special tokens, and which of them CTranslate2 adds without being asked."""
+
     unknown: str
     start: str
     end: str
     runtime_adds_end: bool  # to the source
     runtime_starts_decoder: bool  # if not, a prefix's first token does, and is not returned
+    runtime_adds_start: bool = False  # to the source
 
 
 def read_vocabulary(folder: Path, side: str) -> list[str]:
@@ -34,7 +37,8 @@ def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
     if header.binary_version < 6:
         flags = {name for name, variable in header.variables.items() if variable.flag}
         starts = "user_decoder_start_tokens" not in flags
-        return SpecialTokens("<unk>", "<s>", "</s>", "with_source_eos" in flags, starts)
+        adds_start, adds_end = "with_source_bos" in flags, "with_source_eos" in flags
+        return SpecialTokens("<unk>", "<s>", "</s>", adds_end, starts, adds_start)
     config = _read_json(folder / "config.json")
     return SpecialTokens(
         config.get("unk_token", "<unk>"),
@@ -42,6 +46,7 @@ def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
         config.get("eos_token", "</s>"),
         bool(config.get("add_source_eos")),
         config.get("decoder_start_token", "<s>") is not None,
+        bool(config.get("add_source_bos")),
     )
 
 

@@ -1,44 +1,98 @@
 """Making the bundles that a config's `convert:` entries describe."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.mismatch import entry_mismatch
+from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters.staging import is_vacant
 from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.schema import Config, ModelConfig
 
+if TYPE_CHECKING:  # the converters are imported only when there is work for them
+    from ct2serve.converters.check import Check
+
+
+def _entries(config: Config) -> dict[str, ModelConfig]:
+    """The models with a `convert:` entry. Of several that share a path, only the first."""
+    by_path: dict[Path, tuple[str, ModelConfig]] = {}
+    for name, model in config.models.items():
+        if model.convert:
+            by_path.setdefault(model.path, (name, model))
+    return dict(by_path.values())
+
+
+def _mismatch(model: ModelConfig) -> str | None:
+    try:
+        stamp = read_stamp(model.path)
+    except (UserError, OSError):  # the gate reports a stamp that cannot be read
+        return None
+    return entry_mismatch(model.convert, stamp, model.path) if model.convert and stamp else None
+
 
 def wanted(config: Config, force: bool = False) -> dict[str, ModelConfig]:
-    """The models to convert, one for each path."""
-    by_path = {
-        model.path: (name, model)
-        for name, model in reversed(config.models.items())
-        if model.convert and (force or is_vacant(model.path))
+    """The models whose bundle is missing, or no longer matches its entry."""
+    return {
+        name: model
+        for name, model in _entries(config).items()
+        if force or is_vacant(model.path) or _mismatch(model)
     }
-    return dict(reversed(by_path.values()))
 
 
-def convert_all(models: dict[str, ModelConfig], force: bool = False) -> list[str]:
-    """One that fails does not stop the others. Returns the names of those that failed."""
+def convert_all(
+    models: dict[str, ModelConfig], force: bool = False, check: "Check | None" = None
+) -> list[str]:
+    """Convert each model, going on after a failure. Returns the names of those that failed."""
     from ct2serve.converters.convert import convert
 
     failed = []
     for name, model in models.items():
         assert model.convert
-        print(f"Converting model {name!r} into {model.path}.", file=sys.stderr)
+        mismatch = _mismatch(model)
+        print(
+            f"Converting model {name!r} into {model.path}. {mismatch or ''}".strip(),
+            file=sys.stderr,
+        )
         try:
-            convert(model.convert, model.path, force)
+            convert(model.convert, model.path, force or bool(mismatch), check)
         except (UserError, OSError) as error:
             print(f"ct2serve: Model {name!r} was not converted. {error}", file=sys.stderr)
             failed.append(name)
     return failed
 
 
-def convert_config(path: Path, force: bool) -> int:
-    models = wanted(load_config(path), force)
+def _check_all(models: dict[str, ModelConfig], check: "Check") -> list[str]:
+    """Check bundles that exist. Returns the names of those that failed."""
+    from ct2serve.converters.check import check_existing
+
+    failed = []
+    for name, model in models.items():
+        assert model.convert
+        print(f"Checking model {name!r}. With --force it is also compared with the original.")
+        try:
+            check_existing(model.convert, model.path, check)
+        except (UserError, OSError) as error:
+            print(f"ct2serve: Model {name!r} failed the check. {error}", file=sys.stderr)
+            failed.append(name)
+    return failed
+
+
+def convert_config(path: Path, force: bool, check: "Check | None" = None) -> int:
+    """`ct2serve convert --config`. A check also covers the bundles that need no conversion."""
+    config = load_config(path)
+    entries, models = _entries(config), wanted(config, force)
     if not models:
         print(f"Every bundle that {path} describes exists already.", file=sys.stderr)
-    if failed := convert_all(models, force):
-        raise UserError(f"These models were not converted: {', '.join(failed)}.")
+    check = check and replace(check, pair_is_optional=len(entries) > 1)
+    faults = []
+    if failed := convert_all(models, force, check):
+        faults.append(f"These models were not converted: {', '.join(failed)}.")
+    existing = {name: model for name, model in entries.items() if name not in models}
+    if check and (failed := _check_all(existing, check)):
+        faults.append(f"These models failed the check: {', '.join(failed)}.")
+    if faults:
+        raise UserError(" ".join(faults))
     return 0

@@ -15,7 +15,9 @@ _OPTIONS = {name: field for name, field in ConvertOptions.model_fields.items() i
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s SOURCE --output DIR [options]\n       %(prog)s --config F [--force]"
+    parser.usage = (
+        "%(prog)s SOURCE --output DIR [options]\n       %(prog)s --config F [--force] [--check]"
+    )
     parser.epilog = "The flags of ct2-fairseq-converter work in their own spelling too."
     parser.add_argument(
         "source",
@@ -29,7 +31,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output_dir", "--output-dir", dest="output", type=Path, help=argparse.SUPPRESS
     )
     parser.add_argument(
-        "--config", type=Path, metavar="F", help="make every missing bundle that F describes"
+        "--config",
+        type=Path,
+        metavar="F",
+        help="make every bundle of F that is missing, or whose entry has changed",
     )
     parser.add_argument(
         "--force", action="store_true", help="replace a bundle, once the new one has translated"
@@ -39,7 +44,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const="",
         metavar="FILE",
-        help="compare the bundle with the original framework, on FILE's lines or on samples",
+        help="judge the bundle's output and compare it with the original framework's, "
+        "on FILE's lines or on samples",
     )
     parser.add_argument(
         "--check-pair", metavar="L:L", help="the languages for --check, such as en:de"
@@ -73,32 +79,32 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("Give the model once: as SOURCE or as --model_path.")
     source = arguments.source or arguments.model_path
     check_file = arguments.check
-    if not source and check_file:  # `--check SOURCE`
+    if not source and check_file and not arguments.config:  # `--check SOURCE`
         source, check_file = check_file, ""
-    checking = check_file is not None or arguments.check_pair
+    from ct2serve.converters.check import Check
+    from ct2serve.converters.convert import convert
+
+    check = None
+    if check_file is not None or arguments.check_pair:
+        check = Check.from_flags(Path(check_file) if check_file else None, arguments.check_pair)
     if arguments.config:
-        if source or arguments.output or given or checking:
+        if source or arguments.output or given:
             raise UserError(
-                "--config takes only --force. The other options go in the file's `convert:` "
-                "entries."
+                "--config takes only --force, --check and --check-pair. The other options go in "
+                "the file's `convert:` entries."
             )
         from ct2serve.cli.bundles import convert_config
 
-        return convert_config(arguments.config, arguments.force)
+        return convert_config(arguments.config, arguments.force, check)
     if not source or not arguments.output:
         raise UserError(
             "Say what to convert and where to: `ct2serve convert SOURCE --output DIR`, "
             "or `ct2serve convert --config models.yaml`."
         )
-    from ct2serve.converters.check import Check
-    from ct2serve.converters.convert import convert
-
     try:
         options = ConvertOptions.model_validate({"from": source, **given})
     except ValidationError as error:
         fault = error.errors()[0]
         raise UserError(f"{flag(str(fault['loc'][0]))}: {fault['msg']}.") from None
-    file = Path(check_file) if check_file else None
-    check = Check.from_flags(file, arguments.check_pair) if checking else None
     convert(options, arguments.output, arguments.force, check)
     return 0

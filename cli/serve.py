@@ -1,4 +1,4 @@
-"""`ct2serve serve`: make the missing bundles, then run the server."""
+"""`ct2serve serve`: make the bundles that are missing or out of date, then run the server."""
 
 import argparse
 import signal
@@ -26,11 +26,8 @@ def port(text: str) -> int:
 
 def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config)
-    if missing := bundles.wanted(config):
-        from ct2serve.converters.toolchain import has_convert_extra
-
-        if has_convert_extra():
-            bundles.convert_all(missing)  # the gate refuses those that failed
+    if models := bundles.wanted(config):
+        bundles.convert_all(models)  # the gate refuses those that failed
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until it means a reload
 
     from ct2serve.server.process import serve

@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     prepare.add_argument(
         "--opennmt", action="store_true", help="also OpenNMT-py, which only `convert --check` needs"
     )
+    prepare.add_argument(
+        "--eole", action="store_true", help="also Eole, which only `convert --check` needs"
+    )
     prepare.set_defaults(action=_prepare)
     actions.add_parser("show", help="list what is cached").set_defaults(action=_show)
     clean = actions.add_parser("clean", help="delete the toolchains; they are fetched when needed")
@@ -42,6 +45,8 @@ def _prepare(arguments: argparse.Namespace) -> None:
     print(f"fairseq: {toolchain.prepare_fairseq()}")
     if arguments.opennmt:
         print(f"OpenNMT-py: {toolchain.prepare_opennmt()}")
+    if arguments.eole:
+        print(f"Eole: {toolchain.prepare_eole()}")
     for version in versions:
         print(f"CTranslate2 {version}: {toolchain.prepare_runtime(version).folder or 'installed'}")
 
@@ -50,7 +55,7 @@ def _show(_: argparse.Namespace) -> None:
     print(f"Cache: {toolchain.cache_folder()}  (set CT2SERVE_CACHE to move it)")
     for folder, size in toolchain.cached().items():
         print(f"{size / 1e6:8.0f} MB  {folder.name}")
-    if toolchain.has_convert_extra():
+    if hub.has_client():
         print(f"Downloads: {hub.cache_folder()}  (set HF_HOME to move them)")
         for model, size in hub.cached().items():
             print(f"{size / 1e6:8.0f} MB  {model}")
@@ -58,7 +63,6 @@ def _show(_: argparse.Namespace) -> None:
 
 def _clean(arguments: argparse.Namespace) -> None:
     if arguments.model:  # only by name: other programs share the hub's cache
-        toolchain.require_convert_extra()
         print(
             f"Freed {sum(map(hub.forget, arguments.model)) / 1e6:.0f} MB in {hub.cache_folder()}."
         )

@@ -1,18 +1,25 @@
-"""`--check`: the same sentences through the original framework and through the new bundle."""
+"""`--check`: judge a bundle's translations, and compare them with the original framework's."""
 
+import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.bundle.stamp import Stamp
-from ct2serve.converters import languages, trial
-from ct2serve.converters.job import Job, Original, Sample
+from ct2serve.bundle.origin import ConvertOptions, flag
+from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
+from ct2serve.bundle.vocabulary import read_vocabulary
+from ct2serve.converters import languages, output_faults, trial
+from ct2serve.converters.job import Job, Original, OriginalInput
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.samples import SAMPLES
+from ct2serve.converters.samples import samples_in, word_strings
+from ct2serve.converters.toolchain import installed_version
+from ct2serve.converters.trial import CheckFailed
+
+__all__ = ["Check", "CheckFailed", "check_bundle", "check_existing"]
 
 _MOST_SENTENCES = 1000
 _LONGEST_OUTPUT = 128
@@ -22,14 +29,19 @@ _LEAST_SAME_INPUT = 0.9
 # Rounded weights change a word here and there, so whole sentences are no measure for them.
 _LEAST_CHRF = {"float32": 90.0}
 _LEAST_CHRF_ROUNDED = 50.0
+_WORD_STRINGS = 12
 _SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Check:
-    sentences: tuple[str, ...] = ()  # none: the built-in ones
+    """What to check a bundle with: sentences, and one of its language pairs."""
+
+    sentences: tuple[str, ...] = ()  # if there are none, the built-in ones are used
     source: str | None = None
     target: str | None = None
+    # For a check of several models: one that lacks the pair gets the built-in sentences instead.
+    pair_is_optional: bool = False
 
     @classmethod
     def from_flags(cls, file: Path | None, pair: str | None) -> Self:
@@ -44,99 +56,175 @@ class Check:
             raise UserError(f"--check-pair {pair}: expected SOURCE:TARGET, such as en:de.")
         return cls(tuple(sentences[:_MOST_SENTENCES]), source or None, target or None)
 
+    def for_languages(self, offered: Sequence[Languages]) -> "Check":
+        """This check with one of the model's pairs, spelled as the model spells it."""
+        pairs = trial.all_pairs(offered)
+        for index, typed in enumerate((self.source, self.target)):
+            if typed:
+                codes = {pair[index]: pair[index] for pair in pairs}
+                try:
+                    chosen = languages.pick(typed, codes, "")
+                except UserError:
+                    if self.pair_is_optional:
+                        return Check().for_languages(offered)
+                    raise UserError(
+                        f"--check-pair: {typed} is not one of {languages.some(codes)}."
+                    ) from None
+                pairs = [pair for pair in pairs if pair[index] in chosen]
+        source, target = trial.readable_pair(pairs)
+        return replace(self, source=source, target=target)
 
-def check_bundle(job: Job, stamp: Stamp, original: Original | None, check: Check) -> None:
-    """Print the agreement. Raise if it shows a bundle that is not the model."""
-    recipe = stamp.parsed_recipe()
-    codec = Codecs(job.bundle, recipe).for_pair(*_pair(stamp, check))
-    sentences = check.sentences or SAMPLES.get(languages.usual_codes([codec.source])[codec.source])
-    if not sentences:
-        raise UserError(
-            f"There are sample sentences only in {', '.join(SAMPLES)}. "
-            f"Pass --check a file in {codec.source}, with one sentence on each line."
+
+def check_bundle(
+    job: Job,
+    stamp: Stamp,
+    original: Original | None,
+    check: Check,
+    ours_alone: Sequence[str] = (),
+) -> None:
+    """Print what the check finds. Raise `CheckFailed` if the bundle does not translate properly.
+
+    `ours_alone` names the recipe flags that the original framework does not obey. With any, a
+    difference from the original is shown but is no failure.
+    """
+    check, recipe = check.for_languages(stamp.languages), stamp.parsed_recipe()
+    codec = Codecs(job.bundle, recipe).for_pair(check.source, check.target)
+    real = check.sentences or samples_in(codec.source)
+    candidates = real or [
+        codec.source_tokenizer.decode(pieces)
+        for pieces in word_strings(read_vocabulary(job.bundle, "source"), _WORD_STRINGS)
+    ]
+    texts, sentences = _fitting(candidates, codec, stamp.max_source_tokens - codec.overhead)
+    if not real:
+        _report(
+            "sentences",
+            f"none are built in for {codec.source}, so these are words of the vocabulary, and "
+            "the output is not judged. For a full check, pass --check FILE.",
         )
-    room = stamp.max_source_tokens - codec.overhead
-    encoded = [(text, codec.pieces(text)) for text in sentences]
-    kept = [(text, pieces) for text, pieces in encoded if 0 < len(pieces) <= room]
-    if not kept:
-        raise UserError(f"No sentence for --check fits the model's {room} tokens.")
-    skipped = f" ({len(encoded) - len(kept)} more do not fit the model)" * (
-        len(kept) < len(encoded)
-    )
-    print(f"Check: {len(kept)} sentences, {codec.source} to {codec.target}{skipped}")
-    _check_unknown(codec, [piece for _, pieces in kept for piece in pieces])
+    _check_unknown(codec, [piece for pieces in sentences for piece in pieces])
 
     limit = min(_LONGEST_OUTPUT, stamp.max_target_tokens - _SPARE)
-    inputs = [codec.frame(pieces) for _, pieces in kept]
     with step("Translating with the bundle"):
-        outputs = trial.translate(job, codec, inputs, limit + _SPARE)
+        (outputs,) = trial.translate(job, job.bundle, [codec], sentences, limit + _SPARE)
     # The frameworks disagree on how to spell an unknown token, so both sides leave it out.
     unknown, decode = codec.special.unknown, codec.target_tokenizer.decode
-    ours = [_tidy(decode([t for t in tokens[:limit] if t != unknown])) for tokens in outputs]
-    texts = [text for text, _ in kept]
-    if not original:
-        print("  not compared: the original framework does not run here. Judge these yourself:")
+    ours = [_tidy(decode([t for t in row.tokens[:limit] if t != unknown])) for row in outputs]
+    fault = _judge(texts, ours, codec.target) if real else None
+    if fault or not original:
         for text, translation in list(zip(texts, ours, strict=True))[:_SHOWN]:
-            print(f"    {text!r} -> {translation!r}")
-        return
-    replaced = str.maketrans(recipe.source_tokenizer.replace)
-    with step("Translating with the original framework"):
-        theirs = original(Sample([text.translate(replaced) for text in texts], codec, limit))
+            print(f"    {text!r} -> {translation!r:.200}")
 
-    end = [codec.special.end] * codec.special.runtime_adds_end
-    sent = [
-        [*(t if t in codec.source_vocabulary else unknown for t in row), *end] for row in inputs
-    ]
-    expected = [_tidy(answer["text"]) for answer in theirs]
-    same_input = _compare("same input tokens", texts, sent, [a["tokens"] for a in theirs])
-    _compare("same translation", texts, ours, expected)
-    score = _chrf(ours, expected)
-    print(f"  {'chrF to original:':<20}{score:.1f} ({stamp.quantization}, greedy)")
-    if same_input < _LEAST_SAME_INPUT:
-        raise UserError(
-            "The bundle does not tokenise as the original does, so it was not kept. "
-            "Check that the tokenizer files belong to this model."
-        )
-    if score < _LEAST_CHRF.get(stamp.quantization, _LEAST_CHRF_ROUNDED):
-        advice = " Try --quantization float32." * (stamp.quantization != "float32")
-        raise UserError(
-            f"The bundle does not translate as the original does, so it was not kept.{advice}"
-        )
+    difference = None
+    if original:
+        replaced = str.maketrans(recipe.source_tokenizer.replace)
+        asked = OriginalInput([text.translate(replaced) for text in texts], recipe, codec, limit)
+        least = _LEAST_CHRF.get(stamp.quantization, _LEAST_CHRF_ROUNDED) if real else 0.0
+        difference = _compare(original, asked, sentences, ours, stamp.quantization, least)
+        if difference and ours_alone:
+            flags = ", ".join(map(flag, ours_alone))
+            _report("differences", f"accepted, since the original does not obey {flags}")
+            difference = None
+    else:
+        _report("not compared", "no original framework was run, so read those translations")
+    if failure := fault or difference:
+        raise CheckFailed(failure)
 
 
-def _pair(stamp: Stamp, check: Check) -> tuple[str, str]:
-    pairs = [pair for group in stamp.languages for pair in group.pairs()]
-    for index, typed in enumerate((check.source, check.target)):
-        if typed:
-            offered = {pair[index]: pair[index] for pair in pairs}
-            try:
-                chosen = languages.pick(typed, offered, "")
-            except UserError:
-                raise UserError(
-                    f"--check-pair: {typed} is not one of {languages.some(offered)}."
-                ) from None
-            pairs = [pair for pair in pairs if pair[index] in chosen]
-    return trial.readable_pair(pairs)
+def check_existing(options: ConvertOptions, bundle: Path, check: Check) -> None:
+    """Judge the output of a bundle that was made earlier. Its source is not needed."""
+    if not (stamp := read_stamp(bundle)):
+        raise UserError(f"{bundle} is no bundle: it has no stamp. Convert it with --force.")
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Job(options, installed_version(), bundle, Path(scratch), bundle)
+        check_bundle(job, stamp, None, check)
+
+
+def _report(what: str, finding: str) -> None:
+    print(f"  {what + ':':<20}{finding}")
+
+
+def _fitting(texts: Sequence[str], codec: Codec, room: int) -> tuple[list[str], list[list[str]]]:
+    """The sentences that the model has room for, and their pieces."""
+    kept = [(text, pieces) for text in texts if 0 < len(pieces := codec.pieces(text)) <= room]
+    if not kept:
+        raise UserError(f"No sentence for --check fits the model's {room} tokens.")
+    left_out = len(texts) - len(kept)
+    note = f" ({left_out} more do not fit the model)" if left_out else ""
+    print(f"Check: {len(kept)} sentences, {codec.source} to {codec.target}{note}")
+    return [text for text, _ in kept], [pieces for _, pieces in kept]
 
 
 def _check_unknown(codec: Codec, pieces: Sequence[str]) -> None:
     unknown = codec.unknown(pieces)
     share = len(unknown) / len(pieces)
     examples = f", such as {' '.join(list(dict.fromkeys(unknown))[:8])}" if unknown else ""
-    print(f"  {'unknown pieces:':<20}{len(unknown)} of {len(pieces)} ({share:.1%}){examples}")
+    _report("unknown pieces", f"{len(unknown)} of {len(pieces)} ({share:.1%}){examples}")
     if share > _MOST_UNKNOWN:
-        raise UserError(
-            f"The model does not know {share:.0%} of the pieces that its tokenizer makes, so the "
-            f"bundle was not kept. Check the tokenizer, and that the sentences are {codec.source}."
+        raise CheckFailed(
+            f"The model does not know {share:.0%} of the pieces that its tokenizer makes. "
+            f"Check the tokenizer, and that the sentences are {codec.source}."
         )
 
 
+def _judge(texts: Sequence[str], outputs: Sequence[str], target: str) -> str | None:
+    """Why the output is no translation into `target`, if it is none."""
+    advice = "--source-prefix, --source-suffix and --target-prefix"
+    fault = output_faults.common_fault(texts, outputs)
+    _report("output", fault or "not empty, not looping")
+    if fault:
+        return (
+            f"{fault}. The model probably expects other tokens around a sentence; "
+            f"{advice} set them."
+        )
+    found = output_faults.language_of(outputs, target)
+    _report("output language", found or f"not judged: too little text, or no detector for {target}")
+    if found not in (None, target):
+        return (
+            f"The translations are in {found}, and {target} was asked for. Check --target-lang, "
+            f"and the tokens that name the language: {advice}, or --task-phrase for T5."
+        )
+    return None
+
+
 def _compare(
+    original: Original,
+    asked: OriginalInput,
+    sentences: Sequence[list[str]],
+    ours: list[str],
+    quantization: str,
+    least_chrf: float,
+) -> str | None:
+    """How the bundle differs from the original framework, if it differs by too much."""
+    with step("Translating with the original framework"):
+        theirs = original(asked)
+    codec, special = asked.codec, asked.codec.special
+    sent = [
+        [t if t in codec.source_vocabulary else special.unknown for t in codec.frame(pieces)]
+        + [special.end] * special.runtime_adds_end
+        for pieces in sentences
+    ]
+    expected = [_tidy(row["text"]) for row in theirs]
+    same_input = _share_equal("same input tokens", asked.texts, sent, [r["tokens"] for r in theirs])
+    _share_equal("same translation", asked.texts, ours, expected)
+    score = _chrf(ours, expected)
+    _report("chrF to original", f"{score:.1f} ({quantization}, greedy)")
+    if same_input < _LEAST_SAME_INPUT:
+        return (
+            "The bundle does not tokenise as the original does. "
+            "Check that the tokenizer files belong to this model."
+        )
+    if score < least_chrf:
+        advice = "" if quantization == "float32" else " Try --quantization float32."
+        return f"The bundle does not translate as the original does.{advice}"
+    return None
+
+
+def _share_equal(
     what: str, texts: Sequence[str], ours: Sequence[object], theirs: Sequence[object]
 ) -> float:
     different = [row for row in zip(texts, ours, theirs, strict=True) if row[1] != row[2]]
     same = len(texts) - len(different)
-    print(f"  {what + ':':<20}{same} of {len(texts)} ({same / len(texts):.0%})")
+    _report(what, f"{same} of {len(texts)} ({same / len(texts):.0%})")
     for text, found, expected in different[:_SHOWN]:
         print(f"    {text!r}\n      bundle:   {found!r}\n      original: {expected!r}")
     return same / len(texts)

@@ -1,5 +1,6 @@
-"""The fixed sequence of every conversion: convert, stamp, try, publish."""
+"""The fixed sequence of every conversion: plan, write the weights, stamp, try, publish."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -7,14 +8,15 @@ from packaging.version import Version
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.origin import ConvertOptions, flag
+from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, FileRecord, Source, Stamp
 from ct2serve.bundle.weights import read_header
-from ct2serve.converters import sources, staging, toolchain
+from ct2serve.converters import layouts, sources, staging, toolchain
 from ct2serve.converters.check import Check, check_bundle
-from ct2serve.converters.job import Converted, Job
-from ct2serve.converters.progress import say
-from ct2serve.converters.trial import try_bundle
+from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, Written
+from ct2serve.converters.progress import chose, say
+from ct2serve.converters.trial import CheckFailed, try_bundle
 
 
 def convert(
@@ -33,12 +35,21 @@ def convert(
 
     with staging.scratch_beside(output) as scratch:
         job = Job(options, version, sources.locate(options, scratch), scratch, scratch / "bundle")
-        converted = sources.convert_source(job)
-        stamp = _stamp(job, converted)
+        job = replace(job, sentences=check.sentences if check else ())
+        plan = sources.plan_conversion(job)
+        layout = _layout_with_flags(plan, options)
+        check = check and check.for_languages(plan.languages)
+
+        written = plan.write()
+        stamp = _stamp(job, plan, written, layout.recipe(job.store_tokenizers(*plan.tokenizers)))
         stamp.write(job.bundle)
-        try_bundle(job, stamp)
-        if check:
-            check_bundle(job, stamp, converted.original, check)
+        try:
+            try_bundle(job, stamp)
+            if check:
+                ours_alone = options.flags().keys() & RECIPE_FLAGS - plan.original_follows
+                check_bundle(job, stamp, plan.original, check, sorted(ours_alone))
+        except CheckFailed as failure:
+            raise CheckFailed(f"{failure} The bundle was not kept.") from None
         staging.publish(job.bundle, output, force)
     needs = (
         f"for CTranslate2 {stamp.converter_version} or later "
@@ -49,23 +60,35 @@ def convert(
     return stamp
 
 
-def _stamp(job: Job, converted: Converted) -> Stamp:
+def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> layouts.Layout:
+    layout = plan.layout.with_flags(options)
+    several_targets = len({target for group in plan.languages for target in group.targets}) > 1
+    if several_targets and plan.layout.names_target and not layout.names_target:
+        raise UserError(
+            "With these flags nothing tells the model which of its languages to write. Put "
+            f"{layouts.TARGET} in --source-prefix or --target-prefix, or pass one --target-lang."
+        )
+    chose("tokens", layout, "--source-prefix, --source-suffix, --target-prefix")
+    return layout
+
+
+def _stamp(job: Job, plan: ConversionPlan, written: Written, recipe: Recipe) -> Stamp:
     header = read_header(job.bundle)
-    libraries = dict(converted.libraries)
+    libraries = dict(written.libraries)
     written_by = libraries.pop("ctranslate2", None)  # as the worker saw it, not as was asked
     return Stamp(
         format_version=FORMAT_VERSION,
-        converter=converted.converter,
+        converter=plan.converter,
         converter_version=written_by,
         required_cuda=written_by and required_cuda(Version(written_by)),
-        oldest_runtime=converted.oldest_runtime and str(converted.oldest_runtime),
+        oldest_runtime=plan.oldest_runtime and str(plan.oldest_runtime),
         binary_version=header.binary_version,
         spec_revision=header.revision,
-        quantization=converted.quantization or job.options.quantization,
-        float16_safe=converted.float16_safe,
+        quantization=job.options.quantization if plan.converter else header.quantization,
+        float16_safe=plan.float16_safe,
         source=Source(
             location=job.options.source,
-            sha256=sha256(converted.weights),
+            sha256=sha256(written.weights),
             revision=job.source.name if job.from_hub else None,
             flags=job.options.flags(),
         ),
@@ -74,8 +97,8 @@ def _stamp(job: Job, converted: Converted) -> Stamp:
             path.name: FileRecord(size=path.stat().st_size, sha256=sha256(path))
             for path in sorted(job.bundle.iterdir())
         },
-        languages=converted.languages,
-        max_source_tokens=header.positions("encoder") or converted.max_tokens,
-        max_target_tokens=header.positions("decoder") or converted.max_tokens,
-        recipe=converted.recipe.model_dump(mode="json", exclude_defaults=True),
+        languages=plan.languages,
+        max_source_tokens=header.positions("encoder") or plan.max_tokens,
+        max_target_tokens=header.positions("decoder") or plan.max_tokens,
+        recipe=recipe.model_dump(mode="json", exclude_defaults=True),
     )

@@ -15,6 +15,7 @@ SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 
 _ROW = re.compile(r"(.*) -?\d+( #fairseq:overwrite)?")
 _NAME = re.compile(r"dict\.(.+)\.txt", re.IGNORECASE)
+_LONE = re.compile(r"(?!.*lang).*dict.*\.txt", re.IGNORECASE)
 _BINARIZED = re.compile(r"[^.]+\.([^.-]+)-([^.-]+)\.[^.]+\.(?:idx|bin)")
 # Names that people give to the sides in place of languages.
 _ROLES = {"src": 0, "source": 0, "input": 0, "tgt": 1, "trg": 1, "target": 1, "output": 1}
@@ -22,6 +23,8 @@ _ROLES = {"src": 0, "source": 0, "input": 0, "tgt": 1, "trg": 1, "target": 1, "o
 
 @dataclass(frozen=True)
 class Dictionary:
+    """A fairseq dictionary's tokens, in the order of their ids."""
+
     path: Path
     tokens: tuple[str, ...]  # without the four specials
 
@@ -128,6 +131,14 @@ def find_sides(
         ("source", "target"), asked, names, paths, rows, strict=True
     ):
         language = given or name
+        lone = [p for p in _lone_dictionaries(folders) if p not in files.values()]
+        if not path and lone and (name or not files):
+            fitting = [p for p in lone if _size(p) == count] or lone
+            raise UserError(
+                f"There is no dict.LANG.txt for the {side} in {_listed(folders)}, but there is "
+                f"{', '.join(p.name for p in lone)}. If one dictionary serves both sides, pass "
+                f"--fixed-dictionary {fitting[0]}."
+            )
         if not files and not path:
             raise UserError(
                 f"No dictionary (dict.LANG.txt) is in {_listed(folders)}. "
@@ -162,7 +173,7 @@ def find_shared(
     """One side's dictionary for a multilingual model, whose task will append `added` to it."""
     path = getattr(options, f"{side}_dict") or options.fixed_dictionary
     path = path or named_dictionaries(folders).get(language.lower())
-    paths = [path] if path else [p for f in folders for p in sorted(f.iterdir()) if _is_lone(p)]
+    paths = [path] if path else _lone_dictionaries(folders)
     if not paths:
         raise UserError(
             f"Neither dict.{language}.txt nor a shared dictionary is in {_listed(folders)}. "
@@ -179,10 +190,17 @@ def find_shared(
     return next(iter(fitting.values()))
 
 
-def _is_lone(path: Path) -> bool:
-    """Such as dict.txt, dictionary.txt and model_dict.128k.txt."""
-    name = path.name.lower()
-    return "dict" in name and "lang" not in name and name.endswith(".txt") and name[0] != "."
+def _lone_dictionaries(folders: Sequence[Path]) -> list[Path]:
+    """Files that may serve all languages, such as dict.txt and model_dict.128k.txt."""
+    paths = (path for folder in folders for path in sorted(folder.glob("[!.]*")))
+    return [path for path in paths if _LONE.fullmatch(path.name)]
+
+
+def _size(path: Path) -> int | None:
+    try:
+        return read_dictionary(path).size
+    except UserError:
+        return None
 
 
 def _infer_pair(

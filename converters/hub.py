@@ -1,11 +1,12 @@
 """Fetching a model from Hugging Face, through the hub's own client and into its own cache."""
 
 import fnmatch
+import importlib.util
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.converters.disk import require_space, size_text
 from ct2serve.converters.progress import say
 
@@ -14,9 +15,12 @@ WEIGHTS = (
     "model.safetensors", "model-*-of-*.safetensors", "pytorch_model.bin",
     "pytorch_model-*-of-*.bin",
 )  # fmt: skip
+_OTHER_WEIGHTS = ("model.bin", "model.[0-9][0-9].safetensors")  # CTranslate2's and Eole's
+_CARD = ("README.md", "metadata.json")
 _DESCRIPTION = (
     "*config.json", "*vocab.json", "*.index.json", "tokenizer.json", "added_tokens.json",
-    "special_tokens_map.json", "*.model", "*.spm",
+    "special_tokens_map.json", "*.model", "*.spm", "*_vocabulary.json", "*_vocabulary.txt",
+    "vmap.txt", "*codes",
 )  # fmt: skip
 
 _ADVICE = {
@@ -25,6 +29,10 @@ _ADVICE = {
     404: "Check the spelling, and --revision if you gave one.",
     429: "The hub is limiting this address. Wait a few minutes, or set HF_TOKEN.",
 }
+
+
+def has_client() -> bool:
+    return importlib.util.find_spec("huggingface_hub") is not None
 
 
 def cache_folder() -> Path:
@@ -55,19 +63,54 @@ def forget(model_id: str) -> int:
 
 def download_description(model_id: str, revision: str | None) -> Path:
     """All but the weights, which is enough to refuse a model. The folder's name is the commit."""
+    if not has_client():
+        raise UserError(
+            f"{model_id} is not a path on this machine, and fetching it from Hugging Face needs "
+            f"the package huggingface-hub: {install_hint('convert')}."
+        )
     return _download(model_id, revision, _DESCRIPTION)
 
 
 def download_card(model_id: str, snapshot: Path) -> None:
-    if "README.md" in _listing(model_id, snapshot):
-        _download(model_id, snapshot.name, ["README.md"])
+    """The files in which a model names its languages."""
+    names = [n for n in _CARD if n in listing(model_id, snapshot) and not (snapshot / n).exists()]
+    try:
+        if names:
+            _download(model_id, snapshot.name, names)
+    except UserError:
+        if "README.md" in names:
+            raise
+        # A model that is in the cache must still convert offline.
+        say(f"Warning: {names[0]} could not be fetched, so fewer languages may be offered.")
+
+
+def _formats(names: Iterable[str]) -> list[list[str]]:
+    """The files of each format of the weights, the preferred one first."""
+    names = sorted(names)
+    own = [found for pattern in WEIGHTS if (found := fnmatch.filter(names, pattern))]
+    return (
+        own
+        or [found for pattern in _OTHER_WEIGHTS if (found := fnmatch.filter(names, pattern))][:1]
+    )
+
+
+def weights_among(names: Iterable[str]) -> list[str]:
+    """Which of a repository's files are the weights that would be fetched."""
+    return next(iter(_formats(names)), [])
+
+
+def download_size(sizes: Mapping[str, int]) -> int:
+    """The bytes that a conversion fetches from a repository with files of these sizes."""
+    names = [name for name in sizes if "/" not in name]
+    others = {name for pattern in _DESCRIPTION + _CARD for name in fnmatch.filter(names, pattern)}
+    return sum(sizes[name] for name in others.union(weights_among(names)))
 
 
 def download_weights(model_id: str, snapshot: Path) -> None:
-    sizes = _listing(model_id, snapshot)
-    formats = [names for pattern in WEIGHTS if (names := fnmatch.filter(sizes, pattern))]
-    missing = [[name for name in names if not (snapshot / name).exists()] for names in formats]
-    if formats and all(missing):
+    """Fetch one format of the weights, unless the cache has the whole of any."""
+    sizes = listing(model_id, snapshot)
+    missing = [[n for n in names if not (snapshot / n).exists()] for names in _formats(sizes)]
+    if missing and all(missing):
         size = sum(sizes[name] for name in missing[0])
         require_space(
             cache_folder(), size, f"Downloading {model_id}", "set HF_HOME to another disk"
@@ -76,7 +119,8 @@ def download_weights(model_id: str, snapshot: Path) -> None:
         _download(model_id, snapshot.name, missing[0])
 
 
-def _listing(model_id: str, snapshot: Path) -> dict[str, int]:
+def listing(model_id: str, snapshot: Path) -> dict[str, int]:
+    """The size of each file at the top of the repository, whether it was fetched or not."""
     from huggingface_hub import get_cached_repo_tree
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 

@@ -1,44 +1,51 @@
 """What the Hugging Face families share: their folder, the converter, and transformers itself."""
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
+from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, require_file
-from ct2serve.bundle.recipe import Recipe, TokenizerSpec
+from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters import hub
-from ct2serve.converters.job import Converted, Job, Sample
+from ct2serve.converters import hub, subwords
+from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
+from ct2serve.converters.layouts import Layout
 from ct2serve.converters.progress import say, step
 from ct2serve.converters.subprocesses import run_worker
 from ct2serve.converters.tokenizer_json import sentencepiece_model
 from ct2serve.converters.toolchain import prepare_runtime
 
 CONVERTER = "ct2-transformers-converter"
-FLAGS = {"source_lang", "target_lang", "revision"}
 
 _UNEQUAL_DEPTHS_SINCE = Version("3.3.0")
-
-
-def settings(folder: Path, name: str) -> dict[str, Any]:
-    """One of the folder's optional JSON files."""
-    return read_json(folder / name, "model file") if (folder / name).exists() else {}
+_SHARD = re.compile(r"-\d+-of-(\d+)\.\w+$")
 
 
 def weights_files(folder: Path) -> list[Path]:
-    for pattern in hub.WEIGHTS:
-        if shards := sorted(folder.glob(pattern)):
-            for shard in shards:
-                require_file(shard, "weights file")
-            return shards
-    raise UserError(f"{folder} has no weights: expected model.safetensors or pytorch_model.bin.")
+    """The files of the first format that is whole. A download may have left part of another."""
+    formats = [files for pattern in hub.WEIGHTS if (files := sorted(folder.glob(pattern)))]
+    if not formats:
+        raise UserError(
+            f"{folder} has no weights: expected model.safetensors or pytorch_model.bin."
+        )
+    for files in formats:
+        shard = _SHARD.search(files[0].name)
+        if not shard or len(files) >= int(shard[1]):
+            for path in files:
+                require_file(path, "weights file")
+            return files
+    names = ", ".join(path.name for path in formats[0])
+    raise UserError(f"{folder} has only some shards of its weights: {names}. Download the rest.")
 
 
 def sentencepiece(job: Job, name: str) -> TokenizerSpec:
+    """The folder's SentencePiece model, rebuilt from tokenizer.json if there is only that."""
     path, saved = job.source / name, job.source / "tokenizer.json"
     if not path.exists() and saved.exists():
         path = job.scratch / name
@@ -52,10 +59,29 @@ def sentencepiece(job: Job, name: str) -> TokenizerSpec:
     return TokenizerSpec(type="sentencepiece", model=str(path))
 
 
-def run_converter(
-    job: Job, config: Mapping[str, Any], tokenizer: str
-) -> tuple[dict[str, str], list[str]]:
-    """The libraries that converted, and the vocabulary. `tokenizer` is a class of transformers."""
+def vocabulary(job: Job, tokenizer_class: str) -> list[str]:
+    """The tokens, with the language tokens that only the tokenizer's class knows."""
+    with step("Reading the tokenizer"):
+        tokens: list[str] = run_worker(
+            "transformers_tokenizer",
+            job.scratch,
+            [],
+            folder=job.source,
+            tokenizer_class=tokenizer_class,
+        )
+    return tokens
+
+
+def plan(
+    job: Job,
+    config: Mapping[str, Any],
+    languages: tuple[Languages, ...],
+    tokenizers: subwords.Pair,
+    layout: Layout,
+    tokenizer_class: str,
+    usage: Callable[[Codec], dict[str, str]],
+) -> ConversionPlan:
+    """`usage` gives the arguments of `workers.transformers_original` that name the languages."""
     quantization = job.quantization
     if config.get("quantization_config"):
         raise UserError("The model's weights are quantized already. Convert the original ones.")
@@ -63,52 +89,37 @@ def run_converter(
         raise UserError("CTranslate2 needs as many attention heads in the decoder as the encoder.")
     if config.get("encoder_layers") != config.get("decoder_layers"):
         job.require_runtime(_UNEQUAL_DEPTHS_SINCE, "an encoder and a decoder of unequal depth")
-    if job.from_hub:
-        hub.download_weights(job.options.source, job.source)
-    job.require_space(sum(path.stat().st_size for path in weights_files(job.source)) // 4)
-    packages = prepare_runtime(job.version).path
-    with step(f"Converting with {CONVERTER} {job.version}"):
-        reply = run_worker(
-            "transformers_convert",
-            job.scratch,
-            packages,
-            folder=job.source,
-            tokenizer_class=tokenizer,
-            output=job.bundle,
-            quantization=quantization,
-            vmap=job.options.vocab_mapping,
-        )
-    if words := reply["added_words"]:
-        say(
-            f"Warning: {len(words)} words were added to the tokenizer, such as {words[0]!r}. "
-            "SentencePiece does not know them, so text that holds them is split differently."
-        )
-    return reply["libraries"], read_vocabulary(job.bundle, "source")
 
+    def run(worker: str, packages: list[Path], **request: Any) -> Any:
+        safetensors = weights_files(job.source)[0].suffix == ".safetensors"
+        model = {"folder": job.source, "tokenizer_class": tokenizer_class}
+        return run_worker(
+            worker, job.scratch, packages, **model, safetensors=safetensors, **request
+        )
 
-def converted(
-    job: Job,
-    libraries: Mapping[str, str],
-    languages: tuple[Languages, ...],
-    recipe: Recipe,
-    tokenizer: str,
-    usage: Callable[[Sample], dict[str, str]],
-) -> Converted:
-    """`usage` says how transformers is told the languages: see the worker's arguments."""
-    return Converted(
-        converter=CONVERTER,
-        libraries=libraries,
-        weights=weights_files(job.source)[0],
-        languages=languages,
-        recipe=recipe,
-        original=lambda sample: run_worker(
-            "transformers_original",
-            job.scratch,
-            [],
-            folder=job.source,
-            tokenizer_class=tokenizer,
-            texts=sample.texts,
-            limit=sample.limit,
-            **usage(sample),
-        ),
-    )
+    def write() -> Written:
+        job.fetch_weights()
+        weights = weights_files(job.source)
+        job.require_space(sum(path.stat().st_size for path in weights) // 4)
+        packages = prepare_runtime(job.version).path
+        with step(f"Converting with {CONVERTER} {job.version}"):
+            reply = run(
+                "transformers_convert",
+                packages,
+                output=job.bundle,
+                quantization=quantization,
+                vmap=job.options.vocab_mapping,
+            )
+        if words := reply["added_words"]:
+            say(
+                f"Warning: {len(words)} words were added to the tokenizer, such as {words[0]!r}. "
+                "SentencePiece does not know them, so text that holds them is split differently."
+            )
+        subwords.require_known(tokenizers[0], read_vocabulary(job.bundle, "source"))
+        return Written(weights[0], reply["libraries"])
+
+    def original(asked: OriginalInput) -> list[OriginalOutput]:
+        request = {"texts": asked.texts, "limit": asked.limit, **usage(asked.codec)}
+        return list(run("transformers_original", [], **request))
+
+    return ConversionPlan(CONVERTER, languages, tokenizers, layout, write, original)

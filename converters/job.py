@@ -1,11 +1,11 @@
-"""What a model family is given, and what it hands back."""
+"""What a model family is given, and the plan that it hands back."""
 
 import itertools
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from packaging.version import Version
 
@@ -16,30 +16,50 @@ from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.bpe import read_codes
+from ct2serve.converters import hub, layouts, subwords
 from ct2serve.converters.disk import require_space
 
-_FOR_EVERY_FAMILY = {"quantization", "runtime", "vocab_mapping", "checkpoint", "max_unpacked_gb"}
+RECIPE_FLAGS = frozenset(subwords.FLAGS | layouts.FLAGS)
+
+_FOR_EVERY_FAMILY = RECIPE_FLAGS | {
+    "source_lang", "target_lang", "quantization", "runtime", "vocab_mapping", "checkpoint",
+    "revision", "max_unpacked_gb",
+}  # fmt: skip
 _QUANTIZATION_SINCE = dict.fromkeys(("int8_bfloat16", "bfloat16"), Version("3.17.0"))
 _BYTES_PER_WEIGHT = {"float32": 4, "float16": 2, "bfloat16": 2, "int16": 2}
 
 
 @dataclass(frozen=True)
 class Job:
+    """One conversion: the user's options, and the folders that it reads and writes."""
+
     options: ConvertOptions
     version: Version  # of the CTranslate2 that is to convert
-    source: Path  # on this disk
+    source: Path  # on this disk; a hub model's folder has no weights until they are downloaded
     scratch: Path
-    bundle: Path  # does not exist yet
+    bundle: Path  # does not exist until the weights are written
     root: Path | None = None  # the folder or archive in which `source` was found
+    sentences: tuple[str, ...] = ()  # the user's own, from `--check FILE`
 
     @property
     def from_hub(self) -> bool:
         return not Path(self.options.source).exists()
 
     @property
+    def folder(self) -> Path:
+        """The source, or the folder that holds it."""
+        return self.source if self.source.is_dir() else self.source.parent
+
+    @property
+    def file_names(self) -> set[str]:
+        """The files of that folder, with those that the hub has and that were not downloaded."""
+        names = {path.name for path in self.folder.iterdir()}
+        return names | set(hub.listing(self.options.source, self.source) if self.from_hub else ())
+
+    @property
     def folders(self) -> list[Path]:
         """Where dictionaries and tokenizer files are looked for, in order."""
-        beside = self.source if self.source.is_dir() else self.source.parent
+        beside = self.folder
         if self.options.data_dir:
             return list(dict.fromkeys([self.options.data_dir, beside, self.root or beside]))
         folders = [beside, beside / "data", beside / "data-bin"]
@@ -47,6 +67,11 @@ class Job:
             below = (sorted(self.root.glob(pattern)) for pattern in ("[!.]*/", "[!.]*/[!.]*/"))
             folders += [self.root, *itertools.chain(*below)]
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+    def fetch_weights(self) -> None:
+        """Download a hub model's weights. A local model has them already."""
+        if self.from_hub:
+            hub.download_weights(self.options.source, self.source)
 
     def require_space(self, parameters: int) -> None:
         size = parameters * _BYTES_PER_WEIGHT.get(self.options.quantization, 1)
@@ -61,14 +86,14 @@ class Job:
                 f"({NAMED_RUNTIMES[name]}). On an older driver, serve it on the CPU."
             )
 
-    def accept_only(self, names: set[str], what: str) -> None:
-        """Refuse a flag that this family would otherwise ignore."""
+    def accept_only(self, names: Set[str], what: str) -> None:
+        """Refuse a flag that is neither one of `names` nor one that every family takes."""
         if unused := sorted(self.options.flags().keys() - names - _FOR_EVERY_FAMILY):
             raise UserError(f"{', '.join(map(flag, unused))}: not an option for {what}.")
 
     @property
     def quantization(self) -> str | None:
-        """The requested type, in a spelling that every release which has it takes."""
+        """The requested type, as the converting release spells it. Raises if it lacks the type."""
         name = self.options.quantization
         if name in _QUANTIZATION_SINCE:
             self.require_runtime(_QUANTIZATION_SINCE[name], f"to {name}")
@@ -76,12 +101,12 @@ class Job:
             return {"float32": None, "int8_float32": "int8"}.get(name, name)
         return name
 
-    def store_tokenizers(self, source: TokenizerSpec, target: TokenizerSpec) -> Recipe:
-        """Copy the tokenizers' files into the bundle, and begin a recipe that names the copies."""
+    def store_tokenizers(self, source: TokenizerSpec, target: TokenizerSpec) -> subwords.Pair:
+        """Copy the tokenizers' files into the bundle, and return specs that name the copies."""
         shared = source.files == target.files
-        return Recipe(
-            source_tokenizer=self._store(source, "shared" if shared else "source"),
-            target_tokenizer=self._store(target, "shared" if shared else "target"),
+        return (
+            self._store(source, "shared" if shared else "source"),
+            self._store(target, "shared" if shared else "target"),
         )
 
     def _store(self, spec: TokenizerSpec, stem: str) -> TokenizerSpec:
@@ -96,41 +121,47 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """What `--check` asks of the original framework."""
+class OriginalInput:
+    """What `--check` asks the original framework to translate."""
 
     texts: list[str]
-    codec: Codec
+    recipe: Recipe  # the bundle's
+    codec: Codec  # the bundle's, for the language pair of the check
     limit: int  # on the tokens of an output
 
-    @property
-    def source(self) -> str:
-        return self.codec.source
 
-    @property
-    def target(self) -> str:
-        return self.codec.target
+class OriginalOutput(TypedDict):
+    """What the original framework did with one sentence."""
 
-
-class Answer(TypedDict):
-    tokens: list[str]  # all that the encoder was given
+    tokens: list[str]  # all that its encoder was given
     text: str
 
 
-Original = Callable[[Sample], list[Answer]]
+Original = Callable[[OriginalInput], list[OriginalOutput]]
+
+
+class Written(NamedTuple):
+    """What is known only after the weights were written into the bundle."""
+
+    weights: Path  # the file that they came from
+    libraries: Mapping[str, str]  # the versions that the worker reported
 
 
 @dataclass(frozen=True)
-class Converted:
-    """The facts for the stamp that only the family knows."""
+class ConversionPlan:
+    """All that a family has decided about a model before converting its weights.
 
-    converter: str | None
-    libraries: Mapping[str, str]  # as the worker reported them
-    weights: Path  # the file that was converted
+    A family asks its questions while it makes the plan. The slow work is in `write`, which runs
+    only when nothing is left to ask.
+    """
+
+    converter: str | None  # None if the weights are only copied
     languages: tuple[Languages, ...]
-    recipe: Recipe
+    tokenizers: subwords.Pair  # with absolute file names
+    layout: layouts.Layout  # before --source-prefix and its like are applied
+    write: Callable[[], Written]
     original: Original | None = None  # None if the framework cannot run here
-    quantization: str | None = None  # of weights that were only copied
+    original_follows: Set[str] = frozenset()  # the recipe flags that `original` obeys too
     oldest_runtime: Version | None = None
     max_tokens: int = 1024  # for a model with no position table
     float16_safe: bool = True

@@ -1,17 +1,17 @@
-"""How multilingual models spell their language tokens, and where they expect them."""
+"""Which tokens a model expects around a sentence, and how it spells those for languages."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import langcodes
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions
+from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters import languages
-from ct2serve.converters.progress import chose
 
 SOURCE, TARGET, END = "{source}", "{target}", "</s>"
 FLAGS = {"source_prefix", "source_suffix", "target_prefix"}
@@ -19,10 +19,26 @@ FLAGS = {"source_prefix", "source_suffix", "target_prefix"}
 
 @dataclass(frozen=True)
 class Layout:
+    """The part of a token recipe that is not the tokenizer.
+
+    NLLB's puts the source's token before the sentence and the end token after it, and makes the
+    output begin with the target's token. `SOURCE` and `TARGET` stand for the language tokens.
+    """
+
     pattern: str = "(?!)"  # of a language token; its group is the model's name for the language
     source_prefix: tuple[str, ...] = ()
     source_suffix: tuple[str, ...] = ()
     target_prefix: tuple[str, ...] = ()
+    language_tokens: Mapping[str, str] = field(default_factory=dict)  # by usual code
+    task_phrases: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        source = " ".join([*self.source_prefix, "TEXT", *self.source_suffix])
+        return f"{source} -> {' '.join([*self.target_prefix, 'TEXT'])}"
+
+    @property
+    def names_target(self) -> bool:
+        return TARGET in self.source_prefix + self.source_suffix + self.target_prefix
 
     def tokens(self, vocabulary: Iterable[str]) -> dict[str, str]:
         """Each language token, by the model's name for the language."""
@@ -34,19 +50,20 @@ class Layout:
         return name
 
     def with_flags(self, options: ConvertOptions) -> "Layout":
-        parts = {name: getattr(self, name) for name in FLAGS}
-        parts |= {
-            n: tuple(text.split()) for n in FLAGS if (text := getattr(options, n)) is not None
-        }
-        return Layout(self.pattern, **parts)
+        texts = {name: getattr(options, name) for name in FLAGS}
+        given: dict[str, Any] = {n: tuple(t.split()) for n, t in texts.items() if t is not None}
+        return replace(self, **given)
 
-    def recipe_fields(self, language_tokens: dict[str, str] | None = None) -> dict[str, Any]:
-        source = " ".join([*self.source_prefix, "TEXT", *self.source_suffix])
-        chose(
-            "model input", source, f"output begins with: {' '.join(self.target_prefix) or 'TEXT'}"
+    def placed_like(self, other: "Layout") -> "Layout":
+        """This model's language tokens, in the places where `other` has its own."""
+        return replace(self, **{name: getattr(other, name) for name in FLAGS})
+
+    def recipe(self, tokenizers: tuple[TokenizerSpec, TokenizerSpec]) -> Recipe:
+        return Recipe(
+            source_tokenizer=tokenizers[0],
+            target_tokenizer=tokenizers[1],
+            **{name: getattr(self, name) for name in (*FLAGS, "language_tokens", "task_phrases")},
         )
-        fields = {name: getattr(self, name) for name in FLAGS}
-        return fields | {"language_tokens": language_tokens or {}}
 
     def offer(
         self,
@@ -54,8 +71,8 @@ class Layout:
         vocabulary: Iterable[str],
         sources: Sequence[str] = (),
         targets: Sequence[str] = (),
-    ) -> tuple[tuple[Languages, ...], dict[str, Any]]:
-        """The stamp's languages and the recipe's tokens.
+    ) -> tuple[tuple[Languages, ...], "Layout"]:
+        """The stamp's languages, and this layout with the vocabulary's language tokens.
 
         `sources` and `targets`, in the model's own names, apply where no flag does.
         """
@@ -64,8 +81,10 @@ class Layout:
                 "The model's vocabulary has none of the language tokens of its family, so its "
                 "tokenizer files are incomplete or belong to another model."
             )
-        tagged_source = SOURCE in self.source_prefix + self.source_suffix
-        if not tagged_source:  # then the model reads whatever it was trained on
+        flagged = self.with_flags(options)
+        tagged_source = SOURCE in flagged.source_prefix + flagged.source_suffix
+        if not tagged_source and (options.source_lang or "").lower() != "all":
+            # With no token for the source, the model reads whatever it was trained on.
             sources = languages.listed(options.source_lang) or sources
         codes = languages.usual_codes(tokens)
         reads = [
@@ -79,11 +98,12 @@ class Layout:
             sources=tuple(dict.fromkeys(reads)), targets=tuple(codes[name] for name in writes)
         )
         by_code = {codes[name]: token for name, token in tokens.items()}
-        return languages.report((group,)), self.recipe_fields(by_code)
+        return languages.report((group,)), replace(self, language_tokens=by_code)
 
 
 MARIAN = Layout(r">>(\w+)<<", (TARGET,), (END,))
 M2M_100 = Layout(r"__([a-z]{2,3}(?:_[A-Za-z]+)?)__", (SOURCE,), (END,), (TARGET,))
+SMALL_100 = Layout(M2M_100.pattern, (TARGET,), (END,))
 NLLB = Layout(r"([a-z]{3}_[A-Z][a-z]{3})", (SOURCE,), (END,), (TARGET,))
 NLLB_LEGACY = Layout(NLLB.pattern, (), (END, SOURCE), (TARGET,))
 MBART_50 = Layout(r"\[?([a-z]{2}_[A-Z]{2})\]?", (SOURCE,), (END,), (TARGET,))

@@ -1,51 +1,58 @@
 """What SOURCE is, and which family converts it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_json, require_file
+from ct2serve.bundle.files import read_optional_json, require_file
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import STAMP_FILE, read_stamp
 from ct2serve.bundle.weights import WEIGHTS_FILE
-from ct2serve.converters import archives, hub, toolchain
+from ct2serve.converters import archives, hub, toolchain, unsupported, unused_settings
 from ct2serve.converters.families import (
     adopted,
     argos,
+    eole,
     fairseq,
     m2m100,
     marian,
+    marian_native,
     mbart,
     opennmt,
-    opus_mt,
     t5,
 )
-from ct2serve.converters.job import Converted, Job
+from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.languages import some
-from ct2serve.converters.progress import chose, step
+from ct2serve.converters.progress import chose, say, step
 from ct2serve.converters.subprocesses import run_worker
 
-# By the file that gives them away. These need neither torch nor transformers.
+Family = Callable[[Job], ConversionPlan]
+
+# Families that one file identifies. These need neither torch nor transformers.
 _BY_FILE = {
-    WEIGHTS_FILE: adopted.convert,
-    f"model/{WEIGHTS_FILE}": argos.convert,
-    opus_mt.DESCRIPTION: opus_mt.convert,
+    WEIGHTS_FILE: adopted.plan,
+    f"model/{WEIGHTS_FILE}": argos.plan,
+    marian_native.DESCRIPTION: marian_native.plan,
 }
 _BY_MODEL_TYPE = {
-    "marian": marian.convert,
-    "m2m_100": m2m100.convert,
-    "mbart": mbart.convert,
-    "t5": t5.convert,
-    "mt5": t5.convert,
+    "marian": marian.plan,
+    "m2m_100": m2m100.plan,
+    "mbart": mbart.plan,
+    "t5": t5.plan,
+    "mt5": t5.plan,
 }
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_CHECKPOINT_SUFFIXES = (".pt", ".pth", ".ckpt")
-_FILE_SUFFIXES = (*_CHECKPOINT_SUFFIXES, ".bin", ".zip", ".argosmodel", ".gz", ".tgz", ".bz2")
+_TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
+_FILE_SUFFIXES = (*_TORCH_SUFFIXES, ".npz", ".bin", ".zip", ".argosmodel", ".gz", ".tgz", ".bz2")
+_STAND_FOR_THEIR_FOLDER = (".json", ".safetensors")
 # Among several checkpoints, the first pattern that matches exactly one file decides.
 _PREFERRED = (
     (r".*", "the only one"),
-    (r"checkpoint_best\..*", "the best"),
+    (r"checkpoint_best\..*|.*\.best-[\w-]+\.npz", "the best"),
+    (r"model\.\w+", "by its name"),
     (r"model\..*", "by its name"),
     (r"model_?0*1\..*", "the first of an ensemble; CTranslate2 runs one member"),
     (r"checkpoint_last\..*", "the last"),
@@ -58,7 +65,6 @@ def locate(options: ConvertOptions, scratch: Path) -> Path:
     if not source.exists():
         if not _HUB_ID.fullmatch(options.source) or source.suffix.lower() in _FILE_SUFFIXES:
             raise UserError(f"{source} does not exist.")
-        toolchain.require_convert_extra()
         return hub.download_description(options.source, options.revision)
     if options.revision:
         raise UserError(f"--revision is for a Hugging Face id, and {source} is on this machine.")
@@ -67,6 +73,8 @@ def locate(options: ConvertOptions, scratch: Path) -> Path:
         source = scratch / "unpacked"
         while len(inside := _visible(source)) == 1 and inside[0].is_dir():
             source = inside[0]
+    elif source.is_file() and source.suffix.lower() in _STAND_FOR_THEIR_FOLDER:
+        source = source.parent
     return source
 
 
@@ -74,56 +82,89 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
 
 
-def convert_source(job: Job) -> Converted:
-    folder = job.source
-    if folder.is_file():
-        return _convert_checkpoint(job)
+def plan_conversion(job: Job) -> ConversionPlan:
+    """Find the source's family, and let it plan. This converts no weights."""
+    asked = job.options.checkpoint
+    if asked and not job.from_hub and (job.source / asked).is_dir():  # as Eole saves each step
+        job, asked = replace(job, source=job.source / asked), None
+    family = None if asked or job.source.is_file() else _family_of_folder(job)
+    if not family and job.source.is_dir():
+        job = replace(job, source=_choose_checkpoint(job, asked), root=job.source)
+    plan = (family or _family_of_file(job.source))(job)
+    for note in unused_settings.notes(job.folder, job.folders):
+        say(note)
+    return plan
+
+
+def _family_of_folder(job: Job) -> Family | None:
+    """None for a folder that can only be searched for checkpoints."""
+    folder, names, shown = job.source, job.file_names, job.options.source
     if (folder / STAMP_FILE).exists():
         made_from = (stamp := read_stamp(folder)) and stamp.source and stamp.source.location
         raise UserError(
-            f"{job.options.source} is a bundle already, and can be served as it is. "
+            f"{shown} is a bundle already, and can be served as it is. "
             f"To change it, convert its source again{f', {made_from}' if made_from else ''}."
         )
-    if not job.options.checkpoint:
-        for name, convert in _BY_FILE.items():
-            if (folder / name).exists():
-                return convert(job)
-        path = folder / "config.json"
-        config = read_json(path, "model config") if path.exists() else {}
-        if "model_type" in config or job.from_hub:
-            if (kind := config.get("model_type")) not in _BY_MODEL_TYPE:
-                raise UserError(
-                    f"{job.options.source} is a model of type {kind!r}. From Hugging Face, "
-                    f"ct2serve converts {', '.join(_BY_MODEL_TYPE)}. If the repository holds a "
-                    "checkpoint or a CTranslate2 folder, download it and pass its path."
-                )
-            toolchain.require_convert_extra()
-            return _BY_MODEL_TYPE[kind](job, config)
-    return _convert_checkpoint(replace(job, source=_choose_checkpoint(job), root=folder))
-
-
-def _choose_checkpoint(job: Job) -> Path:
-    found = {
-        path.relative_to(job.source).as_posix(): path
-        for pattern in ("*", "*/*", "*/*/*")
-        for path in sorted(job.source.glob(pattern))
-        if path.suffix.lower() in _CHECKPOINT_SUFFIXES and not path.name.startswith(".")
-    }
-    if not found:
+    if job.from_hub:
+        if hub.weights_among(names) == [WEIGHTS_FILE]:
+            return adopted.plan
+    elif family := next((f for name, f in _BY_FILE.items() if (folder / name).exists()), None):
+        return family
+    if "adapter_config.json" in names and not hub.weights_among(names):
+        adapter = read_optional_json(folder / "adapter_config.json")
+        raise UserError(f"{shown} is {unsupported.adapter(adapter)}")
+    config = read_optional_json(folder / "config.json")
+    if eole.is_config(config):
+        toolchain.require_convert_extra()
+        return partial(eole.plan, config=config)
+    what = unsupported.by_files(names)
+    if what and not hub.weights_among(names) and not _checkpoints(folder):
+        raise UserError(f"{shown} holds {what}")
+    if "model_type" in config:
+        if not (plan := _BY_MODEL_TYPE.get(str(config["model_type"]))):
+            raise UserError(f"{shown} is {unsupported.by_config(config)}")
+        toolchain.require_convert_extra()
+        return partial(plan, config=config)
+    if job.from_hub:
         raise UserError(
-            f"{job.options.source} holds no model: expected a checkpoint (*.pt), config.json "
-            f"(Hugging Face), {opus_mt.DESCRIPTION} (OPUS-MT) or {WEIGHTS_FILE} (CTranslate2)."
+            f"{shown} holds {unsupported.listing(names)}, which is no model of transformers, Eole "
+            "or CTranslate2. If it is a checkpoint or an archive, download it and pass its path."
         )
-    asked = job.options.checkpoint
+    return None
+
+
+def _family_of_file(path: Path) -> Family:
+    if what := unsupported.by_files({path.name}):
+        raise UserError(f"{path} is {what}")
+    return marian_native.plan if path.suffix.lower() in (".npz", ".yml") else _plan_torch_checkpoint
+
+
+def _checkpoints(folder: Path, asked: str | None = None) -> dict[str, Path]:
+    """By relative path. Marian's count only where there is none of PyTorch's, or one is asked."""
+    below = [p for pattern in ("*", "*/*", "*/*/*") for p in sorted(folder.glob(pattern))]
+    below = [path for path in below if not path.name.startswith(".")]
+    found = [path for path in below if path.suffix.lower() in _TORCH_SUFFIXES]
+    if asked or not found:
+        found += [p for p in below if p.suffix.lower() == ".npz" and ".optimizer." not in p.name]
+    return {path.relative_to(folder).as_posix(): path for path in found}
+
+
+def _choose_checkpoint(job: Job, asked: str | None) -> Path:
+    if not (found := _checkpoints(job.source, asked)):
+        raise UserError(
+            f"{job.options.source} holds no model, only {unsupported.listing(job.file_names)}. "
+            "Expected a checkpoint (*.pt, *.npz), config.json (Hugging Face, Eole) or "
+            f"{WEIGHTS_FILE} (CTranslate2)."
+        )
     for pattern, why in [(re.escape(asked), "as asked")] if asked else _PREFERRED:
-        names = [name for name in found if re.fullmatch(f"(.*/)?{pattern}", name, re.IGNORECASE)]
+        names = [n for n in found if re.fullmatch(f"(.*/)?({pattern})", n, re.IGNORECASE)]
         if len(names) == 1:
             chose("checkpoint", f"{names[0]}, of {len(found)}", f"{why}; --checkpoint")
             return found[names[0]]
     raise UserError(f"{job.options.source} holds {some(found)}. Name one with --checkpoint.")
 
 
-def _convert_checkpoint(job: Job) -> Converted:
+def _plan_torch_checkpoint(job: Job) -> ConversionPlan:
     require_file(job.source, "checkpoint")
     toolchain.require_convert_extra()
     unsafe = job.options.unsafe_deserialization
@@ -134,10 +175,10 @@ def _convert_checkpoint(job: Job) -> Converted:
     options = checkpoint["options"]
     if options["args"] or options["cfg"]:
         chose("framework", "fairseq", job.source.name)
-        return fairseq.convert(job, checkpoint)
+        return fairseq.plan(job, checkpoint)
     if options["opt"]:
         chose("framework", "OpenNMT-py", job.source.name)
-        return opennmt.convert(job, checkpoint)
+        return opennmt.plan(job, checkpoint)
     raise UserError(
         f"{job.source} holds no training options, so it is from neither fairseq nor OpenNMT-py. "
         "For a Hugging Face model, pass its folder."

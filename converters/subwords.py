@@ -18,17 +18,23 @@ from ct2serve.bundle.tokenizers.bpe import Bpe
 from ct2serve.bundle.tokenizers.spm import SentencePiece
 from ct2serve.converters.progress import chose
 
-FLAGS = {
+FILE_FLAGS = {
     "tokenizer", "sentencepiece_model", "target_sentencepiece_model", "bpe_codes",
-    "target_bpe_codes", "moses", "split_dashes", "escape", "lowercase", "normalize",
-    "tokenizer_options", "target_tokenizer_options",
+    "target_bpe_codes", "tokenizer_options", "target_tokenizer_options",
 }  # fmt: skip
+_SWITCHES = {"moses", "split_dashes", "escape", "lowercase", "normalize"}
+FLAGS = FILE_FLAGS | _SWITCHES
 
+Pair = tuple[TokenizerSpec, TokenizerSpec]  # the source's and the target's
 Kind = Literal["sentencepiece", "bpe"]
 
 _NAMES: dict[Kind, re.Pattern[str]] = {
     "sentencepiece": re.compile(r"\.(model|spm)$", re.IGNORECASE),
     "bpe": re.compile(r"code|bpe", re.IGNORECASE),
+}
+_NAMES_OF_SIDE = {  # OPUS-MT's and quickmt's
+    "source": ("source.spm", "src.spm.model"),
+    "target": ("target.spm", "tgt.spm.model"),
 }
 _FLAG: dict[Kind, str] = {"sentencepiece": "sentencepiece-model", "bpe": "bpe-codes"}
 _LARGEST_FILE = 64 * 2**20  # corpora are often named *.bpe too
@@ -44,6 +50,8 @@ _PLAIN = dict(zip("“”„«»‘’‚–—", '"""""\'\'\'--', strict=True))
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A file that may be the model's tokenizer, and the pieces that it can make."""
+
     kind: Kind
     path: Path
     pieces: frozenset[str]
@@ -68,6 +76,8 @@ def _bare(token: str) -> str:
 
 def require_known(spec: TokenizerSpec, vocabulary: Sequence[str]) -> None:
     """Refuse a tokenizer that came with a model, if the model lacks most of what it makes."""
+    if spec.type not in ("sentencepiece", "bpe"):
+        return
     ((field, name),) = spec.files.items()
     found = _Candidate.load("bpe" if field == "codes" else "sentencepiece", Path(name))
     pieces = {piece for piece in found.pieces if len(piece) > 1}
@@ -86,12 +96,41 @@ def plain_punctuation(spec: TokenizerSpec, vocabulary: Sequence[str]) -> Tokeniz
     return spec.model_copy(update={"replace": table})
 
 
+def with_flags(
+    options: ConvertOptions,
+    folders: Sequence[Path],
+    own: Pair,
+    source_vocabulary: Sequence[str],
+    target_vocabulary: Sequence[str] | None = None,
+) -> Pair:
+    """The tokenizers that came with a model, changed as the flags say. They must fit the model."""
+    vocabularies = (source_vocabulary, target_vocabulary or source_vocabulary)
+    kind, files = _asked_kind(options), _given_files(options)
+    other_kind = kind not in (None, own[0].type) and not files[0]
+    if other_kind or options.tokenizer_options or options.tokenizer == "pyonmttok":
+        return find_tokenizers(options, folders, vocabularies)
+    switches = {name: value for name in _SWITCHES if (value := getattr(options, name)) is not None}
+    specs = []
+    for spec, path, vocabulary in zip(own, files, vocabularies, strict=True):
+        if path:
+            file = {"model": None, "codes": None, "codes" if kind == "bpe" else "model": str(path)}
+            spec = spec.model_copy(update={"type": kind, **file})
+        require_known(spec, vocabulary)
+        specs.append(spec.model_copy(update=switches))
+    return specs[0], specs[1]
+
+
+def _given_files(options: ConvertOptions) -> tuple[Path | None, Path | None]:
+    source = options.sentencepiece_model or options.bpe_codes
+    return source, options.target_sentencepiece_model or options.target_bpe_codes or source
+
+
 def find_tokenizers(
     options: ConvertOptions,
     folders: Sequence[Path],
     vocabularies: tuple[Sequence[str], Sequence[str]],
     whole_words: bool = False,
-) -> tuple[TokenizerSpec, TokenizerSpec]:
+) -> Pair:
     """The source and target tokenizers, with absolute file names. Prints each choice."""
     kind = _asked_kind(options)
     if kind == "none":
@@ -100,8 +139,7 @@ def find_tokenizers(
     onmt = _onmt_settings(options, vocabularies[0])
     if onmt and whole_words:
         return onmt
-    given = options.sentencepiece_model or options.bpe_codes
-    given_target = options.target_sentencepiece_model or options.target_bpe_codes or given
+    given, given_target = _given_files(options)
     words = [[t for t in tokens if not _FILLER.fullmatch(t)] for tokens in vocabularies]
     unreadable: list[str] = []
     found = [] if given else list(_candidates(folders, kind, unreadable))
@@ -110,8 +148,8 @@ def find_tokenizers(
         ("source", "target"), (given, given_target), words, strict=True
     ):
         candidates = [_Candidate.load(kind, path)] if kind and path else found
-        # Marian's pair of files shares one vocabulary, so only their names tell them apart.
-        named = [c for c in found if c.path.name.lower() == f"{side}.spm"]
+        # Where a pair of files shares one vocabulary, only their names tell them apart.
+        named = [c for c in found if c.path.name.lower() in _NAMES_OF_SIDE[side] and not path]
         candidates = named or candidates
         if not candidates:
             raise UserError(
@@ -136,9 +174,7 @@ def find_tokenizers(
 _WORD_FLAGS = "--[no-]moses, --[no-]split-dashes, --[no-]escape, --[no-]lowercase"
 
 
-def _onmt_settings(
-    options: ConvertOptions, vocabulary: Sequence[str]
-) -> tuple[TokenizerSpec, TokenizerSpec] | None:
+def _onmt_settings(options: ConvertOptions, vocabulary: Sequence[str]) -> Pair | None:
     """Both sides' pyonmttok, still without a subword model. A vocabulary cannot show its mode."""
     example = """--tokenizer-options '{"mode": "aggressive", "joiner_annotate": true}'"""
     if not options.tokenizer_options:

@@ -30,6 +30,7 @@ _FAIRSEQ_NEEDS = (
     "bitarray==3.13.0",
 )
 _OPENNMT = ("OpenNMT-py==3.5.1", "configargparse==1.10.2", "pyonmttok==1.38.1")
+_EOLE = ("eole==0.6.4", *_OPENNMT[1:])
 _EXTRA_MODULES = ("torch", "transformers", "huggingface_hub", "sacrebleu", "uv")
 
 
@@ -123,6 +124,11 @@ def prepare_fairseq() -> Path:
 def prepare_opennmt() -> Path:
     """Only `--check` needs it."""
     return _cached(_OPENNMT[0].replace("==", "-"), lambda folder: _install(folder, *_OPENNMT))
+
+
+def prepare_eole() -> Path:
+    """Only `--check` needs it."""
+    return _cached(_EOLE[0].replace("==", "-"), lambda folder: _install(folder, *_EOLE))
 
 
 def _linux_wheel_for(python: str) -> list[str]:

@@ -1,73 +1,126 @@
-"""A plain CTranslate2 folder. Its weights are copied as they are; it gains a tokenizer."""
+"""A plain CTranslate2 folder, local or on the hub. Its weights are copied as they are."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_json
-from ct2serve.bundle.recipe import Recipe
+from ct2serve.bundle.files import read_optional_json
 from ct2serve.bundle.runtimes import newest_format
 from ct2serve.bundle.stamp import Languages
-from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens, read_vocabulary
+from ct2serve.bundle.vocabulary import read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import WEIGHTS_FILE, Header, read_header
-from ct2serve.converters import languages, layouts, subwords
+from ct2serve.converters import huggingface, layout_contest, layouts, model_cards, subwords
 from ct2serve.converters.disk import require_space
-from ct2serve.converters.families import t5
-from ct2serve.converters.job import Converted, Job
+from ct2serve.converters.families import m2m100, t5
+from ct2serve.converters.job import ConversionPlan, Job, Written
+from ct2serve.converters.layouts import END, Layout
 from ct2serve.converters.staging import CONVERTER_FILES
 
-_FLAGS = subwords.FLAGS | layouts.FLAGS | {"data_dir", "source_lang", "target_lang", "task_phrase"}
+_QUICKMT_FILES = {"src.spm.model", "joint.spm.model"}
 
 
-def convert(job: Job) -> Converted:
-    job.accept_only(_FLAGS, "a CTranslate2 folder")
-    header = read_header(job.source)
-    check_weights(job, job.source, header)
+def plan(job: Job) -> ConversionPlan:
+    job.accept_only({"data_dir", "task_phrase"}, "a CTranslate2 folder")
+    if (job.source / WEIGHTS_FILE).exists():
+        check_weights(job, job.source)
+    elif not any("_vocabulary." in name for name in job.file_names):
+        raise UserError(
+            f"{job.options.source} is a CTranslate2 model with no source and target vocabulary, "
+            "such as a decoder-only language model or Whisper. It is not a translation model."
+        )
     vocabulary = read_vocabulary(job.source, "source")
-    tokenizers = subwords.find_tokenizers(
-        job.options, job.folders, (vocabulary, read_vocabulary(job.source, "target"))
-    )
-    layout = _layout(vocabulary, read_special_tokens(job.source, header))
-    layout = t5.tagged(tokenizers[0], vocabulary) or layout
-    layout = layout.with_flags(job.options)
-    tokens: dict[str, Any]
-    if layouts.TARGET in layout.source_prefix + layout.source_suffix + layout.target_prefix:
-        if layout.pattern == layouts.MARIAN.pattern and not job.options.source_lang:
-            raise UserError("The model does not say which languages it reads. Pass --source-lang.")
-        offered, tokens = layout.offer(job.options, vocabulary)
+    tokenizers = _tokenizers(job, vocabulary)
+    family = t5.tagged(tokenizers[0], vocabulary) or _family(job, vocabulary)
+    if family is not layouts.MARIAN and family.with_flags(job.options).names_target:
+        languages, layout = family.offer(job.options, vocabulary)
     else:
-        offered, tokens = languages.one_pair(job.options), layout.recipe_fields()
-        phrase = job.options.task_phrase
-        if phrase is None and _is_t5(header):
-            raise UserError(
-                "This is a T5 model, which needs its task before every sentence. Pass it as "
-                "--task-phrase, as in 'translate English to German: ', or '' if it has none."
-            )
-        if phrase:
-            tokens["task_phrases"] = {s: {t: phrase} for s, t in offered[0].pairs()}
-    copy_model(job, job.source)
-    return adopt(job.source, offered, job.store_tokenizers(*tokenizers).model_copy(update=tokens))
+        languages, layout = model_cards.offer(job, vocabulary, family)
+    if any(token.endswith("<extra_id_0>") for token in vocabulary):  # T5 shows before its download
+        _require_task_phrase(job, layout)
+
+    # What is left to decide needs the weights.
+    job.fetch_weights()
+    header = check_weights(job, job.source)
+    if _is_t5(header):
+        _require_task_phrase(job, layout)
+    if phrase := job.options.task_phrase:
+        phrases = {
+            s: dict.fromkeys(group.targets, phrase) for group in languages for s in group.sources
+        }
+        layout = replace(layout, task_phrases=phrases)
+    candidates, usual = _candidates(job, layout, vocabulary, header)
+    layout = layout_contest.choose(job, languages, tokenizers, candidates, usual)
+    return adopt(job, job.source, languages, tokenizers, layout)
 
 
-def _layout(vocabulary: list[str], special: SpecialTokens) -> layouts.Layout:
-    """The vocabulary shows the family, and the model's config whether it adds the end token."""
-    layout = layouts.Layout(source_suffix=(layouts.END,))
-    for known in (layouts.MARIAN, layouts.NLLB, layouts.M2M_100, layouts.MBART_50):
-        if len(known.tokens(vocabulary)) >= (1 if known is layouts.MARIAN else 2):
-            layout = known
-            break
+def _tokenizers(job: Job, vocabulary: list[str]) -> subwords.Pair:
+    """Many folders on the hub hold their SentencePiece model only as tokenizer.json."""
+    folders, names = job.folders, job.file_names
+    own_file = any(name.endswith((".model", ".spm")) or "code" in name for name in names)
+    flagged = job.options.flags().keys() & subwords.FILE_FLAGS
+    if "tokenizer.json" in names and not own_file and not flagged:
+        huggingface.sentencepiece(job, "sentencepiece.model")
+        folders = [*folders, job.scratch]
+    vocabularies = vocabulary, read_vocabulary(job.source, "target")
+    return subwords.find_tokenizers(job.options, folders, vocabularies)
+
+
+def _family(job: Job, vocabulary: list[str]) -> Layout:
+    """The layout whose language tokens the vocabulary has."""
+    if layouts.MARIAN.tokens(vocabulary):
+        return layouts.MARIAN
+    m2m = layouts.SMALL_100 if m2m100.is_small_100(job) else layouts.M2M_100
+    for known in (m2m100.nllb_layout(job), m2m, layouts.MBART_50):
+        if len(known.tokens(vocabulary)) >= 2:
+            return known
+    return Layout(source_suffix=(END,))
+
+
+def _require_task_phrase(job: Job, layout: Layout) -> None:
+    if job.options.task_phrase is None and not layout.language_tokens:
+        raise UserError(
+            "This is a T5 model, which needs its task before every sentence. Pass it as "
+            "--task-phrase, as in 'translate English to German: ', or '' if it has none."
+        )
+
+
+def _candidates(
+    job: Job, layout: Layout, vocabulary: list[str], header: Header
+) -> tuple[list[Layout], Layout | None]:
+    """The layouts that the folder leaves open, and the usual one for such a folder, if any is."""
+    special = read_special_tokens(job.source, header)
     if not special.runtime_starts_decoder:
-        if layout is layouts.MBART_50 and len(layout.tokens(vocabulary)) <= 25:
-            return layouts.MBART_25
-        return replace(layout, target_prefix=(layouts.END, *layout.target_prefix))
-    # OpenNMT, which names its padding <blank>, puts no end token after the source.
-    if special.runtime_adds_end or "<blank>" in vocabulary:
-        return replace(layout, source_suffix=())
-    return layout
+        if layout.pattern == layouts.MBART_50.pattern and len(layout.language_tokens) <= 25:
+            return [layout.placed_like(layouts.MBART_25)], None
+        return [replace(layout, target_prefix=(END, *layout.target_prefix))], None
+    with_end = [layout]
+    if layout.pattern == layouts.M2M_100.pattern and layout.target_prefix:
+        with_end.append(layout.placed_like(layouts.SMALL_100))
+    without_end = [replace(each, source_suffix=()) for each in with_end]
+    # OpenNMT and Eole name their padding <blank>. They add no end token to the source unless
+    # training was told to, and their converters do not record whether it was.
+    blank = "<blank>" in vocabulary
+    predates_suffixes = blank and header.binary_version < 6
+    if special.runtime_adds_end or END not in vocabulary or predates_suffixes:
+        return without_end, without_end[0]
+    marian = header.variables.get("decoder/start_from_zero_embedding")
+    if not blank and (layout.language_tokens or _is_t5(header) or (marian and marian.flag)):
+        return with_end, with_end[0]
+    usual = None
+    if not blank or job.file_names & _QUICKMT_FILES:  # quickmt's library always appends it
+        usual = with_end[0]
+    elif _is_from_opennmt(job.source, vocabulary):
+        usual = without_end[0]
+    return with_end + without_end, usual
+
+
+def _is_from_opennmt(folder: Path, vocabulary: list[str]) -> bool:
+    """Eole's converter records an epsilon, and fairseq's vocabularies begin with <s>."""
+    epsilon = read_optional_json(folder / "config.json").get("layer_norm_epsilon")
+    return epsilon is None and vocabulary[0] != "<s>"
 
 
 def _is_t5(header: Header) -> bool:
@@ -75,27 +128,31 @@ def _is_t5(header: Header) -> bool:
 
 
 def _written_by(folder: Path) -> Version | None:
-    """Only recent converters say."""
-    if not (folder / "config.json").exists():
-        return None
+    """The release that converted the weights. Only recent ones record it."""
     try:
-        return Version(str(read_json(folder / "config.json", "model file")["ctranslate2_version"]))
+        return Version(str(read_optional_json(folder / "config.json")["ctranslate2_version"]))
     except (KeyError, InvalidVersion):
         return None
 
 
-def check_weights(job: Job, folder: Path, header: Header) -> None:
-    """Refuse what only a new conversion could give."""
-    written_by = _written_by(folder)
+def check_weights(job: Job, folder: Path) -> Header:
+    """Refuse a model that does not translate, and options that would need a new conversion."""
+    header, written_by = read_header(folder), _written_by(folder)
+    shown = job.options.source
     binary, revision = newest_format(job.version)
-    if (header.spec and not header.spec.startswith("Transformer")) or "Decoder" in header.spec:
-        raise UserError(f"{folder} holds a {header.spec}, which is not a translation model.")
-    if header.spec == "TransformerEncoderSpec":
-        raise UserError(f"{folder} holds an encoder alone, which is not a translation model.")
+    if "Decoder" in header.spec:
+        raise UserError(
+            f"{shown} holds a decoder-only language model ({header.spec}), which is not a "
+            "translation model. ct2serve serves encoder-decoder models."
+        )
+    if header.spec and not header.spec.startswith("Transformer"):
+        raise UserError(f"{shown} holds a {header.spec}, which is not a translation model.")
+    if "Encoder" in header.spec:
+        raise UserError(f"{shown} holds an encoder alone, which is not a translation model.")
     too_new = header.binary_version > binary or header.revision > revision
     if too_new or (written_by and written_by > job.version):
         raise UserError(
-            f"{folder} was written by {f'CTranslate2 {written_by}' if written_by else 'a release'}"
+            f"{shown} was written by {f'CTranslate2 {written_by}' if written_by else 'a release'}"
             f", which is newer than {job.version}, and converted weights cannot be made older. "
             f"Convert the original checkpoint with --runtime {job.version}."
         )
@@ -105,28 +162,31 @@ def check_weights(job: Job, folder: Path, header: Header) -> None:
             f"The weights are stored as {header.quantization}, and are copied as they are. "
             f"Drop --quantization, and set `compute_type: {asked}` when you serve the model."
         )
+    return header
 
 
-def copy_model(job: Job, folder: Path) -> None:
-    files = [path for path in folder.iterdir() if CONVERTER_FILES.fullmatch(path.name)]
-    size = sum(path.stat().st_size for path in files)
-    require_space(job.scratch, size, "The bundle", "choose another --output")
-    job.bundle.mkdir()
-    for path in files:
-        shutil.copyfile(path, job.bundle / path.name)
-    if job.options.vocab_mapping:
-        shutil.copyfile(job.options.vocab_mapping, job.bundle / "vmap.txt")
+def adopt(
+    job: Job,
+    folder: Path,
+    languages: tuple[Languages, ...],
+    tokenizers: subwords.Pair,
+    layout: Layout,
+) -> ConversionPlan:
+    """The plan that copies the CTranslate2 model in `folder`."""
 
+    def write() -> Written:
+        files = [path for path in folder.iterdir() if CONVERTER_FILES.fullmatch(path.name)]
+        size = sum(path.stat().st_size for path in files)
+        require_space(job.scratch, size, "The bundle", "choose another --output")
+        job.bundle.mkdir()
+        for path in files:
+            shutil.copyfile(path, job.bundle / path.name)
+        if job.options.vocab_mapping:
+            shutil.copyfile(job.options.vocab_mapping, job.bundle / "vmap.txt")
+        version = _written_by(folder)
+        return Written(folder / WEIGHTS_FILE, {"ctranslate2": str(version)} if version else {})
 
-def adopt(folder: Path, offered: tuple[Languages, ...], recipe: Recipe) -> Converted:
-    header, written_by = read_header(folder), _written_by(folder)
-    return Converted(
-        converter=None,
-        libraries={"ctranslate2": str(written_by)} if written_by else {},
-        weights=folder / WEIGHTS_FILE,
-        languages=offered,
-        recipe=recipe,
-        quantization=header.quantization,
-        max_tokens=512 if _is_t5(header) else 1024,
-        float16_safe=not _is_t5(header),
+    plan = ConversionPlan(None, languages, tokenizers, layout, write)
+    return (
+        replace(plan, max_tokens=512, float16_safe=False) if _is_t5(read_header(folder)) else plan
     )

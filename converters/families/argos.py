@@ -4,10 +4,9 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.bundle.weights import read_header
 from ct2serve.converters import languages, layouts, subwords
 from ct2serve.converters.families import adopted
-from ct2serve.converters.job import Converted, Job
+from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose
 
 DESCRIPTION = "metadata.json"
@@ -15,13 +14,13 @@ DESCRIPTION = "metadata.json"
 _IRREGULAR = {"zt": "zh-Hant", "pb": "pt-BR"}
 
 
-def convert(job: Job) -> Converted:
-    job.accept_only({"source_lang", "target_lang"}, "an Argos package")
+def plan(job: Job) -> ConversionPlan:
+    job.accept_only(set(), "an Argos package")
     metadata = read_json(job.source / DESCRIPTION, "package description")
     if metadata.get("type", "translate") != "translate":
         raise UserError(f"The package is of type {metadata['type']!r}, and does not translate.")
     model = job.source / "model"
-    adopted.check_weights(job, model, read_header(model))
+    adopted.check_weights(job, model)
     source, target = (metadata.get(f"{side}_code") or "" for side in ("from", "to"))
     offered = languages.one_pair(
         job.options, (_IRREGULAR.get(source, source), _IRREGULAR.get(target, target))
@@ -35,9 +34,7 @@ def convert(job: Job) -> Converted:
         raise UserError("The package has no tokenizer: expected sentencepiece.model or bpe.model.")
     chose("subwords", reader.type, path.name)
     both = [*read_vocabulary(model, "source"), *read_vocabulary(model, "target")]
-    subwords.require_known(reader, both)
+    tokenizers = subwords.with_flags(job.options, job.folders, (reader, writer), both)
     prefix = metadata.get("target_prefix")
-    tokens = layouts.Layout(target_prefix=(prefix,) if prefix else ()).recipe_fields()
-    adopted.copy_model(job, model)
-    recipe = job.store_tokenizers(reader, writer).model_copy(update=tokens)
-    return adopted.adopt(model, offered, recipe)
+    layout = layouts.Layout(target_prefix=(prefix,) if prefix else ())
+    return adopted.adopt(job, model, offered, tokenizers, layout)

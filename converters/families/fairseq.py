@@ -1,21 +1,23 @@
 """fairseq Transformers, through ct2-fairseq-converter."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.recipe import Recipe
 from ct2serve.converters import subwords
 from ct2serve.converters.families import fairseq_tasks
-from ct2serve.converters.families.fairseq_tasks import Plan
-from ct2serve.converters.job import Answer, Converted, Job, Sample
+from ct2serve.converters.families.fairseq_tasks import TaskSetup
+from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
 from ct2serve.converters.progress import chose, step
 from ct2serve.converters.subprocesses import run_worker
 from ct2serve.converters.toolchain import prepare_fairseq, prepare_runtime
 
-_FLAGS = subwords.FLAGS | {
-    "data_dir", "source_lang", "target_lang", "source_dict", "target_dict", "fixed_dictionary",
-    "user_dir", "no_default_special_tokens", "unsafe_deserialization", "lang_dict",
+CONVERTER = "ct2-fairseq-converter"
+
+_FLAGS = {
+    "data_dir", "source_dict", "target_dict", "fixed_dictionary", "user_dir", "lang_dict",
+    "no_default_special_tokens", "unsafe_deserialization",
 }  # fmt: skip
 
 # The stock converter does not look at these, and would write a model that computes something else.
@@ -52,20 +54,19 @@ def training_options(saved: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in options.items() if key not in _DROPPED}
 
 
-def convert(job: Job, checkpoint: Mapping[str, Any]) -> Converted:
+def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
     job.accept_only(_FLAGS, "a fairseq checkpoint")
     flags = job.options
     options, shapes = training_options(checkpoint["options"]), checkpoint["shapes"]
     _require_transformer(options, shapes)
 
     multilingual = options["task"] in fairseq_tasks.MULTILINGUAL
-    find_plan = fairseq_tasks.multilingual if multilingual else fairseq_tasks.bilingual
-    plan = find_plan(job, options, shapes)
-    source, target = (dictionary.extended(plan.added) for dictionary in plan.dictionaries)
+    find_setup = fairseq_tasks.multilingual if multilingual else fairseq_tasks.bilingual
+    setup = find_setup(job, options, shapes)
+    source, target = (dictionary.extended(setup.added) for dictionary in setup.dictionaries)
     chose("source dictionary", source.path, "--source-dict")
     chose("target dictionary", target.path, "--target-dict")
     reader, writer = subwords.find_tokenizers(flags, job.folders, (source.tokens, target.tokens))
-    tokens = plan.layout.recipe_fields(plan.tokens) if plan.added or plan.starts_itself else {}
     if multilingual and reader.type == "sentencepiece":
         reader = subwords.plain_punctuation(reader, source.tokens)
 
@@ -73,60 +74,65 @@ def convert(job: Job, checkpoint: Mapping[str, Any]) -> Converted:
     source.write(job.scratch / "dict.source.txt")
     target.write(job.scratch / "dict.target.txt")
     argv = ["--data_dir", job.scratch, "--source_lang", "source", "--target_lang", "target"]
-    argv += ["--output_dir", job.bundle, *["--no_default_special_tokens"] * plan.starts_itself]
+    argv += ["--output_dir", job.bundle, *["--no_default_special_tokens"] * setup.starts_itself]
     if quantization := job.quantization:
         argv += ["--quantization", quantization]
     if flags.vocab_mapping:
         argv += ["--vocab_mapping", flags.vocab_mapping]
     as_one_pair = {"task": "translation", "lang_dict": None, "lang_tok_replacing_bos_eos": False}
-    packages = [*prepare_runtime(job.version).path, prepare_fairseq()]
-    with step(f"Converting with ct2-fairseq-converter {job.version}"):
-        libraries = run_worker(
-            "fairseq_convert",
-            job.scratch,
-            packages,
-            path=job.source,
-            unsafe=flags.unsafe_deserialization,
-            options=options | as_one_pair if multilingual else options,
-            member=plan.member,
-            user_dir=flags.user_dir,
-            argv=argv,
-        )
-    recipe = job.store_tokenizers(reader, writer).model_copy(update=tokens)
-    return Converted(
-        converter="ct2-fairseq-converter",
-        libraries=libraries,
-        weights=job.source,
-        languages=plan.languages,
-        recipe=recipe,
-        original=lambda sample: _original(job, options, plan, recipe, sample),
+
+    def write() -> Written:
+        packages = [*prepare_runtime(job.version).path, prepare_fairseq()]
+        with step(f"Converting with {CONVERTER} {job.version}"):
+            libraries = run_worker(
+                "fairseq_convert",
+                job.scratch,
+                packages,
+                path=job.source,
+                unsafe=flags.unsafe_deserialization,
+                options=options | as_one_pair if multilingual else options,
+                member=setup.member,
+                user_dir=flags.user_dir,
+                argv=argv,
+            )
+        return Written(job.source, libraries)
+
+    return ConversionPlan(
+        converter=CONVERTER,
+        languages=setup.languages,
+        tokenizers=(reader, writer),
+        layout=replace(setup.layout, language_tokens=setup.tokens),
+        write=write,
+        original=lambda asked: _original(job, options, setup, asked),
+        original_follows=subwords.FLAGS,
     )
 
 
 def _original(
-    job: Job, options: dict[str, Any], plan: Plan, recipe: Recipe, sample: Sample
-) -> list[Answer]:
+    job: Job, options: dict[str, Any], setup: TaskSetup, asked: OriginalInput
+) -> list[OriginalOutput]:
     """The task gets the dictionaries without language tokens, and appends them by its own rule."""
+    recipe, codec = asked.recipe, asked.codec
     source, target = (
-        plan.names.get(sample.source, "source"),
-        plan.names.get(sample.target, "target"),
+        setup.names.get(codec.source, "source"),
+        setup.names.get(codec.target, "target"),
     )
     data = job.scratch / "original"
     data.mkdir()
-    for name in {source, target, *plan.names.values()}:
-        if name in (source, target) or plan.member:
-            plan.dictionaries[name == target].write(data / f"dict.{name}.txt")
+    for name in {source, target, *setup.names.values()}:
+        if name in (source, target) or setup.member:
+            setup.dictionaries[name == target].write(data / f"dict.{name}.txt")
     settings: dict[str, Any] = {"data": data, "source_lang": source, "target_lang": target}
-    if names := list(plan.names.values()):
+    if names := list(setup.names.values()):
         as_text = options["task"] == "translation_from_pretrained_bart"
         settings |= {"lang_dict": None, "langs": ",".join(names) if as_text else names}
     specs = [
         spec.model_dump() | {field: job.bundle / name for field, name in spec.files.items()}
         for spec in (recipe.source_tokenizer, recipe.target_tokenizer)
     ]
-    foreign = recipe.source_tokenizer.type == "pyonmttok"  # to fairseq, so it gets our pieces
-    texts = [" ".join(sample.codec.pieces(t)) for t in sample.texts] if foreign else sample.texts
-    answers: list[Answer] = run_worker(
+    foreign = recipe.source_tokenizer.type == "pyonmttok"  # fairseq lacks it, so gets our pieces
+    texts = [" ".join(codec.pieces(t)) for t in asked.texts] if foreign else asked.texts
+    rows: list[OriginalOutput] = run_worker(
         "fairseq_original",
         job.scratch,
         [prepare_fairseq()],
@@ -134,14 +140,14 @@ def _original(
         unsafe=job.options.unsafe_deserialization,
         options=options | settings,
         user_dir=job.options.user_dir,
-        tokenizers=list(zip(specs, (sample.source, sample.target), strict=True)),
-        added=plan.added,
+        tokenizers=list(zip(specs, (codec.source, codec.target), strict=True)),
+        added=setup.added,
         texts=texts,
-        limit=sample.limit,
+        limit=asked.limit,
     )
-    for answer in answers if foreign else ():
-        answer["text"] = sample.codec.target_tokenizer.decode(answer["text"].split())
-    return answers
+    for row in rows if foreign else ():
+        row["text"] = codec.target_tokenizer.decode(row["text"].split())
+    return rows
 
 
 def _require_transformer(options: Mapping[str, Any], shapes: Mapping[str, Any]) -> None:

@@ -28,7 +28,9 @@ _DATA_TAGS = ("<MINED_DATA>", "<MMT_BT_DATA>", "<SMT_BT_DATA>")  # NLLB's
 
 
 @dataclass(frozen=True)
-class Plan:
+class TaskSetup:
+    """The dictionaries, languages and language tokens that a checkpoint's task implies."""
+
     dictionaries: tuple[Dictionary, Dictionary]  # as they are in their files
     languages: tuple[Languages, ...]
     layout: Layout = field(default_factory=Layout)
@@ -46,7 +48,7 @@ def _rows(shapes: Mapping[str, Any], member: str = "") -> tuple[int, int]:
     return shapes[source][0], shapes[target][0]
 
 
-def bilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]) -> Plan:
+def bilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]) -> TaskSetup:
     recorded = (options.get("source_lang"), options.get("target_lang"))
     source, target, evidence = dictionaries.find_sides(
         job.options, job.folders, recorded, _rows(shapes)
@@ -56,11 +58,11 @@ def bilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]) -
     found = (source.dictionary, target.dictionary)
     offered = (Languages(sources=(source.language,), targets=(target.language,)),)
     if job.options.no_default_special_tokens:
-        return Plan(found, offered, Layout(source_suffix=(END,), target_prefix=(END,)), True)
-    return Plan(found, offered)
+        return TaskSetup(found, offered, Layout(source_suffix=(END,), target_prefix=(END,)), True)
+    return TaskSetup(found, offered)
 
 
-def multilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]) -> Plan:
+def multilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]) -> TaskSetup:
     task = options["task"]
     trained = [(pair.split("-")[0], pair.split("-")[-1]) for pair in _items(options, "lang_pairs")]
     if task == _BART and options.get("source_lang") and options.get("target_lang"):
@@ -83,7 +85,7 @@ def multilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]
     if job.options.no_default_special_tokens and not starts_itself:
         layout = Layout("", layout.source_prefix, (END,), (END, *layout.target_prefix))
         starts_itself = True
-    return Plan(
+    return TaskSetup(
         (source, target),
         languages.report(languages.grouped((codes[s], codes[t]) for s, t in pairs)),
         layout,

@@ -1,38 +1,29 @@
-"""Marian models from Hugging Face, which is how OPUS-MT is mostly held."""
+"""Marian models from Hugging Face, where most people get OPUS-MT."""
 
 from collections.abc import Mapping
 from typing import Any
 
+from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_json
-from ct2serve.converters import hub, huggingface, layouts, subwords
-from ct2serve.converters.families.opus_mt import offer
-from ct2serve.converters.job import Converted, Job, Sample
-
-_TOKENIZER = "MarianTokenizer"
+from ct2serve.bundle.files import read_json, read_optional_json
+from ct2serve.converters import huggingface, layouts, model_cards, subwords
+from ct2serve.converters.job import ConversionPlan, Job
 
 
-def convert(job: Job, config: Mapping[str, Any]) -> Converted:
-    job.accept_only(huggingface.FLAGS, "a Marian model")
-    settings = huggingface.settings(job.source, "tokenizer_config.json")
-    if settings.get("separate_vocabs"):
+def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
+    job.accept_only(set(), "a Marian model")
+    if read_optional_json(job.source / "tokenizer_config.json").get("separate_vocabs"):
         raise UserError(
             "The model has a vocabulary for each side, and CTranslate2's converter would use the "
             "source's for both. Convert the original OPUS-MT archive instead."
         )
-    if job.from_hub:
-        hub.download_card(job.options.source, job.source)
     vocabulary = list(read_json(job.source / "vocab.json", "vocabulary"))
-    recorded = (settings.get("source_lang"), settings.get("target_lang"))
-    languages, tokens = offer(job, vocabulary, recorded, layouts.MARIAN)
-    tokenizers = [huggingface.sentencepiece(job, f"{side}.spm") for side in ("source", "target")]
-    for tokenizer in tokenizers:
-        subwords.require_known(tokenizer, vocabulary)
-    libraries, _ = huggingface.run_converter(job, config, _TOKENIZER)
+    languages, layout = model_cards.offer(job, vocabulary, layouts.MARIAN)
+    own = huggingface.sentencepiece(job, "source.spm"), huggingface.sentencepiece(job, "target.spm")
+    tokenizers = subwords.with_flags(job.options, job.folders, own, vocabulary)
 
-    def usage(sample: Sample) -> dict[str, str]:
-        token = tokens["language_tokens"].get(sample.target)
+    def usage(codec: Codec) -> dict[str, str]:
+        token = layout.language_tokens.get(codec.target)
         return {"before": f"{token} "} if token else {}
 
-    recipe = job.store_tokenizers(*tokenizers).model_copy(update=tokens)
-    return huggingface.converted(job, libraries, languages, recipe, _TOKENIZER, usage)
+    return huggingface.plan(job, config, languages, tokenizers, layout, "MarianTokenizer", usage)

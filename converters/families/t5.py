@@ -8,12 +8,13 @@ from typing import Any
 
 from packaging.version import Version
 
+from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.spm import SentencePiece
 from ct2serve.converters import huggingface, layouts, subwords
-from ct2serve.converters.job import Converted, Job, Sample
+from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose
 
 _TOKENIZER = "T5Tokenizer"
@@ -22,8 +23,8 @@ _OWN_START_SINCE = Version("3.22.0")  # before it, the decoder always starts fro
 _TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
 
 
-def convert(job: Job, config: Mapping[str, Any]) -> Converted:
-    job.accept_only(huggingface.FLAGS | {"task_phrase"}, "a T5 model")
+def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
+    job.accept_only({"task_phrase"}, "a T5 model")
     padding = config.get("pad_token_id", 0)
     own_start = config.get("decoder_start_token_id", padding) != padding
     oldest = _OWN_START_SINCE if own_start else _OLDEST
@@ -31,25 +32,23 @@ def convert(job: Job, config: Mapping[str, Any]) -> Converted:
     tokenizer = huggingface.sentencepiece(job, "spiece.model")
     pieces = SentencePiece(Path(tokenizer.files["model"])).pieces()
     phrases = {}
-    if job.options.task_phrase is None and (layout := tagged(tokenizer, pieces)):
-        languages, tokens = layout.offer(job.options, pieces)
+    if job.options.task_phrase is None and (family := tagged(tokenizer, pieces)):
+        languages, layout = family.offer(job.options, pieces)
     else:
         phrases = _task_phrases(job, config)
         for source, targets in phrases.items():
             for target, phrase in targets.items():
                 chose(f"{source} to {target}", repr(phrase), "--task-phrase")
         languages = tuple(Languages(sources=(s,), targets=tuple(t)) for s, t in phrases.items())
-        tokens = {"task_phrases": phrases, "source_suffix": (layouts.END,)}
-    libraries, vocabulary = huggingface.run_converter(job, config, _TOKENIZER)
-    subwords.require_known(tokenizer, vocabulary)
+        layout = layouts.Layout(source_suffix=(layouts.END,), task_phrases=phrases)
+    tokenizers = subwords.with_flags(job.options, job.folders, (tokenizer, tokenizer), pieces)
 
-    def usage(sample: Sample) -> dict[str, str]:
-        text = phrases[sample.source] if phrases else tokens["language_tokens"]
-        return {"before": f"{text[sample.target].strip()} ".lstrip()}
+    def usage(codec: Codec) -> dict[str, str]:
+        text = phrases[codec.source] if phrases else layout.language_tokens
+        return {"before": f"{text[codec.target].strip()} ".lstrip()}
 
-    recipe = job.store_tokenizers(tokenizer, tokenizer).model_copy(update=tokens)
     return replace(
-        huggingface.converted(job, libraries, languages, recipe, _TOKENIZER, usage),
+        huggingface.plan(job, config, languages, tokenizers, layout, _TOKENIZER, usage),
         oldest_runtime=oldest,
         max_tokens=config.get("n_positions", 512),
         float16_safe=False,  # its activations overflow, and the output is all padding

@@ -14,13 +14,13 @@ from ctranslate2.converters import transformers as converter
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.converters.workers.transformers_load import load
+from ct2serve.converters.workers.transformers_tokenizer import tokens_by_id
 
 
 def _vocabulary(model: Any, tokenizer: Any) -> list[str]:
     """One distinct token for each row, by id. The converter sorts a dict, which may have gaps."""
     rows = model.get_input_embeddings().num_embeddings
-    by_id = {index: token for token, index in tokenizer.get_vocab().items()}
-    by_id |= getattr(tokenizer, "id_to_lang_token", {})
+    by_id = tokens_by_id(tokenizer)
     needed = 1 + max(index for index in by_id if index not in tokenizer.added_tokens_decoder)
     if needed > rows or len(by_id) < rows / 2:
         raise UserError(
@@ -60,9 +60,14 @@ def _prepare(model: Any, tokenizer: Any, tokens: list[str]) -> None:
 
 
 def main(
-    folder: str, tokenizer_class: str, output: str, quantization: str | None, vmap: str | None
+    folder: str,
+    tokenizer_class: str,
+    safetensors: bool,
+    output: str,
+    quantization: str | None,
+    vmap: str | None,
 ) -> dict[str, Any]:
-    model, tokenizer = load(folder, tokenizer_class)
+    model, tokenizer = load(folder, tokenizer_class, safetensors)
     tokens = _vocabulary(model, tokenizer)
     _prepare(model, tokenizer, tokens)
     loader = converter._MODEL_LOADERS[type(model.config).__name__]

@@ -1,36 +1,25 @@
 """Loading a Hugging Face model from a local folder, with none of the folder's own code."""
 
 import pickle
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.converters.workers.transformers_tokenizer import load_tokenizer
 
 
-def load(folder: str, tokenizer_class: str) -> tuple[Any, Any]:
-    try:
-        tokenizer = getattr(transformers, tokenizer_class).from_pretrained(folder)
-    except Exception as error:  # each tokenizer class fails in its own way
-        raise UserError(
-            f"The tokenizer files in {folder} are incomplete or damaged: {error!s:.200}"
-        ) from error
-    if tokenizer_class == "NllbTokenizer" and not Path(folder, "tokenizer.json").exists():
-        # From the SentencePiece model alone, transformers numbers the added tokens wrongly.
-        mask, english = tokenizer.convert_tokens_to_ids(["<mask>", "eng_Latn"])
-        if english == tokenizer.unk_token_id or mask < english:
-            raise UserError(
-                f"{folder} has no tokenizer.json, which holds the ids of NLLB's language tokens. "
-                "Copy it from the model that this one was made from."
-            )
+def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any]:
+    """`safetensors` says which format is whole. transformers would go by an index file alone."""
+    tokenizer = load_tokenizer(folder, tokenizer_class)
     try:
         model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
             folder,
             dtype=torch.float32,
             attn_implementation="eager",
             trust_remote_code=False,
+            use_safetensors=safetensors,
             weights_only=True,
             output_loading_info=True,
         )

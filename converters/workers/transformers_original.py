@@ -12,6 +12,7 @@ _BATCH = 16
 def main(
     folder: str,
     tokenizer_class: str,
+    safetensors: bool,
     texts: list[str],
     limit: int,
     before: str = "",  # text that goes before each sentence
@@ -19,7 +20,7 @@ def main(
     forced: str | None = None,  # the token that the output must begin with
     start: str | None = None,  # the token that starts the decoder, if not the config's
 ) -> list[dict[str, Any]]:
-    model, tokenizer = load(folder, tokenizer_class)
+    model, tokenizer = load(folder, tokenizer_class, safetensors)
     if src_lang:
         tokenizer.src_lang = src_lang
     config, ids = model.config, tokenizer.convert_tokens_to_ids
@@ -35,7 +36,7 @@ def main(
         pad_token_id=config.pad_token_id,
         suppress_tokens=[config.pad_token_id] if config.model_type == "marian" else None,
     )
-    answers = []
+    rows = []
     for first in range(0, len(texts), _BATCH):
         batch = [before + text for text in texts[first : first + _BATCH]]
         inputs = tokenizer(batch, return_tensors="pt", padding=True)
@@ -47,5 +48,5 @@ def main(
                 clean_up_tokenization_spaces=False,
             )
             tokens = tokenizer.convert_ids_to_tokens(row[mask.bool()].tolist())
-            answers.append({"tokens": tokens, "text": text})
-    return answers
+            rows.append({"tokens": tokens, "text": text})
+    return rows

@@ -1,18 +1,26 @@
-"""Translates greedily with a new bundle, on the CPU."""
+"""Translates greedily with a CTranslate2 folder, on the CPU."""
 
 import sys
+from typing import Any
 
 
-def main(folder: str, sources: list[list[str]], prefix: list[str], limit: int) -> list[list[str]]:
+def main(folder: str, batches: list[dict[str, Any]], limit: int) -> list[list[Any]]:
+    """For each batch of `sources` and one `prefix`, each output's tokens and log probability."""
     # CTranslate2 3 imports these if they are installed, which takes seconds.
     sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     import ctranslate2
 
-    results = ctranslate2.Translator(folder).translate_batch(
-        sources,
-        [prefix] * len(sources) if prefix else None,
-        beam_size=1,
-        max_decoding_length=limit,
-        max_batch_size=16,
-    )
-    return [result.hypotheses[0] for result in results]
+    translator = ctranslate2.Translator(folder)
+    replies = []
+    for batch in batches:
+        results = translator.translate_batch(
+            batch["sources"],
+            [batch["prefix"]] * len(batch["sources"]) if batch["prefix"] else None,
+            beam_size=1,
+            max_decoding_length=limit,
+            max_batch_size=16,
+            return_scores=True,
+            length_penalty=0,  # the score is then a plain sum in every release
+        )
+        replies.append([(result.hypotheses[0], result.scores[0]) for result in results])
+    return replies

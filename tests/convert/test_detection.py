@@ -136,8 +136,8 @@ def test_t5s_sentencepiece_model_is_rebuilt_from_tokenizer_json(t5):
     [({"tokens": ["</s>"]}, "does not tokenise as"), ({"text": "Nein."}, "does not translate as")],
 )
 def test_check_refuses_a_bundle_that_differs(fault, expected, bundle, tmp_path, capsys):
-    def original(sample):
-        tokens = [[*sample.codec.pieces(text), "</s>"] for text in sample.texts]
+    def original(asked):
+        tokens = [[*asked.codec.pieces(text), "</s>"] for text in asked.texts]
         answers = zip(tokens, lines("de", HELD_OUT), strict=True)
         return [{"tokens": tokens, "text": text} | fault for tokens, text in answers]
 
