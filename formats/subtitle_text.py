@@ -29,6 +29,7 @@ _SENTENCE_END = regex.compile(rf"\p{{Sentence_Terminal}}{_CLOSERS}(?:\s|(?<={CJK
 _OPENING = regex.compile(
     rf"(?:\{{\\[^{{}}]*+\}}|{_ELLIPSIS}|[-–—](?= |\p{{L}})|<(\w+)[^<>]*+>)\s*+"
 )
+_SEAM = regex.compile(r"</([ibu])> <\1>")  # between two lines that are each in the same tag
 _LAST_ELLIPSIS = regex.compile(rf"\s?{_ELLIPSIS}$")
 _BREAK = regex.compile(
     rf"{_MARKUP}|(?P<gap> ++(?![!?:;»])|(?<=[，。、！？])"
@@ -64,6 +65,7 @@ class Speech:
 
     @classmethod
     def of(cls, text: str) -> "Speech":
+        text = _SEAM.sub(" ", text)
         start, end = 0, len(text)
         while start < 500 and (found := _OPENING.match(text, start, end)):
             if found[1] and (at := text.find(end_tag := f"</{found[1]}>", start, end)) >= 0:

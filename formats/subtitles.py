@@ -17,6 +17,7 @@ from ct2serve.formats.subtitle_text import Speech
 _TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})")
 _VTT_BLOCK = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
+_VTT_LANGUAGE = re.compile(r"\s*+WEBVTT.*+\n(?:\w+:.*+\n)*?Language: *+([\w-]++)")
 _ROW = re.compile(r"(?:\\N|\s)*+((?:(?!\\N).)*+)")  # \N is a line end, from the ASS format
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
 _LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
@@ -53,6 +54,8 @@ def _parse(text: str, kind: str, options: FileOptions) -> TextDocument:
     edits = Edits(text)
     places = [place for cue in _cues(text, kind) for place in _places(text, cue)]
     speeches = [Speech.of(" ".join(text[slice(*row)] for row in place.rows)) for place in places]
+    if kind == "WebVTT" and (language := _VTT_LANGUAGE.match(text)):
+        edits.replace(*language.span(1), options.target)
     for run in _runs(places, speeches):
         _translate(edits, places[run], speeches[run], kind, options.source or "en")
     return edits.document()

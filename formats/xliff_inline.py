@@ -59,6 +59,8 @@ class InlineReader:
                 yield (part if wanted else Code(escape(part))), ""
             elif isinstance(part, Code):
                 yield part, ""
+            elif part.name == "mrk" and not may_translate(part, True) and not part.children:
+                yield Code(text[part.start : part.end]), ""
             elif part.name in _AROUND_TEXT and part.inner_start < part.inner_end:
                 yield Code(text[part.start : part.inner_start], Role.OPEN), ""
                 yield from self._parts(part, may_translate(part, translate))

@@ -51,6 +51,17 @@ def test_webvtt_changes_only_in_its_cues():
     assert translated(VTT, ".vtt") == VTT.replace("Salt &amp; water", "SALT &amp; WATER")
 
 
+def test_webvtt_names_its_new_language():
+    header = "WEBVTT\nKind: captions\nLanguage: en\n"
+    assert translated(header, ".vtt") == header.replace(": en", ": de")
+
+
+def test_lines_in_the_same_tag_are_one_phrase():
+    text = film("<i>I would</i>\n<i>never go.</i>")
+    assert units(text) == ["<i>I would never go.</i>"]
+    assert translated(text, ".srt", str) == text
+
+
 def test_a_sentence_over_two_cues_is_translated_whole():
     text = film("I told you that I would never", "give the money back.")
     [unit] = read(text, ".srt").units

@@ -167,6 +167,7 @@ def test_xliff_inline_codes_come_back(source):
             "A <x0>door</x0> <x1/>",
         ),
         ('A <x id="START_LINK"/>door<x id="CLOSE_LINK"/> <x id="PH"/>', "A <x0>door</x0> {x1}"),
+        ('See <mrk mtype="protected">Big Ben</mrk>', "See {x0}"),
         ("The old\n     door\nThe wall", "The old door\nThe wall"),
     ],
 )
