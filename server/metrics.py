@@ -9,6 +9,7 @@ import prometheus_client as prometheus
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ct2serve.core.engine import card_memory
 from ct2serve.core.metrics import ModelObserver, Observer
 from ct2serve.text.steps import Answer, Ask
 
@@ -122,7 +123,19 @@ class Metrics(Observer, Collector):
             info.add_metric([*labels, state.bundle_id], 1)
             queued.add_metric([state.name], state.queued)
             budget.add_metric([state.name], state.budget)
-        yield from (ready, status, info, queued, budget)
+        yield from (ready, status, info, queued, budget, *_card_gauges())
+
+
+def _card_gauges() -> tuple[Metric, Metric]:
+    def gauge(name: str, text: str) -> GaugeMetricFamily:
+        return GaugeMetricFamily(f"ct2serve_gpu_memory_{name}_bytes", text, labels=["device"])
+
+    used = gauge("used", "Memory in use on a card, by all its processes.")
+    total = gauge("total", "A card's memory.")
+    for card, memory in card_memory.MONITOR.latest().items():
+        used.add_metric([f"cuda:{card}"], memory.total - memory.free)
+        total.add_metric([f"cuda:{card}"], memory.total)
+    return used, total
 
 
 class ModelMetrics(ModelObserver):

@@ -9,6 +9,7 @@ from typing import Protocol
 from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.engine.budget import Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
+from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
 
 log = logging.getLogger("ct2serve")
@@ -20,12 +21,6 @@ Reply = Answer | RequestError
 
 class Engine(Protocol):
     def run(self, asks: Sequence[Ask]) -> list[Answer]: ...
-
-
-class Observer(Protocol):
-    def waited(self, seconds: Sequence[float]) -> None: ...
-    def ran(self, asks: Sequence[Ask], answers: Sequence[Answer], seconds: float) -> None: ...
-    def faulted(self, kind: str) -> None: ...
 
 
 def weight(ask: Ask) -> int:
@@ -47,7 +42,7 @@ class Runner:
         replicas: int,
         budget: Budget,
         shortest: int,
-        observer: Observer,
+        observer: ModelObserver,
         on_fatal: Callable[[Exception], RequestError],
     ) -> None:
         self.stopped: RequestError | None = None  # once set, it answers every later batch

@@ -14,8 +14,9 @@ from ct2serve.core.engine.budget import SHORTEST_ON_GPU, Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
-from ct2serve.core.engine.runner import Engine, Observer, Reply, Runner, weight
+from ct2serve.core.engine.runner import Engine, Reply, Runner, weight
 from ct2serve.core.engine.sentence_cache import SentenceCache
+from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
 
 _LINGER = 0.05  # the longest wait for a batch's clients to send again, as a share of its time
@@ -63,12 +64,12 @@ class Scheduler:
         engine: Engine,
         placement: Placement,
         quota: CpuQuota,
-        observer: Observer,
+        observer: ModelObserver,
         cache: SentenceCache | None,
         on_fatal: Callable[[str], None],
-        budget: Budget | None = None,
+        budget: Budget,
     ) -> None:
-        self._budget = budget or Budget()
+        self._budget = budget
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
         self._runner = Runner(

@@ -16,6 +16,10 @@ from ct2serve.core.engine.placement import wanted_gpus
 from ct2serve.core.engine.runtime import unsupported
 from ct2serve.core.models.folder import Folder
 
+_THEN_RELOAD = (
+    "If the server is running, reload it afterwards: send it SIGHUP, or POST /admin/reload."
+)
+
 
 class Finding(NamedTuple):
     """One reason to refuse a model."""
@@ -150,14 +154,14 @@ def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]
     command = convert_command(source, flags | {"runtime": release}, folder.path)
     if not folder.exists:
         check = "Make it" if config.convert else "Check its `path`, or make it"
-        return f"{check} with `{command}`."
+        return f"{check} with `{command}`. {_THEN_RELOAD}"
     lead = "Copy the folder again, or convert" if codes == {"files"} else "Convert"
     other = ""
     if "stamp" in codes:
         other = ", or upgrade ct2serve if a newer one wrote the stamp"
     elif codes & {"converter_version", "header"}:
         other = ", or upgrade CTranslate2"
-    return f"{lead} it again with `{command} --force`{other}."
+    return f"{lead} it again with `{command} --force`{other}. {_THEN_RELOAD}"
 
 
 def _entry_runtime(config: ModelConfig) -> Version | None:

@@ -15,6 +15,7 @@ from typing import Literal, Self
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.engine.budget import Budget, Neighbour, weight_bytes
 from ct2serve.core.engine.host import Host
 from ct2serve.core.models.folder import Folder, examine
 from ct2serve.core.models.gate import Verdict, judge
@@ -26,12 +27,18 @@ Status = Literal["ready", "loading", "unloaded", "refused", "failed"]
 
 # The pause before a failed model is tried again. It doubles with each failure in a row.
 _FIRST_PAUSE, _LONGEST_PAUSE = 5, 300  # seconds
+_RECHECK_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class Refused:
-    """The gate found a reason why it cannot run here."""
+    """The gate found a reason why it cannot run here.
 
+    If it had passed the gate before, its files have changed and may be halfway through a copy. They
+    are then looked at again at `recheck_at`. Any other refusal lasts until a reload.
+    """
+
+    recheck_at: float | None = None  # by time.monotonic
     status: Status = "refused"
 
 
@@ -67,7 +74,7 @@ class Failed:
 State = Refused | Unloaded | Loading | Ready | Failed
 
 _MAY_BECOME: dict[type[State], tuple[type[State], ...]] = {
-    Refused: (Unloaded,),
+    Refused: (Refused, Unloaded),
     Unloaded: (Loading, Refused),
     Loading: (Ready, Failed, Refused, Unloaded),
     Ready: (Unloaded, Failed),
@@ -85,6 +92,7 @@ class Model:
         self.name, self.config, self.folder, self.verdict = name, config, folder, verdict
         self._state: State = Refused() if verdict.findings else Unloaded()
         self._failures = 0  # in a row
+        self.budget = Budget()  # kept here, so that a lowered one outlasts a failure
 
     @classmethod
     def inspect(cls, name: str, config: ModelConfig, host: Host) -> Self:
@@ -116,6 +124,13 @@ class Model:
             return self._state.reason
         return self.verdict.reason or self.verdict.device_reason
 
+    def as_neighbour(self) -> Neighbour | None:
+        """What it takes of the cards, which other models must leave. None if it uses none."""
+        header, cards = self.folder.header, tuple(gpu.index for gpu in self.verdict.gpus)
+        if not header or not cards or self.verdict.findings:
+            return None
+        return Neighbour(cards, weight_bytes(header, self.config.compute_type), bool(self.loaded))
+
     def error(self) -> Unavailable:
         """What a request is told while the model is not usable."""
         if isinstance(self._state, Refused):
@@ -125,8 +140,10 @@ class Model:
     def update_folder(self, folder: Folder, verdict: Verdict) -> None:
         """Take the result of a new inspection, since files can change while it is not loaded."""
         self.folder, self.verdict = folder, verdict
-        if bool(verdict.findings) != isinstance(self._state, Refused):
-            self._become(Refused() if verdict.findings else Unloaded())
+        if verdict.findings:
+            self._become(Refused(time.monotonic() + _RECHECK_SECONDS))
+        elif isinstance(self._state, Refused):
+            self._become(Unloaded())
 
     def move_to_cpu(self, reason: str) -> None:
         self.verdict = replace(self.verdict, gpus=(), device_reason=reason)

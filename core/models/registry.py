@@ -14,7 +14,8 @@ from ct2serve.core.engine.host import Host
 from ct2serve.core.engine.runtime import return_freed_memory
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.loaded import LoadedModel, Resources
-from ct2serve.core.models.model import Failed, Loading, Model
+from ct2serve.core.models.model import Failed, Loading, Model, Refused
+from ct2serve.core.models.warm_engine import WarmEngine
 from ct2serve.core.routing import Offer, Router
 
 log = logging.getLogger("ct2serve")
@@ -85,7 +86,8 @@ class Registry:
         await asyncio.shield(self._in_background(self._reload(config)))
 
     def tend(self) -> None:
-        """Call often: it finds stuck engines, unloads idle models and retries failed ones."""
+        """Call often: it finds stuck engines, unloads idle models, and gives another try to
+        those that failed or whose files were found changed."""
         now, limit = time.monotonic(), self.config.server.stuck_timeout
         for loaded in [*self._loaded(), *self._draining]:
             if loaded.scheduler.longest_run > limit and not self.broken:
@@ -96,6 +98,8 @@ class Registry:
                 self._unload(model)
             elif isinstance(model.state, Failed) and now > model.state.retry_at:
                 self._retry(model)
+            elif _is_due_for_recheck(model, now) and model not in self._loads:
+                self._loads[model] = self._in_background(self._recheck(model))
 
     async def close(self) -> None:
         for task in self._tasks - set(self._draining.values()):
@@ -156,29 +160,43 @@ class Registry:
                 self._evict(spare=1)
                 if not self._has_room():
                     return False
-                await self._open(model, may_use_cpu)
+                cap = self.config.server.max_loaded_models
+                await self._open(model, self.models, cap, may_use_cpu)
             self.router = self._new_router()
             return True
 
-    async def _open(self, model: Model, may_use_cpu: bool) -> None:
-        """Leaves the model ready or failed. With `may_use_cpu`, `device: auto` turns to the CPU
-        if the GPU does not start."""
+    async def _open(
+        self, model: Model, models: dict[str, Model], cap: int | None, may_use_cpu: bool
+    ) -> None:
+        """Leaves the model ready or failed. On a GPU, it leaves room for the rest of `models`, of
+        which `cap` can be loaded at once. With `may_use_cpu`, `device: auto` turns to the CPU if
+        the GPU does not start."""
         started, gpus = time.monotonic(), model.verdict.gpus
+        others = [each.as_neighbour() for each in models.values() if gpus and each is not model]
+        neighbours, threads = list(filter(None, others)), self._resources.quota.threads
         try:
-            loaded = await LoadedModel.load(
-                model.name, model.config, model.folder, gpus, self._resources, self._on_fatal
+            engine = await asyncio.to_thread(
+                WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap
+            )
+            loaded = await LoadedModel.start(
+                model.name, engine, model.budget, self._resources, self._on_fatal
             )
         except Exception as error:
             reason = str(error) if isinstance(error, UserError) else explain(error)
             free_choice = gpus and model.config.device == "auto"
             if free_choice and may_use_cpu and classify(error) is Fault.FATAL:
                 model.move_to_cpu(reason)
-                return await self._open(model, may_use_cpu=False)
+                return await self._open(model, models, cap, may_use_cpu=False)
             return model.mark_failed(reason)
         model.mark_ready(loaded)
         placement, bundle = loaded.placement, bundle_id(model.folder.stamp)
         if why := model.verdict.device_reason:
             log.warning("Model %r runs on the CPU: %s", model.name, why)
+        if (wanted := model.config.max_batch_tokens) and placement.max_batch_tokens < wanted:
+            log.warning(
+                "Model %r: max_batch_tokens is %d, but the card can run batches of only %d.",
+                model.name, wanted, placement.max_batch_tokens,
+            )  # fmt: skip
         log.info(
             "Model %r is ready on %s in %.1f s: %s, %d replica(s) with %d thread(s) each.%s",
             model.name, placement.label, time.monotonic() - started, loaded.compute_type,
@@ -264,7 +282,7 @@ class Registry:
             room = not cap or sum(bool(each.loaded) for each in models.values()) < cap
             if model.usable and (model.name in serving or (model.config.load == "start" and room)):
                 model.mark_loading()
-                await self._open(model, may_use_cpu=True)
+                await self._open(model, models, cap, may_use_cpu=True)
                 refuse([model] if model.name in replaced and not model.usable else [])
         if not any(model.usable for model in models.values()):
             refuse(list(models.values()))
@@ -279,6 +297,19 @@ class Registry:
         else:
             model.mark_unloaded()  # so that its next request tries
             self.router = self._new_router()
+
+    async def _recheck(self, model: Model) -> None:
+        """Ask the gate again about a model that it refused at load time."""
+        try:
+            now = await asyncio.to_thread(Model.inspect, model.name, model.config, self.host)
+        finally:
+            del self._loads[model]
+        model.update_folder(now.folder, now.verdict)
+        if model.usable and self.models.get(model.name) is model:
+            log.info("Model %r passes the gate again.", model.name)
+            self.router = self._new_router()
+            if model.config.load == "start" and self._has_room():
+                self._load_soon(model, evict=False)
 
     def _mark_failed(self, loaded: LoadedModel, reason: str) -> Model | None:
         """Returns its model, unless that has been unloaded or replaced in the meantime."""
@@ -333,6 +364,11 @@ class Registry:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+def _is_due_for_recheck(model: Model, now: float) -> bool:
+    due = model.state.recheck_at if isinstance(model.state, Refused) else None
+    return due is not None and now > due
 
 
 def _is_idle(model: Model, now: float) -> bool:

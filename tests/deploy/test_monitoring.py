@@ -11,6 +11,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from support import fake_gpu
 from support.serving import until, write_config
 
 DOCKER = Path(__file__).parents[2] / "docker"
@@ -24,8 +25,18 @@ needs_prometheus = pytest.mark.skipif(
 
 
 @pytest.fixture(scope="module")
-def server(serve_module, bundle):
-    server = serve_module({"models": {"toy": {"path": bundle}, "absent": {}}})
+def server(serve_module, bundle, runtime, tmp_path_factory):
+    """One model is on the fake GPU, so that there are figures for a card."""
+    if not fake_gpu.AVAILABLE:
+        pytest.skip("the fake GPU needs cc and nm, on x86-64")
+    models = {
+        "toy": {"path": bundle, "device": "cpu"},
+        "on-card": {"path": bundle, "device": "cuda", "max_batch_tokens": 64},
+        "absent": {},
+    }
+    env = fake_gpu.build(tmp_path_factory.mktemp("fake-gpu"), runtime.folder)
+    server = serve_module({"models": models}, env=env)
+    until(lambda: server.metric("gpu_memory_total_bytes"))
     server.translate("Ωμέγα ☃ 語", model="toy")  # none of it is in the vocabulary: a warning
     return server
 

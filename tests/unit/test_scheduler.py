@@ -14,13 +14,14 @@ from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.scheduler import Scheduler
 from ct2serve.core.engine.sentence_cache import SentenceCache
+from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Decoding, Hypothesis, Translate
 
 OUT_OF_MEMORY = "CUDA failed with error out of memory"
 CPU, CARD = Placement((), 1, 1, 160), Placement((0,), 1, 1, 160)  # ten sentences in a batch
 
 
-class Engine:
+class Engine(ModelObserver):
     """Records each batch's words. `fault` gives the error for a batch, if it has one.
 
     It is also the scheduler's observer.
@@ -41,12 +42,6 @@ class Engine:
     def faulted(self, kind):
         self.faults.append(kind)
 
-    def waited(self, seconds):
-        pass
-
-    def ran(self, asks, answers, seconds):
-        pass
-
     @property
     def sizes(self):
         return [len(batch) for batch in self.batches]
@@ -63,7 +58,7 @@ def in_a_loop(test):
 @contextlib.contextmanager
 def scheduling(engine, placement=CPU, cache=None, budget=None):
     scheduler = Scheduler(
-        "m", engine, placement, CpuQuota(4), engine, cache, engine.fatal.append, budget
+        "m", engine, placement, CpuQuota(4), engine, cache, engine.fatal.append, budget or Budget()
     )
     try:
         yield scheduler

@@ -12,6 +12,7 @@ import importlib.util
 import json
 import platform
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
@@ -53,25 +54,23 @@ class FakeGpu:
 
     def __init__(self, built, folder, cards=(90,), driver="13.0", mib=8192, pools=True, broken=-1):
         major, minor = map(int, driver.split("."))
-        self._folder = folder
+        self._faults = folder / "faults"
+        self._faults.touch()
+        self.inject()
         self.env = built | {
             "FAKE_GPU_CARDS": ",".join(map(str, cards)),
             "FAKE_GPU_DRIVER": str(major * 1000 + minor * 10),
             "FAKE_GPU_MIB": str(mib),
             "FAKE_GPU_POOLS": str(int(pools)),
             "FAKE_GPU_BROKEN": str(broken),
-            "FAKE_GPU_FAULTS": str(folder),
+            "FAKE_GPU_FAULTS": str(self._faults),
         }
 
-    def inject(self, largest=None, lost=None, crash=None):
+    def inject(self, largest=0, lost=False, crash=False):
         """Replace the faults in force.
 
-        An allocation above `largest` bytes fails. With `lost`, fetching a result fails as it does
-        after a kernel's fault. With `crash`, it aborts the process.
+        An allocation above `largest` bytes fails. With `lost`, fetching a result fails with a CUDA
+        error, once in a process. With `crash`, it aborts the process.
         """
-        for name, value in {"largest": largest, "lost": lost, "crash": crash}.items():
-            if value is None:
-                (self._folder / name).unlink(missing_ok=True)
-            else:
-                (self._folder / "new").write_text(str(int(value)))
-                (self._folder / "new").replace(self._folder / name)
+        with self._faults.open("r+b") as file:  # in place, since the fake has it mapped
+            file.write(struct.pack("3q", largest, lost, crash))

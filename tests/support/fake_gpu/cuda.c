@@ -2,35 +2,36 @@
    Memory is the host's, counted for each card, and kernels do nothing.
    Errors follow NVIDIA's rule: the thread's last error stays until cudaGetLastError reads it.
    __init__.py lists the settings. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, INVALID_DEVICE = 101, NO_CONTEXT = 201, LOST = 719 };
-enum { TO_HOST = 2, MOST_CARDS = 8, HEADER = 64 };
+enum { TO_DEVICE = 1, TO_HOST = 2, MOST_CARDS = 8, HEADER = 64 };
 typedef struct { int device; } Stream;
-typedef struct { int device; size_t size; } Block;
+typedef struct { void *memory; size_t size; int device, from_host; } Block;
 
 static __thread int device, last_error, contexts[8], depth;
-static size_t used[MOST_CARDS], peak[MOST_CARDS];
+static size_t used[MOST_CARDS];
 
 static long setting(const char *name, long usual) {
   const char *value = getenv(name);
   return value ? atol(value) : usual;
 }
 
-/* The number in a file of the folder FAKE_GPU_FAULTS, or -1 if there is no such file. */
-static long fault(const char *name) {
-  const char *folder = getenv("FAKE_GPU_FAULTS");
-  char path[4096];
-  long value = -1;
-  snprintf(path, sizeof path, "%s/%s", folder ? folder : "/nonexistent", name);
-  FILE *file = fopen(path, "r");
-  if (!file) return -1;
-  if (fscanf(file, "%ld", &value) != 1) value = -1;
-  fclose(file);
-  return value;
+/* The faults in force, which a test changes in the file FAKE_GPU_FAULTS while this runs. */
+typedef struct { long largest, lost, crash; } Faults;
+static const volatile Faults *faults = &(Faults){0};
+
+__attribute__((constructor)) static void map_faults(void) {
+  const char *path = getenv("FAKE_GPU_FAULTS");
+  if (!path) return;
+  int file = open(path, O_RDONLY);
+  faults = mmap(NULL, sizeof(Faults), PROT_READ, MAP_SHARED, file, 0);
+  close(file);
 }
 
 /* FAKE_GPU_CARDS is a list of compute capabilities, such as "90,86". */
@@ -51,33 +52,31 @@ static int capability(int card) {
 static size_t capacity(void) { return (size_t)setting("FAKE_GPU_MIB", 80 << 10) << 20; }
 
 static int allocate(void **memory, size_t size, int card) {
-  long largest = fault("largest");
+  size_t largest = faults->largest;
   size_t now = __atomic_add_fetch(&used[card], size, __ATOMIC_SEQ_CST);
-  if (now > capacity() || (largest >= 0 && size > (size_t)largest)) {
+  if (now > capacity() || (largest && size > largest)) {
     __atomic_sub_fetch(&used[card], size, __ATOMIC_SEQ_CST);
     fprintf(stderr, "[fake-gpu] out of memory for %zu bytes\n", size);
     return OUT_OF_MEMORY;
   }
-  if (now > peak[card]) peak[card] = now;
   Block *block = calloc(1, HEADER + size + 64);
-  *block = (Block){card, size};
   *memory = (char *)block + HEADER;
+  *block = (Block){*memory, size, card, 0};
   return 0;
+}
+
+/* The block that starts at this address of a card, or NULL for an address inside one. */
+static Block *block_at(void *memory) {
+  Block *block = (Block *)((char *)memory - HEADER);
+  return memory && block->memory == memory ? block : NULL;
 }
 
 static int release(void *memory) {
-  if (!memory) return 0;
-  Block *block = (Block *)((char *)memory - HEADER);
+  Block *block = block_at(memory);
+  if (!block) return 0;
   __atomic_sub_fetch(&used[block->device], block->size, __ATOMIC_SEQ_CST);
   free(block);
   return 0;
-}
-
-/* The most bytes in use since the last call. For the tests, through ctypes. */
-size_t take_peak(int card) {
-  size_t most = peak[card];
-  peak[card] = used[card];
-  return most;
 }
 
 /* --- The driver --- */
@@ -182,10 +181,13 @@ int fake_cudaFreeAsync(void *memory, Stream *stream) {
 }
 
 int fake_cudaMemcpyAsync(void *to, void *from, size_t size, int kind, Stream *stream) {
-  if (kind == TO_HOST && fault("crash") >= 0) abort();
-  if (kind == TO_HOST && fault("lost") >= 0) return failing(LOST);
+  if (kind == TO_HOST && faults->crash) abort();
+  static int was_lost;
+  if (kind == TO_HOST && faults->lost && !was_lost++) return failing(LOST);
   memmove(to, from, size);
-  if (kind == TO_HOST && size < 100000) /* what comes back must be valid token ids */
+  if (kind == TO_DEVICE && block_at(to)) block_at(to)->from_host = 1;
+  /* What a kernel should have written must pass for token ids. Lengths come back as they went. */
+  if (kind == TO_HOST && size < 100000 && !(block_at(from) && block_at(from)->from_host))
     for (unsigned *id = to; id < (unsigned *)to + size / 4; id++)
       if (*id < 4 || *id > 40) *id = 5;
   return 0;

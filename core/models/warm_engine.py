@@ -1,0 +1,122 @@
+"""The blocking part of loading a model: its weights, its tokenizers and a first translation."""
+
+import dataclasses
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from ct2serve.bundle.codec import Codec, Codecs
+from ct2serve.bundle.errors import UserError
+from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.engine import budget, card_memory, runtime, trial
+from ct2serve.core.engine.host import Gpu
+from ct2serve.core.engine.placement import choose_compute_type, place
+from ct2serve.core.models.folder import Folder
+from ct2serve.text.steps import Decoding, Translate
+
+WARM_UP = "The house is small."
+
+
+class WarmEngine:
+    """One model in the memory of its devices, which has shown that it translates.
+
+    Building it blocks, and raises if the model does not work. On a GPU, `placement` then holds a
+    batch budget that was seen to fit, and that leaves room for the `neighbours`, of which
+    `max_loaded` less one can be loaded at the same time. The server and `selftest` both use it.
+    """
+
+    def __init__(
+        self,
+        config: ModelConfig,
+        folder: Folder,
+        gpus: tuple[Gpu, ...],
+        cpu_threads: int,
+        neighbours: Sequence[budget.Neighbour] = (),
+        max_loaded: int | None = None,
+    ) -> None:
+        assert folder.recipe
+        self.folder = folder
+        self.placement = placement = place(config, gpus, cpu_threads)
+        self.decoding = Decoding(
+            beam_size=config.beam_size,
+            repetition_penalty=config.repetition_penalty,
+            no_repeat_ngram_size=config.no_repeat_ngram_size,
+            length_penalty=config.length_penalty,
+        )
+        offered = runtime.compute_types(placement.gpus)
+        self.compute_type = choose_compute_type(
+            config.compute_type, *folder.precision, placement.device, offered
+        )
+        with ThreadPoolExecutor(1) as beside:
+            weights = beside.submit(runtime.Translator, folder.path, placement, self.compute_type)
+            try:
+                self.codecs = Codecs(folder.path, folder.recipe)
+                for group in folder.languages:
+                    self.codecs.check(group)
+                self.first_codec = self.codecs.for_pair(*next(folder.languages[0].pairs()))
+            except BaseException:
+                if not weights.exception():
+                    weights.result().close()
+                raise
+            self.translator = weights.result()
+        try:
+            self._warm_up()
+            if gpus:
+                card_memory.MONITOR.watch(placement.gpus)
+                wanted = config.max_batch_tokens or self._estimate(gpus, neighbours, max_loaded)
+                self.placement = dataclasses.replace(placement, max_batch_tokens=self._try(wanted))
+        except BaseException:
+            self.close()  # now, since the traceback would keep the weights on the card
+            raise
+
+    def ask(self, text: str, codec: Codec, steps: int | None = None) -> Translate:
+        """The engine's input for one sentence, with room for `steps` tokens or the usual number."""
+        pieces = codec.pieces(text)[: self.folder.max_source_tokens - codec.overhead]
+        source = tuple(codec.frame(pieces))
+        limit = len(codec.target_prefix) + (steps or 2 * len(source) + 16)
+        limit = min(limit, self.folder.max_target_tokens - 1)  # scoring adds an end token
+        return Translate(source, codec.target_prefix, limit, self.decoding)
+
+    def close(self) -> None:
+        """Free the weights and the tokenizers. No batch may be running."""
+        self.translator.close()
+        self.codecs.for_pair.cache_clear()
+        runtime.return_freed_memory()
+
+    def _warm_up(self) -> None:
+        """cuBLAS and the tokenizers fail only when first used, so translate once.
+
+        On a GPU every replica does, because its first batch also builds its own padded copy of the
+        output layer. A shortage of memory halfway through would leave that copy wrong for good, so
+        it is better met here, where it fails the load.
+        """
+        codec, placement = self.first_codec, self.placement
+        replicas = placement.workers if placement.gpus else 1
+        answers = trial.on_every_replica(self.translator, [self.ask(WARM_UP, codec, 8)], replicas)
+        if not all(codec.content(answer[0].tokens) for (answer,) in answers):
+            raise UserError(
+                f"Its warm-up translation held no text. With compute_type {self.compute_type} "
+                "its numbers may overflow; try float32."
+            )
+
+    def _estimate(
+        self, gpus: Sequence[Gpu], neighbours: Sequence[budget.Neighbour], max_loaded: int | None
+    ) -> int:
+        """The budget that should fit on the fullest of the cards."""
+        assert self.folder.header
+        shares = []
+        for gpu in gpus:
+            memory = card_memory.read(gpu.index)
+            free = memory.free if memory else gpu.memory
+            shares.append(budget.share_of_card(gpu.index, free, neighbours, max_loaded))
+        token_bytes = budget.bytes_per_token(self.folder.header, self.compute_type)
+        fitting = budget.tokens_that_fit(min(shares), self.placement.replicas, token_bytes)
+        return min(fitting, self.placement.max_batch_tokens)
+
+    def _try(self, tokens: int) -> int:
+        return trial.proven_budget(
+            self.translator,
+            self.placement.workers,
+            self.ask(WARM_UP, self.first_codec),
+            min(tokens, runtime.safe_batch_tokens()),
+            (self.folder.max_source_tokens, self.folder.max_target_tokens),
+        )
