@@ -47,7 +47,11 @@ class Model:
 
 
 def bare(model, device="cpu"):
-    """One replica for each core, one thread each, and length-sorted batches of 32."""
+    """One replica for each core, one thread each, and length-sorted batches of 32.
+
+    On a GPU, it is one replica and batches of 512, since smaller ones would leave the card idle.
+    """
+    size = 32 if device == "cpu" else 512
     pieces = SentencePieceProcessor(str(model.tokenizer))
     translator = runtime.library().Translator(
         str(model.bundle),
@@ -59,7 +63,7 @@ def bare(model, device="cpu"):
 
     def translate(texts):
         sources = [[*pieces.encode(model.phrase + text, out_type=str), "</s>"] for text in texts]
-        results = translator.translate_batch(sources, max_batch_size=32, beam_size=1)
+        results = translator.translate_batch(sources, max_batch_size=size, beam_size=1)
         return [pieces.decode(result.hypotheses[0]) for result in results]
 
     translate(["The house is small."] * 32 * CPUS)

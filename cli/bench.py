@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--target-lang", metavar="L")
     add("--model", metavar="NAME", help="one of a running server's models")
     add("--beam-size", type=count, metavar="N", help="default: the model's")
-    add("--device", default="auto", help="for a bundle: auto, cpu, cuda or cuda:1")
+    add("--device", default="auto", help="for a bundle: auto, cpu, cuda, all or cuda:1")
     add("--key", default=os.environ.get("CT2SERVE_KEY"), help="default: $CT2SERVE_KEY")
     add("--tune", action="store_true", help="find a bundle's fastest settings on this host")
     add("--json", action="store_true", help="print JSON")
@@ -52,8 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(
             f"--plot {plot}: expected a .png, .svg or .pdf file in a folder that exists."
         )
-    if not all(map(importlib.util.find_spec, ["aiohttp", *(["matplotlib"] if plot else [])])):
-        raise UserError(f"This needs the `bench` extra: {install_hint('bench')}.")
+    if plot and not importlib.util.find_spec("matplotlib"):
+        raise UserError(f"--plot needs the `bench` extra: {install_hint('bench')}.")
 
     from ct2serve.cli.load.session import Session
 

@@ -1,1 +1,1 @@
-"""Load tests, for `ct2serve bench`. They need the `bench` extra."""
+"""Load tests, for `ct2serve bench` and `ct2serve selftest`. Only plots need the `bench` extra."""

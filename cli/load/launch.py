@@ -13,16 +13,35 @@ from pathlib import Path
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.core.engine.isolated import ending
+
+_START_SECONDS, _STOP_SECONDS = 900, 60
 
 
 @dataclass(frozen=True)
 class Launched:
+    """A server that is ready for requests."""
+
     url: str
     pid: int
 
 
+@dataclass(frozen=True)
+class Served(Launched):
+    """A ct2serve that `launch` started."""
+
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def stop(self) -> None:
+        """Send SIGTERM, and raise unless the server ran until now and then ended cleanly."""
+        if status := _stop(self.process):
+            last_words = self.log.read_text().strip().splitlines()[-2:]
+            raise UserError(" ".join([f"The server {ending(status)}.", *last_words]))
+
+
 @contextmanager
-def launch(folder: Path, server: Mapping[str, Any] = {}, **settings: Any) -> Iterator[Launched]:
+def launch(folder: Path, server: Mapping[str, Any] = {}, **settings: Any) -> Iterator[Served]:
     """Serves one model, with the cache off unless `server` says otherwise."""
     config = {
         "server": {"cache_size": 0, **server},
@@ -35,11 +54,22 @@ def launch(folder: Path, server: Mapping[str, Any] = {}, **settings: Any) -> Ite
         with log.open("w") as errors:
             process = subprocess.Popen([*command, "--config", file], stderr=errors)
         try:
+            deadline = time.monotonic() + _START_SECONDS
             while not (found := re.search(r"Listening on (\S+).*Ready\.", log.read_text(), re.S)):
-                if process.poll() is not None:
-                    raise UserError(f"The server did not start:\n{log.read_text().strip()}")
+                status = process.poll()
+                if status is not None or time.monotonic() > deadline:
+                    what = ending(status) if status and status < 0 else "did not start"
+                    raise UserError(f"The server {what}:\n{log.read_text().strip()}")
                 time.sleep(0.01)
-            yield Launched(found[1], process.pid)
+            yield Served(found[1], process.pid, process, log)
         finally:
-            process.terminate()
-            process.wait()
+            _stop(process)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> int:
+    process.terminate()
+    try:
+        return process.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return process.wait()

@@ -7,13 +7,14 @@ from typing import Any
 import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
-from ct2serve.bundle.errors import UserError
 from ct2serve.cli.load import traffic
 from ct2serve.cli.load.sentences import requests_of
 
 
 @dataclass(frozen=True)
 class Load:
+    """What a load test sends, and for how long."""
+
     sentences: Sequence[str]
     fields: Mapping[str, Any]  # of each request
     size: int  # sentences in a request
@@ -23,6 +24,8 @@ class Load:
 
 @dataclass(frozen=True)
 class Figures:
+    """What one load test measured."""
+
     clients: int | None
     rate: float | None
     seconds: float
@@ -35,12 +38,9 @@ class Figures:
 
 
 async def measure(url: str, load: Load, clients: int | None, rate: float | None = None) -> Figures:
+    await traffic.send_once(url, load.fields, load.sentences[-1:], load.key)
     async with traffic.connect(load.key) as session:
         send = traffic.sender(session, url, load.fields)
-        try:
-            await send(load.sentences[-1:])
-        except traffic.Refused as refusal:
-            raise UserError(f"A first request to {url} failed: {refusal}") from None
         requests, before = requests_of(load.sentences, load.size), await _counters(session, url)
         if rate:
             run = await traffic.at_rate(send, requests, rate, load.seconds)
@@ -64,7 +64,7 @@ async def measure(url: str, load: Load, clients: int | None, rate: float | None 
 
 
 async def _counters(session: aiohttp.ClientSession, url: str) -> dict[str, float]:
-    """Tokens by side and cache lookups by result. None, if a proxy hides /metrics."""
+    """Tokens by side and cache lookups by result. Empty, if a proxy hides /metrics."""
     counters: dict[str, float] = {}
     try:
         async with session.get(f"{url}/metrics", raise_for_status=True) as reply:

@@ -1,7 +1,8 @@
 """Figures as a table and as a plot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from ct2serve.cli.load.measure import Figures
 
@@ -23,6 +24,14 @@ def row(name: str, figures: Figures, width: int) -> str:
     errors = ", ".join(f"{count} x {kind}" for kind, count in figures.errors.items()) or "none"
     cached = f"  ({share:.0%} from the cache)" if (share := figures.cached_share) else ""
     return f"{name:<{width}}" + "".join(f"{cell:>13}" for cell in cells) + f"  {errors}{cached}"
+
+
+def settings_lines(settings: Mapping[str, Any]) -> str:
+    """A model's settings, indented as they stand in models.yaml."""
+    return "\n".join(
+        f"    {key}: {'[' + ', '.join(value) + ']' if isinstance(value, list) else value}"
+        for key, value in settings.items()
+    )
 
 
 def plot(results: Sequence[tuple[str, Figures]], path: Path) -> None:

@@ -14,7 +14,7 @@ from ct2serve.cli.load import report, sentences
 from ct2serve.cli.load.launch import launch
 from ct2serve.cli.load.measure import Figures, Load, measure
 from ct2serve.cli.load.tuning import Settings, tune
-from ct2serve.core.engine import runtime
+from ct2serve.core.engine import isolated, runtime
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.placement import choose_compute_type, place
 from ct2serve.core.local import config_for
@@ -22,6 +22,8 @@ from ct2serve.core.models.model import Model
 
 
 class Session:
+    """One run of the command: a load test for each level of load, or a search for settings."""
+
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
         self._results: list[tuple[str, Figures]] = []
@@ -52,7 +54,7 @@ class Session:
             print(json.dumps({"runs": runs, "best": best}, indent=2))
         elif best:
             print("\nFor this model in models.yaml (check its output, if compute_type changed):\n")
-            print("\n".join(f"    {key}: {value}" for key, value in best.items()))
+            print(report.settings_lines(best))
         if arguments.plot:
             report.plot(self._results, arguments.plot)
         return 0
@@ -65,7 +67,7 @@ class Session:
             for clients, rate in loads:
                 figures = asyncio.run(measure(url, self._load, clients, rate))
                 self._show(report.label(figures), figures)
-                # On from where it was, so that a server's cache meets no sentence twice early.
+                # The next run continues with unsent sentences, which a server has not cached.
                 texts = self._load.sentences
                 sent = figures.requests * self._load.size % len(texts)
                 self._load = dataclasses.replace(
@@ -78,7 +80,8 @@ class Session:
         if not (slot := Model.inspect(folder.name, config, host)).usable:
             raise slot.error()
         placement = place(config, slot.verdict.gpus, host.cpus)
-        offered = runtime.compute_types(placement.gpus)
+        # In another process, so that this one holds nothing on the cards that it measures.
+        offered = isolated.call(runtime.compute_types, placement.gpus, timeout=120)
         stored, float16_safe = slot.folder.precision
         defaults = {
             "compute_type": choose_compute_type(

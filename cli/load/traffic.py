@@ -9,10 +9,14 @@ from typing import Any
 
 import aiohttp
 
+from ct2serve.bundle.errors import UserError
+
 _TIMEOUT = 900
 
 
 class Refused(Exception):
+    """A request failed. `kind` is its status, or the type of the error that stopped it."""
+
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
@@ -23,6 +27,8 @@ Send = Callable[[Sequence[str]], Awaitable[list[str]]]
 
 @dataclass
 class Run:
+    """What the requests of one load test came to."""
+
     seconds: float = 0.0
     sentences: int = 0
     latencies: list[float] = field(default_factory=list)  # of the requests that succeeded
@@ -64,6 +70,17 @@ def sender(session: aiohttp.ClientSession, url: str, fields: Mapping[str, Any]) 
             raise Refused(type(error).__name__, str(error) or type(error).__name__) from None
 
     return send
+
+
+async def send_once(
+    url: str, fields: Mapping[str, Any], texts: Sequence[str], key: str | None = None
+) -> list[str]:
+    """One request before a load test, which cannot begin if this fails."""
+    async with connect(key) as session:
+        try:
+            return await sender(session, url, fields)(texts)
+        except Refused as refusal:
+            raise UserError(f"A first request to {url} failed: {refusal}") from None
 
 
 async def with_clients(

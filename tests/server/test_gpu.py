@@ -1,6 +1,8 @@
-"""On a real card. tests/hosts/test_drivers.py covers the same decisions without one."""
+"""On a real card. tests/fake_gpu covers what it can without one."""
 
 import pytest
+
+from support.serving import run
 
 pytestmark = pytest.mark.gpu
 
@@ -12,6 +14,11 @@ def test_float32_on_the_gpu_agrees_with_fairseq(serve, toy, pairs):
     sources, expected = zip(*pairs, strict=True)
     outputs = server.translate(sources, raw=True)
     assert sum(a == b for a, b in zip(outputs, expected, strict=True)) >= len(pairs) - 2
+
+
+def test_the_selftest_passes_on_every_card(bundle, runtime_env):
+    result = run("selftest", bundle, "--device", "all", "--seconds", 1, env=runtime_env)
+    assert result.returncode == 0, result.stdout
 
 
 def test_auto_takes_the_gpu_and_a_type_in_which_t5_does_not_overflow(serve, t5):
