@@ -1,12 +1,14 @@
 """Word documents."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
+from ct2serve.formats.office.items import Kind, split_text
 from ct2serve.formats.office.language import Language
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package
@@ -19,8 +21,10 @@ _LOCATIONS = {
     "footnotes": "the footnotes",
     "endnotes": "the endnotes",
     "comments": "the comments",
+    "numbering": "a list's numbering",
     **dict.fromkeys(ooxml.DRAWINGS, "a chart or diagram"),
 }
+_LIST_NUMBER = re.compile(r"(%\d(?:\W?%\d)*)")
 _LANGUAGE_ATTRIBUTES = {"western": "w:val", "asian": "w:eastAsia", "complex": "w:bidi"}
 # Word insists on the schema's order of properties. These are the ones that follow each of ours.
 _AFTER_LANG = (
@@ -61,6 +65,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
             if kind == "styles":
                 yield XmlPart(name, "the styles", _style_rules(editor), declares_language=True)
             else:
+                ooxml.report_embedded(package, name, editor, _LOCATIONS[kind])
                 yield XmlPart(name, _LOCATIONS[kind], text_rules(count_paragraphs=False))
         shown = Rules(dict.fromkeys(shown_properties, editor.element))
         yield from ooxml.properties_part(package, editor, shown)
@@ -93,6 +98,14 @@ def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs:
 
         return Rules(starts={f"w:{kind}": start})
 
+    def list_label(node: Node) -> None:
+        """Such as "Chapter %1", where %1 is the number."""
+        if label := node.get("w:val"):
+            pieces = split_text(label, _LIST_NUMBER, Kind.WORD)
+            node.set("w:val", editor.pieces(pieces) or label)
+
+    watermark = editor.attributes("string")
+    more |= Rules(starts={"w:lvlText": list_label, "v:textpath": watermark})
     rules = ooxml.drawing_rules(editor) | _language_rules(editor) | Rules({"w:p": paragraph}) | more
     rules |= numbered("footnote") | numbered("endnote") | numbered("comment")
     return rules

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import IO, BinaryIO, NamedTuple
 
 from ct2serve.formats.document import Document, FileOptions, Unit
-from ct2serve.formats.office.items import Group, split_text
+from ct2serve.formats.office.items import Group, Item, split_text
 from ct2serve.formats.office.language import describe
 from ct2serve.formats.office.nodes import Content, Node
 from ct2serve.formats.office.package import Package, Rewrite, too_large
@@ -54,8 +54,12 @@ class Editor:
         return translate_paragraph(paragraph, self._translate)
 
     def text(self, text: str) -> str:
-        content = self.content(Group(split_text(text, LAYOUT)))
-        return text if content is None else Node("", {}, content).text
+        return self.pieces(split_text(text, LAYOUT)) or text
+
+    def pieces(self, items: list[Item]) -> str | None:
+        """The translation of a text whose atoms are text too, or None if it is the same."""
+        content = self.content(Group(items))
+        return None if content is None else Node("", {}, content).text
 
     def element(self, node: Node) -> None:
         """Translate an element that holds only text."""

@@ -69,10 +69,10 @@ def text_of(item: Item) -> str:
     return item if isinstance(item, str) else ""
 
 
-def split_text(text: str, kept: re.Pattern[str]) -> list[Item]:
-    """Text with a break for each match of the pattern, which must be one group."""
+def split_text(text: str, kept: re.Pattern[str], kind: Kind = Kind.BREAK) -> list[Item]:
+    """Text with an atom for each match of the pattern, which must be one group."""
     pieces = enumerate(kept.split(text))
-    return [Atom(Kind.BREAK, [piece]) if at % 2 else piece for at, piece in pieces if piece]
+    return [Atom(kind, [piece]) if at % 2 else piece for at, piece in pieces if piece]
 
 
 def merged(items: Iterable[Item]) -> list[Item]:

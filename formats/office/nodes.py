@@ -22,6 +22,7 @@ _NAMESPACES = {
     "xdr": _OFFICE.format("drawingml", "spreadsheetDrawing"),
     "m": _OFFICE.format("officeDocument", "math"),
     "r": _OFFICE.format("officeDocument", "relationships"),
+    "v": "urn:schemas-microsoft-com:vml",
     "rel": "http://schemas.openxmlformats.org/package/2006/relationships",
     "cp": "http://schemas.openxmlformats.org/package/2006/metadata/core-properties",
     "xm": "http://schemas.microsoft.com/office/excel/2006/main",

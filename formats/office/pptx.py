@@ -31,6 +31,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
             ooxml.report_embedded(package, slide, editor, location)
             yield XmlPart(slide, location, rules)
             for _, kind, name in ooxml.related(package, slide, _OF_A_SLIDE, seen):
+                ooxml.report_embedded(package, name, editor, location)
                 yield XmlPart(name, _OF_A_SLIDE[kind].format(location), rules)
         for relation in ooxml.related(package, main, (*_TEMPLATES, *ooxml.DRAWINGS), seen):
             yield XmlPart(relation.part, "a slide master or layout", _without_prompts(rules))

@@ -1,8 +1,8 @@
 """Paragraphs that are made of runs, as in Word, PowerPoint and Excel.
 
 A run is a piece of text with all its formatting. Programs cut runs at every edit and spelling
-mistake, so neighbours that look the same are merged. The commonest look is the paragraph's own,
-and only the others become groups.
+mistake, so neighbours that look the same are merged. The commonest plain look is the
+paragraph's own, and only the others become groups.
 """
 
 import re
@@ -23,6 +23,11 @@ _UNSEEN = frozenset({
 })  # fmt: skip
 # Letter spacing below one point, with which converted PDF files cut every word into pieces.
 _FINE_SPACING = {"w:spacing": re.compile(r"-?1?\d"), "spc": re.compile(r"-?\d\d?")}
+_EMPHASIS = re.compile(
+    r"[:@](?:b|i|u|strike|highlight|vertAlign|baseline|rStyle|font-weight|font-style"
+    r"|text-underline-style|text-line-through-style)(?:$|[@/])"
+)
+_OFF = ("0", "false", "none", "normal", "noStrike", "baseline")
 _ORDINAL = ("st", "nd", "rd", "th")
 _LONGEST_INDEX = 3
 
@@ -31,6 +36,10 @@ class Look(NamedTuple):
     """The formatting of a run, as far as it shows."""
 
     properties: frozenset[tuple[str, str]]
+
+    @property
+    def is_emphasis(self) -> bool:
+        return any(_EMPHASIS.search(name) and value not in _OFF for name, value in self.properties)
 
 
 class Run:
@@ -73,21 +82,20 @@ def is_index(text: str) -> bool:
 
 
 def with_own_look(group: Group) -> Group:
-    """Make the commonest look among the group's runs its own, so that it needs no tags."""
+    """Make the commonest plain look among the group's runs its own, so that it needs no tags."""
     items = merged(group.items)
     runs = [i for i in items if isinstance(i, Group) and isinstance(i.style, Look)]
     sizes: Counter[Look] = Counter()
     writers: dict[Look, Callable[[str], Content] | None] = {}
     for run in runs:
         if isinstance(run.style, Look) and not run.is_link:
-            sizes[run.style] += len(text_of(run).strip())
+            sizes[run.style] += sum(map(str.isalnum, text_of(run)))
             writers.setdefault(run.style, run.write_text)
     if not sizes:
         group.items = items
         return group
-    # Emphasis has more properties than plain text, and should be the tagged one of the two.
-    fewest = min(len(look.properties) for look in sizes)
-    own = max(sizes, key=lambda look: sizes[look] * (3 if len(look.properties) == fewest else 1))
+    # New words and spaces get the group's own look, so it should not be an emphasis.
+    own = max(sizes, key=lambda look: (sizes[look] > 0 and not look.is_emphasis, sizes[look]))
     group.items, group.write_text = [], writers[own]
     for item in items:
         group.items += item.items if isinstance(item, Group) and item.style == own else [item]

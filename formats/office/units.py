@@ -24,6 +24,8 @@ TEXT_OPTIONS = {"non_splitting_tags": frozenset({"g", "x"}), "splitting_tags": f
 
 _TAG = re.compile(r'<(?:g|a|x|br|tab) id="(\d{1,9})"/?>|(</[ga]>)')
 _WORD_GOES_ON = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
+# A single letter of an alphabet is a label, such as the grade A, which a model reads as an article.
+_HAS_A_WORD = regex.compile(r"\p{Lo}|\p{L}\P{L}*+\p{L}")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Translate = Callable[[str, Format], str]
@@ -69,7 +71,7 @@ def _is_needed(item: Item) -> bool:
 
 def _translate_unit(items: list[Item], translate: Translate) -> list[Item] | None:
     unit = Group(items)
-    if not LETTER.search(words := text_of(unit)):
+    if not _HAS_A_WORD.search(words := text_of(unit)):
         return None
     tagged: list[tuple[Atom | Group, Group]] = []
     is_plain = all(isinstance(item, str) for item in items)

@@ -194,6 +194,18 @@ def test_a_title_that_the_text_shows_is_translated_with_it():
     assert (properties.title, properties.subject) == ("THE OLD HOUSE", "The old house")
 
 
+def test_the_words_of_a_list_s_numbering_are_translated(samples):
+    contents, name = parts(samples[".docx"]), "word/numbering.xml"
+    contents[name] = contents[name].replace(b'"%1."', b'"Chapter %1.%2"', 1)
+    assert b'"%1.%2 CHAPTER"' in parts(translated(zipped(contents), ".docx", backwards))[name]
+
+
+def test_the_workbook_inside_a_chart_is_reported(samples):
+    ((location, notice),) = read(samples[".pptx"], ".pptx").warnings
+    assert (location, notice.code) == ("slide 2", "left_untranslated")
+    assert ".xlsx' was not translated" in notice.message
+
+
 def test_python_pptx_reads_the_result(samples):
     first, second = pptx.Presentation(
         io.BytesIO(translated(samples[".pptx"], ".pptx", backwards))

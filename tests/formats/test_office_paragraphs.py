@@ -84,6 +84,8 @@ def sketch(xml):
         ),
         (run("See ") + link(run("this")), ['See <g id="1">this</g>']),
         (link(run("Home")) + link(run("Help")), ['<a id="1">Home</a><a id="2">Help</a>']),
+        (run("A") + TAB + run("R1") + TAB + run("犬"), ["犬"]),
+        (run("A ") + run("very long warning", BOLD), ['A <g id="1">very long warning</g>']),
         (run("12.5 %") + PICTURE, []),
     ],
 )
