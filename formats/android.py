@@ -17,6 +17,9 @@ from ct2serve.formats.keys import key_location
 from ct2serve.formats.plurals import missing_forms
 from ct2serve.formats.xml_tree import Element, content, escape_like, set_attributes
 
+_RESOURCE = re.compile(
+    r"string|plurals|(?:\w+-)?array|item|style|color|dimen|bool|integer|attr|drawable"
+)
 _SPACE = " \t\r\n"
 _TOKEN = re.compile(r'((?:\\u[\da-fA-F]{4})++)|\\(.?)|(")|([ \t\r\n]+)|[^\\" \t\r\n]+', re.S)
 _UNESCAPED = {"n": "\n", "t": "\t"}
@@ -26,23 +29,9 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | str.maketrans(
 
 
 def is_resource_file(root: Element) -> bool:
-    named = [child for child in root.children if "name" in child.attributes]
-    kinds = (
-        "string",
-        "plurals",
-        "string-array",
-        "array",
-        "item",
-        "style",
-        "color",
-        "dimen",
-        "bool",
-        "integer",
-        "attr",
-        "declare-styleable",
-        "drawable",
+    return root.tag == "resources" and any(
+        _RESOURCE.fullmatch(child.tag) and "name" in child.attributes for child in root.children
     )
-    return root.tag == "resources" and any(child.tag in kinds for child in named)
 
 
 def translate(edits: Edits, root: Element, options: FileOptions) -> TextDocument:
@@ -57,10 +46,9 @@ def translate(edits: Edits, root: Element, options: FileOptions) -> TextDocument
             _translate_string(edits, resource, key_location([name]))
         elif kind in ("plurals", "string-array"):
             for index, item in enumerate(items):
+                location = key_location([name, item.get("quantity") or index])
                 if _is_translatable(item):
-                    _translate_string(
-                        edits, item, key_location([name, item.get("quantity") or index])
-                    )
+                    _translate_string(edits, item, location)
             if notice := missing_forms([item.get("quantity") for item in items], options.target):
                 edits.warn(key_location([name]), notice)
     return edits.document()

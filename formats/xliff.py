@@ -38,6 +38,17 @@ class _File:
     keyed: bool  # they are in the source language, so the sources may be mere keys
 
 
+@dataclass(frozen=True)
+class _Segment:
+    """A source and its target: a `<trans-unit>` in version 1, and a `<segment>` in version 2."""
+
+    element: Element
+    source: Element
+    target: Element | None
+    is_filled: bool  # the target has content
+    original: Element  # what to translate from: the source, or in a keyed file the target
+
+
 def parse(text: str, options: FileOptions) -> TextDocument:
     edits = Edits(text)
     root = read_tree(edits, "XLIFF")
@@ -83,34 +94,45 @@ def _units(
 
 
 def _translate_unit(file: _File, unit: Element, translate: bool, keep_space: bool) -> None:
-    text = file.edits.text
+    edits = file.edits
     location = key_location([unit.get("resname") or unit.get("name") or unit.get("id")])
-    reader = InlineReader(text)
-    for segment in unit.find("segment", "ignorable") if file.is_version_2 else [unit]:
-        if not (sources := segment.find("source", "seg-source")):
-            problem = f"begins a {segment.name} with no source. Add one."
-            raise malformed("XLIFF", file.edits.line(segment.start), problem)
-        source, target = sources[-1], next(iter(segment.find("target")), None)
-        is_filled = target is not None and _has_content(text, target)
-        original = target if target and is_filled and file.keyed else source
-        message = reader.message(original, translate, _keeps_space(source, keep_space))
-        is_wanted = segment.name != "ignorable" and (translate or message.has_words)
-        if file.foreign and is_filled:
-            if not file.keyed:
-                file.edits.warn(location, replaced_notice(file.declared, file.target))
-        elif not (
-            is_wanted and _has_content(text, source) and _is_open(file, segment, source, target)
-        ):
-            if file.foreign and target and "xml:lang" in target.attributes:
-                set_attributes(file.edits, target, {"xml:lang": file.target})
-            continue
-        if is_wanted and file.is_version_2:
-            set_attributes(file.edits, segment, _REVIEW_2)
-        elif is_wanted and unit.get("approved") == "yes":
-            set_attributes(file.edits, unit, {"approved": "no"})
-        marks = _REVIEW_1 if is_wanted and not file.is_version_2 else {}
-        units = [Unit(message.text, "text", location)] if is_wanted and message.has_words else []
-        _fill(file, source, target, original, message, units, marks)
+    reader = InlineReader(edits.text)
+    for element in unit.find("segment", "ignorable") if file.is_version_2 else [unit]:
+        segment = _segment(file, element)
+        keeps_space = _keeps_space(segment.source, keep_space)
+        message = reader.message(segment.original, translate, keeps_space)
+        is_wanted = element.name != "ignorable" and (translate or message.has_words)
+        # A target in another language cannot stay, even where nothing is to be translated.
+        must_go = file.foreign and segment.is_filled
+        if must_go and not file.keyed:
+            edits.warn(location, replaced_notice(file.declared, file.target))
+        if is_wanted and (must_go or _is_open(file, segment)):
+            units = [Unit(message.text, "text", location)] if message.has_words else []
+            _fill(file, segment, message, units, _mark_for_review(file, element))
+        elif must_go:
+            _fill(file, segment, message, [], {})
+        elif file.foreign and segment.target and "xml:lang" in segment.target.attributes:
+            set_attributes(edits, segment.target, {"xml:lang": file.target})
+
+
+def _segment(file: _File, element: Element) -> _Segment:
+    if not (sources := element.find("source", "seg-source")):
+        problem = f"begins a {element.name} with no source. Add one."
+        raise malformed("XLIFF", file.edits.line(element.start), problem)
+    source, target = sources[-1], next(iter(element.find("target")), None)
+    is_filled = target is not None and _has_content(file.edits.text, target)
+    original = target if target and is_filled and file.keyed else source
+    return _Segment(element, source, target, is_filled, original)
+
+
+def _mark_for_review(file: _File, element: Element) -> dict[str, str]:
+    """Mark a segment as new work. Returns the attributes that its target needs for that."""
+    if file.is_version_2:
+        set_attributes(file.edits, element, _REVIEW_2)
+        return {}
+    if element.get("approved") == "yes":
+        set_attributes(file.edits, element, {"approved": "no"})
+    return _REVIEW_1
 
 
 def _inner(text: str, element: Element) -> str:
@@ -128,31 +150,27 @@ def _has_content(text: str, element: Element) -> bool:
     return False
 
 
-def _is_open(file: _File, segment: Element, source: Element, target: Element | None) -> bool:
+def _is_open(file: _File, segment: _Segment) -> bool:
     """Whether a segment waits for a translation. A copy of the source may stand in for one."""
-    if target is None:
-        return True
-    text = file.edits.text
-    state = (segment if file.is_version_2 else target).get("state")
-    if not file.foreign and (state in _FINISHED or segment.get("approved") == "yes"):
+    text, target = file.edits.text, segment.target
+    if not _has_content(text, segment.source):
         return False
-    if not _has_content(text, target):
+    if target is None or file.foreign:
         return True
-    is_copy = _inner(text, target).split() == _inner(text, source).split()
-    return is_copy and (state in _WAITING or not (state or file.declared))
+    state = (segment.element if file.is_version_2 else target).get("state")
+    if state in _FINISHED or segment.element.get("approved") == "yes":
+        return False
+    is_copy = _inner(text, target).split() == _inner(text, segment.source).split()
+    return not segment.is_filled or (
+        is_copy and (state in _WAITING or not (state or file.declared))
+    )
 
 
 def _fill(
-    file: _File,
-    source: Element,
-    target: Element | None,
-    original: Element,
-    message: Message,
-    units: list[Unit],
-    marks: dict[str, str],
+    file: _File, segment: _Segment, message: Message, units: list[Unit], marks: dict[str, str]
 ) -> None:
-    """Write the translation of `original` in the target, which is made if there is none."""
-    edits, text = file.edits, file.edits.text
+    """Write the target, which is made if there is none. With no unit, it is a copy."""
+    edits, text, source, target = file.edits, file.edits.text, segment.source, segment.target
     tag = source.tag.removesuffix(source.name) + "target"
     values = {
         name: value
@@ -170,7 +188,7 @@ def _fill(
         indent = text[max(edits.line_start(source.start), source.start - 200) : source.start]
         opening = ("" if indent.strip() else edits.newline + indent) + f"<{tag}>"
     opening = with_attributes(opening, values | marks)
-    copy = _inner(text, original)
+    copy = _inner(text, segment.original)
     to_xml = escape_like(copy)
 
     def escape(new: str) -> str:
