@@ -38,6 +38,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.text_files import awkward, translated_bytes
 
 _DECLARES = re.compile(r"""(?i)lang|locale|charset|encoding|^["']?en["']?:\s*$""")
+_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|\{\w+\}|\$\w+\$|%\w+%")
 
 
 class Failed(Exception):
@@ -110,11 +111,12 @@ def run(*command: str | Path) -> str:
 
 
 def shape(value: Any) -> Any:
+    """The keys and the values, with only the placeholders of each string."""
     if isinstance(value, dict):
         return [(key, shape(member)) for key, member in value.items()]
     if isinstance(value, list):
         return [shape(item) for item in value]
-    return str if isinstance(value, str) else value
+    return sorted(_PLACEHOLDER.findall(value)) if isinstance(value, str) else value
 
 
 def tags(page: str) -> Counter[str]:

@@ -175,7 +175,7 @@ def spread(
 def _balanced(shares: list[str]) -> list[str]:
     """A tag that is open at the end of a cue is closed there, and opened again in the next."""
     opened: list[regex.Match[str]] = []
-    result = []
+    result: list[str] = []
     closed = {tag[2] for tag in _TAG.finditer("".join(shares)) if tag[1]}
     for share in shares:
         before = "".join(tag[0] for tag in opened)
