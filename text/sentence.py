@@ -118,6 +118,7 @@ def _other_ways(
     if is_long:
         return
     if lost_words and not colons and (runs := [run.span() for run in RUN.finditer(text)]):
+        yield draft(text, dataclasses.replace(task, numeric_masks=not task.numeric_masks))
         yield masking.in_parts(text, _outside_terms(runs, text, task), words)
     if lost := _outside_terms(numbers.missing(text, output, task.codec.target), text, task):
         yield _with_masks(text, lost, task)

@@ -66,7 +66,7 @@ def _is_marked(word: regex.Match[str], label: str, spell: Spell) -> bool:
         return False  # labels have no full stop, and sentences name variables
     if whole.islower():  # then the label must look like one: "Save &as"
         first = next(filter(str.isalpha, label))
-        if not first.isupper():
+        if not first.isupper() or len(whole) == 1:
             return False
     elif not left:
         return mark == "&" or whole.istitle() or len(whole) <= 4  # `_OK`, but not `_POSIX`
@@ -77,9 +77,12 @@ def _is_marked(word: regex.Match[str], label: str, spell: Spell) -> bool:
     pieces = spell(whole) or []
     halves_are_words = all(len(half) > 1 and len(spell(half) or "") == 1 for half in (left, right))
     if whole.istitle():
-        return len(pieces) == 1 or not halves_are_words
+        is_cut_oddly = min(len(left), len(right)) <= 2 and left != "My"  # `Sc_ale`, `Set_up`
+        return len(pieces) == 1 or is_cut_oddly or not halves_are_words
     if halves_are_words:
         return False  # `user_name`
+    if len(left) == 1 and len(right) > 4 and len(spell(right) or "") > 1:
+        return True  # `e_mbedding`, but not `x_offset`
     # The model knows `hidden` as a word, but it cuts `maxlen` where the mark was.
     first_piece = "".join(filter(str.isalpha, pieces[0])) if pieces else ""
     return len(pieces) == 1 or (len(pieces) == 2 and first_piece not in ("", left))

@@ -30,6 +30,7 @@ _FORMAT = (
 _SHORT_OPTION = (
     r"-(?:[b-df-hj-np-tv-xz]{2,4}|[a-z]|(?<!(?:^|\n|[.!?] )-)[A-Z]|[A-Z](?! \p{L}|, \p{L}))"
 )
+_COMMAND = r"[a-z][a-z\d-]{0,30}+(?: [a-z][a-z\d-]{0,30}+){0,2}+"
 _BRACES = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})*+\}"
 _PICTURE = r"[[\p{ExtPict}\p{So}\p{RI}\p{EMod}\p{Co}\p{Cs}\p{Cc}\ufeff]--[\s°№\x1c-\x1f]]"
 
@@ -57,6 +58,9 @@ _KINDS = {
         r"(?<![^\s(\"'])\[\[\w{1,64}\]\]|(?<![^\s(\"']):[a-z]\w{1,64}+|&&|\|\|",
         rf"(?<![^\s(\[|/\"'‘“,])(?:--(?:\[no-\])?[A-Za-z][\w-]*+|{_SHORT_OPTION}(?![\w'’-]))"
         r"(?:\[=[^\s\]]++\]|=(?:<[^\s>]++>|[.,:]?[\w/%-])*+)?",
+        # A command, known by the options after it: in a usage line, or between quotation marks.
+        rf"(?<=(?:^|\n|:) {{0,12}}){_COMMAND}(?= \[[-<])",
+        rf"(?<=(?<!\w)['\"]){_COMMAND} --?\w[^'\"\n]{{0,200}}+(?=['\"])",
         rf"(?<![{_W}.])[A-Za-z_][{_W}.]{{0,{LONGEST_WORD}}}+\(\)",  # a function
         r"\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2}|[0-7]{1,3}|[\\@?]|[abfv](?![A-Za-z]))",
         rf"%(?:\d{{1,2}}\$|\([\w.]{{1,64}}\)){_FORMAT}|%%|%[A-Z_]{{2,64}}%|(?<!\d)%\d{{1,2}}(?!\d)",

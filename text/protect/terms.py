@@ -27,9 +27,10 @@ _SPACED_LETTER = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
 _ENDING = regex.compile(rf"[\w--{UNSPACED}]*+", regex.V1)
 _MOST_SEARCHED = 6  # terms of one sentence; each costs two more translations
 _HINTS = 4  # translations of a term alone
-_LEAST_LIKENESS = 0.78
+_LEAST_LIKENESS = 0.82
 _LONGEST_ENDING = 3  # letters that inflection may add
-_SHORTEST_STEM = 4  # a shorter term inside a longer word is there by chance
+_SHORTEST_STEM = 4  # a shorter term inside a longer word may be there by chance
+_SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # after such a term: a plural, or another word
 
 
 def translate(
@@ -99,6 +100,9 @@ def _placed(
         words = [term.translation, *own_words.get(term, ()), text[term.start : term.end]]
         if any(take(term, _whole(word, output), True) for word in words):
             lacking.remove(term)
+        # `Präsident` is in `Vizepräsident`, unless that is the model's word for the term itself.
+        elif term in own_words and take(term, _ending_a_compound(term.translation, output), False):
+            lacking.remove(term)
     return as_wanted(output, places), lacking
 
 
@@ -134,7 +138,14 @@ def _written(translation: str, output: str) -> Iterator[_Range]:
         if _joins(output, start) or output[start:end] not in (translation, capitalised):
             continue
         ending = _ENDING.match(output, end) if _joins(output, end) else None
-        if not ending or len(translation) >= _SHORTEST_STEM or ending[0] in ("s", "e", "es", "en"):
+        if not ending or len(translation) >= _SHORTEST_STEM or _SURE_ENDING.fullmatch(ending[0]):
+            yield start, end
+
+
+def _ending_a_compound(translation: str, output: str) -> Iterator[_Range]:
+    for start, end in _occurrences(translation, output):
+        is_long = end - start >= _SHORTEST_STEM and output[start:end].islower()
+        if is_long and _joins(output, start) and _joins(output, start - 2):
             yield start, end
 
 
@@ -193,6 +204,8 @@ def _likeness(phrase: str, hints: list[str]) -> float:
     phrase, best = _lower(phrase), 0.0
     for rank, hint in enumerate(hints):
         if len(phrase) <= len(hint) + _LONGEST_ENDING:
+            if len(hint) >= _SHORTEST_STEM and phrase.startswith(hint):
+                best = max(best, _LEAST_LIKENESS)
             matcher = difflib.SequenceMatcher(None, hint, phrase, autojunk=False)
             if matcher.quick_ratio() >= _LEAST_LIKENESS:
                 best = max(best, matcher.ratio() - 0.001 * rank)

@@ -16,7 +16,7 @@ PUNCTUATION = "punctuation_missing"
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
     LOOP: "The translation of {} repeats itself.",
-    SHORT: "The translation of {} is far shorter than its source, so words may be missing.",
+    SHORT: "The translation of {} is shorter than it should be, so words may be missing.",
     NUMBER: "The translation of {} lacks a number that its source has.",
     LONG: "The model wrote far more than {} says, so the translation may be invented.",
     UNIT: "The translation of {} gives a number another unit, without converting it.",
@@ -47,21 +47,22 @@ def shown(sentence: str) -> str:
     return quoted(re.sub(STAND_IN, "…", sentence))
 
 
-def _size(text: str) -> int:
+def size(text: str) -> int:
+    """A text's length, counted so that it is about the same in every script."""
     if text.isascii():
         return len(text)
     return len(text) + 2 * len(_DENSE.findall(text)) + len(_SYLLABIC.findall(text))
 
 
 def is_short(source: str, output: str) -> bool:
-    size = _size(source)
-    if size < _SHORTEST_JUDGED:
+    whole = size(source)
+    if whole < _SHORTEST_JUDGED:
         return not output
-    return len(output) < size * _LEAST_SHARE and _size(output) < size * _LEAST_SHARE
+    return len(output) < whole * _LEAST_SHARE and size(output) < whole * _LEAST_SHARE
 
 
 def is_long(source: str, output: str) -> bool:
-    return _size(output) > _size(source) * _MOST_GROWTH + _SHORTEST_JUDGED // 2
+    return size(output) > size(source) * _MOST_GROWTH + _SHORTEST_JUDGED // 2
 
 
 def is_copy(text: str, source: Sequence[str], output: Sequence[str]) -> bool:

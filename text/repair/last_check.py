@@ -13,6 +13,7 @@ from ct2serve.text.repair import checks, numbers, punctuation
 from ct2serve.text.scripts import LETTER
 
 _STAND_IN = re.compile(STAND_IN)
+_SHORTEST_HEADING = 10  # characters
 _INNER_COLON = re.compile(r"[^\W\d]: ")
 _LABEL_END = regex.compile(r"(?<=[^.])(?:\.\.\.|…|:)$")
 _ANY_END = regex.compile(r"[\s.!…:。：]*$", regex.REVERSE)
@@ -47,14 +48,25 @@ def is_usable(source: str, output: str) -> bool:
 def _lost_words(source: str, output: str) -> bool:
     if not is_usable(source, output) or checks.is_short(source, output):
         return True
-    # Models take what stands before the colon of "error: cannot open X1" for a prompt.
-    is_message = _STAND_IN.search(source) and _INNER_COLON.search(source)
-    return bool(is_message) and ":" not in output and "：" not in output
+    if not (span := _STAND_IN.search(source)):
+        return False
+    # Models take the words before a colon or a mask for a heading, and leave them out.
+    if _INNER_COLON.search(source) and ":" not in output and "：" not in output:
+        return True
+    before = checks.size(source[: span.start()])
+    return (
+        before >= _SHORTEST_HEADING
+        and output.startswith(span[0])
+        and bool(LETTER.search(source, span.end()))
+        and checks.size(output) < checks.size(source) - before / 3
+    )
 
 
 def mend(source: str, output: str) -> str:
     """Correct the punctuation that can be corrected without asking the model again."""
     output = punctuation.mend(source, output)
+    if output.startswith((", ", "; ")) and source[:1].isalpha():  # a model took it for a clause
+        output = output[2:]
     if source.endswith(("...", "…", ":")) and (wanted := _LABEL_END.search(source)):
         endings = (":", "：") if wanted[0] == ":" else ("...", "…")
         if not output.endswith(endings):

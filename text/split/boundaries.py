@@ -19,7 +19,8 @@ _CLOSERS = regex.compile(rf"(?:{TAG}*+[\"”“’'»«」』)）\]])*+(?:\s»)?
 _CJK_CLOSERS = regex.compile(r"[”’」』）]*+")
 _CJK = regex.compile(CJK, regex.V1)
 _NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
-_WHOLE_WORD = regex.compile(r"(?<=\p{Ll}{3}[.!?]+)")
+# What is no abbreviation, so that a sentence ends after it even if the next one starts small.
+_WHOLE_WORD = regex.compile(rf"(?<=\p{{Ll}}{{3}}[.!?]+|[{TAG}{WORD}{ORDERED}][.!?])")
 # Titles and initials that sentencex takes for ends.
 _TITLE = regex.compile(
     r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.)"

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from ct2serve.text.passage import ORNAMENT, TAG, Passage
+from ct2serve.text.passage import ORNAMENT, TAG, WORD, Passage
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks
@@ -16,7 +16,8 @@ MARKER = (
     r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[a-zA-IVX]\.|[A-Za-z]\)"
     r"|[ivx]{2,4}[.)]|[IVX]{2,4}[.)]|\((?:\d{1,3}|[A-Za-z]|[ivx]{2,4})\))(?=\s)|[•‣⁃·・]"
 )
-_OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{MARKER})*+")
+_OPTION_COLUMN = rf"{WORD}(?:,? {WORD}){{0,3}}  "  # as in `-a, --all  show everything`
+_OPENING = re.compile(rf"(?:[\s{TAG}{ORNAMENT}]|{MARKER})*+(?:{_OPTION_COLUMN})?")
 _EDGE = re.compile(rf"[\s{TAG}{ORNAMENT}]*+")
 
 
