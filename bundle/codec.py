@@ -79,6 +79,12 @@ class Codecs:
         markers = (self._special.start, self._special.end, "<pad>", "<blank>")
         self._control = frozenset((*markers, *recipe.language_tokens.values()))
 
+    def close(self) -> None:
+        """Free the vocabularies and tokenizers now. The garbage collector may never do it."""
+        self.for_pair.cache_clear()
+        self._tokenizers.clear()
+        self._source_vocabulary = self._target_vocabulary = frozenset()
+
     def check(self, languages: Languages) -> None:
         """Refuse a recipe with a token that the vocabulary lacks: it would be read as unknown."""
         recipe = self._recipe

@@ -58,7 +58,7 @@ def convert_all(
         )
         try:
             convert(model.convert, model.path, force or bool(mismatch), check)
-        except (UserError, OSError) as error:
+        except UserError as error:
             print(f"ct2serve: Model {name!r} was not converted. {error}", file=sys.stderr)
             failed.append(name)
     return failed

@@ -23,8 +23,16 @@ def convert(
     options: ConvertOptions, output: Path, force: bool = False, check: Check | None = None
 ) -> Stamp:
     """Make a bundle at `output`. On any failure, what was there is left as it was."""
-    options = options.relative_to(Path.cwd())
-    output = output.resolve()
+    try:
+        return _convert(options.relative_to(Path.cwd()), output.resolve(), force, check)
+    except BrokenPipeError:  # the reader of our output has gone, so no message would arrive
+        raise
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        raise UserError(f"{where}{error.strerror or error}") from error
+
+
+def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | None) -> Stamp:
     paths = {name: value for name, value in options if isinstance(value, Path)}
     for name, path in paths.items():
         if not (path.is_dir() if name.endswith("_dir") else path.is_file()):

@@ -27,8 +27,10 @@ _LONGEST = 60  # tokens, of an input and of an output
 _MOST_UNKNOWN = 0.2
 # An end token changes the scores a little, and a language token changes them a lot.
 _WORD_STRINGS_FOR_END_TOKEN, _WORD_STRINGS = 200, 10
-# Leads, in standard errors: over all inputs, and over the real sentences among them.
-_CLEAR, _AGREEING = 2.0, 1.0
+# Leads, in standard errors.
+_CLEAR = 3.0  # over all inputs
+_CLOSE = 2.0  # over all inputs
+_AGREEING = 1.0  # over the real sentences among them
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def winner(entrants: Sequence[Entrant], usual: Layout | None) -> Layout | None:
     """The layout to use, or None if the user must be asked.
 
     Faulty output loses whatever its score, since a model can be very sure of a lone full stop.
-    `usual` is what nearly all such folders need. It is taken unless another is clearly better.
+    `usual` is what nearly all such folders need. It is taken if it is close to the best.
     """
     sound = [entrant for entrant in entrants if not entrant.fault]
     if not sound:
@@ -58,7 +60,7 @@ def winner(entrants: Sequence[Entrant], usual: Layout | None) -> Layout | None:
     if all(_lead(best.scores, other.scores) > _CLEAR for other in others):
         agreed = all(_lead(best.sentence_scores, o.sentence_scores) > _AGREEING for o in others)
         return best.layout if agreed or best.layout == usual else None
-    close = [entrant for entrant in sound if _lead(best.scores, entrant.scores) <= _CLEAR]
+    close = [entrant for entrant in sound if _lead(best.scores, entrant.scores) <= _CLOSE]
     return usual if any(entrant.layout == usual for entrant in close) else None
 
 

@@ -27,7 +27,7 @@ def _made(models, module, halves, packages=()):
 def hf_models(models):
     halves = [
         ("marian", "marian_native", "m2m100", "nllb"),
-        ("mbart50", "mbart25", "mt5", "madlad"),
+        ("mbart50", "mbart25", "mt5", "madlad", "distilled"),
     ]
     return _made(models, "tiny_transformers", halves)
 
@@ -43,6 +43,11 @@ def opennmt_models(models):
     return _made(
         models, "tiny_opennmt", [("prefixed",), ("joiners",)], [toolchain.prepare_opennmt()]
     )
+
+
+@pytest.fixture(scope="session")
+def eole_models(models):
+    return _made(models, "tiny_eole", [("plain", "modern")], [toolchain.prepare_eole()])
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Each Hugging Face family against transformers' own tokenizer and greedy output."""
 
-import json
 import os
 import pickle
 import shutil
@@ -8,13 +7,27 @@ import shutil
 import pytest
 
 from ct2serve.bundle.codec import Codecs
+from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import read_stamp
+from ct2serve.converters.check import Check, CheckFailed
 from support import converting
-from support.converting import assert_matches, convert, converted, pairs, reference, refusal
+from support.converting import (
+    assert_matches,
+    convert,
+    convert_here,
+    converted,
+    edit_json,
+    pairs,
+    reference,
+    refusal,
+    unstamped,
+)
+from support.tiny_corpus import HELD_OUT, lines
 
 FLAGS = {
     "marian": [],
     "m2m100": [],
+    "distilled": [],  # SMaLL-100
     "nllb": [],
     "mbart50": [],
     "mbart25": ["--source-lang", "en_XX", "--target-lang", "de,fr"],
@@ -62,28 +75,68 @@ def test_a_request_with_no_target_is_told_the_targets(made, serve):
     assert "en into de, fr" in reply.json()["error"]["message"]
 
 
-ADOPTED = {"marian": ["--source-lang", "en"], "nllb": [], "mbart25": [], "madlad": []}
+# Nothing in a plain folder tells M2M-100 from SMaLL-100, so the models' own output must.
+ADOPTED = {"marian": ["--source-lang", "en"]}
+ADOPTED |= {name: [] for name in ("nllb", "mbart25", "madlad", "m2m100", "distilled")}
 
 
 @pytest.mark.parametrize("name", ADOPTED)
 def test_a_plain_folder_of_the_family_is_adopted(name, hf_models, made, tmp_path, output):
-    plain = shutil.copytree(made[0] / name, tmp_path / "plain")
-    (plain / "ct2serve.json").unlink()
-    converted(plain, output, *ADOPTED[name])
+    plain = unstamped(made[0] / name, tmp_path / "plain")
+    converted(plain, output, *ADOPTED[name], *converting.check_flags(tmp_path))
     assert_matches(output, reference(hf_models / name))
 
 
 def test_an_adopted_t5_must_be_given_its_task(hf_models, made, tmp_path, output):
-    plain = shutil.copytree(made[0] / "mt5", tmp_path / "plain")
-    (plain / "ct2serve.json").unlink()
+    plain = unstamped(made[0] / "mt5", tmp_path / "plain")
     assert "--task-phrase" in refusal(convert(plain, output, *FLAGS["mt5"][:4]), output)
     converted(plain, output, *FLAGS["mt5"])
     assert_matches(output, reference(hf_models / "mt5"))
     assert not read_stamp(output).float16_safe
 
 
-def edit(path, **changes):
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+def test_a_folder_with_only_tokenizer_json_is_adopted(hf_models, made, tmp_path, output):
+    plain = unstamped(made[0] / "nllb", tmp_path / "plain")
+    (plain / "shared.spm").unlink()
+    shutil.copy(hf_models / "nllb" / "tokenizer.json", plain)
+    convert_here(plain, output)
+    assert_matches(output, reference(hf_models / "nllb"))
+
+
+def test_flags_give_a_recipe_that_no_file_shows(hf_models, tmp_path, output):
+    folder = shutil.copytree(hf_models / "distilled", tmp_path / "model")
+    (folder / "tokenization_small100.py").unlink()
+    flags = ["--source-prefix", "{target}", "--target-prefix", ""]
+    result = converted(folder, output, *flags, *converting.check_flags(tmp_path))
+    assert "the original does not obey --source-prefix, --target-prefix" in result.stdout
+    assert_matches(output, reference(hf_models / "distilled"))
+
+
+def test_the_check_fails_when_the_recipe_gives_another_language(made, tmp_path, output):
+    plain = unstamped(made[0] / "marian", tmp_path / "plain")
+    flags = {"source_lang": "en", "target_lang": "de", "source_prefix": ">>fra<<"}
+    with pytest.raises(CheckFailed, match="are in fr, and de was asked for"):
+        convert_here(plain, output, Check(tuple(lines("en", HELD_OUT))), **flags)
+    assert not output.exists()
+
+
+QUESTIONS = [
+    ("nllb", {"target_lang": "es"}, None, "no such target language"),
+    ("mbart25", {}, None, "Pass --source-lang and --target-lang"),
+    ("mt5", {}, None, "--task-phrase"),
+    ("marian", {"source_prefix": ""}, None, "which of its languages to write"),
+    ("marian", {}, Check(source="en", target="es"), "--check-pair: es is not one of de, fr"),
+]
+
+
+@pytest.mark.parametrize(("name", "flags", "check", "expected"), QUESTIONS)
+def test_a_question_comes_before_the_weights_are_needed(
+    name, flags, check, expected, hf_models, tmp_path, output
+):
+    no_weights = shutil.ignore_patterns("*.safetensors")
+    folder = shutil.copytree(hf_models / name, tmp_path / "model", ignore=no_weights)
+    with pytest.raises(UserError, match=expected):
+        convert_here(folder, output, check, **flags)
 
 
 def cut(path):
@@ -105,16 +158,18 @@ def plant(folder):
 
 DAMAGE = {
     "code": ("madlad", plant, "would run code"),
-    "a language model": ("mt5", lambda f: edit(f / "config.json", model_type="gpt2"), "'gpt2'"),
-    "no task phrase": ("mt5", lambda f: None, "--task-phrase"),
+    "a language model": (
+        "mt5",
+        lambda f: edit_json(f / "config.json", model_type="gpt2"),
+        "'gpt2'",
+    ),
     "a pointer": ("madlad", lambda f: point(f / "model.safetensors"), "Git LFS pointer"),
     "cut weights": ("madlad", lambda f: cut(f / "model.safetensors"), "cut short"),
-    "missing weights": ("madlad", lambda f: edit(f / "config.json", num_layers=2), "lack"),
+    "missing weights": ("madlad", lambda f: edit_json(f / "config.json", num_layers=2), "lack"),
     "a cut tokenizer": ("madlad", lambda f: cut(f / "spiece.model"), "not a SentencePiece"),
-    "no pair": ("mbart25", lambda f: None, "Pass --source-lang and --target-lang"),
     "two vocabularies": (
         "marian",
-        lambda f: edit(f / "tokenizer_config.json", separate_vocabs=True),
+        lambda f: edit_json(f / "tokenizer_config.json", separate_vocabs=True),
         "a vocabulary for each side",
     ),
     "another model's vocabulary": (

@@ -42,8 +42,7 @@ def test_a_checkpoint_of_opennmt_2_with_its_pickled_torchtext_fields(tmp_path, o
 def test_an_adopted_folder_is_asked_for_its_tokenizer_settings(
     opennmt_models, made, tmp_path, output
 ):
-    plain = shutil.copytree(made[0] / "joiners", tmp_path / "plain")
-    (plain / "ct2serve.json").unlink()
+    plain = converting.unstamped(made[0] / "joiners", tmp_path / "plain")
     assert "--tokenizer-options" in refusal(convert(plain, output, *PAIR), output)
     settings = '{"mode": "aggressive", "joiner_annotate": true, "case_markup": true}'
     converted(plain, output, *PAIR, "--tokenizer-options", settings)

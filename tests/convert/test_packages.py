@@ -3,18 +3,26 @@
 import json
 import shutil
 
+import numpy
 import pytest
+import yaml
+from sentencepiece import sentencepiece_model_pb2
 
+from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.stamp import read_stamp
+from ct2serve.converters.check import Check, CheckFailed
 from support.converting import (
     assert_matches,
     convert,
+    convert_here,
     converted,
+    edit_json,
     pairs,
     reference,
     refusal,
     translate,
+    unstamped,
 )
 from support.tiny_corpus import HELD_OUT, install, lines, run_module, train_sentencepiece
 from support.toy_language import write
@@ -42,10 +50,61 @@ def test_an_opus_mt_vocabulary_of_another_size_is_refused(hf_models, tmp_path, o
 
 
 @pytest.fixture
-def plain(bundle, tmp_path):
-    folder = shutil.copytree(bundle, tmp_path / "plain")
-    (folder / "ct2serve.json").unlink()
+def trained_by_marian(hf_models, tmp_path):
+    """The tiny OPUS-MT model as Marian's trainer leaves one, with its tokens in one vocab.spm."""
+    source, folder = hf_models / "marian_native", tmp_path / "run"
+    folder.mkdir()
+    for name in ("model.npz", "model.iter5000.npz", "model.npz.optimizer.npz"):
+        shutil.copy(source / "opus.npz", folder / name)
+    joint = sentencepiece_model_pb2.ModelProto.FromString((source / "source.spm").read_bytes())
+    scores = {piece.piece: piece.score for piece in joint.pieces}
+    kinds = {"</s>": "CONTROL", "<unk>": "UNKNOWN"}
+    ids = yaml.safe_load((source / "opus.vocab.yml").read_text("utf-8"))
+    del joint.pieces[:]
+    for token in sorted(ids, key=ids.get):
+        kind = kinds.get(token, "NORMAL" if token in scores else "UNUSED")
+        joint.pieces.add(piece=token, score=scores.get(token, 0), type=kind)
+    (folder / "vocab.spm").write_bytes(joint.SerializeToString())
+    description = {"models": ["/gpu7/run/model.npz"], "vocabs": ["/gpu7/run/vocab.spm"] * 2}
+    (folder / "model.npz.decoder.yml").write_text(yaml.dump(description | {"beam-size": 12}))
     return folder
+
+
+@pytest.mark.parametrize("given", [".", "model.npz", "model.npz.decoder.yml"])
+def test_marian_with_one_vocab_spm(given, trained_by_marian, hf_models, output, capsys):
+    convert_here(trained_by_marian / given, output, source_lang="en", quantization="float32")
+    assert_matches(output, reference(hf_models / "marian_native"))
+    assert "`beam_size: 12`" in capsys.readouterr().err
+
+
+def test_marian_is_asked_for_its_languages_before_it_is_converted(
+    trained_by_marian, output, capsys
+):
+    (trained_by_marian / "model.npz.decoder.yml").unlink()
+    with pytest.raises(UserError, match="Pass --source-lang"):
+        convert_here(trained_by_marian, output)
+    assert "Converting" not in capsys.readouterr().err
+
+
+def test_an_opus_mt_card_names_its_languages_in_the_download_line(hf_models, tmp_path, output):
+    folder = shutil.copytree(hf_models / "marian_native", tmp_path / "model")
+    link = "https://example.org/OPUS-MT-models/en-de+fr/opus-2020.zip"
+    (folder / "README.md").write_text(f"* model: transformer\n* download: [opus.zip]({link})\n")
+    convert_here(folder, output)
+    assert pairs(output) == {("en", "de"), ("en", "fr")}
+
+
+def test_a_marian_student_is_named(tmp_path, output):
+    options = {"type": "transformer", "transformer-decoder-autoreg": "rnn", "dec-cell": "ssru"}
+    stored = numpy.frombuffer(yaml.dump(options).encode() + b"\0", "int8")
+    numpy.savez(tmp_path / "student.npz", **{"special:model.yml": stored})
+    with pytest.raises(UserError, match=r"\(SSRU\) decoder.*Convert the teacher"):
+        convert_here(tmp_path / "student.npz", output)
+
+
+@pytest.fixture
+def plain(bundle, tmp_path):
+    return unstamped(bundle, tmp_path / "plain")
 
 
 @pytest.fixture(scope="module")
@@ -130,3 +189,30 @@ def test_check_reads_a_file_from_windows_and_says_when_it_cannot_compare(plain, 
     assert "12 sentences, en to de (1 more do not fit the model)" in report
     assert "unknown pieces:     0 of" in report
     assert "not compared" in report
+
+
+def test_check_without_sentences_in_the_language_says_what_it_skips(plain, output, capsys):
+    convert_here(plain, output, Check(), source_lang="mi", target_lang="de")
+    assert "none are built in for mi" in capsys.readouterr().out
+
+
+def test_check_judges_a_real_model_by_its_language(t5, tmp_path, output):
+    flags = {"source_lang": "en", "target_lang": "de"}
+    phrase = "translate English to French: "
+    with pytest.raises(CheckFailed, match=r"are in fr, and de was asked for.* was not kept"):
+        convert_here(unstamped(t5, tmp_path / "t5"), output, Check(), task_phrase=phrase, **flags)
+
+
+def test_an_end_token_that_the_caller_must_append_is_found_or_asked_for(plain, tmp_path, output):
+    edit_json(plain / "config.json", add_source_eos=False)  # and its vocabulary has <blank>
+    flags = {"source_lang": "en", "target_lang": "de"}
+    with pytest.raises(UserError, match="Pass --source-suffix '</s>' or --source-suffix ''"):
+        convert_here(plain, output, **flags)  # it can read none of the sample sentences
+
+    texts = lines("en", HELD_OUT)
+    stamp = convert_here(plain, output, Check(tuple(texts)), **flags)
+    assert stamp.parsed_recipe().source_suffix == ("</s>",)
+    assert translate(output, texts) == lines("de", HELD_OUT)
+
+    stamp = convert_here(plain, tmp_path / "as told", source_suffix="", **flags)
+    assert stamp.parsed_recipe().source_suffix == ()

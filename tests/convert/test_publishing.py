@@ -14,7 +14,7 @@ from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters import convert as conversion
 from ct2serve.converters import toolchain
 from support import serving
-from support.converting import convert, converted, refusal
+from support.converting import convert, converted, refusal, unstamped
 
 PAIR = ("--source-lang", "en", "--target-lang", "de")
 
@@ -30,8 +30,7 @@ def old(bundle, tmp_path):
 
 @pytest.fixture
 def plain(bundle, tmp_path):
-    ignore = shutil.ignore_patterns("ct2serve.json")
-    return shutil.copytree(bundle, tmp_path / "plain", ignore=ignore)
+    return unstamped(bundle, tmp_path / "plain")
 
 
 def test_a_bundle_is_replaced_only_with_force_and_keeps_the_users_files(plain, old):

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codecs
+from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
+from ct2serve.converters import convert as conversion
 from ct2serve.core.local import open_model
 from ct2serve.core.options import Options
 from support import serving
@@ -21,6 +24,21 @@ def converted(source, output, *flags, env=None):
     result = convert(source, output, *flags, env=env)
     assert result.returncode == 0, result.stderr
     return result
+
+
+def convert_here(source, output, check=None, **flags):
+    """The conversion without a new process for the command, which saves a second."""
+    options = ConvertOptions.model_validate({"from": str(source), **flags})
+    return conversion.convert(options, output, check=check)
+
+
+def unstamped(bundle, folder):
+    """A copy of a bundle as a plain CTranslate2 folder."""
+    return shutil.copytree(bundle, folder, ignore=shutil.ignore_patterns("ct2serve.json"))
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 def two_at_a_time(function, cases):

@@ -153,14 +153,38 @@ def tagged(folder, model, tokenizer, codes, token=str):
     teach(folder, model, tokenizer, ["de", "fr"], ask)
 
 
-def m2m100(folder):
+def m2m100_parts(folder):
     words = pieces(train_sentencepiece(folder / "sentencepiece.bpe.model", model_type="bpe"))
     tokens = ["<s>", "<pad>", "</s>", "<unk>", *sorted(words[3:])]
     dump(folder / "vocab.json", {token: index for index, token in enumerate(tokens)})
     tokenizer = transformers.M2M100Tokenizer.from_pretrained(folder)
     config = transformers.M2M100Config(vocab_size=len(tokens) + 108, **BART_SIZE)
-    model = transformers.M2M100ForConditionalGeneration(config)
-    tagged(folder, model, tokenizer, {code: code for code in ("en", "de", "fr")}, "__{}__".format)
+    return transformers.M2M100ForConditionalGeneration(config), tokenizer
+
+
+def m2m100(folder):
+    codes = {code: code for code in ("en", "de", "fr")}
+    tagged(folder, *m2m100_parts(folder), codes, "__{}__".format)
+
+
+def distilled(folder):
+    """The target's token goes before the source, and the output has none.
+
+    As in the published repository, only a file of code tells it from M2M-100.
+    """
+    model, tokenizer = m2m100_parts(folder)
+
+    def without_token(_):
+        tokenizer.prefix_tokens, tokenizer.suffix_tokens = [], [tokenizer.eos_token_id]
+
+    def ask(target):
+        tokenizer.src_lang = target
+        return "", {}
+
+    tokenizer.set_tgt_lang_special_tokens = without_token
+    teach(folder, model, tokenizer, ["de", "fr"], ask)
+    dump(folder / "tokenizer_config.json", {"tokenizer_class": "M2M100Tokenizer"})
+    (folder / "tokenization_small100.py").write_text("raise SystemExit('this must not run')\n")
 
 
 def nllb(folder):
