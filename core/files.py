@@ -24,6 +24,7 @@ T = TypeVar("T")
 # A block is what the service gets at once: enough for batches of sentences of like length.
 _BLOCK_UNITS, _BLOCK_CHARACTERS = 500, 2**16
 _BLOCKS_AT_ONCE = 2  # one waits behind another, so that the model is never idle
+_MOST_GROWTH = 4  # a translation may have this many times the characters that a file may
 _ABOUT_THE_FILE = ("pivot", "unsure_language")  # warnings that every unit would repeat
 
 
@@ -105,7 +106,7 @@ async def translate_file(
         parts = iter([only]) if only else read()
     options = replace(options, translate_attributes=source.translate_attributes)
     blocks = (block for part in parts for block in _blocks(part))
-    writer = _Writer(output, progress)
+    writer = _Writer(output, progress, _MOST_GROWTH * settings.max_characters)
     async with aclosing(_translated(service, blocks, options, progress)) as translated:
         async for block, done in translated:
             await writer.add(block, done)
@@ -245,8 +246,9 @@ async def _translate_units(
 class _Writer:
     """Gathers the translations of a part, reports on them, and writes the part once it is whole."""
 
-    def __init__(self, output: BinaryIO, progress: Progress) -> None:
-        self.characters = 0
+    def __init__(self, output: BinaryIO, progress: Progress, limit: int) -> None:
+        self.characters = 0  # of the source
+        self._room = limit  # characters that the translation may still have
         self._output, self._progress = output, progress
         self._texts: list[str] = []
         self._told: set[str] = set()
@@ -256,6 +258,10 @@ class _Writer:
         own = () if self._texts else part.document.warnings
         for location, notice in (*own, *done.warnings):
             self._warn(notice, location)
+        self._room -= sum(map(len, done.texts))
+        if self._room < 0:
+            message = "The glossary makes the translation far larger than a file may be."
+            raise TooLarge("reply_too_large", message)
         if not done.recorded:
             progress.record(done.texts)
         self._texts += done.texts

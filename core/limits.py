@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ct2serve.text.protect.glossary import Glossary
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.options import Options
@@ -25,11 +26,37 @@ def check_size(texts: Sequence[str], options: Options, limits: Limits) -> None:
         raise _past("too_many_texts", len(texts), "texts", limits.max_texts)
     if (characters := sum(map(len, texts))) > limits.max_characters:
         raise _past("too_many_characters", characters, "characters", limits.max_characters)
+    if (characters := characters + glossary_size(options)) > limits.max_characters:
+        what = "characters with its glossary"
+        raise _past("too_many_characters", characters, what, limits.max_characters)
+
+
+def glossary_size(options: Options) -> int:
+    """The characters of a glossary that came with the request."""
     if options.glossary and isinstance(options.glossary, Mapping):
-        characters += sum(len(term) + len(other) for term, other in options.glossary.items())
-        if characters > limits.max_characters:
-            what = "characters with its glossary"
-            raise _past("too_many_characters", characters, what, limits.max_characters)
+        return sum(len(term) + len(other) for term, other in options.glossary.items())
+    return 0
+
+
+def may_outgrow(texts: Sequence[str], options: Options, limits: Limits) -> bool:
+    """A quick test that spares most requests `check_growth`."""
+    if not isinstance(options.glossary, Glossary):
+        return False
+    most = sum(map(len, texts)) * options.glossary.growth * (1 + options.alternatives)
+    return most > limits.max_reply_characters
+
+
+def check_growth(texts: Sequence[str], options: Options, limits: Limits) -> None:
+    """A model's output is bounded by its input, but a glossary can turn a letter into a page."""
+    assert isinstance(options.glossary, Glossary)
+    written, limit = 0, limits.max_reply_characters
+    for match in (match for text in texts for match in options.glossary.find(text)):
+        if (written := written + len(match.translation) * (1 + options.alternatives)) > limit:
+            raise TooLarge(
+                "reply_too_large",
+                f"The glossary's translations would make the reply longer than the limit of "
+                f"{limit:,} characters. Send less text at once.",
+            )
 
 
 def _past(code: str, count: int, what: str, limit: int) -> TooLarge:

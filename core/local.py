@@ -22,6 +22,7 @@ _NO_LIMITS = {
     "max_texts": sys.maxsize,
     "max_characters": sys.maxsize,
     "max_document_characters": sys.maxsize,
+    "max_reply_characters": sys.maxsize,
     "max_queued_characters": sys.maxsize,
     "max_queued_requests": sys.maxsize,
     "max_glossary_terms": sys.maxsize,

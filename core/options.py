@@ -44,3 +44,12 @@ class Translation:
     score: float | None = None  # the mean log-probability, if alternatives were asked for
     pivot: str | None = None  # the language between two models, if two were used
     confidence: float | None = None  # from 0 to 1, if the source was detected
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """The next piece of a stream. A text's pieces, joined, are its translation."""
+
+    index: int  # of its text
+    translation: Translation
+    progress: float  # the share of that text that is done with this piece

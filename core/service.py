@@ -3,37 +3,37 @@
 import asyncio
 import contextlib
 import dataclasses
+import functools
+import itertools
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
-from ct2serve.core import planning
-from ct2serve.core.admission import Admission
+from ct2serve.core import hops, planning
+from ct2serve.core.admission import Admission, cost_of
 from ct2serve.core.config.schema import Limits
-from ct2serve.core.limits import check_options, check_size
+from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.loaded import LoadedModel
 from ct2serve.core.models.registry import Registry
-from ct2serve.core.options import Options, Translation
+from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
 from ct2serve.text import detection, pipeline, raw
 from ct2serve.text.detection import Detected, Guess
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Task, TextOptions, Translated
+from ct2serve.text.task import Task, Notice, Translated
 
 T = TypeVar("T")
 
 _DETECTOR = ""  # detection has its own allowance in admission, under a name that no model has
-_TEXT_COST = 16  # in characters: what even an empty text takes of the queue
 _INLINE_TERMS = 50  # a larger glossary is compiled off the event loop
 _DETECTED_AT_ONCE = 16  # texts, so that requests take turns on the detector's thread
-_TEXT_OPTIONS = [field.name for field in dataclasses.fields(TextOptions)]
 
 TaskFor = Callable[[str, str], Task]  # takes a source and a target, as the model spells them
 
@@ -69,20 +69,42 @@ class Service:
         self, texts: Sequence[str], options: Options, account: Account | None = None
     ) -> list[Translation]:
         """One translation for each text, in order."""
-        check_size(texts, options, self.limits)
-        self.check(options)
-        if options.detects_source:
-            with self._admitted([_DETECTOR], texts, None):
-                plans = await self._detected_plans(texts, options, texts)
-        else:
-            plan = planning.for_named_source(self._registry.router, options.source, options)
-            if outputs := self._cached(plan, texts, options):
-                if account:
-                    account.spend_characters(sum(map(len, texts)))
-                return [self._translation(output, plan) for output in outputs]
-            plans = [plan] * len(texts)
-        with self._admitted(_models_of(plans), texts, account):
+        plans = await self._plans(texts, options)
+        if not options.detects_source and (outputs := self._cached(plans, texts, options)):
+            if account:
+                account.spend_characters(sum(map(len, texts)))
+            return [self._translation(output, plans[0]) for output in outputs]
+        with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
             return await self._follow_plans(plans, texts, options)
+
+    async def stream(
+        self,
+        texts: Sequence[str],
+        options: Options,
+        send: Callable[[Piece], Awaitable[None]],
+        account: Account | None = None,
+    ) -> None:
+        """As `translate`, but `send` is given each next piece as soon as it is done.
+
+        The model does not wait for `send`, so a slow reader holds only its place in admission, and
+        that only until the deadline.
+        """
+        if options.alternatives:
+            message = "Alternatives are made for a whole text, so they cannot be streamed."
+            raise BadRequest("invalid_option", message)
+        plans = await self._plans(texts, options)
+        pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
+        with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
+            work = asyncio.create_task(self._stream_plans(plans, texts, options, pieces.put_nowait))
+            work.add_done_callback(lambda _: pieces.put_nowait(None))
+            try:
+                async with self._deadline():
+                    while piece := await pieces.get():
+                        await send(piece)
+                    await work
+            finally:
+                work.cancel()
+                await asyncio.gather(work, return_exceptions=True)
 
     async def translate_units(
         self, texts: Sequence[str], options: Options, context: Sequence[str]
@@ -92,13 +114,7 @@ class Service:
         A file has limits of its own and sends little at a time, so a busy model delays its units
         and never refuses them.
         """
-        self.check(options)
-        if options.detects_source:
-            plans = await self._detected_plans(texts, options, context)
-        else:
-            plan = planning.for_named_source(self._registry.router, options.source, options)
-            plans = [plan] * len(texts)
-        return await self._follow_plans(plans, texts, options)
+        return await self._follow_plans(await self._plans(texts, options, context), texts, options)
 
     async def run(
         self,
@@ -112,7 +128,7 @@ class Service:
         with self._admitted([name], texts, account):
             async with self._deadline(), self._holding(name) as model:
                 own = steps(lambda source, target: model.task(model.codec(source, target)))
-                return await model.run(own, _cost(texts))
+                return await model.run(own, cost_of(texts))
 
     async def detect(
         self, texts: Sequence[str], offered: Sequence[str], account: Account | None = None
@@ -169,9 +185,9 @@ class Service:
             raise model.error()
 
     def _cached(
-        self, plan: Plan, texts: Sequence[str], options: Options
+        self, plans: list[Plan], texts: Sequence[str], options: Options
     ) -> list[Translated] | None:
-        if len(plan.hops) != 1:
+        if not plans or len((plan := plans[0]).hops) != 1:
             return None
         model = self._registry.model(plan.hops[0].model).loaded
         if not model or not model.text_cache:
@@ -181,13 +197,12 @@ class Service:
 
     @contextlib.contextmanager
     def _admitted(
-        self, models: Collection[str], texts: Sequence[str], account: Account | None
+        self, models: Collection[str], texts: Sequence[str], account: Account | None, extra: int = 0
     ) -> Iterator[None]:
         for name in models:
             if name != _DETECTOR:
                 self._require_usable(name)
-        cost = _cost(texts)
-        self._admission.enter(models, cost, self.limits)
+        cost = self._admission.enter(models, cost_of(texts) + extra, self.limits)
         try:
             if account and models:
                 account.spend_characters(sum(map(len, texts)))
@@ -219,6 +234,19 @@ class Service:
     async def _on_detector(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._detector, work)
 
+    async def _plans(
+        self, texts: Sequence[str], options: Options, file: Sequence[str] | None = None
+    ) -> list[Plan]:
+        """Check a request, and find each text's way. `file` is the context of a file's units."""
+        if file is None:
+            check_size(texts, options, self.limits)
+        self.check(options)
+        if not options.detects_source:
+            plan = planning.for_named_source(self._registry.router, options.source, options)
+            return [plan] * len(texts)
+        with self._admitted([_DETECTOR] if file is None else [], texts, None):
+            return await self._detected_plans(texts, options, file or texts)
+
     async def _detected_plans(
         self, texts: Sequence[str], options: Options, context: Sequence[str]
     ) -> list[Plan]:
@@ -247,38 +275,80 @@ class Service:
             routes.setdefault(plan.hops, []).append(index)
         outputs: dict[int, Translated] = {}
         async with self._deadline():
-            options = await self.compiled(options)
-            for hops, indices in routes.items():
-                done = await self._follow(hops, [texts[index] for index in indices], options)
+            options = await self._prepared(texts, options)
+            for route, indices in routes.items():
+                done = await self._follow(route, [texts[index] for index in indices], options)
                 outputs.update(zip(indices, done, strict=True))
         return [self._translation(outputs[index], plan) for index, plan in enumerate(plans)]
 
-    async def _follow(
-        self, hops: tuple[Hop, ...], texts: list[str], options: Options
-    ) -> list[Translated]:
-        if not hops:
-            return [Translated(text) for text in texts]
-        if len(hops) == 1:
-            return await self._hop(hops[0], texts, options)
-        halfway = await self._hop(hops[0], texts, replace(options, alternatives=0))
-        if isinstance(options.glossary, Glossary):
-            # The first model wrote the glossary's translations, so the second must keep them.
-            kept = {term: term for term in options.glossary.terms.values()}
-            options = replace(options, glossary=await asyncio.to_thread(Glossary, kept))
-        outputs = await self._hop(hops[1], [each.text for each in halfway], options)
-        return [
-            replace(last, warnings=tuple(dict.fromkeys(first.warnings + last.warnings)))
-            for first, last in zip(halfway, outputs, strict=True)
-        ]
+    async def _stream_plans(
+        self,
+        plans: list[Plan],
+        texts: Sequence[str],
+        options: Options,
+        put: Callable[[Piece], None],
+    ) -> None:
+        begun: set[int] = set()
 
-    async def _hop(self, hop: Hop, texts: list[str], options: Options) -> list[Translated]:
+        def on_part(first: int, part: hops.Part) -> None:
+            index = first + part.index
+            plan = plans[index]._replace(warnings=()) if index in begun else plans[index]
+            begun.add(index)
+            put(Piece(index, self._translation(part.output, plan), part.progress))
+
+        options = await self._prepared(texts, options)
+        for route, run in itertools.groupby(range(len(texts)), lambda index: plans[index].hops):
+            indices = list(run)
+            own = [texts[index] for index in indices]
+            await self._follow(route, own, options, functools.partial(on_part, indices[0]))
+
+    async def _prepared(self, texts: Sequence[str], options: Options) -> Options:
+        if options.glossary is None:
+            return options
+        options = await self.compiled(options)
+        if may_outgrow(texts, options, limits := self.limits):
+            await asyncio.to_thread(check_growth, texts, options, limits)
+        return options
+
+    async def _follow(
+        self,
+        route: tuple[Hop, ...],
+        texts: list[str],
+        options: Options,
+        on_part: hops.OnPart | None = None,
+    ) -> list[Translated]:
+        if len(route) == 1:
+            return await self._hop(route[0], texts, options, on_part)
+        if not route:
+            outputs = [Translated(text) for text in texts]
+            for index, output in enumerate(outputs):
+                if on_part:
+                    on_part(hops.Part(index, output, 1.0))
+            return outputs
+        # One model at a time, since `max_loaded_models` may leave no room for both.
+        halfway = await self._hop(route[0], texts, replace(options, alternatives=0))
+        untold = dict(enumerate(each.warnings for each in halfway))
+
+        def on_second(part: hops.Part) -> None:
+            if on_part:
+                on_part(part._replace(output=_after(untold.pop(part.index, ()), part.output)))
+
+        if isinstance(glossary := options.glossary, Glossary):
+            # The first model wrote the glossary's translations, so the second must keep them.
+            options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
+        texts = [each.text for each in halfway]
+        outputs = await self._hop(route[1], texts, options, on_second if on_part else None)
+        return [_after(first.warnings, last) for first, last in zip(halfway, outputs, strict=True)]
+
+    async def _hop(
+        self, hop: Hop, texts: list[str], options: Options, on_part: hops.OnPart | None = None
+    ) -> list[Translated]:
         async with self._holding(hop.model) as model:
-            steps = _steps(model, texts, _for_hop(options, hop), self.limits)
-            return await model.run(steps, _cost(texts))
+            return await hops.translate(model, texts, _for_hop(options, hop), self.limits, on_part)
 
     def _translation(self, output: Translated, plan: Plan) -> Translation:
-        hops, warnings = plan.hops, plan.warnings + output.warnings
-        model = hops[-1].model if hops else None
+        route, warnings = plan.hops, plan.warnings + output.warnings
+        model = route[-1].model if route else None
         for notice in warnings:
             self._observer.warned(model, notice.code)
         return Translation(
@@ -289,27 +359,14 @@ class Service:
             warnings,
             output.alternatives,
             output.score,
-            hops[0].target if len(hops) > 1 else None,
+            route[0].target if len(route) > 1 else None,
             plan.confidence,
         )
 
 
-def _steps(
-    model: LoadedModel, texts: list[str], options: Options, limits: Limits
-) -> Steps[list[Translated]]:
-    assert options.source and options.target
-    task = model.task(
-        model.codec(options.source, options.target),
-        decoding=model.decoding._replace(beam_size=options.beam_size or model.decoding.beam_size),
-        glossary=options.glossary,
-        max_html_depth=limits.max_html_depth,
-        **{name: getattr(options, name) for name in _TEXT_OPTIONS},
-    )
-    translate = raw.translate if options.raw else pipeline.translate
-    outputs = yield from gather(translate(text, task) for text in texts)
-    if model.text_cache:
-        model.text_cache.keep(options, texts, outputs)
-    return outputs
+def _after(warnings: tuple[Notice, ...], output: Translated) -> Translated:
+    """The second model's output, with the first one's warnings."""
+    return replace(output, warnings=tuple(dict.fromkeys(warnings + output.warnings)))
 
 
 def _for_hop(options: Options, hop: Hop) -> Options:
@@ -321,5 +378,3 @@ def _models_of(plans: list[Plan]) -> set[str]:
     return {hop.model for plan in plans for hop in plan.hops}
 
 
-def _cost(texts: Sequence[str]) -> int:
-    return sum(map(len, texts)) + _TEXT_COST * len(texts)

@@ -1,17 +1,20 @@
 """Glossaries that clients store. One has a name, and a dictionary for each language pair."""
 
 import asyncio
-import functools
+import hashlib
 import json
 import uuid
+import weakref
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
+import cachetools
+
+from ct2serve.bundle.errors import BadRequest, TooLarge, Unavailable, quoted
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.server.language_codes import plain_code
-from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.state.folder import Entry, Place, damaged
 from ct2serve.server.state.store import Store
 from ct2serve.text.protect.glossary import Glossary
 
@@ -19,6 +22,11 @@ Pair = tuple[str, str]
 Terms = dict[str, str]
 Dictionaries = dict[Pair, Terms]
 Summary = dict[str, Any]  # all that a listing shows of a glossary
+_Key = tuple[tuple[str, ...], Pair, bytes]  # ids, languages, and a digest of the content
+
+# Bounds on the memory of compiled glossaries: of those kept for later, and of those in use too.
+_KEPT_BYTES, _MOST_BYTES = 32 * 2**20, 128 * 2**20
+_READ_AT_ONCE = 4
 
 
 def pair(source: str, target: str) -> Pair:
@@ -35,12 +43,17 @@ class Glossaries:
 
     def __init__(self, store: Store, settings: Callable[[], ServerConfig]) -> None:
         self._store, self._settings = store, settings
+        self._reading = asyncio.Semaphore(_READ_AT_ONCE)
+        self._in_use: weakref.WeakValueDictionary[_Key, Glossary] = weakref.WeakValueDictionary()
+        self._recent: cachetools.LRUCache[_Key, Glossary] = cachetools.LRUCache(
+            _KEPT_BYTES, getsizeof=lambda glossary: glossary.size
+        )
 
     async def create(self, owner: str, name: str, dictionaries: Dictionaries) -> Summary:
         # DeepL's client cannot read a time without a fraction and a zone.
         now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         head = {"glossary_id": str(uuid.uuid4()), "name": name, "creation_time": now}
-        entry = self._pack(head, dictionaries)
+        entry = await asyncio.to_thread(self._pack, head, dictionaries)
         await self._store.write(Place("glossaries", owner, head["glossary_id"]), entry)
         return entry.head
 
@@ -53,7 +66,7 @@ class Glossaries:
 
     async def read(self, owner: str, id: str) -> tuple[Summary, Dictionaries]:
         entry = await self._load(owner, id)
-        return entry.head, _unpack(entry)
+        return entry.head, await asyncio.to_thread(_unpack, entry)
 
     async def edit(
         self, owner: str, id: str, change: Callable[[Summary, Dictionaries], None]
@@ -71,20 +84,39 @@ class Glossaries:
     async def delete(self, owner: str, id: str) -> None:
         if not await self._store.delete(Place("glossaries", owner, id)):
             raise _unknown(id)
+        for key in [key for key in self._recent if id.lower() in key[0]]:
+            del self._recent[key]
 
     async def for_translation(self, owner: str, ids: Sequence[str], wanted: Pair) -> Glossary:
         """They are read at each use, because another replica may have changed them."""
-        parts = []
-        for id in ids:
-            entry = await self._load(owner, id)
-            if wanted not in (pairs := _pairs(entry)):
-                raise BadRequest(
-                    "invalid_option",
-                    f"The glossary {quoted(id)} has no entries from {quoted(wanted[0])} into "
-                    f"{quoted(wanted[1])}.",
-                )
-            parts.append((entry.body, pairs.index(wanted)))
-        return await asyncio.to_thread(_compile, tuple(parts))
+        async with self._reading:
+            entries = [await self._load(owner, id) for id in ids]
+            for id, entry in zip(ids, entries, strict=True):
+                if wanted not in _pairs(entry):
+                    raise BadRequest(
+                        "invalid_option",
+                        f"The glossary {quoted(id)} has no entries from {quoted(wanted[0])} into "
+                        f"{quoted(wanted[1])}.",
+                    )
+            names = tuple(id.lower() for id in ids)
+            key = names, wanted, await asyncio.to_thread(_digest, entries)
+            if not (glossary := self._in_use.get(key)):
+                self._make_room(sum(len(entry.body) for entry in entries))
+                glossary = self._in_use[key] = await asyncio.to_thread(_compile, entries, wanted)
+        if glossary.size <= _KEPT_BYTES:
+            self._recent[key] = glossary
+        return glossary
+
+    def _make_room(self, needed: int) -> None:
+        def too_full() -> bool:
+            held = sum(each.size for each in self._in_use.values())
+            return bool(held) and held + needed > _MOST_BYTES
+
+        if too_full():
+            self._recent.clear()
+        if too_full():
+            message = "The server is using as many glossaries as it can hold. Try again shortly."
+            raise Unavailable("overloaded", message, retry_after=5)
 
     async def _load(self, owner: str, id: str, body: bool = True) -> Entry:
         if entry := await self._store.read(Place("glossaries", owner, id), body):
@@ -109,17 +141,27 @@ def _pairs(entry: Entry) -> list[Pair]:
 
 
 def _unpack(entry: Entry) -> Dictionaries:
-    return dict(zip(_pairs(entry), json.loads(entry.body), strict=True))
+    try:
+        return dict(zip(_pairs(entry), json.loads(entry.body), strict=True))
+    except ValueError:
+        raise damaged("glossaries") from None
 
 
 def _unknown(id: str) -> BadRequest:
     return BadRequest("unknown_glossary", f"This key has no glossary {quoted(id)}.")
 
 
-@functools.lru_cache(maxsize=8)
-def _compile(parts: tuple[tuple[bytes, int], ...]) -> Glossary:
+def _digest(entries: list[Entry]) -> bytes:
+    digest = hashlib.blake2b()
+    for entry in entries:
+        digest.update(repr(_pairs(entry)).encode())
+        digest.update(entry.body)
+    return digest.digest()
+
+
+def _compile(entries: list[Entry], languages: Pair) -> Glossary:
     """Where two glossaries have the same term, the first one's translation is used."""
     terms: Terms = {}
-    for body, index in reversed(parts):
-        terms |= json.loads(body)[index]
+    for entry in reversed(entries):
+        terms |= _unpack(entry)[languages]
     return Glossary(terms)

@@ -118,11 +118,18 @@ def _callers(section: str, entries: tuple[ApiKey, ...]) -> Iterator[tuple[bytes,
 
 
 def _secrets(entry: ApiKey, where: str) -> list[str]:
-    """An entry that gives no key is an error: to skip it could leave the server open."""
+    """An entry that gives no key is an error, since skipping it could leave the server open.
+
+    No message names the entry's file or variable, in case a key was written there by mistake.
+    """
     if entry.key_file:
-        lines, origin = read_text(entry.key_file, "key file").split("\n"), f"{entry.key_file}"
+        origin = "the file that its `key_file` names"
+        try:
+            lines = read_text(entry.key_file, "key file").split("\n")
+        except (UserError, OSError):
+            raise UserError(f"{where}: {origin} is missing, or is not readable UTF-8.") from None
     elif entry.key_env is not None:
-        lines, origin = [os.environ.get(entry.key_env, "")], f"the variable {entry.key_env}"
+        lines, origin = [os.environ.get(entry.key_env, "")], "the variable that its `key_env` names"
     else:
         lines, origin = [entry.key or ""], "its `key`"
     keys = [line.strip() for line in lines if line.strip()]

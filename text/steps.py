@@ -4,10 +4,12 @@ The pipeline does no I/O. It is made of generators that yield a list of asks and
 answer for each, so the same code runs behind the scheduler and behind a test's fake model.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+_WINDOW = 512  # parts that start in one round, and asks after which no more do
 
 
 class Decoding(NamedTuple):
@@ -50,7 +52,11 @@ Steps = Generator[list[Ask], list[Answer], T]
 
 
 def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
-    """Run several pipelines side by side, so that their asks share rounds, and so batches."""
+    """Run several pipelines side by side, so that their asks share rounds, and so batches.
+
+    Only a window of them runs at a time, and more start as those end. That bounds the work of one
+    round and the memory of the whole, however long the text is. A round may have no asks.
+    """
     results: list[Any] = []
     waiting: list[tuple[int, Steps[T], int]] = []
     asks: list[Ask] = []
@@ -64,10 +70,20 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
             waiting.append((index, part, len(wanted)))
             asks.extend(wanted)
 
-    for index, part in enumerate(parts):
-        results.append(None)
-        advance(index, part, None)
-    while waiting:
+    def start_more(unstarted: Iterator[Steps[T]]) -> bool:
+        """Returns whether any may be left."""
+        for _ in range(_WINDOW):
+            # A part that yielded no ask has done a whole round's work already.
+            if len(asks) >= _WINDOW or (waiting and not waiting[-1][2]):
+                return True
+            if (part := next(unstarted, None)) is None:
+                return False
+            results.append(None)
+            advance(len(results) - 1, part, None)
+        return True
+
+    unstarted = iter(parts)
+    while start_more(unstarted) or waiting:
         answers = yield asks
         answered, waiting, asks, start = waiting, [], [], 0
         for index, part, count in answered:

@@ -21,6 +21,9 @@ from ct2serve.core.config.schema import Config
 _BOOL = "tag:yaml.org,2002:bool"
 _STRING = "tag:yaml.org,2002:str"
 _MERGE = "tag:yaml.org,2002:merge"
+_TWICE = "appears twice"
+# Not PyYAML's own words in quotes, which are one sign or such as '<block end>'.
+_QUOTED_VALUE = re.compile(r"""(?<!\w)(?!'(?:<[a-z ]+>|\\?.)')['"].{2,}['"]""")
 
 
 class _Loader(yaml.SafeLoader):
@@ -36,7 +39,7 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != _MERGE:
                 if key.value in seen:  # PyYAML would keep the last, without a word
-                    problem = f"the key {key.value!r} appears twice"
+                    problem = f"the key {key.value!r} {_TWICE}"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
                 key.tag = _STRING  # a model may be called 2024
@@ -51,12 +54,21 @@ def load_config(path: Path) -> Config:
         tree = yaml.compose(text, _Loader)
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        # Not str(error), which quotes the line: it may hold a key.
+        # Only the problem is shown, since the whole error quotes the line.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{path}, line {line}: {error.problem}.") from None
+        raise UserError(f"{path}, line {line}: {_without_values(error.problem)}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid YAML: {error}") from None
+        raise UserError(f"{path} is not valid YAML: {_without_values(error)}") from None
     return validate_config({} if data is None else data, path, tree)
+
+
+def _without_values(problem: object) -> str:
+    """PyYAML quotes what it could not read, which may be an API key that starts with ! or *."""
+    text = str(problem)
+    if text.endswith(_TWICE):
+        return text
+    shown = _QUOTED_VALUE.sub("'…'", text)
+    return shown if shown == text else f"{shown}. Put a value that starts with a sign in quotes"
 
 
 def read_json(path: Path) -> Any:

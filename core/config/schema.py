@@ -75,6 +75,7 @@ class Limits(Section):
     max_buffered_bytes: PositiveInt = 64 * 2**20
     max_texts: PositiveInt = 2000
     max_characters: PositiveInt = 500_000
+    max_reply_characters: PositiveInt = 5_000_000
     max_beam_size: PositiveInt = 10
     max_alternatives: NonNegativeInt = 10
     max_html_depth: PositiveInt = 256

@@ -144,8 +144,12 @@ class Documents:
 
     async def delete(self, caller: Caller, handle: Handle) -> None:
         """Cancel the job if it is running, and forget it."""
-        place, _ = await self._find(caller, handle)
-        await self._store.delete(place)
+        try:
+            await self._find(caller, handle)
+        except RequestError as error:
+            if error.code != "state_damaged":
+                raise
+        await self._store.delete(place := _place(caller, handle))
         if running := self._running.get(place):
             running.task.cancel()
 
@@ -181,7 +185,7 @@ class Documents:
             raise Unavailable("overloaded", message, retry_after=10)
 
     async def _find(self, caller: Caller, handle: Handle) -> tuple[Place, Entry]:
-        place = Place("documents", caller.owner, handle.id.upper())
+        place = _place(caller, handle)
         entry = await self._store.read(place, body=False)
         if not entry or not hmac.compare_digest(entry.head["key"].encode(), handle.key.encode()):
             raise self._unknown()
@@ -250,6 +254,10 @@ class Documents:
                 elif tracker.started:
                     progress = Entry({"share": tracker.share})
                     await self._store.write(place._replace(kind="progress"), progress)
+
+
+def _place(caller: Caller, handle: Handle) -> Place:
+    return Place("documents", caller.owner, handle.id.upper())
 
 
 def _is_abandoned(entry: Entry) -> bool:

@@ -51,7 +51,7 @@ class Call(Request):
         self.backend: Backend = scope["app"].state.backend
         self.caller = Caller()  # until its key has been checked
         self.takes_file = takes_file  # its body may be as large as a document
-        self.cleanup = contextlib.ExitStack()  # closed when the endpoint has returned
+        self.cleanup = contextlib.ExitStack()  # closed when the reply has been sent
         self._bodies: Bodies = scope["app"].state.bodies
         self._in_memory = self._on_disk = 0
         self._content: bytes | None = None

@@ -112,12 +112,14 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         task = self.loop.create_task(cycle.run_asgi(app))
-        task.add_done_callback(self._done)
+        task.add_done_callback(lambda _: self._on_done(task, cycle))
         self.tasks.add(task)
         self._running = task, cycle
 
-    def _done(self, task: asyncio.Task[None]) -> None:
+    def _on_done(self, task: asyncio.Task[None], cycle: RequestResponseCycle) -> None:
         self.tasks.discard(task)
+        if not cycle.response_complete:  # even the error's reply failed, as when memory runs out
+            self.transport.close()
         if self._running and self._running[0] is task:
             self._running = None
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from ct2serve.bundle.errors import RequestError
+from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.server.http.call import Call
 
 log = logging.getLogger("ct2serve")
@@ -105,21 +105,33 @@ class Route(APIRoute):
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = Call(scope, receive, self._takes_file)
-        keys = call.backend.keys
+        try:
+            response = await self._respond(call)
+            await response(scope, receive, send)
+        finally:
+            call.release()
+
+    async def _respond(self, call: Call) -> Response:
+        scope, keys = call.scope, call.backend.keys
         try:
             if self.access != "public":
                 check = keys.admin if self.access == "admin" else keys.user
                 wanted = self.access == "admin" or keys.required
                 call.caller = check(await self.protocol.find_key(call) if wanted else None)
                 scope["caller"] = call.caller.name
-            response = await self._endpoint(call)
-        except RequestError as error:
-            scope["error"] = error.code
-            response = self.protocol.error(error)
-        except Exception:
-            log.exception("A request failed.")
-            message = "The server failed on this request. Its log has the place, by request id."
-            response = self.protocol.error(RequestError("internal_error", message))
-        finally:
-            call.release()
-        await response(scope, receive, send)
+            return await self._endpoint(call)
+        except Exception as error:
+            return self.protocol.error(reported(error, scope))
+
+
+def reported(error: Exception, scope: Scope) -> RequestError:
+    """What the client is told of an exception. One that we did not expect is logged."""
+    if isinstance(error, MemoryError):
+        message = "The server ran out of memory. Try again, or send less at once."
+        error = Unavailable("out_of_memory", message, retry_after=5)
+    elif not isinstance(error, RequestError):
+        log.error("A request failed.", exc_info=error)
+        message = "The server failed on this request. Its log has the place, by request id."
+        error = RequestError("internal_error", message)
+    scope["error"] = error.code
+    return error

@@ -20,6 +20,11 @@ _USABLE_ID = re.compile(rb"[\w.:-]{1,64}")
 _POLLED = frozenset({"/health", "/ready", "/metrics"})
 
 
+def shutting_down() -> Unavailable:
+    message = "The server stopped before this request was done. Send it again."
+    return Unavailable("shutting_down", message, retry_after=1)
+
+
 class Tracking:
     """The outermost ASGI application. `Connection` also finds the backend through it."""
 
@@ -49,9 +54,7 @@ class Tracking:
             if gone := scope.get(GONE):
                 status = status or gone
             elif not status:
-                message = "The server stopped before this request was done. Send it again."
-                error = Unavailable("shutting_down", message, retry_after=1)
-                await self.render_error(scope["path"], error)(scope, receive, reply)
+                await self.render_error(scope["path"], shutting_down())(scope, receive, reply)
         finally:
             self._record(scope, status or CLIENT_GONE, time.perf_counter() - started)
 

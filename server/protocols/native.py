@@ -2,10 +2,11 @@
 
 from starlette.responses import Response
 
+from ct2serve.server.http.lines import MEDIA_TYPE, JsonLines, SendLine
 from ct2serve.bundle.errors import RequestError
 from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.models.catalog import ModelInfo
-from ct2serve.core.options import Options, Translation
+from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
@@ -24,14 +25,29 @@ protocol = Protocol("", render_error)
     "/translate",
     takes=schemas.TranslateRequest,
     response_model=schemas.TranslateReply,
-    responses=schemas.errors(400, 401, 404, 408, 413, 422, 429, 500, 503, 504),
+    responses={200: {"content": {MEDIA_TYPE: {"schema": {"type": "string"}}}}}
+    | schemas.errors(400, 401, 404, 408, 413, 422, 429, 500, 503, 504),
 )
 async def translate(call: Call) -> Response:
     """Translate one text or several. What could not be kept is named in `warnings`."""
     body = await call.parse(schemas.TranslateRequest)
     options = body.options()
+    if body.stream:
+        return JsonLines(protocol, lambda send: _stream(call, body.texts, options, send))
     results = await call.backend.service.translate(body.texts, options, call.caller)
     return Json({"translations": [_translation(result, options) for result in results]})
+
+
+async def _stream(call: Call, texts: list[str], options: Options, send: SendLine) -> None:
+    async def send_piece(piece: Piece) -> None:
+        warnings = [
+            {"code": each.code, "message": each.message} | ({"line": each.line} if each.line else {})
+            for each in piece.translation.warnings
+        ]
+        entry = {"index": piece.index, **_translation(piece.translation, options)}
+        await send(entry | {"warnings": warnings, "progress": round(piece.progress, 4)})
+
+    await call.backend.service.stream(texts, options, send_piece, call.caller)
 
 
 def _translation(result: Translation, options: Options) -> schemas.Translation:

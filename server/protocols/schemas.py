@@ -16,6 +16,10 @@ class TranslateRequest(TextFields):
         },
     )
 
+    stream: bool = Field(
+        default=False, description="Reply in JSON Lines, with each next piece as it is done."
+    )
+
 
 class DocumentRequest(FileFields):
     """A form holds only strings, so numbers and booleans are read from those."""

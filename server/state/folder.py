@@ -8,6 +8,7 @@ import contextlib
 import fcntl
 import io
 import json
+import logging
 import os
 import re
 import shutil
@@ -16,12 +17,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple, get_args
 
-from ct2serve.bundle.errors import Unavailable
+from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.config.schema import ServerConfig
+
+log = logging.getLogger("ct2serve")
 
 Kind = Literal["glossaries", "documents", "files", "progress"]
 
 _EXPIRING: tuple[Kind, ...] = ("documents", "files", "progress")
+_HEAD_KEYS = {
+    "glossaries": {"glossary_id", "name", "creation_time", "dictionaries"},
+    "documents": {"key", "status"},
+    "files": {"name"},
+    "progress": {"share"},
+}
 _ID = re.compile(r"[0-9a-f-]{32,36}")
 _BLOCK = 4096  # what even the smallest file takes of a disk
 _RECOUNT = 20  # a count is trusted for this many times as long as it took
@@ -39,6 +48,11 @@ class Entry(NamedTuple):
     idle: float = 0.0  # seconds since it was written or touched
 
 
+def damaged(kind: Kind) -> RequestError:
+    message = f"The stored file for this id, among the {kind}, is damaged. Delete it."
+    return RequestError("state_damaged", f"{message} Then make it again.")
+
+
 class StateFolder:
     """Reads and writes entries, within `max_state_bytes`, and removes those that have expired."""
 
@@ -49,26 +63,28 @@ class StateFolder:
         self._count_again = 0.0
 
     def read(self, place: Place, body: bool = True) -> Entry | None:
-        if not (path := self._path(place)):
+        if not (opened := self.open(place)):
             return None
-        try:
-            with path.open("rb") as file:
-                idle = time.time() - os.fstat(file.fileno()).st_mtime
-                if self._expired(place.kind, idle):
-                    return None
-                return Entry(json.loads(file.readline()), file.read() if body else b"", idle)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        with opened[1] as file:
+            idle = time.time() - os.fstat(file.fileno()).st_mtime
+            return Entry(opened[0], file.read() if body else b"", idle)
 
     def open(self, place: Place) -> tuple[dict[str, Any], BinaryIO] | None:
         """The head, and the file at the start of the body. The caller closes it."""
-        if not (path := self._path(place)) or not self.read(place, body=False):
+        if not (path := self._live_path(place)):
             return None
-        try:
-            file = path.open("rb")
-        except FileNotFoundError:
-            return None
-        return json.loads(file.readline()), file
+        with contextlib.ExitStack() as stack:
+            try:
+                file = stack.enter_context(path.open("rb"))
+                head = json.loads(file.readline())
+            except FileNotFoundError:
+                return None
+            except ValueError:
+                head = None
+            if not isinstance(head, dict) or not head.keys() >= _HEAD_KEYS[place.kind]:
+                raise damaged(place.kind)
+            stack.pop_all()
+        return head, file
 
     def copy_body(self, place: Place, target: BinaryIO) -> bool:
         """False if the entry is gone."""
@@ -78,9 +94,16 @@ class StateFolder:
         return bool(opened)
 
     def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
-        names = (file.name.partition("_") for file in self._files(kind))
-        found = (self.read(Place(kind, owner, id), False) for of, _, id in names if of == owner)
-        return [entry.head for entry in found if entry]
+        """A damaged entry is left out, and logged."""
+        heads = []
+        for name in (file.name for file in self._files(kind)):
+            of, _, id = name.partition("_")
+            try:
+                if of == owner and (entry := self.read(Place(kind, owner, id), body=False)):
+                    heads.append(entry.head)
+            except RequestError:
+                log.error("The stored file %s is damaged, and is left out.", self._root / kind / name)
+        return heads
 
     def write(self, place: Place, entry: Entry) -> None:
         with self._locked():
@@ -91,7 +114,7 @@ class StateFolder:
     ) -> None:
         """With `only_replace`, an entry that has been deleted is not brought back."""
         with self._locked():
-            if not only_replace or self.read(place, body=False):
+            if not only_replace or self._live_path(place):
                 self._write(place, head, body)
 
     def scratch_folder(self) -> Path:
@@ -118,7 +141,7 @@ class StateFolder:
         return False
 
     def delete(self, place: Place) -> bool:
-        if not (path := self._path(place)) or not self.read(place, body=False):
+        if not (path := self._live_path(place)):
             return False
         with self._locked():
             path.unlink(missing_ok=True)
@@ -134,6 +157,14 @@ class StateFolder:
         if not _ID.fullmatch(id := place.id.lower()):
             return None
         return self._root / place.kind / f"{place.owner}_{id}"
+
+    def _live_path(self, place: Place) -> Path | None:
+        """The entry's file, if it exists and has not expired."""
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            path = self._path(place)
+            if path and not self._expired(place.kind, time.time() - path.stat().st_mtime):
+                return path
+        return None
 
     def _expired(self, kind: Kind, idle: float) -> bool:
         return kind in _EXPIRING and idle > self._settings().document_ttl

@@ -13,7 +13,7 @@ ROUTES = sorted((method, r.path) for r in create_api().routes for method in r.me
 PUBLIC = {
     "/", "/docs", "/openapi.json", "/page/settings", "/page/{name}", "/health", "/ready",
     "/metrics", "/languages", "/translator/health", "/libre/health", "/libre/languages",
-    "/libre/frontend/settings", "/libre/download_file/{name}",
+    "/formats", "/libre/frontend/settings", "/libre/download_file/{name}",
 }  # fmt: skip
 FIELDS = {
     "q": DOG, "text": DOG, "source": "en", "target": "de", "source_lang": "en", "target_lang": "de",

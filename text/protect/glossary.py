@@ -1,5 +1,8 @@
 """Terms that must be translated one way, and where they stand in a text."""
 
+import bisect
+import itertools
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +17,8 @@ _MOST_WORDS = 64  # bounds the work at each word of a text
 # A word, or one character of a script that marks no words, or one sign; with the space before it.
 _WORD = regex.compile(rf"(\s*+)([\w--{UNSPACED}]+|\S|\Z)", regex.V1)
 _BREAK = regex.compile(r"[\p{Cc}\p{Zl}\p{Zp}]")
+_END = "\0"  # after each word of a key; no term holds it
+_ENTRY_BYTES = 300  # of one term's objects, apart from its strings
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]")
 
 
@@ -23,66 +28,107 @@ class Match(NamedTuple):
     translation: str
 
 
-@dataclass(slots=True)
-class _Node:
-    next: dict[str, "_Node"] = field(default_factory=dict)
-    terms: list[str] = field(default_factory=list)
-
-
 class Glossary:
-    """A lower-case letter in a term matches either case, and a capital only itself.
+    """Finds terms in a text.
 
+    A small letter in a term matches either case, and a capital only itself.
     So `cart` is found at the start of a sentence, and `IT` is not found in `it is`.
     """
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self.terms: dict[str, str] = {}
-        self._root = _Node()
+        spellings: dict[str, list[str]] = {}
         for typed, translation in terms.items():
             term, translation = " ".join(typed.split()), translation.strip()
             if problem := entry_problem(term, translation, self.terms):
                 raise BadRequest("invalid_glossary", f"The glossary has {problem}")
+            if term not in self.terms:
+                key = "".join(_key(*word) for word in _WORD.findall(term)[:-1])
+                spellings.setdefault(key, []).append(term)
             self.terms[term] = translation
-            node = self._root
-            for index, (space, word) in enumerate(_WORD.findall(term)[:-1]):
-                node = node.next.setdefault(_key(space if index else "", word), _Node())
-            node.terms.append(term)
+        # A term's key is its words in lower case. Sorted keys take far less memory than a tree of
+        # words, and show as quickly whether any term goes on from the words so far.
+        self._keys = sorted(spellings)
+        self._spellings = [_Spellings(spellings[key]) for key in self._keys]
+        self._first_words = {key[: key.index(_END) + 1] for key in self._keys}
+        self._keeping: Glossary | None = None
+        self.characters = sum(len(term) + len(other) for term, other in self.terms.items())
+        # The most by which a match makes a text longer, as a factor.
+        self.growth = max((len(other) / len(term) for term, other in self.terms.items()), default=1)
+        strings = itertools.chain(self.terms, self.terms.values(), self._keys)
+        self.size = sum(map(sys.getsizeof, strings)) + _ENTRY_BYTES * len(self.terms)  # in bytes
 
     def find(self, text: str) -> Iterator[Match]:
         """Whole words only, from left to right, and the longest term at each place."""
-        words = [word for word in _WORD.finditer(text) if word[2]]
-        index = 0
-        while index < len(words):
-            start, best, after = words[index].start(2), None, index + 1
-            node, last = self._root.next.get(_key("", words[index][2])), index
-            while node:
-                end = words[last].end()
-                if node.terms and (term := _spelt(text[start:end], node.terms)):
-                    best, after = Match(start, end, self.terms[term]), last + 1
-                last += 1
-                node = node.next.get(_key(*words[last].groups())) if last < len(words) else None
-            if best:
-                yield best
-            index = after
+        done = 0
+        for word in _WORD.finditer(text):
+            first = word.start(2) >= done and _key("", word[2])
+            if first in self._first_words and (match := self._longest(text, word.start(2))):
+                yield match
+                done = match.end
+
+    def keeping(self) -> "Glossary":
+        """A glossary that leaves this one's translations as they are, for a second model."""
+        if self._keeping is None:
+            parts = (part for each in self.terms.values() for part in _short_enough(each))
+            self._keeping = Glossary({part: part for part in parts})
+        return self._keeping
+
+    def _longest(self, text: str, start: int) -> Match | None:
+        best, key, at = None, "", 0
+        for word in _WORD.finditer(text, start):
+            key += _key(*word.groups())
+            at = bisect.bisect_left(self._keys, key, at)
+            if at == len(self._keys) or not self._keys[at].startswith(key):
+                break
+            if self._keys[at] == key and (term := self._spellings[at].pick(text[start : word.end()])):
+                best = Match(start, word.end(), self.terms[term])
+        return best
+
+
+class _Spellings:
+    """Terms that differ only in case. The time to pick one does not depend on their number."""
+
+    __slots__ = ("_capitals", "_terms")
+
+    def __init__(self, terms: list[str]) -> None:
+        self._terms = terms
+        # For each place, which of the terms have a capital there, as the bits of a number.
+        self._capitals: dict[int, int] = {}
+        for number, term in enumerate(terms if len(terms) > 1 else ()):
+            for at in (at for at, letter in enumerate(term) if letter.isupper()):
+                self._capitals[at] = self._capitals.get(at, 0) | 1 << number
+
+    def pick(self, found: str) -> str | None:
+        """The term that `found` spells exactly, or else the first whose capitals it has."""
+        found = " ".join(found.split())
+        if len(self._terms) == 1:
+            (term,) = self._terms
+            fits = all(a == b for a, b in zip(term, found, strict=False) if a.isupper())
+            return term if fits else None
+        fitting = exact = (1 << len(self._terms)) - 1
+        for at, letter in enumerate(found):
+            if letter.isupper():
+                exact &= self._capitals.get(at, 0)
+            else:
+                fitting &= ~self._capitals.get(at, 0)
+        chosen = fitting & exact or fitting
+        return self._terms[(chosen & -chosen).bit_length() - 1] if chosen else None
 
 
 def _key(space: str, word: str) -> str:
-    if space not in ("", " ") and _BREAK.search(
-        space
-    ):  # no term reaches over a line end, or from one cell to the next
-        return "\n"
-    return (" " if space else "") + word.lower().replace("’", "'")
+    if space not in ("", " ") and _BREAK.search(space):
+        return "\n"  # no term reaches over a line end, or from one cell to the next
+    return (" " if space else "") + word.lower().replace("’", "'") + _END
 
 
-def _spelt(found: str, terms: list[str]) -> str | None:
-    """Of terms that differ only in case, the one that `found` spells."""
-    found = " ".join(found.split())
-    if found in terms:
-        return found
-    for term in terms:
-        if all(a == b for a, b in zip(term, found, strict=False) if a.isupper()):
-            return term
-    return None
+def _short_enough(translation: str) -> Iterator[str]:
+    """A translation may have more words than a term may, so it is kept in equal parts."""
+    words = list(_WORD.finditer(translation))[:-1]
+    step = -(-len(words) // -(-len(words) // (_MOST_WORDS - 1)))
+    for first in range(0, len(words), step):
+        last = words[min(first + step, len(words)) - 1]
+        yield " ".join(translation[words[first].start(2) : last.end()].split())
 
 
 def entry_problem(term: str, translation: str, known: Mapping[str, str]) -> str | None:

@@ -1,0 +1,86 @@
+r"""A long plain text in windows, each of which can be translated without the others.
+
+    text      One. Two.\nThree.
+    windows   "One." + " "      "Two.\n" + ""      "Three." + ""
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ct2serve.text.markup.plain import blocks
+from ct2serve.text.split.boundaries import sentence_ends
+from ct2serve.text.task import Task
+
+_LINE_END = re.compile(r"\r\n|[\r\n]")
+_PARAGRAPH_END = re.compile(r"(?>\r\n|[\r\n])[ \t]*+(?>\r\n|[\r\n])")
+_SEARCHED = 4000  # characters, past the wanted end of a window, in which a cut is looked for
+_CONTEXT = 100  # characters that the sentence splitter sees on each side of a cut
+_PAIRS = ("{}", "[]", "()")
+_TOGGLES = "`*_"
+
+
+class Window(NamedTuple):
+    text: str
+    space: str | None  # if a sentence of the same line follows, what stood between the two
+    line: int  # how many lines came before it
+
+
+def windows(text: str, sizes: Iterable[int], task: Task) -> Iterator[Window]:
+    """Each window is a little longer than the next of `sizes`, if a place to cut it is found.
+
+    Nothing is cut inside fenced code, nor where a bracket or emphasis is open, since a placeholder
+    or an ICU message may run on there.
+    """
+    fences = [(a, b) for a, b, is_code in blocks(text) if is_code] if _has_fence(text) else []
+    start = line = 0
+    for size in sizes:
+        if not (cut := _next_cut(text, start, start + size, fences, task)):
+            break
+        end, space = cut
+        yield Window(text[start:end], space, line)
+        line += len(_LINE_END.findall(text, start, end))
+        start = end + len(space or "")
+    yield Window(text[start:], None, line)
+
+
+def _has_fence(text: str) -> bool:
+    return "```" in text or "~~~" in text
+
+
+def _next_cut(
+    text: str, start: int, wanted: int, fences: list[tuple[int, int]], task: Task
+) -> tuple[int, str | None] | None:
+    for near in range(wanted, len(text), _SEARCHED):
+        for end, space in sorted(_places(text, near, task), key=lambda place: place[0]):
+            if end == len(text) or any(first < end < last for first, last in fences):
+                continue
+            # A bracket that was opened further back than this is taken for a stray one.
+            if not _is_open(text[max(start, end - _SEARCHED) : end], inline=space is not None):
+                return end, space
+    return None
+
+
+def _places(text: str, near: int, task: Task) -> Iterator[tuple[int, str | None]]:
+    """Where the pipeline itself would end a segment, in the stretch that begins at `near`."""
+    stop = near + _SEARCHED
+    ends = _PARAGRAPH_END if task.join_lines else _LINE_END
+    breaks = [found.end() for found in ends.finditer(text, near, stop + 1) if found.end() <= stop]
+    yield from ((end, None) for end in breaks)
+    if breaks and breaks[0] - near < _CONTEXT * 2:
+        return
+    if task.split_sentences and not task.codec.pretokenized:
+        first = max(near - _CONTEXT, 0)
+        stretch = _LINE_END.sub(lambda end: " " * len(end[0]), text[first : stop + _CONTEXT])
+        for end in (first + offset for offset in sentence_ends(stretch, task.codec.source)):
+            space = " " if text[end] == " " else ""
+            if near <= end < stop and text[end + len(space)].isalpha():
+                yield end, space
+
+
+def _is_open(before: str, inline: bool) -> bool:
+    if not inline:  # only a message in braces can run over several lines
+        return before.count("{") > before.count("}")
+    line = _LINE_END.split(before)[-1]
+    unclosed = any(before.count(left) > before.count(right) for left, right in _PAIRS)
+    return unclosed or line.count("**") % 2 == 1 or any(line.count(each) % 2 for each in _TOGGLES)
