@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from ct2serve.text.protect.glossary import Glossary
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.options import Options
+from ct2serve.text.protect.glossary import Glossary
 
 
 def check_options(options: Options, limits: Limits) -> None:

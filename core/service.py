@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import functools
 import itertools
 import time
@@ -23,11 +22,11 @@ from ct2serve.core.models.registry import Registry
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
-from ct2serve.text import detection, pipeline, raw
+from ct2serve.text import detection
 from ct2serve.text.detection import Detected, Guess
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Task, Notice, Translated
+from ct2serve.text.steps import Steps
+from ct2serve.text.task import Notice, Task, Translated
 
 T = TypeVar("T")
 
@@ -376,5 +375,3 @@ def _for_hop(options: Options, hop: Hop) -> Options:
 
 def _models_of(plans: list[Plan]) -> set[str]:
     return {hop.model for plan in plans for hop in plan.hops}
-
-

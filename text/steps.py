@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_WINDOW = 512  # parts that start in one round, and asks after which no more do
+_WINDOW = 1024  # parts that start in one round, and asks after which no more do
 
 
 class Decoding(NamedTuple):

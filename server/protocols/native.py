@@ -2,12 +2,12 @@
 
 from starlette.responses import Response
 
-from ct2serve.server.http.lines import MEDIA_TYPE, JsonLines, SendLine
 from ct2serve.bundle.errors import RequestError
 from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.models.catalog import ModelInfo
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.server.http.call import Call, Json
+from ct2serve.server.http.lines import MEDIA_TYPE, JsonLines, SendLine
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
 from ct2serve.server.statuses import status_of
@@ -41,7 +41,8 @@ async def translate(call: Call) -> Response:
 async def _stream(call: Call, texts: list[str], options: Options, send: SendLine) -> None:
     async def send_piece(piece: Piece) -> None:
         warnings = [
-            {"code": each.code, "message": each.message} | ({"line": each.line} if each.line else {})
+            {"code": each.code, "message": each.message}
+            | ({"line": each.line} if each.line else {})
             for each in piece.translation.warnings
         ]
         entry = {"index": piece.index, **_translation(piece.translation, options)}

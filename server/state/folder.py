@@ -102,7 +102,9 @@ class StateFolder:
                 if of == owner and (entry := self.read(Place(kind, owner, id), body=False)):
                     heads.append(entry.head)
             except RequestError:
-                log.error("The stored file %s is damaged, and is left out.", self._root / kind / name)
+                log.error(
+                    "The stored file %s is damaged, and is left out.", self._root / kind / name
+                )
         return heads
 
     def write(self, place: Place, entry: Entry) -> None:

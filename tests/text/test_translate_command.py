@@ -162,3 +162,46 @@ def test_blocks_are_bounded_and_split_no_character_or_line_end(tmp_path, unit):
 def test_a_bad_byte_is_reported_with_its_line(tmp_path, bad):
     with pytest.raises(UserError, match=r"line 30001\..*--encoding"):
         blocks(tmp_path, b"good\n" * 30_000 + bad + b"\n")
+
+
+def test_a_bad_file_in_a_folder_does_not_stop_the_rest(run, tmp_path):
+    files = {
+        "a.json": "{", "deep/b.srt": CUE.format(ENGLISH), "c.TXT": ENGLISH, "logo.png": "",
+        ".git/d.txt": ENGLISH, "de/old.txt": ENGLISH,
+    }  # fmt: skip
+    for name, text in files.items():
+        (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    (table := tmp_path / "table.csv").write_text(ENGLISH)
+    output = tmp_path / "in/de"
+    done = run(tmp_path / "in", table, tmp_path / "absent.md", "--output-dir", output)
+    written = {str(p.relative_to(output)): p.read_text() for p in output.rglob("*") if p.is_file()}
+    expected = {"deep/b.srt": CUE.format(GERMAN), "c.TXT": GERMAN, "table.csv": GERMAN}
+    assert (done.returncode, written) == (1, expected | {"old.txt": ENGLISH})
+    *told, summary = done.stderr.decode().splitlines()
+    assert "a.json: not translated" in told[0] and "table.csv: the file: A .csv" in told[1]
+    assert "3 of 5 file(s)" in summary and "Skipped 1 in other formats (.png)" in summary
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["a/x.txt", "b/x.txt"], "need --output-dir"),
+        (["a/x.txt", "b/x.txt", "--output-dir", "out"], "would both be written"),
+        (["a", "--output-dir", "a"], "would replace the input"),
+        (["a/x.pdf"], "PDF files"),
+    ],
+)
+def test_a_command_that_would_lose_a_file_is_refused_before_any_work(flags, message, tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "x.txt").write_text(ENGLISH)
+    done = serving.run("translate", "--model", "unused", *flags, cwd=tmp_path)
+    assert done.returncode == 1 and message in done.stderr
+    assert names(tmp_path) == ["a", "b"]
+
+
+def test_wrapped_lines_are_joined_only_when_asked(run):
+    wrapped = b"The dog\nis small.\n\nThe dog is small.\n"
+    assert run("--join-lines", input=wrapped).stdout.decode().split() == GERMAN.split() * 2
+    assert run(input=wrapped).stdout.decode().split() != GERMAN.split() * 2

@@ -4,7 +4,6 @@ import bisect
 import itertools
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import regex
@@ -81,7 +80,9 @@ class Glossary:
             at = bisect.bisect_left(self._keys, key, at)
             if at == len(self._keys) or not self._keys[at].startswith(key):
                 break
-            if self._keys[at] == key and (term := self._spellings[at].pick(text[start : word.end()])):
+            if self._keys[at] == key and (
+                term := self._spellings[at].pick(text[start : word.end()])
+            ):
                 best = Match(start, word.end(), self.terms[term])
         return best
 

@@ -1,7 +1,7 @@
 r"""A long plain text in windows, each of which can be translated without the others.
 
-    text      One. Two.\nThree.
-    windows   "One." + " "      "Two.\n" + ""      "Three." + ""
+text      One. Two.\nThree.
+windows   "One." + " "      "Two.\n" + ""      "Three." + ""
 """
 
 import re
