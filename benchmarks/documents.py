@@ -140,7 +140,17 @@ def child(path, model):
     if model:
         from ct2serve.cli.main import main
 
-        arguments = [path, "-m", model, "--target-lang", "de", "--beam-size", "1", "--output", output]
+        arguments = [
+            path,
+            "-m",
+            model,
+            "--target-lang",
+            "de",
+            "--beam-size",
+            "1",
+            "--output",
+            output,
+        ]
         assert not main(["translate", *map(str, arguments)])
     else:
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))

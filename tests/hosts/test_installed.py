@@ -1,5 +1,6 @@
 """ct2serve as others get it: installed outside the checkout, from a wheel or from a git URL."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+README = (ROOT / "README.md").read_text()
 FOLDERS = ("bundle", "cli", "converters", "core", "formats", "library", "server", "text")
 
 
@@ -25,7 +27,7 @@ def source(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source")
     for name in FOLDERS:
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Source"]):
@@ -52,26 +54,53 @@ def test_every_package_is_listed():
     found = {
         ".".join(("ct2serve", *module.parent.relative_to(ROOT).parts))
         for name in FOLDERS
+        if name != "library"  # it is the package ct2serve itself
         for module in (ROOT / name).rglob("*.py")
     }
     assert found <= set(listed)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_converts_and_serves(origin, wheel, source, checkpoint, serve, tmp_path):
-    requirement = wheel if origin == "wheel" else f"git+{source.as_uri()}"
-    packages = install(tmp_path, "--no-deps", requirement)
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, wheel, source, tmp_path_factory):
+    """The folders of its programs and of its packages."""
+    folder = tmp_path_factory.mktemp(request.param)
+    requirement = wheel if request.param == "wheel" else f"git+{source.as_uri()}"
+    packages = install(folder, "--no-deps", requirement)
     # The libraries are borrowed, to spare a second torch. The checkout does not come with them.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "bin", packages
+
+
+def test_it_converts_and_serves(installed, checkpoint, serve, tmp_path):
+    programs, packages = installed
     where = "import ct2serve.server as s; print(s.__file__)"
-    assert check(tmp_path / "bin/python", "-c", where, cwd=tmp_path).startswith(str(packages))
+    assert check(programs / "python", "-c", where, cwd=tmp_path).startswith(str(packages))
 
     config = {"models": {"toy": {"convert": checkpoint}}}
-    server = serve(config, command=[tmp_path / "bin/ct2serve"])
+    server = serve(config, command=[programs / "ct2serve"])
     assert server.translate("The gate is open.") == "Das Tor ist offen."
     assert server.client.get("/").status_code == 200
-    again = check(tmp_path / "bin/ct2serve", "inspect", server.folder / "models/toy")
+    again = check(programs / "ct2serve", "inspect", server.folder / "models/toy")
     assert "ct2-fairseq-converter" in again
+    assert (packages / "ct2serve/py.typed").exists()
+    assert list(packages.glob("ct2serve-*.dist-info/licenses/LICENSE"))
+
+
+def test_the_manuals_examples_run_as_written(installed, checkpoint, serve, tmp_path):
+    programs, _ = installed
+    (tmp_path / "data-bin").symlink_to(checkpoint.parent)
+    shutil.copy(checkpoint, tmp_path / "checkpoint_best.pt")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    printed = check(programs / "python", "-c", "\n".join(examples), cwd=tmp_path).splitlines()
+    assert printed[0] == "Das Tor ist offen. en de en-de ()"
+    assert printed[-2:] == ["['Das Hund ist klein.', 'Das Tor ist offen.']", "unsupported_language"]
+    assert (tmp_path / "notes.de.md").read_text().startswith("# Das Tor ist offen.\n")
+
+    shutil.rmtree(tmp_path / "models")
+    story = re.search(r"ct2serve convert checkpoint_best.*?(?=ct2serve serve)", README, re.S)[0]
+    check("sh", "-ec", f'PATH="{programs}:$PATH"\n{story}', cwd=tmp_path)
+    server = serve(tmp_path / "en-de.yaml", command=[programs / "ct2serve"])
+    assert server.translate("The gate is open.") == "Das Tor ist offen."
 
 
 def test_without_the_convert_extra_it_serves_a_bundle(wheel, bundle, checkpoint, serve, tmp_path):
