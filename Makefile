@@ -5,20 +5,28 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 
 # The last releases of CTranslate2 for CUDA 10.2 and 11. They need Python 3.11.
 OLD_RUNTIMES ?= 2.24.0 3.24.0
-export CT2SERVE_TEST_MODELS ?= $(abspath $(VENV))/test-models
+MODELS := $(abspath $(VENV))/test-models
+export CT2SERVE_TEST_MODELS := $(MODELS)
 
-.PHONY: run test test-runtimes lint bench
+# The tests that need no model, no server and no browser.
+QUICK := tests/unit tests/http tests/bundle tests/formats tests/text \
+  --ignore tests/formats/test_office_libreoffice.py \
+  --ignore tests/text/test_text_models.py --ignore tests/text/test_translate_command.py
+
+.PHONY: run test test-quick test-runtimes lint bench
 
 run: $(VENV)/.convert
 	$(BIN)/ct2serve serve $(ARGS)
 
-test: $(VENV)/.dev
-	rm -rf $(VENV)/test-models
+test: $(VENV)/.dev $(MODELS)/.converted
 	$(BIN)/pytest $(ARGS)
 
-test-runtimes: $(VENV)/.dev
+test-quick: $(VENV)/.dev
+	$(BIN)/pytest -q $(QUICK) $(ARGS)
+
+test-runtimes: $(VENV)/.dev $(MODELS)/.converted
 	set -e; for release in $(OLD_RUNTIMES); do \
-	  $(BIN)/pytest tests/server tests/text/test_text_models.py --runtime $$release; \
+	  $(BIN)/pytest tests/server tests/fake_gpu tests/text/test_text_models.py --runtime $$release; \
 	done
 
 lint: $(VENV)/.dev
@@ -29,6 +37,16 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(ARGS)
+
+# The trained models are kept until their recipe changes, and their bundles until the converter does.
+$(MODELS)/.trained: $(wildcard tests/support/tiny_*.py) tests/support/toy_language.py constraints.txt
+	rm -rf $(MODELS)
+	mkdir -p $(MODELS)
+	touch $@
+
+$(MODELS)/.converted: $(MODELS)/.trained tests/conftest.py $(shell find bundle converters -name '*.py')
+	rm -rf $(MODELS)/toy-* $(MODELS)/t5-small-*
+	touch $@
 
 $(VENV)/.convert: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
