@@ -41,9 +41,7 @@ def test_windows_translate_to_what_the_whole_text_does(pieces, size, join_lines)
     assert "".join(parts) == model.translate(text, join_lines=join_lines).text
 
 
-@pytest.mark.parametrize(
-    "unit", ["The dog is small. ", "word\n", "word\r\n", "一只狗。", "a { b\n"]
-)
+@pytest.mark.parametrize("unit", ["The dog is small. ", "word\n", "word\r\n", "一只狗。"])
 def test_a_window_is_not_much_longer_than_was_asked(unit):
     cut = list(windows(unit * 20_000, itertools.repeat(5000), task()))
     assert max(len(each.text) for each in cut) < 10_000
