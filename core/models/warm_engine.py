@@ -79,7 +79,7 @@ class WarmEngine:
     def close(self) -> None:
         """Free the weights and the tokenizers. No batch may be running."""
         self.translator.close()
-        self.codecs.for_pair.cache_clear()
+        self.codecs.close()
         runtime.return_freed_memory()
 
     def _warm_up(self) -> None:

@@ -3,6 +3,7 @@
 $FAULTS_FOLDER/faults.json is read at every call. Its keys:
 
     hold          batches wait while this is true
+    hold_word     batches that hold this word wait while this is set
     poison        a batch that holds this word raises
     memory_above  a batch of more sentences than this runs out of memory
     fatal         every batch raises a CUDA error; with "once", only until the next load
@@ -52,13 +53,14 @@ class Translator:
 
     def translate_batch(self, source, *arguments, **options):
         record(kind="batch", path=self._path, size=len(source))
-        while (now := faults()).get("hold"):
+        text = "".join(map("".join, source)).replace("@@", "")
+        while (now := faults()).get("hold") or (now.get("hold_word") and now["hold_word"] in text):
             time.sleep(0.005)
         if now.get("fatal") and not self._spared:
             raise RuntimeError("CUDA failed with error an illegal memory access was encountered")
         if len(source) > now.get("memory_above", len(source)):
             raise RuntimeError("CUDA failed with error out of memory")
-        if now.get("poison") and now["poison"] in "".join(map("".join, source)).replace("@@", ""):
+        if now.get("poison") and now["poison"] in text:
             raise ValueError(f"a sentence with {now['poison']}")
         return self._real.translate_batch(source, *arguments, **options)
 
