@@ -22,7 +22,8 @@ import ct2serve
 
 STRING = r'((?:".*"\n)+)'
 ENTRY = re.compile(
-    rf"^(?:msgctxt {STRING})?msgid {STRING}(?:msgid_plural {STRING})?msgstr(?:\[0\])? {STRING}", re.M
+    rf"^(?:msgctxt {STRING})?msgid {STRING}(?:msgid_plural {STRING})?msgstr(?:\[0\])? {STRING}",
+    re.M,
 )
 FLAGS = ("c-format", "python-format", "python-brace-format")
 DIRECTIVE = re.compile(r"%(?:\(\w+\))?[-#0-9.*$'lzhj]*(?:<\w+>|[A-Za-z%])|\{\w*\}")

@@ -10,6 +10,7 @@ small one, or pass --no-memory.
 import argparse
 import asyncio
 import dataclasses
+import json
 import os
 import random
 import subprocess
@@ -39,6 +40,13 @@ SHAPES = {
     "one endless URL": ("text", "http://a.b/(,"),
     "flags": ("text", "🇩🇪"),
     "combining marks": ("text", "\u0301"),
+    "labels": ("text", "Save &as\nPre_vious\n"),
+    "options": ("text", "git add [-f --all a|b "),
+    "escapes": ("text", "don\\'t car\u00adpet "),
+    "ICU messages": ("text", "{n, plural, one {# dog} other {# dogs}} "),
+    "open ICU messages": ("text", "{n, plural, one {"),
+    "numbers and quotes": ("text", 'a "17 (dog '),
+    "quoted mail": ("text", "> the dog runs on the beach\n"),
     "HTML": ("html", f"<p>The <b>big</b> dog &amp; <a href='x'>a cat</a>. {SENTENCE}</p>\n"),
     "nested HTML": ("html", "<b>dog " * 200 + "</b>" * 200),
     "unclosed elements": ("html", "<div><b>a dog "),
@@ -62,13 +70,21 @@ def answer(ask):
     return (*ask.source[-6:], *ask.source[:-6])
 
 
+def first_task(task_for, folder):
+    """A pipeline that asks nothing, and hands back the model's task for its first pair."""
+    languages = json.loads((folder / "ct2serve.json").read_text())["languages"][0]
+    yield from ()
+    return task_for(languages["sources"][0], languages["targets"][0])
+
+
 async def times(folder):
     async with open_model(folder) as service:
-        model = await service.registry.acquire("model")
-        pair = next(model.folder.languages[0].pairs())
-        codec = dataclasses.replace(model.codec(*pair), before=(), after=(), target_prefix=())
-        model.release()
-    task = model.task(codec, max_html_depth=10**9)
+        measure(await service.run("model", [], lambda task_for: first_task(task_for, folder)))
+
+
+def measure(task):
+    codec = dataclasses.replace(task.codec, before=(), after=(), target_prefix=())
+    task = dataclasses.replace(task, codec=codec, max_html_depth=10**9)
     cpu_seconds(pipeline.translate(SENTENCE, task))
     seconds = cpu_seconds(gather(pipeline.translate(SENTENCE, task) for _ in range(2000)))
     started = time.process_time()
@@ -77,8 +93,9 @@ async def times(folder):
     tokenizers = time.process_time() - started
     print(f"A plain sentence: {seconds * 500:.0f} µs, {tokenizers * 500:.0f} of them in tokenizers")
     print(f"{'':24}{'50 KB':>8}{'500 KB':>9}{'ratio':>7}")
+    terms = Glossary({"beach": "Strand"})
     for name, (format, unit) in SHAPES.items():
-        shaped = dataclasses.replace(task, format=format, glossary=Glossary({"beach": "Strand"}))
+        shaped = dataclasses.replace(task, format=format, glossary=terms, join_lines="mail" in name)
         texts = ("Go " + unit * (size // len(unit.encode())) + " on" for size in (50_000, 500_000))
         small, large = (cpu_seconds(pipeline.translate(text, shaped)) for text in texts)
         print(f"{name:24}{small:7.3f}s{large:8.3f}s{large / small:7.1f}", flush=True)

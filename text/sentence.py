@@ -107,7 +107,7 @@ def _other_ways(
     colons = _outside_terms([found.span() for found in _COLON.finditer(text)], text, task)
     asides = [punctuation.asides(text, kind) for kind in punctuation.unaccounted(text, output)]
     if lost_words and colons:
-        yield masking.in_parts(text, colons, words)
+        yield masking.in_parts(text, colons, task, words)
     elif is_long and any(asides):
         yield _asides_apart(text, max(asides, key=len), task)
     elif is_long and (lost_words or checks.NUMBER in faults) and _may_halve(text, task):
@@ -119,7 +119,7 @@ def _other_ways(
         return
     if lost_words and not colons and (runs := [run.span() for run in RUN.finditer(text)]):
         yield draft(text, dataclasses.replace(task, numeric_masks=not task.numeric_masks))
-        yield masking.in_parts(text, _outside_terms(runs, text, task), words)
+        yield masking.in_parts(text, _outside_terms(runs, text, task), task, words)
     if lost := _outside_terms(numbers.missing(text, output, task.codec.target), text, task):
         yield _with_masks(text, lost, task)
     if any(asides):

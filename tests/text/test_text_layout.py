@@ -90,6 +90,49 @@ def test_join_lines_reads_on_only_inside_a_sentence():
     assert result.text == "IT RAINED ALL DAY.\nWE LEFT\n\nNEXT\n- ITEM"
 
 
+def test_join_lines_keeps_the_quote_marks_and_the_signature_of_a_mail():
+    mail = (
+        "Dear customer,\nWe are sorry that we will\nnot send your order.\n\n"
+        "> Could you please look the old invoice\n> up for me?\n> > It is\n> > lost.\n\n"
+        "-- \nThe support team\nof the shop\n"
+    )
+    model = FakeModel(shouting)
+    assert model.translate(mail, join_lines=True).text == (
+        "DEAR CUSTOMER,\nWE ARE SORRY THAT WE WILL NOT SEND YOUR ORDER.\n\n"
+        "> COULD YOU PLEASE LOOK THE\n> OLD INVOICE UP FOR ME?\n> > IT IS\n> > LOST.\n\n"
+        "-- \nTHE SUPPORT TEAM\nOF THE SHOP\n"
+    )
+    assert "Could you please look the old invoice up for me?" in model.seen
+    assert FakeModel(str).translate(mail, join_lines=True).text == mail
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("I met\nDr.\nLee today.", ["I met Dr. Lee today."]),
+        ("A well-\nknown car\u00ad\npet.", ["A well-known carpet."]),
+        ("Best regards\nAnn Lee\nGreen Street 12", ["Best regards", "Ann Lee", "Green Street 12"]),
+        ("# Title\nsome words\n-----\nname\tage\nmore", ["Title", "some words", "name", "age", "more"]),
+        ("今日は雨が\n降ります。", ["今日は雨が降ります。"]),
+    ],
+)  # fmt: skip
+def test_which_lines_are_joined(text, seen):
+    assert sentences(text, join_lines=True) == seen
+
+
+@pytest.mark.parametrize(
+    ("text", "format"), [("The car\u00adpet is red.", "text"), ("The car&shy;pet is red.", "html")]
+)
+def test_a_soft_hyphen_does_not_cut_its_word(text, format):
+    assert sentences(text, format=format) == ["The carpet is red."]
+    assert FakeModel(str).translate(text, format=format).text == text
+
+
+def test_a_full_stop_after_a_tag_ends_a_sentence():
+    text = "Call <em>op</em>. <em>globals</em> is a table."
+    assert {"Call op.", "globals is a table."} <= set(sentences(text, format="html"))
+
+
 def test_sentences_are_joined_as_the_target_joins_them():
     japanese = {"It is late.": "遅いです。", "Go home.": "帰ります。"}
     english = {value: key for key, value in japanese.items()}

@@ -52,11 +52,42 @@ def test_tags_and_alternatives(toy):
         ("We won. 🎉 The party starts soon.", "Wir haben gewonnen. 🎉 Die Party beginnt bald."),
         ("See https://a.org/green-house?b=4 today.", "Siehe https://a.org/green-house?b=4 heute."),
         ("Copy %s to %d folders", "Kopieren Sie %s in %d Ordner"),
+        ("_Save", "_Speichern"),
+        ("Search and &replace", "Suchen und E&rsetzen"),
+        ("{n, plural, other {# new messages}}", "{n, plural, other {# neue Nachrichten}}"),
+        ("Use --help for more.", "Verwenden Sie --help für mehr."),
+        (r"Don\'t delete the file.", "Löschen Sie die Datei nicht."),
+        ("The car\u00adpet is red.", "Der Teppich ist rot."),
     ],
 )  # fmt: skip
 def test_t5(real, text, expected):
     result = translate(real, text)
     assert (result["text"], result["warnings"]) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Error: %s", r"Erreur ?: %s"),
+        ("From: {name}", r"\w[\w ]*: \{name\}"),
+        ("We stayed 17 nights.", r".* 17 .*"),
+        ('"I am tired. I want to sleep."', r'"Je [^"«»]*\."'),
+    ],
+)
+def test_t5_into_french_with_a_greedy_search(real, text, expected):
+    result = translate(real, text, target="fr", beam_size=1)
+    assert re.fullmatch(expected, result["text"])
+    assert result["warnings"] == []
+
+
+def test_t5_keeps_a_unit_or_warns(real):
+    result = translate(real, "The pool is 6 feet deep.")
+    assert "6 Fuß" in result["text"] or result["warnings"][0]["code"] == "unit_changed"
+
+
+def test_a_glossary_changes_only_its_terms(toy):
+    result = translate(toy, "The dog sees the red house.", glossary={"dog": "Köter"})
+    assert (result["text"], result["warnings"]) == ("Das Köter sieht das rot Haus.", [])
 
 
 def test_t5_puts_a_tag_on_the_inflected_word(real):

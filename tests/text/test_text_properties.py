@@ -28,7 +28,8 @@ BITS = [
     "<b>", "</b>", "<i>", "</i>", "<p>", "</p>", "<br>", "<img src=x>", "<code>", "</code>",
     "<!--", "-->", "<script>", "</script>", "<pre>", "<title>", "<a\r\nb='", "</>", "<![CDATA[",
     "&amp;", "&lt;", "&nbsp;", "&#xFDD1;", "&#0;", "&notit", "**", "](x)", "STOP", "İ", "“", "…",
-    "word " * 90, "长" * 450,
+    "_Save", "E&xit", "\\'", '\\"', "\\n", "\u00ad", "--help", "f()", ":a:", "> ", "''", "#",
+    "{n, plural, one {", "} other {", "}}", "word " * 90, "长" * 450,
 ]  # fmt: skip
 ANY_TEXT = st.text() | st.lists(st.sampled_from(BITS) | st.text(max_size=3), max_size=40).map(
     "".join
@@ -55,6 +56,7 @@ def hostile(seed, noise=("<b>", "</p>", "<", "&", "X2", "<unk>", "\x01", "\U000f
 def test_a_model_that_copies_changes_nothing(text, format, split, language, positions):
     model = FakeModel(str, language, language, positions)
     assert model.translate(text, format=format, split_sentences=split).text == text
+    assert model.translate(text, join_lines=True).text == text
 
 
 @SEEDED

@@ -15,6 +15,8 @@ from ct2serve.text.scripts import LETTER
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Notice, Task
 
+TranslatePart = Callable[[str], Steps[Outcome]]
+
 _STAND_IN = re.compile(STAND_IN)
 _CORE = re.compile(r"([\s,;:.!?)\]\"'”’-]*+)(.*?)([\s(\[\"“-]*)", re.S)
 IN_PARTS = Notice(
@@ -84,16 +86,18 @@ def _masked(text: str, task: Task, last_try: bool) -> Steps[Outcome]:
 
 
 def _around(text: str, spans: list[tuple[int, int]], task: Task) -> Steps[Outcome]:
-    return (yield from in_parts(text, spans, lambda part: _masked(part, task, last_try=True)))
+    return in_parts(text, spans, task, lambda part: _masked(part, task, last_try=True))
 
 
 def in_parts(
-    text: str, kept: list[tuple[int, int]], translate_part: Callable[[str], Steps[Outcome]]
+    text: str, kept: list[tuple[int, int]], task: Task, translate_part: TranslatePart
 ) -> Steps[Outcome]:
     """Copy the `kept` ranges, and translate each run of words between them on its own."""
     cuts = [0, *itertools.chain.from_iterable(kept), len(text)]
     parts = [text[start:end] for start, end in itertools.pairwise(cuts)]
-    outcomes = yield from gather(_part(part, translate_part) for part in parts[::2])
+    outcomes = yield from gather(
+        _part(part, translate_part, task.codec.target) for part in parts[::2]
+    )
 
     def join(outputs: list[str]) -> str:
         return "".join(itertools.chain(*zip(outputs, [*parts[1::2], ""], strict=True)))
@@ -112,12 +116,14 @@ def _is_labelled_value(parts: list[str]) -> bool:
     )
 
 
-def _part(text: str, translate_part: Callable[[str], Steps[Outcome]]) -> Steps[Outcome]:
-    """The punctuation that ties a part to a span stays where it is."""
+def _part(text: str, translate_part: TranslatePart, language: str) -> Steps[Outcome]:
+    """Translate one part. The punctuation and space at its edges stay as they are."""
     found = _CORE.fullmatch(text)
     assert found
     before, core, after = found.groups()
     if not LETTER.search(core):
         return fixed(text)
     outcome = yield from translate_part(core)
+    if core[0].isupper():
+        outcome = outcome.rewrite(lambda output: capitals.capitalise(output, language))
     return outcome.rewrite(lambda output: before + as_fragment(output, core) + after)

@@ -23,26 +23,31 @@ _ENDINGS = (
     "|txt|pdf|html?|json|ya?ml|xml|csv|py|js|css|md|png|jpe?g|zip|exe|docx?|xlsx?"
 )
 _FORMAT = (
-    r"[-+#0'_^]{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
-    r"(?:(?:hh?|ll?|[zjtL])?[diuoxXeEfFgGcspr@]|<\w{1,64}>[sdf]?|[A-Za-z](?![A-Za-z]))"
+    r"[-+#0'_^,]{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
+    r"(?:t[A-Z]|(?:hh?|ll?|[zjtL])?[diuoxXeEfFgGcspr@]|<\w{1,64}>[sdf]?|[A-Za-z](?![A-Za-z]))"
 )
 # One letter, or a few with no vowel. A dash before a capital opens a subtitle's line: "-I know."
 _SHORT_OPTION = (
     r"-(?:[b-df-hj-np-tv-xz]{2,4}|[a-z]|(?<!(?:^|\n|[.!?] )-)[A-Z]|[A-Z](?! \p{L}|, \p{L}))"
 )
 _COMMAND = r"[a-z][a-z\d-]{0,30}+(?: [a-z][a-z\d-]{0,30}+){0,2}+"
+# Which counts a plural form serves, in Symfony's and Laravel's `{0} None|[1,*] Some`.
+_INTERVAL = r"(?:\{\d[\d,]*+\}(?= ?\p{Lu})|[\[\]](?:-?\d++|-Inf|\*), ?(?:\d++|\+?Inf|\*)[\[\]])"
 _BRACES = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})*+\}"
 _PICTURE = r"[[\p{ExtPict}\p{So}\p{RI}\p{EMod}\p{Co}\p{Cs}\p{Cc}\ufeff]--[\s°№\x1c-\x1f]]"
 
 _KINDS = {
     # A typed line end between two sentences. Inside one, it is a word that must not move far.
     "line_end": [r"(?<![\s'\"(\\])(?:(?:\\r)?\\n)++(?![\p{Ll}'\")]| \p{Ll})"],
+    # These would otherwise be read as a `%` directive with letters after it.
+    "named": [r"%(?![sd]%[sd%])[A-Za-z_]\w{1,63}%(?![sd]\b)|%#@\w{1,64}@|%L\d"],
     "ordered": [
-        rf"(?!%[A-Z_]{{2,64}}%|%#@|%L\d)(?<!\d)%{_FORMAT}|(?!%[A-Z_]{{2,64}}%|%#@|%L\d)%{_FORMAT}(?![a-z])",
+        rf"(?<!\d)%{_FORMAT}|%{_FORMAT}(?![a-z])",
         r"\{(?:[:!][^{}\n]{0,20})?\}",
         r"\{%[^{}\n]*+\}|\{\{[#/^][^{}\n]*+\}\}|\{\{else\}\}",
     ],
     "ornament": [
+        rf"(?<=\|){_INTERVAL}|(?<=^|\n){_INTERVAL}(?=[^|\n]{{0,400}}+\|)",
         rf"(?<![{_W}:]):(?:[a-z][a-z\d_+-]{{0,40}}+|[+-]1):(?![{_W}])",  # emoji by name
         r"\([_&][A-Z\d]\)",  # the shortcut of a Chinese, Japanese or Korean label
         r"\{\\[^{}\n]*+\}|\x1b\[[\d;]{0,20}m",  # the styles of subtitles and terminals
@@ -54,16 +59,17 @@ _KINDS = {
         rf"(?<![{_W}.+%-])[{_W}.+%-]{{1,64}}+@[{_W}-]{{1,63}}+(?:\.[{_W}-]{{1,63}}+){{1,8}}+",
         rf"(?<![{_W}.-])(?:[{_W}-]{{1,63}}+\.){{1,8}}(?:{_ENDINGS})(?!{_W})(?:/{_URL_REST}*+)?",
         rf"[$%#]?{_BRACES}",
-        r"\$t?\((?:[^()\n]|\([^()\n]*+\)){1,200}+\)|\$[A-Za-z_]\w{0,64}+\$|%#@\w{1,64}@|%L\d",
+        r"\$t?\((?:[^()\n]|\([^()\n]*+\)){1,200}+\)|\$[A-Za-z_]\w{0,64}+\$",
         r"(?<![^\s(\"'])\[\[\w{1,64}\]\]|(?<![^\s(\"']):[a-z]\w{1,64}+|&&|\|\|",
         rf"(?<![^\s(\[|/\"'‘“,])(?:--(?:\[no-\])?[A-Za-z][\w-]*+|{_SHORT_OPTION}(?![\w'’-]))"
         r"(?:\[=[^\s\]]++\]|=(?:<[^\s>]++>|[.,:]?[\w/%-])*+)?",
+        r"(?<=\w)\|(?=\p{Ll}[^|\n]{0,200}[.!?](?:\s|$))",  # inside a sentence, as in yes|no
         # A command, known by the options after it: in a usage line, or between quotation marks.
         rf"(?<=(?:^|\n|:) {{0,12}}){_COMMAND}(?= \[[-<])",
         rf"(?<=(?<!\w)['\"]){_COMMAND} --?\w[^'\"\n]{{0,200}}+(?=['\"])",
         rf"(?<![{_W}.])[A-Za-z_][{_W}.]{{0,{LONGEST_WORD}}}+\(\)",  # a function
         r"\\(?:u[\dA-Fa-f]{4}|x[\dA-Fa-f]{2}|[0-7]{1,3}|[\\@?]|[abfv](?![A-Za-z]))",
-        rf"%(?:\d{{1,2}}\$|\([\w.]{{1,64}}\)){_FORMAT}|%%|%[A-Z_]{{2,64}}%|(?<!\d)%\d{{1,2}}(?!\d)",
+        rf"%(?:\d{{1,2}}\$|\([\w.]{{1,64}}\)){_FORMAT}|%%|(?<!\d)%\d{{1,2}}(?!\d)",
         r"\$[A-Z_][A-Z\d_]{2,64}+|\$[a-z_]\w{1,64}+|\\[nrt]",
         rf"(?<![^\s(\"'])(?:~|\.\.?)?(?:/[{_W}.-]++){{2,}}+(?<!\.)/?",  # paths
         rf"{_START}[A-Z]:(?:\\[{_W}-]++(?:\.{_W}++)*+)++",
@@ -83,6 +89,7 @@ _SPAN = regex.compile(
 )
 _READINGS = {
     "line_end": "\n",
+    "named": WORD,
     "ordered": ORDERED,
     "ornament": ORNAMENT,
     "word": WORD,

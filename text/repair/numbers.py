@@ -26,21 +26,23 @@ _NOT_LETTERS = regex.compile(r"\P{L}+")
 # Units that models swap for another without converting the number, by what they measure.
 _UNITS = {
     "imperial": r"°\s?F|degrees F\w*|(?:feet|foot|ft|inch(?:es)?|yards?|miles?|mph|acres?"
-    r"|gallons?|ounces?|oz|lbs?|pounds?)\b",
+    r"|gallons?|ounces?|oz)\b",
     "metric": r"[°º]\s?C|\w+ Celsius"
     r"|(?:[kcm]?m|k?g|km/h|ha|(?:kilo|[cz]enti|mill?i)?met(?:er|r)\w*"
     r"|(?:centi|milli)?mètre\w*|kilo\w*|gramm?[eo]?s?|lit(?:er|r)\w*|he[ck]t[aá]r\w*|(?:кило|санти)?метр\w*)\b",
     "dollars": r"\$|(?:us-)?d[oó]ll?ar\w*",
-    "sterling": r"£",
+    "pounds": r"£|(?:pounds?|lbs?)\b",  # of weight or of money
     "euros": r"€|euros?\b|eur\b",
 }
 _UNIT = re.compile(
     r"[\s-]?(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _UNITS.items()) + ")",
     re.IGNORECASE,
 )
-_NOT_METRIC = re.compile(rf"(?:(?: to |-)\d+)?[\s-]?(?:{_UNITS['imperial']}|degree)", re.IGNORECASE)
+_NOT_METRIC = re.compile(
+    rf"(?:(?: to |-)\d+)?[\s-]?(?:{_UNITS['imperial']}|pound|lb|degree)", re.IGNORECASE
+)
 _CENTURY = re.compile(r"(?:st|nd|rd|th)[ -]centur")  # many languages use Roman numerals
-_CURRENCY_SIGNS = {"$": "dollars", "£": "sterling", "€": "euros"}
+_CURRENCY_SIGNS = {"$": "dollars", "£": "pounds", "€": "euros"}
 
 
 def missing(source: str, output: str, language: str) -> list[tuple[int, int]]:

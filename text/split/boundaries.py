@@ -1,5 +1,6 @@
 """Where sentences end: sentencex, and the guards that it needs."""
 
+import heapq
 import re
 from collections.abc import Iterator
 
@@ -11,8 +12,8 @@ from ct2serve.text.scripts import CJK, bare_code
 
 _WINDOW = 2000  # characters; sentencex is quadratic in the number of quotation marks
 _ANY_END = regex.compile(r"[\p{Sentence_Terminal}…;\u037e\u0f0d](?=..)", regex.S)
-# sentencex panics on a space of several bytes. It also ends no sentence between quotation
-# marks, where a model would then drop one, so it is not shown them.
+# sentencex panics on a space of several bytes. It also ends no sentence inside a quotation,
+# and a model drops one of two sentences that it gets at once. So it is shown neither.
 _HIDDEN = re.compile(f'[^\\S ]|[{TAG}{ORNAMENT}"“”„«»「」『』]')
 _SPANS = re.compile(f"[{WORD}{ORDERED}]")
 _CLOSERS = regex.compile(rf"(?:{TAG}*+[\"”“’'»«」』)）\]])*+(?:\s»)?")
@@ -21,6 +22,7 @@ _CJK = regex.compile(CJK, regex.V1)
 _NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
 # What is no abbreviation, so that a sentence ends after it even if the next one starts small.
 _WHOLE_WORD = regex.compile(rf"(?<=\p{{Ll}}{{3}}[.!?]+|[{TAG}{WORD}{ORDERED}][.!?])")
+_AFTER_MARKUP = re.compile(rf"[{TAG}{WORD}]\.(?= [{TAG}{WORD}])")  # which sentencex cannot see
 # Titles and initials that sentencex takes for ends.
 _TITLE = regex.compile(
     r"(?<=(?:^|[\s(])(?:[\p{Lu}--I]|MM|Mme|Ms|Dr|Prof|डॉ|د)\.)|(?<=[ap]\.m\.)"
@@ -39,7 +41,8 @@ def sentence_ends(line: str, language: str) -> Iterator[int]:
         return
     language = bare_code(language)
     last = 0
-    for end in _proposed(_SPANS.sub("\ue000", _HIDDEN.sub(" ", line)), language):
+    proposed = _proposed(_SPANS.sub("\ue000", _HIDDEN.sub(" ", line)), language)
+    for end in heapq.merge(proposed, (found.end() for found in _AFTER_MARKUP.finditer(line))):
         if end > last and (after := _confirmed(line, end, language)):
             yield after
             last = after

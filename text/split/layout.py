@@ -10,8 +10,8 @@ from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks
 
 _LINE_ENDS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
-# What separates lines, and the columns of a table.
-_BREAK = re.compile(rf"[{_LINE_ENDS}\t]+| {{3,}}|(?<!\S)\|(?!\S)")
+# What separates lines, the columns of a table, and the plural forms of `apple|apples`.
+_BREAK = re.compile(rf"[{_LINE_ENDS}\t]+| {{3,}}|\|")
 MARKER = (
     r"(?:[-*+–—>]+|#{1,6}|\[[ xX]\]|\d{1,3}(?:\.\d{1,3}){0,5}[.)]|[a-zA-IVX]\.|[A-Za-z]\)"
     r"|[ivx]{2,4}[.)]|[IVX]{2,4}[.)]|\((?:\d{1,3}|[A-Za-z]|[ivx]{2,4})\))(?=\s)|[•‣⁃·・]"
