@@ -65,6 +65,8 @@ async def large(server, sentences, target):
     bodies = [
         wire.request({"text": text, "target": target}),
         wire.request({"text": text[:499_999] + "😀", "target": target, "beam_size": 10}),
+        wire.request({"text": text, "target": target, "stream": True}),
+        wire.upload(text, target=target),
         wire.request({"text": ["a"] * 400_000, "target": target}),
         wire.request({"text": "<b>" * 100_000, "format": "html", "target": target}),
         wire.request({f"k{number}": 0 for number in range(150_000)}),
@@ -78,7 +80,9 @@ async def large(server, sentences, target):
             statuses[(await pool.exchange(body))[0]] += 1
             await asyncio.sleep(2)
 
-    print("210 clients send the largest requests, good and bad, for 30 s.")
+    print(
+        f"{30 * len(bodies)} clients send the largest requests and files, good and bad, for 30 s."
+    )
     with wire.Pool(server.url) as pool:
         async with watched(server):
             with contextlib.suppress(TimeoutError):

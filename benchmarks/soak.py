@@ -1,5 +1,5 @@
-"""100,000 mixed requests, with disconnects, reloads and injected faults. Exits with 1 if a request
-is lost or gets an answer that is not its own.
+"""100,000 mixed requests, streams and documents, with disconnects, reloads and injected faults.
+Exits with 1 if a request is lost or gets an answer that is not its own.
 
     python benchmarks/soak.py BUNDLE SOURCE_FILE
 
@@ -30,6 +30,23 @@ from support.serving import Server
 POISON = "guitar"
 FAULTS = ("reload", {"memory_above": 4}, {"poison": POISON}, {"fatal": "once"})
 BETWEEN_FAULTS = 2000  # requests
+KINDS = {
+    "one": 45,
+    "raw": 15,
+    "list": 10,
+    "lines": 10,
+    "stream": 9,
+    "document": 1,
+    "bad": 5,
+    "gone": 5,
+}
+
+
+def joined(body, count):
+    """A stream, in the shape of a whole reply."""
+    *pieces, last = map(json.loads, body.splitlines())
+    texts = ("".join(p["text"] for p in pieces if p["index"] == index) for index in range(count))
+    return {"translations": [{"text": text} for text in texts]} if last.get("done") else last
 
 
 class Soak:
@@ -42,26 +59,31 @@ class Soak:
         self.outcomes, self.wrong, self.random = Counter(), [], random.Random(0)
 
     async def one(self, number):
-        kind = self.random.choices(
-            ["one", "raw", "list", "lines", "bad", "gone"], [9, 4, 2, 3, 1, 1]
-        )[0]
-        texts = self.random.sample(self.sentences, 4 if kind in ("list", "lines", "gone") else 1)
+        kind = self.random.choices(list(KINDS), list(KINDS.values()))[0]
+        texts = self.random.sample(self.sentences, 1 if kind in ("one", "raw", "bad") else 4)
         wanted = [self.expected[kind == "raw"][text] for text in texts]
-        if kind == "lines":  # a line of digits comes back as it is, and so marks the request
+        if kind in ("lines", "stream", "document"):
+            # A line of digits comes back as it is, and so marks the request.
             texts, wanted = (["\n".join([*lines, str(number)])] for lines in (texts, wanted))
-        sent = wire.request(
-            b'{"text": [' if kind == "bad" else {"text": texts, "raw": kind == "raw"}
-        )
+        stream = kind == "stream" or (kind == "gone" and number % 2 == 0)
+        fields = {"text": texts, "raw": kind == "raw", "stream": stream}
+        sent = wire.request(b'{"text": [' if kind == "bad" else fields)
         try:
             async with asyncio.timeout(self.random.random() / 50 if kind == "gone" else 120):
-                status, body = await self.pool.exchange(sent)
+                exchange = (
+                    self.pool.document(*texts) if kind == "document" else self.pool.exchange(sent)
+                )
+                status, body = await exchange
         except (TimeoutError, OSError, EOFError) as error:
             self.outcomes["hung up"] += 1
             if kind != "gone":
                 self.wrong.append((kind, repr(error)))
             return
-        reply = json.loads(body)
-        if status == 200:
+        if status == 200 and kind == "document":
+            reply = {"translations": [{"text": body.decode()}]}
+        else:
+            reply = joined(body, len(texts)) if stream and status == 200 else json.loads(body)
+        if "error" not in reply:
             outcome, right = "translated", [e["text"] for e in reply["translations"]] == wanted
         else:
             outcome = reply["error"]["code"]
@@ -71,7 +93,7 @@ class Soak:
                 "model_failed": True,
             }.get(outcome)
             await asyncio.sleep(0.2 if status == 503 else 0)
-        self.outcomes[outcome] += 1
+        self.outcomes[f"{outcome} {kind}" if kind in ("stream", "document") else outcome] += 1
         if not right:
             self.wrong.append((texts, wanted, reply))
 

@@ -17,7 +17,7 @@ from ct2serve.server.statuses import CLIENT_GONE
 GONE = "ct2serve.gone"  # in a request's scope, once its connection has closed
 
 _USABLE_ID = re.compile(rb"[\w.:-]{1,64}")
-_POLLED = frozenset({"/health", "/ready", "/metrics"})
+_POLLED = frozenset({"/health", "/ready", "/metrics", "/page/settings"})
 
 
 def shutting_down() -> Unavailable:
