@@ -125,11 +125,16 @@ FROM gpu-server AS cuda12
 COPY --from=cuda12-libraries /opt/ct2serve /opt/ct2serve
 COPY --from=code /code /opt/ct2serve
 
-FROM gpu-server AS cuda11
+FROM gpu-server AS older-gpu-server
+# Without memory pools, CTranslate2 2 and 3 need this to outlive a shortage of memory at full speed.
+# core/engine/allocator.py has the reason.
+ENV GLIBC_TUNABLES=glibc.malloc.tcache_count=0
+
+FROM older-gpu-server AS cuda11
 COPY --from=cuda11-libraries /opt/ct2serve /opt/ct2serve
 COPY --from=code /code /opt/ct2serve
 
-FROM gpu-server AS cuda10.2
+FROM older-gpu-server AS cuda10.2
 COPY --from=cuda10.2-libraries /opt/ct2serve /opt/ct2serve
 COPY --from=cuda10.2-libraries /own-libraries /opt/cuda10.2
 COPY --from=cuda10.2-toolkit /cuda /opt/cuda10.2

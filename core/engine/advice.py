@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ct2serve.bundle.errors import install_hint
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES, runtime_for_driver
 from ct2serve.core.config.schema import Device
+from ct2serve.core.engine.allocator import NO_THREAD_CACHE
 from ct2serve.core.engine.faults import INITIALIZATION, cublas_advice
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import wanted_gpus
@@ -62,8 +63,14 @@ def suited_runtime(host: Host, gpus: Sequence[Gpu]) -> str | None:
     return runtime_for_driver(host.driver_cuda, [gpu.capability for gpu in gpus])
 
 
-def compile_notice(gpus: Sequence[Gpu], host: Host) -> Iterator[str]:
-    """A warning, if the first load on these cards will be slow."""
+def slowness_warnings(gpus: Sequence[Gpu], host: Host) -> Iterator[str]:
+    """What will be slow on these cards, and how to avoid it."""
+    if gpus and host.uncached_memory:
+        yield (
+            "This host has no CUDA memory pools, and the allocator that CTranslate2 "
+            f"{host.runtime} uses instead crashes when memory runs short. Its cache is therefore "
+            f"off, which is slower. To keep it, start with GLIBC_TUNABLES={NO_THREAD_CACHE}."
+        )
     code = host.gpu_code
     if slow := [gpu for gpu in gpus if code and not code.is_compiled_for(gpu.capability)]:
         yield (

@@ -7,7 +7,7 @@ import ctypes
 import json
 from typing import Any
 
-_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR, _MEMORY_POOLS = 75, 76, 115
 
 
 def probe() -> dict[str, Any]:
@@ -36,6 +36,8 @@ def probe() -> dict[str, Any]:
             for attribute in (_CAPABILITY_MAJOR, _CAPABILITY_MINOR)
         ]
         report["gpus"].append([index, name.value.decode(), memory.value, *capability])
+        if not number("cuDeviceGetAttribute", _MEMORY_POOLS, device):
+            report["no_pools"] = True
     return report
 
 

@@ -12,7 +12,7 @@ import loky
 from packaging.version import Version
 
 from ct2serve.bundle.runtimes import Capability, GpuCode
-from ct2serve.core.engine import driver
+from ct2serve.core.engine import allocator, driver
 from ct2serve.core.engine.build import read_build
 
 _PROBE_TIMEOUT = 60
@@ -55,6 +55,7 @@ class Host:
     gpus: tuple[Gpu, ...] = ()
     cublas: str | None = None  # what was loaded
     gpu_code: GpuCode | None = None  # None if the runtime's library does not show it
+    uncached_memory: bool = False  # the runtime must do without its allocator's cache
 
 
 def probe_host(thorough: bool = False) -> Host:
@@ -63,8 +64,9 @@ def probe_host(thorough: bool = False) -> Host:
         runtime = Version(importlib.metadata.version("ctranslate2"))
     except importlib.metadata.PackageNotFoundError:
         runtime = None
-    cuda, error, gpus = _probe_driver()
+    cuda, error, gpus, pools = _probe_driver()
     major, gpu_code = read_build() if cuda or thorough else (None, None)
+    pools = pools and major != 10
     return Host(
         runtime=runtime,
         cpus=loky.cpu_count(),
@@ -74,24 +76,27 @@ def probe_host(thorough: bool = False) -> Host:
         gpus=gpus,
         cublas=_load_cublas(major) if major else None,
         gpu_code=gpu_code,
+        uncached_memory=bool(runtime and not pools and allocator.must_go_uncached(runtime)),
     )
 
 
-def _probe_driver() -> tuple[Version | None, str | None, tuple[Gpu, ...]]:
+def _probe_driver() -> tuple[Version | None, str | None, tuple[Gpu, ...], bool]:
+    """The driver's CUDA, its error, its cards, and whether they all have memory pools."""
     command = [sys.executable, "-I", "-S", driver.__file__]
     try:
         result = subprocess.run(command, capture_output=True, timeout=_PROBE_TIMEOUT)
     except subprocess.TimeoutExpired:
-        return None, f"the driver gave no answer in {_PROBE_TIMEOUT} s", ()
+        return None, f"the driver gave no answer in {_PROBE_TIMEOUT} s", (), True
     if result.returncode:
-        return None, f"asking the driver crashed with status {result.returncode}", ()
+        return None, f"asking the driver crashed with status {result.returncode}", (), True
     report = json.loads(result.stdout)
     if not report:
-        return None, None, ()
+        return None, None, (), True
     error = None
     if (status := report.get("status")) not in (None, _NO_DEVICE):
         error = f"cuInit returned {status}, {_INIT_ERRORS.get(status, 'an error')}"
-    return Version(report["cuda"]), error, tuple(Gpu(*gpu) for gpu in report["gpus"])
+    gpus = tuple(Gpu(*gpu) for gpu in report["gpus"])
+    return Version(report["cuda"]), error, gpus, not report.get("no_pools")
 
 
 def _load_cublas(major: int) -> str | None:

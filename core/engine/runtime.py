@@ -14,6 +14,7 @@ from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
+from ct2serve.core.engine import allocator
 from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
 from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
@@ -124,6 +125,7 @@ class Translator:
 
         def build_on_cards() -> list[_Pool]:
             """CTranslate2 refuses cards of different compute capabilities in one translator."""
+            allocator.make_safe(Version(library().__version__))
             kinds: dict[tuple[int, int], list[int]] = {}
             for card, capability in zip(placement.gpus, placement.capabilities, strict=True):
                 kinds.setdefault(capability, []).append(card)

@@ -10,7 +10,12 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import convert_command
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, parse_runtime
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine.advice import compile_notice, gpu_obstacles, runtime_suits, suited_runtime
+from ct2serve.core.engine.advice import (
+    gpu_obstacles,
+    runtime_suits,
+    slowness_warnings,
+    suited_runtime,
+)
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import wanted_gpus
 from ct2serve.core.engine.runtime import unsupported
@@ -72,7 +77,7 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     return Verdict(
         findings=tuple(findings),
         cure=cure,
-        warnings=(*_warnings(config, folder, host.runtime), *compile_notice(gpus, host)),
+        warnings=(*_warnings(config, folder, host.runtime), *slowness_warnings(gpus, host)),
         gpus=gpus,
         device_reason=" ".join(obstacles) if obstacles and config.device == "auto" else None,
     )

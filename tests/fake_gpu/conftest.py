@@ -23,5 +23,5 @@ def host(built, tmp_path_factory):
 def pools(request, runtime):
     """CTranslate2 has one allocator for drivers with memory pools, and another for older ones."""
     if not request.param and runtime.version.major > 3:
-        pytest.skip("every driver for CUDA 12 has memory pools")
+        pytest.skip("drivers for CUDA 12 have memory pools")
     return request.param

@@ -27,7 +27,8 @@ def test_kernels_that_compute_nothing_fail_every_comparison(host, bundle):
         "throughput": "skipped",
     }
     # Each step ran to its end, and failed only for its output.
-    assert all(" 0 of 20 " in f" {reason}" for result, reason in steps.values() if result == "fail")
+    for result, reason in steps.values():
+        assert result != "fail" or "translations equal the CPU's" in reason, reason
     assert "ran out of memory, and the budget went from" in steps["memory shortage"][1]
 
 

@@ -4,8 +4,10 @@ The answers hold no real words, so requests are `raw`: the text pipeline would t
 """
 
 import contextlib
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +80,24 @@ def test_a_shortage_of_memory_costs_no_request(host, start, pools, cards, replic
     assert all(answered(server) for _ in range(2 * cards * replicas))
     assert server.metric("engine_faults_total", kind="fatal") == 0
     assert server.log.count("is ready on") == 1
+
+
+def test_without_pools_the_images_setting_keeps_the_allocators_cache(host, start, runtime):
+    """With neither it nor the cache turned off, the first shortage ends in a segmentation fault."""
+    if runtime.version.major > 3:
+        pytest.skip("this release's allocator is mended")
+    dockerfile = (Path(__file__).parents[2] / "docker/Dockerfile").read_text()
+    setting = re.search(r"^ENV GLIBC_TUNABLES=(.+)", dockerfile, re.MULTILINE)[1]
+    gpu = host(cards=(86, 86), pools=False)
+    assert f"GLIBC_TUNABLES={setting}" in start(gpu, a={"max_batch_tokens": 32}).log
+
+    gpu.env["GLIBC_TUNABLES"] = setting
+    server = start(gpu, a={"replicas": 2, "max_batch_tokens": 1024})
+    assert "GLIBC_TUNABLES" not in server.log
+    gpu.inject(largest=70_000)
+    with ThreadPoolExecutor(6) as clients:
+        assert all(clients.map(answered, [server] * 6, [100] * 6))
+    assert server.metric("engine_faults_total", kind="out_of_memory") > 0
 
 
 def test_unloading_reloading_and_eviction_under_load(host, start, pools):

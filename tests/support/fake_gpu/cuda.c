@@ -10,11 +10,12 @@
 #include <unistd.h>
 
 enum { OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, INVALID_DEVICE = 101, NO_CONTEXT = 201, LOST = 719 };
-enum { TO_DEVICE = 1, TO_HOST = 2, MOST_CARDS = 8, HEADER = 64 };
+enum { TO_DEVICE = 1, TO_HOST = 2, MOST_CARDS = 8, HEADER = 64, LARGEST_RESULT = 100000 };
 typedef struct { int device; } Stream;
 typedef struct { void *memory; size_t size; int device, from_host; } Block;
 
 static __thread int device, last_error, contexts[8], depth;
+static __thread Block *newest;
 static size_t used[MOST_CARDS];
 
 static long setting(const char *name, long usual) {
@@ -59,7 +60,7 @@ static int allocate(void **memory, size_t size, int card) {
     fprintf(stderr, "[fake-gpu] out of memory for %zu bytes\n", size);
     return OUT_OF_MEMORY;
   }
-  Block *block = calloc(1, HEADER + size + 64);
+  Block *block = newest = calloc(1, HEADER + size + 64);
   *memory = (char *)block + HEADER;
   *block = (Block){*memory, size, card, 0};
   return 0;
@@ -105,7 +106,8 @@ int cuMemGetInfo_v2(size_t *available, size_t *total) {
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int card) {
-  *value = attribute == 75 ? capability(card) / 10 : capability(card) % 10;
+  if (attribute == 115) *value = setting("FAKE_GPU_POOLS", 1);
+  else *value = attribute == 75 ? capability(card) / 10 : capability(card) % 10;
   return 0;
 }
 
@@ -129,6 +131,16 @@ int fake_cudaFree(void *memory) { return release(memory); }
 int fake_cudaPeekAtLastError(void) { return last_error; }
 int fake_cudaGetLastError(void) { int error = last_error; last_error = 0; return error; }
 int fake_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *n) { *n = 2; return 0; }
+
+/* Without pools, CTranslate2 keeps freed blocks for reuse. It makes an event for each new block,
+   and records it when the block is put by. A reused block must look as blank as a new one. */
+int fake_cudaEventCreateWithFlags(Block **event, int flags) { *event = newest; return 0; }
+
+int fake_cudaEventRecord(Block *block, Stream *stream) {
+  block->from_host = 0;
+  memset(block->memory, 0, block->size < LARGEST_RESULT ? block->size : LARGEST_RESULT);
+  return 0;
+}
 
 int fake_cudaGetDeviceProperties(char *properties, int card) {
   if (setting("FAKE_GPU_BROKEN", -1) == card) return failing(NOT_INITIALIZED);
@@ -187,7 +199,7 @@ int fake_cudaMemcpyAsync(void *to, void *from, size_t size, int kind, Stream *st
   memmove(to, from, size);
   if (kind == TO_DEVICE && block_at(to)) block_at(to)->from_host = 1;
   /* What a kernel should have written must pass for token ids. Lengths come back as they went. */
-  if (kind == TO_HOST && size < 100000 && !(block_at(from) && block_at(from)->from_host))
+  if (kind == TO_HOST && size < LARGEST_RESULT && !(block_at(from) && block_at(from)->from_host))
     for (unsigned *id = to; id < (unsigned *)to + size / 4; id++)
       if (*id < 4 || *id > 40) *id = 5;
   return 0;
