@@ -54,7 +54,7 @@ def for_detected_source(
     guess, target = guesses[0], options.target
     if target and guess.confidence < SURE:  # when in doubt, translate
         guess = next((each for each in guesses if not _is_same(each.language, target)), guess)
-    if target and _needs_no_model(router, guess.language, target, or_unknown=True):
+    if target and _is_target(router, guess.language, target):
         reads = router.detectable(target, options.model)[0]
         spelt = router.route(reads, target, options.model)[-1].target
         # One text of a file or a list that needs no translation is nothing to warn of.
@@ -77,9 +77,13 @@ def _is_same(source: str, target: str) -> bool:
     return distance(source, target) in (0, 1, 2)  # a greater distance means another script
 
 
-def _needs_no_model(router: Router, source: str, target: str, or_unknown: bool = False) -> bool:
+def _is_target(router: Router, detected: str, target: str) -> bool:
+    return distance(detected, target) == 0 or _needs_no_model(router, detected, target)
+
+
+def _needs_no_model(router: Router, source: str, target: str) -> bool:
     """Whether the two are one language, which a model knows, and no model is made for the pair."""
-    if not _is_same(source, target) or not (or_unknown or closest(source, known_languages(router))):
+    if not _is_same(source, target) or not closest(source, known_languages(router)):
         return False
     try:
         router.route(source, target, pivot=False)  # a model may turn one variety into another

@@ -1,12 +1,10 @@
 """Plain text. A unit is a line, or a run of lines that the pipeline must see together."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ct2serve.formats.decoding import LONGEST_LINE
 from ct2serve.formats.document import FileOptions, Part, TextDocument, Unit, split_lines
-
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+from ct2serve.text.markup.plain import _FENCE
 
 _Run = list[tuple[str, str]]  # lines, each with its line end
 
@@ -42,21 +40,26 @@ def _runs(lines: _Run, options: FileOptions) -> Iterator[_Run]:
         yield run
 
 
+def _fence(line: str) -> str:
+    opening = _FENCE.fullmatch(line)
+    return opening[1] or opening[2] or opening[3] if opening else ""
+
+
 def _is_open(run: _Run, options: FileOptions) -> bool:
     return _in_fence(run, options) or _goes_on(run, "more words", options)
 
 
 def _in_fence(run: _Run, options: FileOptions) -> bool:
     """Whether the run opens a fenced block of code, and has not closed it yet."""
-    if options.raw or not (fence := _FENCE.match(run[0][0])):
+    if options.raw or not (fence := _fence(run[0][0])):
         return False
     last = run[-1][0].strip()
-    return len(run) == 1 or not (last.startswith(fence[1]) and not last.strip(fence[1]))
+    return len(run) == 1 or not (last.startswith(fence) and not last.strip(fence))
 
 
 def _goes_on(run: _Run, line: str, options: FileOptions) -> bool:
     """Whether the line belongs to the same paragraph of wrapped text."""
-    if not options.join_lines or options.raw or _FENCE.match(run[0][0]) or _FENCE.match(line):
+    if not options.join_lines or options.raw or _fence(run[0][0]) or _fence(line):
         return False
     return bool(run[-1][0].strip() and line.strip())
 

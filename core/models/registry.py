@@ -39,6 +39,7 @@ class Registry:
         self.broken: str | None = None  # why only a new process can help
         self._resources = Resources.create(config.server, host, observer)
         self._trimmed_at = 0.0
+        self._closed = False
         self._turn = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
         self._loads: dict[Model, asyncio.Task[None]] = {}
@@ -69,6 +70,8 @@ class Registry:
         while not (loaded := (model := self.model(name)).loaded):
             if not model.usable:
                 raise model.error()
+            if self._closed:
+                raise Unavailable("shutting_down", "The models have been closed.", retry_after=1)
             if loaded := await self._wait_for_load(model):
                 return loaded
         loaded.hold()
@@ -102,6 +105,7 @@ class Registry:
                 self._loads[model] = self._in_background(self._recheck(model))
 
     async def close(self) -> None:
+        self._closed = True
         for task in self._tasks - set(self._draining.values()):
             task.cancel()
         for model in self.models.values():
@@ -136,6 +140,9 @@ class Registry:
         try:
             while not await self._take_turn(model, evict, may_use_cpu):
                 await asyncio.wait(self._draining.values(), return_when=asyncio.FIRST_COMPLETED)
+        except Exception as error:  # our own fault; its requests must not try again for ever
+            log.exception("Model %r could not be inspected.", model.name)
+            model.mark_failed(explain(error))
         finally:
             del self._loads[model]
             if isinstance(model.state, Loading):
@@ -302,6 +309,9 @@ class Registry:
         """Ask the gate again about a model that it refused at load time."""
         try:
             now = await asyncio.to_thread(Model.inspect, model.name, model.config, self.host)
+        except Exception as error:  # our own fault; its requests must not try again for ever
+            log.exception("Model %r could not be inspected.", model.name)
+            model.mark_failed(explain(error))
         finally:
             del self._loads[model]
         model.update_folder(now.folder, now.verdict)

@@ -1,23 +1,19 @@
 """A request's fields, from wherever LibreTranslate's and DeepL's clients put them: the query, a
 form or a JSON object. A form is read on a GET too, because both official clients send one."""
 
-import asyncio
 import codecs
-import logging
-import sys
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
-from python_multipart import multipart
-from python_multipart.exceptions import FormParserError
 
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.core.fields import refusal
 from ct2serve.server.documents import Upload
 from ct2serve.server.http.call import Call
+from ct2serve.server.protocols import multipart
 from ct2serve.text.languages import LONGEST_CODE
 
 M = TypeVar("M", bound="Fields")
@@ -30,10 +26,7 @@ Texts = Annotated[
 ]
 
 _KEPT = "ct2serve.fields"
-_FILE_IN_MEMORY = 2**15  # bytes; a larger upload goes to disk
 _OPTIONS = 100  # fields beyond the texts
-
-logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its messages quote the body
 
 
 class Fields(BaseModel):
@@ -59,7 +52,8 @@ async def fields(call: Call) -> dict[str, Any]:
 async def _body(call: Call) -> dict[str, Any]:
     kind = call.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind == "multipart/form-data":
-        return await _multipart(call)
+        most = call.backend.settings.limits.max_texts + _OPTIONS
+        return _grouped(await multipart.read_parts(call, most))
     body = (await call.body()).removeprefix(codecs.BOM_UTF8)
     # `curl -d` and `fetch` give JSON another content type, and no form starts with a brace.
     if body and (kind.endswith("json") or body.startswith(b"{")):
@@ -92,56 +86,6 @@ def _form(call: Call, encoded: bytes) -> dict[str, Any]:
     except ValueError:
         message = f"The form has too many fields. The limit is {most:,} texts."
         raise TooLarge("too_many_texts", message) from None
-    return _grouped(pairs)
-
-
-async def _multipart(call: Call) -> dict[str, Any]:
-    """Starlette's parser would put a large file in /tmp, which may be absent or held in memory."""
-    settings = call.backend.settings
-    pairs: list[tuple[str, str | Upload]] = []
-    size = in_fields = 0
-
-    def on_field(part: multipart.Field) -> None:
-        nonlocal in_fields
-        in_fields += len(part.value or b"")
-        pairs.append(((part.field_name or b"").decode(), (part.value or b"").decode()))
-
-    def on_file(part: multipart.File) -> None:
-        call.cleanup.callback(part.close)
-        if any(isinstance(value, Upload) for _, value in pairs):
-            raise BadRequest("invalid_form", "The form holds several files. Send one at a time.")
-        call.require_file_size(part.size)
-        name = (part.file_name or b"").decode(errors="replace")
-        pairs.append(((part.field_name or b"").decode(), Upload(name, part.file_object)))
-
-    config = {
-        "MAX_FIELDS": settings.limits.max_texts + _OPTIONS,
-        "MAX_FIELD_SIZE": settings.limits.max_body_bytes,
-        "MAX_MEMORY_FILE_SIZE": _FILE_IN_MEMORY if call.takes_file else sys.maxsize,
-        "UPLOAD_DIR": str(settings.state_dir),
-    }
-    boundary = multipart.parse_options_header(call.headers["content-type"])[1].get(b"boundary")
-    if not boundary:
-        raise BadRequest("invalid_form", "The form's content type names no boundary.")
-    try:
-        parser = multipart.FormParser(
-            "multipart/form-data", on_field, on_file, boundary=boundary, config=config
-        )
-        async for chunk in call.chunks(to_disk=call.takes_file):
-            if call.takes_file and size <= _FILE_IN_MEMORY < size + len(chunk):
-                await call.backend.documents.prepare_upload()
-            size += len(chunk)
-            if size > _FILE_IN_MEMORY:
-                await asyncio.to_thread(parser.write, chunk)
-            else:
-                parser.write(chunk)
-            call.reserve_memory(in_fields)
-        parser.finalize()
-    except UnicodeDecodeError:
-        raise BadRequest("invalid_form", "The form is not in UTF-8.") from None
-    except FormParserError:  # its message may quote the body
-        message = "The form cannot be read: it is not valid, or has too many or too large fields."
-        raise BadRequest("invalid_form", message) from None
     return _grouped(pairs)
 
 

@@ -87,14 +87,14 @@ def test_a_reader_that_does_not_read_holds_no_model(serve, toy):
 @pytest.mark.parametrize("unit", ["dog\n", "a\t"])
 def test_only_a_window_of_a_text_is_prepared_and_it_goes_with_its_client(server, unit):
     server.inject(hold=True)
+    before = len(server.engine_calls())
     with stream(server, ["12", unit * 100_000]):
-        until(lambda: server.metric("queue_sentences") > 0)
+        until(lambda: len(server.engine_calls()) == before + 2, "a batch on each replica")
         assert server.metric("queue_sentences") <= 3 * 1024
     until(lambda: server.metric("queue_sentences") == 0)
-    before = len(server.engine_calls())
     server.inject()
     assert server.translate(DOG) == HUND
-    assert len(server.engine_calls()) == before + 1
+    assert len(server.engine_calls()) == before + 3
 
 
 def test_a_glossary_cannot_make_a_reply_of_any_size(server):
