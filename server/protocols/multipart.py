@@ -36,6 +36,7 @@ async def read_parts(call: Call, most_parts: int) -> list[tuple[str, str | Uploa
             else:
                 parser.write(chunk)
             call.reserve_memory(form.in_memory)
+        parser.finalize()
     except UnicodeDecodeError:
         raise BadRequest("invalid_form", "The form is not in UTF-8.") from None
     except FormParserError:

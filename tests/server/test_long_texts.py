@@ -117,9 +117,14 @@ def test_a_long_glossary_translation_passes_through_a_pivot(serve, toy, bundle, 
 def test_a_model_that_drains_holds_up_no_load_reload_or_change_of_keys(serve, toy, bundle, clients):
     def config(key, cap=None):
         whole = toy(api_keys=[key], admin_keys=["admin"], max_loaded_models=cap, cpu_threads=4)
-        whole["models"]["toy"]["replicas"] = 1
+        whole["models"]["toy"] |= {"replicas": 1, "threads": 1}
         for name in ("b", "c"):
-            whole["models"][name] = {"path": bundle, "load": "on_demand", "replicas": 1}
+            whole["models"][name] = {
+                "path": bundle,
+                "load": "on_demand",
+                "replicas": 1,
+                "threads": 1,
+            }
         return whole
 
     def ready():
