@@ -1,0 +1,132 @@
+"""Which published models translate a language pair best.
+
+There is no catalogue. OPUS-MT names its models after their pairs, so the hub is asked by name.
+"""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import base, parse
+from ct2serve.converters.published import Published, Withheld
+
+PIVOT = "en"
+NLLB = "facebook/nllb-200-distilled-600M"
+M2M_100 = "facebook/m2m100_418M"
+
+# The better model first.
+_OPUS_MT = ("Helsinki-NLP/opus-mt-tc-big-{}-{}", "Helsinki-NLP/opus-mt-{}-{}")
+_MULTILINGUAL = (NLLB, M2M_100)
+_OPUS_MT_CODES = {"fil": "tl"}
+_MULTILINGUAL_NAME = re.compile(r"m2m_?100|nllb|madlad", re.IGNORECASE)
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.target}"
+
+
+class Step(NamedTuple):
+    """One model, and what it translates: the pair that was asked for, or half of it."""
+
+    pair: Pair
+    model_id: str
+    published: Published | None  # None if the user has it already, so the hub was not asked
+
+
+class Choice(NamedTuple):
+    steps: tuple[Step, ...]  # one, two through English, or none if no model was found
+    passed_over: tuple[str, ...]  # why each better model was not taken
+
+
+def is_multilingual(model_id: str) -> bool:
+    """Whether this is one of the models with a hundred languages or more."""
+    return bool(_MULTILINGUAL_NAME.search(model_id))
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """Chooses OPUS-MT's model for a pair, then two through English, then a multilingual one."""
+
+    look_up: Callable[[str], Published | Withheld | None]
+    owned: Collection[str] = ()  # the ids of models that the user has, in lower case
+    allow_non_commercial: bool = False
+    only: str | None = None  # the one model that the user asked for
+    # Models that were tried and would not do, by id and pair, with the reason.
+    rejected: dict[tuple[str, Pair], str] = field(default_factory=dict)
+
+    def choose(self, pair: Pair) -> Choice:
+        notes: list[str] = []
+        return Choice(self._steps(pair, notes), tuple(dict.fromkeys(notes)))
+
+    def _steps(self, pair: Pair, notes: list[str]) -> tuple[Step, ...]:
+        if self.only:
+            if not self._has(self.only) and not self.look_up(self.only):
+                raise UserError(
+                    f"Hugging Face has no model {self.only}. Check the spelling; a private model "
+                    "needs HF_TOKEN."
+                )
+            return self._first(pair, [self.only], notes)
+        if direct := self._opus_mt(pair, notes):
+            return direct
+        if (
+            PIVOT not in map(base, pair)
+            and (first := self._opus_mt(Pair(pair.source, PIVOT), notes))
+            and (second := self._opus_mt(Pair(PIVOT, pair.target), notes))
+        ):
+            return first + second
+        return self._first(pair, list(_MULTILINGUAL), notes)
+
+    def _opus_mt(self, pair: Pair, notes: list[str]) -> tuple[Step, ...]:
+        names = [
+            pattern.format(source, target)
+            for pattern in _OPUS_MT
+            for source in _opus_mt_codes(pair.source)
+            for target in _opus_mt_codes(pair.target)
+        ]
+        # One that the user has comes first, so that a second run changes nothing.
+        return self._first(pair, sorted(names, key=lambda name: not self._has(name)), notes)
+
+    def _first(self, pair: Pair, model_ids: list[str], notes: list[str]) -> tuple[Step, ...]:
+        for model_id in model_ids:
+            if reason := self.rejected.get((model_id, pair)):
+                notes.append(f"{model_id}: {reason}")
+            elif self._has(model_id) and not is_multilingual(model_id):
+                return (Step(pair, model_id, None),)
+            elif isinstance(found := self.look_up(model_id), Withheld):
+                notes.append(f"{model_id}: {found.reason}")
+            elif found and (reason := self._objection(found, pair)):
+                notes.append(f"{model_id}: {reason}")
+            elif found:
+                return (Step(pair, model_id, found),)
+        return ()
+
+    def _objection(self, model: Published, pair: Pair) -> str | None:
+        if is_multilingual(model.id) and model.languages:
+            listed = set(map(base, model.languages))
+            if lacking := [code for code in pair if base(code) not in listed]:
+                return f"it does not have {' or '.join(lacking)}"
+        asked_for = self.allow_non_commercial or self.only or self._has(model.id)
+        # NLLB is named too, in case a mirror of the hub leaves the licence out.
+        if (model.non_commercial or model.id == NLLB) and not asked_for:
+            return (
+                f"its licence ({model.licence or 'not stated'}) is for non-commercial use; "
+                "--allow-non-commercial takes it"
+            )
+        return None
+
+    def _has(self, model_id: str) -> bool:
+        return model_id.lower() in self.owned
+
+
+def _opus_mt_codes(code: str) -> list[str]:
+    """How a model's name may spell the language: by its usual code, or as it was typed."""
+    tag = parse(code)
+    usual = (tag and tag.member) or base(code)
+    typed = re.split("[-_]", code)[0].lower()
+    return list(dict.fromkeys([_OPUS_MT_CODES.get(usual, usual), typed]))
