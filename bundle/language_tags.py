@@ -44,7 +44,8 @@ class Tag(NamedTuple):
         language = (with_member and self.member) or self.language
         usual = _likely_script(self.language, None) or self.script
         script = None if self.script == usual else self.script
-        return "-".join(filter(None, (language, script, with_territory and self.territory)))
+        territory = self.territory if with_territory else None
+        return "-".join(filter(None, (language, script, territory)))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -20,9 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     host = probe_host()
     config = config_for(arguments.folder.absolute()).models["model"]
-    slot = Model.inspect(arguments.folder.name, config, host)
-    stamp, header = slot.folder.stamp, slot.folder.header
-    report = verdict(slot) | {
+    model = Model.inspect(arguments.folder.name, config, host)
+    stamp, header = model.folder.stamp, model.folder.header
+    report = verdict(model) | {
         "bundle_id": bundle_id(stamp),
         "runtime": host.runtime and str(host.runtime),
         "binary_version": header and header.binary_version,
@@ -32,42 +32,46 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(report, indent=2))
     else:
-        print_rows([*_rows(slot), ("This host", f"CTranslate2 {host.runtime}"), *explained(report)])
-    return 0 if slot.usable else 1
+        print_rows(
+            [*_rows(model), ("This host", f"CTranslate2 {host.runtime}"), *explained(report)]
+        )
+    return 0 if model.usable else 1
 
 
-def verdict(slot: Model) -> dict[str, Any]:
-    device = ",".join(f"cuda:{gpu.index}" for gpu in slot.verdict.gpus) or "cpu"
+def verdict(model: Model) -> dict[str, Any]:
+    """Whether the model loads on this host, as JSON. `doctor` reports it too."""
+    device = ",".join(f"cuda:{gpu.index}" for gpu in model.verdict.gpus) or "cpu"
     return {
-        "path": str(slot.folder.path),
-        "loadable": slot.usable,
-        "device": device if slot.usable else None,
-        "reason": slot.reason,
-        "findings": [finding._asdict() for finding in slot.verdict.findings],
-        "warnings": list(slot.verdict.warnings),
+        "path": str(model.folder.path),
+        "loadable": model.usable,
+        "device": device if model.usable else None,
+        "reason": model.reason,
+        "findings": [finding._asdict() for finding in model.verdict.findings],
+        "warnings": list(model.verdict.warnings),
     }
 
 
 def explained(report: dict[str, Any], label: str = "Verdict") -> list[tuple[str, str]]:
+    """What `verdict` returned, as rows to print."""
     outcome = f"Loads, on {report['device']}." if report["loadable"] else "Refused."
     rows = [(label, f"{outcome} {report['reason'] or ''}".strip())]
     return rows + [("", f"Warning: {warning}") for warning in report["warnings"]]
 
 
-def _rows(slot: Model) -> list[tuple[str, str]]:
-    folder = slot.folder
+def _rows(model: Model) -> list[tuple[str, str]]:
+    folder = model.folder
     rows = [("Folder", str(folder.path))]
     if header := folder.header:
         text = f"binary version {header.binary_version}, {header.spec} revision {header.revision}"
         rows.append(("model.bin", text))
     if not (stamp := folder.stamp):
-        return [*rows, ("Stamp", "unreadable" if folder.unreadable else "none")]
+        return [*rows, ("Stamp", "unreadable" if folder.unreadable else "none, and so no id")]
     converter = f"{stamp.converter or ''} {stamp.converter_version or 'of an unknown version'}"
     rows += [
         ("Bundle id", str(bundle_id(stamp))),
         ("Converter", converter.strip()),
         ("Required CUDA", f"{stamp.required_cuda or 'unknown'} (on a GPU)"),
-        ("Quantization", stamp.quantization),
+        ("Quantization", folder.precision[0]),
         ("Source", stamp.source.location if stamp.source else "unknown"),
         ("Languages", "; ".join(map(str, stamp.languages))),
         ("Longest text", f"{stamp.max_source_tokens} tokens in, {stamp.max_target_tokens} out"),

@@ -1,14 +1,17 @@
 """The code that a person types reaches the right token of a published model."""
 
+import json
 import re
 
 import langcodes
 import pytest
+from packaging.version import Version
 
 from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters import languages, layouts
+from ct2serve.converters import languages, layouts, model_cards
+from ct2serve.converters.job import Job
 from ct2serve.core.routing import Offer, Router
 from ct2serve.text import detection
 
@@ -16,8 +19,8 @@ from ct2serve.text import detection
 def converted(layout, tokens, sources=(), **flags):
     """A router over a model with these language tokens, and each code's token."""
     options = ConvertOptions.model_validate({"from": "model", **flags})
-    groups, recipe = layout.offer(options, tokens, sources)
-    return Router([Offer("model", groups, True)]), recipe["language_tokens"]
+    groups, layout = layout.offer(options, tokens, sources)
+    return Router([Offer("model", groups, True)]), layout.language_tokens
 
 
 def opus_mt(*names):
@@ -130,10 +133,13 @@ def test_the_metadata_adds_scripts_and_spells_out_groups(declared, constituents,
     assert languages.with_constituents(declared, constituents) == expected
 
 
-def test_a_model_that_reads_both_chinese_scripts_serves_taiwan_and_needs_no_source():
-    names = languages.with_constituents(["zho"], CHINESE_CONSTITUENTS)
-    group = Languages(sources=tuple(languages.usual_codes(names).values()), targets=("en",))
-    router = Router([Offer("model", (group,), True)])
+def test_a_model_that_reads_both_chinese_scripts_serves_taiwan_and_needs_no_source(tmp_path):
+    (tmp_path / "tokenizer_config.json").write_text('{"source_lang": "zho", "target_lang": "eng"}')
+    (tmp_path / "metadata.json").write_text(json.dumps({"src_constituents": CHINESE_CONSTITUENTS}))
+    options = ConvertOptions.model_validate({"from": str(tmp_path)})
+    job = Job(options, Version("4.9.4"), tmp_path, tmp_path, tmp_path / "bundle")
+    groups, _ = model_cards.offer(job, ["</s>", "<unk>"], layouts.MARIAN)
+    router = Router([Offer("model", groups, True)])
     assert router.route("zh-TW", "en")[0].source == "zh-Hant"
     assert router.route(None, None)[0].source == "zh"
 
