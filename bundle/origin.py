@@ -22,6 +22,8 @@ def _option(description: str) -> Any:
 
 
 class ConvertOptions(BaseModel):
+    """What to convert, and every choice that the user made. None leaves a choice to detection."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     source: str = Field(alias="from")
@@ -85,6 +87,7 @@ class ConvertOptions(BaseModel):
 
 
 def flag(name: str) -> str:
+    """An option's name as it is typed on the command line."""
     return "--" + name.replace("_", "-")
 
 

@@ -1,7 +1,8 @@
 """The token recipe: everything needed to turn text into a model's tokens, and back.
 
-A field or value that this release does not know is an error, because to ignore it would give
-fluent nonsense. Defaults are not written, so a new optional field costs old bundles nothing.
+A field or value that this release does not know is an error, because ignoring it would feed the
+model wrongly. Defaults are not written, so older releases still read a bundle that does not use a
+new field.
 """
 
 from typing import Annotated, Literal, Self
@@ -31,8 +32,8 @@ class TokenizerSpec(BaseModel):
     split_dashes: bool = True
     escape: bool = True
     lowercase: bool = False
-    normalize: bool = False  # Moses' punctuation normaliser, on the way in
-    replace: dict[Character, str] = {}  # on the way in, before all else
+    normalize: bool = False  # Moses' punctuation normaliser, applied to the input
+    replace: dict[Character, str] = {}  # applied to the input first
     mode: str | None = None
     options: dict[str, bool | int | float | str | list[str]] | None = None
 
@@ -54,6 +55,8 @@ class TokenizerSpec(BaseModel):
 
 
 class Recipe(BaseModel):
+    """A model's tokenizers, and the tokens and text that go around each sentence."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     source_tokenizer: TokenizerSpec
@@ -69,6 +72,7 @@ class Recipe(BaseModel):
     language_tokens: dict[str, str] = {}
 
     def fill(self, tokens: tuple[str, ...], source: str, target: str) -> tuple[str, ...]:
+        """The tokens, with this pair's language tokens in place of the placeholders."""
         slots = {"{source}": source, "{target}": target}
         return tuple(
             self.language_tokens.get(slots[token], token) if token in slots else token

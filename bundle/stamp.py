@@ -19,7 +19,7 @@ VersionText = Annotated[str, AfterValidator(lambda text: str(Version(text)))]
 
 
 class _Part(BaseModel):
-    # Outside the recipe, a field that a later release added is only information.
+    # A later release may add fields outside the recipe. They do not change a translation.
     model_config = ConfigDict(extra="ignore", frozen=True)
 
 
@@ -33,7 +33,7 @@ class Languages(_Part):
         return f"{', '.join(self.sources)} into {', '.join(self.targets)}"
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        lone = len(self.sources) == len(self.targets) == 1  # may be en to en, as in simplifying
+        lone = len(self.sources) == len(self.targets) == 1  # a simplifier is en to en
         return ((s, t) for s in self.sources for t in self.targets if lone or s != t)
 
 
@@ -52,6 +52,8 @@ class FileRecord(_Part):
 
 
 class Stamp(_Part):
+    """The content of `ct2serve.json`. docs/bundle.md describes each field."""
+
     format_version: int
     converter: str | None = None
     converter_version: VersionText | None = None

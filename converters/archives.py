@@ -1,4 +1,4 @@
-"""Unpacking an archive from a stranger: nothing outside its folder, and nothing past a limit."""
+"""Unpacking an untrusted archive, without writing outside its folder or past a size limit."""
 
 import lzma
 import shutil
@@ -17,7 +17,7 @@ from ct2serve.converters.progress import step
 
 _ZIP = (".zip", ".argosmodel")
 _TAR = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz")
-_CHECKPOINTS = (".pt.tar", ".pth.tar")  # a PyTorch habit: these are not tar files
+_CHECKPOINTS = (".pt.tar", ".pth.tar")  # PyTorch checkpoints, despite the suffix
 _MOST_ENTRIES = 50_000
 
 

@@ -71,7 +71,7 @@ def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         if wait:
-            with suppress(OSError):  # where locks do not work, nobody else gets one either
+            with suppress(OSError):  # without locks, no other conversion removes the folder
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
         else:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -81,6 +81,7 @@ def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
 
 
 def publish(bundle: Path, output: Path, force: bool) -> None:
+    """Move the bundle to `output`. Files of an old folder that are not the model's are kept."""
     replaced = bundle.with_name(_REPLACED)
     try:
         if force and output.exists():

@@ -241,7 +241,7 @@ def _best(candidates: Sequence[_Candidate], vocabulary: Sequence[str], side: str
             f"{side} vocabulary's tokens. Pass the right file as {_flag('sentencepiece', side)} "
             f"or {_flag('bpe', side)}, or pass --tokenizer none and send tokenised text."
         )
-    # A copy of the same tokenizer, in whatever form, is no rival.
+    # Two files with the same pieces are one tokenizer, and need no choice.
     if rivals := [
         str(c.path) for score, c in ranked if fit - score < _TIE and c.pieces != best.pieces
     ]:
@@ -255,7 +255,7 @@ def _best(candidates: Sequence[_Candidate], vocabulary: Sequence[str], side: str
 def _spec(
     found: _Candidate, options: ConvertOptions, vocabulary: Sequence[str], both: Sequence[str]
 ) -> TokenizerSpec:
-    """Moses and lower-casing leave their marks in a vocabulary; a flag overrides them."""
+    """The vocabulary shows whether Moses and lower-casing were used, unless a flag says."""
 
     def pick(flag: bool | None, evidence: bool) -> bool:
         return evidence if flag is None else flag

@@ -66,7 +66,7 @@ def clean() -> int:
     """Delete the toolchains, and say how many bytes that freed."""
     sizes = cached()
     for folder in sizes:
-        # Renamed first: half a toolchain under its own name would pass for a whole one.
+        # Renamed first, so that an interrupted deletion leaves nothing that looks usable.
         shutil.rmtree(folder.rename(folder.with_name(f".partial-{folder.name}")))
     return sum(sizes.values())
 

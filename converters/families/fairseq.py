@@ -74,7 +74,11 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
     source.write(job.scratch / "dict.source.txt")
     target.write(job.scratch / "dict.target.txt")
     argv = ["--data_dir", job.scratch, "--source_lang", "source", "--target_lang", "target"]
-    argv += ["--output_dir", job.bundle, *["--no_default_special_tokens"] * setup.starts_itself]
+    argv += [
+        "--output_dir",
+        job.bundle,
+        *["--no_default_special_tokens"] * setup.own_special_tokens,
+    ]
     if quantization := job.quantization:
         argv += ["--quantization", quantization]
     if flags.vocab_mapping:

@@ -34,7 +34,7 @@ class TaskSetup:
     dictionaries: tuple[Dictionary, Dictionary]  # as they are in their files
     languages: tuple[Languages, ...]
     layout: Layout = field(default_factory=Layout)
-    starts_itself: bool = False  # the layout holds the end token, and starts the decoder
+    own_special_tokens: bool = False  # the layout, not the runtime, ends and starts a text
     added: tuple[str, ...] = ()  # what the task appends to each dictionary
     names: Mapping[str, str] = field(default_factory=dict)  # fairseq's, by usual code, in order
     tokens: dict[str, str] = field(default_factory=dict)  # by usual code
@@ -72,24 +72,26 @@ def multilingual(job: Job, options: Mapping[str, Any], shapes: Mapping[str, Any]
     pairs = _pairs(job, codes, trained, any_pair=task != _PER_PAIR)
     member = _member(options, pairs) if task == _PER_PAIR else ""
 
-    layout, starts_itself = _layout(options)
+    layout, own_special_tokens = _layout(options)
     brackets = task == _BART or options.get("lang_tok_style") == "mbart"
     spelling = "[{}]" if brackets else "__{}__"
-    added = _added_tokens(options, names, spelling) if task != _PER_PAIR or starts_itself else []
+    added = (
+        _added_tokens(options, names, spelling) if task != _PER_PAIR or own_special_tokens else []
+    )
     source, target = (
         dictionaries.find_shared(job.options, job.folders, side, name, rows, added)
         for side, name, rows in zip(
             ("source", "target"), pairs[0], _rows(shapes, member), strict=True
         )
     )
-    if job.options.no_default_special_tokens and not starts_itself:
+    if job.options.no_default_special_tokens and not own_special_tokens:
         layout = Layout("", layout.source_prefix, (END,), (END, *layout.target_prefix))
-        starts_itself = True
+        own_special_tokens = True
     return TaskSetup(
         (source, target),
         languages.report(languages.grouped((codes[s], codes[t]) for s, t in pairs)),
         layout,
-        starts_itself,
+        own_special_tokens,
         tuple(added),
         {code: name for name, code in codes.items()},
         {code: spelling.format(name) for name, code in codes.items() if added},

@@ -30,7 +30,7 @@ def _answer(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    # The reply keeps standard output to itself. It is no file, because the disk may be full.
+    # Only the reply goes to standard output. A file would fail on a full disk.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as reply:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         json.dump(_answer(sys.argv[1]), reply)
