@@ -55,10 +55,9 @@ def _show(_: argparse.Namespace) -> None:
     print(f"Cache: {toolchain.cache_folder()}  (set CT2SERVE_CACHE to move it)")
     for folder, size in toolchain.cached().items():
         print(f"{size / 1e6:8.0f} MB  {folder.name}")
-    if hub.has_client():
-        print(f"Downloads: {hub.cache_folder()}  (set HF_HOME to move them)")
-        for model, size in hub.cached().items():
-            print(f"{size / 1e6:8.0f} MB  {model}")
+    print(f"Downloads: {hub.cache_folder()}  (set HF_HOME to move them)")
+    for model, size in hub.cached().items():
+        print(f"{size / 1e6:8.0f} MB  {model}")
 
 
 def _clean(arguments: argparse.Namespace) -> None:

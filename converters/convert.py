@@ -12,9 +12,10 @@ from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, FileRecord, Source, Stamp
 from ct2serve.bundle.weights import read_header
-from ct2serve.converters import layouts, sources, staging, toolchain
+from ct2serve.converters import sources, staging, toolchain
 from ct2serve.converters.check import Check, check_bundle
 from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, Written
+from ct2serve.converters.layouts import TARGET, Layout
 from ct2serve.converters.progress import chose, say
 from ct2serve.converters.trial import CheckFailed, try_bundle
 
@@ -68,13 +69,13 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
     return stamp
 
 
-def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> layouts.Layout:
+def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> Layout:
     layout = plan.layout.with_flags(options)
     several_targets = len({target for group in plan.languages for target in group.targets}) > 1
-    if several_targets and plan.layout.names_target and not layout.names_target:
+    if several_targets and plan.layout.names(TARGET) and not layout.names(TARGET):
         raise UserError(
             "With these flags nothing tells the model which of its languages to write. Put "
-            f"{layouts.TARGET} in --source-prefix or --target-prefix, or pass one --target-lang."
+            f"{TARGET} in --source-prefix or --target-prefix, or pass one --target-lang."
         )
     chose("tokens", layout, "--source-prefix, --source-suffix, --target-prefix")
     return layout

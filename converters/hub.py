@@ -1,12 +1,11 @@
 """Fetching a model from Hugging Face, through the hub's own client and into its own cache."""
 
 import fnmatch
-import importlib.util
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ct2serve.bundle.errors import UserError, install_hint
+from ct2serve.bundle.errors import UserError
 from ct2serve.converters.disk import require_space, size_text
 from ct2serve.converters.progress import say
 
@@ -29,10 +28,6 @@ _ADVICE = {
     404: "Check the spelling, and --revision if you gave one.",
     429: "The hub is limiting this address. Wait a few minutes, or set HF_TOKEN.",
 }
-
-
-def has_client() -> bool:
-    return importlib.util.find_spec("huggingface_hub") is not None
 
 
 def cache_folder() -> Path:
@@ -63,11 +58,6 @@ def forget(model_id: str) -> int:
 
 def download_description(model_id: str, revision: str | None) -> Path:
     """All but the weights, which is enough to refuse a model. The folder's name is the commit."""
-    if not has_client():
-        raise UserError(
-            f"{model_id} is not a path on this machine, and fetching it from Hugging Face needs "
-            f"the package huggingface-hub: {install_hint('convert')}."
-        )
     return _download(model_id, revision, _DESCRIPTION)
 
 

@@ -36,9 +36,10 @@ class Layout:
         source = " ".join([*self.source_prefix, "TEXT", *self.source_suffix])
         return f"{source} -> {' '.join([*self.target_prefix, 'TEXT'])}"
 
-    @property
-    def names_target(self) -> bool:
-        return TARGET in self.source_prefix + self.source_suffix + self.target_prefix
+    def names(self, *sides: str) -> bool:
+        """Whether it has a place for the token of any of these, each `SOURCE` or `TARGET`."""
+        places = self.source_prefix + self.source_suffix + self.target_prefix
+        return any(side in places for side in sides)
 
     def tokens(self, vocabulary: Iterable[str]) -> dict[str, str]:
         """Each language token, by the model's name for the language."""
@@ -81,8 +82,7 @@ class Layout:
                 "The model's vocabulary has none of the language tokens of its family, so its "
                 "tokenizer files are incomplete or belong to another model."
             )
-        flagged = self.with_flags(options)
-        tagged_source = SOURCE in flagged.source_prefix + flagged.source_suffix
+        tagged_source = self.with_flags(options).names(SOURCE)
         if not tagged_source and (options.source_lang or "").lower() != "all":
             # With no token for the source, the model reads whatever it was trained on.
             sources = languages.listed(options.source_lang) or sources

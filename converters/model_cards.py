@@ -12,7 +12,7 @@ from ct2serve.bundle.files import read_optional_json
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters import hub, languages
 from ct2serve.converters.job import Job
-from ct2serve.converters.layouts import Layout
+from ct2serve.converters.layouts import TARGET, Layout
 
 _DOWNLOAD = re.compile(r"/(?:OPUS|Tatoeba)-MT-models/([\w+]+)-([\w+]+)/")
 _NAME = re.compile(
@@ -69,7 +69,7 @@ def offer(job: Job, vocabulary: list[str], layout: Layout) -> tuple[tuple[Langua
     members = read_optional_json(job.folder / "metadata.json").get("src_constituents")
     sources = languages.with_constituents(sources, members) if members else sources
     tokens = layout.tokens(vocabulary)
-    if tokens and layout.with_flags(job.options).names_target:
+    if tokens and layout.with_flags(job.options).names(TARGET):
         if not (sources or job.options.source_lang):
             raise UserError("The model does not say which languages it reads. Pass --source-lang.")
         trained = [name for name in in_card(card).targets if name in tokens]

@@ -31,7 +31,7 @@ _FAIRSEQ_NEEDS = (
 )
 _OPENNMT = ("OpenNMT-py==3.5.1", "configargparse==1.10.2", "pyonmttok==1.38.1")
 _EOLE = ("eole==0.6.4", *_OPENNMT[1:])
-_EXTRA_MODULES = ("torch", "transformers", "huggingface_hub", "sacrebleu", "uv")
+_EXTRA_MODULES = ("torch", "transformers", "sacrebleu", "uv")
 
 
 @dataclass(frozen=True)

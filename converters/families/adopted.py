@@ -16,7 +16,7 @@ from ct2serve.converters import huggingface, layout_contest, layouts, model_card
 from ct2serve.converters.disk import require_space
 from ct2serve.converters.families import m2m100, t5
 from ct2serve.converters.job import ConversionPlan, Job, Written
-from ct2serve.converters.layouts import END, Layout
+from ct2serve.converters.layouts import END, SOURCE, TARGET, Layout
 from ct2serve.converters.staging import CONVERTER_FILES
 
 _QUICKMT_FILES = {"src.spm.model", "joint.spm.model"}
@@ -34,7 +34,7 @@ def plan(job: Job) -> ConversionPlan:
     vocabulary = read_vocabulary(job.source, "source")
     tokenizers = _tokenizers(job, vocabulary)
     family = t5.tagged(tokenizers[0], vocabulary) or _family(job, vocabulary)
-    if family is not layouts.MARIAN and family.with_flags(job.options).names_target:
+    if family is not layouts.MARIAN and family.with_flags(job.options).names(SOURCE, TARGET):
         languages, layout = family.offer(job.options, vocabulary)
     else:
         languages, layout = model_cards.offer(job, vocabulary, family)

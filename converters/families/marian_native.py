@@ -23,7 +23,7 @@ DESCRIPTION = "decoder.yml"
 _PUNCTUATION = dict(zip("。、”“《》「」’∶━〈〉【】", '.,""""""\':-<>[]', strict=True))
 _DECODERS = {"rnn": "a recurrent (SSRU)", "average-attention": "an average-attention"}
 # The stock converter does not look at these, and would write a model that computes something else.
-_UNSUPPORTED = ("right-left", "transformer-tied-layers", "transformer-train-position-embeddings")
+_UNSUPPORTED = ("right-left", "transformer-tied-layers")
 
 
 def plan(job: Job) -> ConversionPlan:

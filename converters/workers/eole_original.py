@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 
 
 def _load(files: list[str], model: dict[str, Any], share_vocab: bool) -> tuple[Any, Any]:
+    """`files` are vocab.json, then the weights."""
     from eole.config.run import PredictConfig
     from eole.models.model import get_model_class
 
@@ -27,7 +29,14 @@ def _load(files: list[str], model: dict[str, Any], share_vocab: bool) -> tuple[A
         model_path=str(folder), src="", compute_dtype="fp32", self_attn_backend="pytorch"
     )
     network, vocabularies, _ = get_model_class(config.model).for_inference(config)
-    return network.eval().requires_grad_(False), vocabularies
+    network.eval().requires_grad_(False)
+    # Reading its own config back, Eole can add a bias that training did not have, and leaves it
+    # uninitialised.
+    stored = {name for path in files[1:] for name in safe_open(path, "pt").keys()}  # noqa: SIM118
+    for name, parameter in network.named_parameters():
+        if name.endswith(".bias") and name not in stored:
+            parameter.zero_()
+    return network, vocabularies
 
 
 def main(

@@ -120,11 +120,20 @@ def test_the_check_fails_when_the_recipe_gives_another_language(made, tmp_path, 
     assert not output.exists()
 
 
+def test_the_check_fails_when_small_100_is_fed_as_m2m_100(made, tmp_path, output):
+    plain = unstamped(made[0] / "distilled", tmp_path / "plain")
+    flags = {"source_prefix": "{source}", "target_prefix": "{target}"}
+    with pytest.raises(CheckFailed):  # told no target, it can write at most one of the two
+        for target in ("de", "fr"):
+            check = Check(tuple(lines("en", HELD_OUT)), "en", target)
+            convert_here(plain, output / target, check, **flags)
+
+
 QUESTIONS = [
     ("nllb", {"target_lang": "es"}, None, "no such target language"),
     ("mbart25", {}, None, "Pass --source-lang and --target-lang"),
     ("mt5", {}, None, "--task-phrase"),
-    ("marian", {"source_prefix": ""}, None, "which of its languages to write"),
+    ("madlad", {"source_prefix": ""}, None, "which of its languages to write"),
     ("marian", {}, Check(source="en", target="es"), "--check-pair: es is not one of de, fr"),
 ]
 

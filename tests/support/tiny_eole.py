@@ -102,6 +102,9 @@ def modern(folder):
     embeddings = {"word_vec_size": 32, "position_encoding_type": "Relative", "n_positions": 8}
     model = {"mlp_activation_fn": "gated-silu", "layer_norm": "rms", "add_qkvbias": True}
     model |= {"share_embeddings": True, "embeddings": embeddings, "norm_eps": 1e-6}
+    model["add_final_linear_bias"] = (
+        False  # left out, Eole would load another model than it trained
+    )
     affixes = {"prefix": {"src_prefix": "<from_en>", "tgt_prefix": "<de>"}}
     build = RMSNorm.__init__
 

@@ -1,7 +1,8 @@
-"""The real configs and tokenizers of published OPUS-MT models, with small random weights.
+"""Real files of published models: OPUS-MT's configs and tokenizers, and old CTranslate2 models.
 
-Their files are not part of the project. Set CT2SERVE_PUBLISHED_MODELS to a folder that holds
-copies of such repositories, as opus-mt-*, to run this. The weights are not needed.
+They are not part of the project. To run this, set CT2SERVE_PUBLISHED_MODELS to a folder with
+copies of OPUS-MT repositories as opus-mt-*, whose weights are not needed, and with the two
+transliteration models of CTranslate2's own tests as ctranslate2-old/v1-int16 and v2-int8.
 """
 
 import json
@@ -21,8 +22,19 @@ for stack in ("encoder", "decoder"):
     SMALL |= {f"{stack}_layers": 1, f"{stack}_attention_heads": 4, f"{stack}_ffn_dim": 64}
 
 
+def published(pattern):
+    return sorted(Path(PUBLISHED).glob(pattern)) if PUBLISHED else []
+
+
+@pytest.mark.parametrize("path", published("ctranslate2-old/v*-int*"))
+def test_a_model_in_an_old_format_keeps_its_type(path, output):
+    stamp = convert_here(path, output, source_lang="ar", target_lang="en", tokenizer="none")
+    assert stamp.quantization == path.name.partition("-")[2]
+    assert translate(output, ["آ ت ز م و ن"]) == ["a t z m o n"]
+
+
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # raised inside torch and transformers
-@pytest.mark.parametrize("path", sorted(Path(PUBLISHED).glob("opus-mt-*")) if PUBLISHED else [])
+@pytest.mark.parametrize("path", published("opus-mt-*"))
 def test_a_published_folder_gives_the_tokens_of_transformers(path, tmp_path, output):
     import torch
     import transformers
