@@ -178,7 +178,8 @@ class Session:
         languages = dict(zip(("source", "target"), subject.pair, strict=True))
         clients, size = (256, 16) if self._gpus else (64, 1)
         load = Load(self._load_text(), languages, size, self._arguments.seconds)
-        with launch(subject.folder.path, **settings) as server:
+        stated = subject.config.model_dump(include={"source_lang", "target_lang"})
+        with launch(subject.folder.path, **settings, **stated) as server:
             try:
                 raw = {**languages, "raw": True}
                 texts = asyncio.run(traffic.send_once(server.url, raw, subject.sentences))

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, INVALID_DEVICE = 101, NO_CONTEXT = 201, LOST = 719 };
-enum { TO_DEVICE = 1, TO_HOST = 2, MOST_CARDS = 8, HEADER = 64, LARGEST_RESULT = 100000 };
+enum { TO_DEVICE = 1, TO_HOST = 2, ON_DEVICE = 3, MOST_CARDS = 8, HEADER = 64, LARGEST_RESULT = 100000 };
 typedef struct { int device; } Stream;
 typedef struct { void *memory; size_t size; int device, from_host; } Block;
 
@@ -198,6 +198,8 @@ int fake_cudaMemcpyAsync(void *to, void *from, size_t size, int kind, Stream *st
   if (kind == TO_HOST && faults->lost && !was_lost++) return failing(LOST);
   memmove(to, from, size);
   if (kind == TO_DEVICE && block_at(to)) block_at(to)->from_host = 1;
+  if (kind == ON_DEVICE && block_at(to) && block_at(from))
+    block_at(to)->from_host = block_at(from)->from_host;
   /* What a kernel should have written must pass for token ids. Lengths come back as they went. */
   if (kind == TO_HOST && size < LARGEST_RESULT && !(block_at(from) && block_at(from)->from_host))
     for (unsigned *id = to; id < (unsigned *)to + size / 4; id++)
