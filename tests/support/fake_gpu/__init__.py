@@ -3,7 +3,8 @@
 Only the CUDA runtime, the driver and cuBLAS are replaced. Kernels do nothing, so it shows control
 flow (threads, streams, memory and errors), and never output or speed. It needs `cc` and `nm`, on
 x86-64. It writes `[fake-gpu] wrong card` to standard error when one card's memory is taken or freed
-on another card's stream.
+on another card's stream. Every number that a kernel should have written reads as 5, so a sentence
+of fewer tokens than that can fail in a beam search.
 
 To run a command on it by hand: `PYTHONPATH=tests python -m support.fake_gpu doctor`.
 """
