@@ -1,14 +1,13 @@
 """`ct2serve evaluate`: score bundles, beam sizes and compute types against references."""
 
 import argparse
-import importlib.util
 import json
 import typing
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ct2serve.bundle.errors import BadRequest, UserError, install_hint
+from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.bundle.identity import bundle_id
 from ct2serve.cli.evaluate import runs, summary
 from ct2serve.cli.evaluate.corpus import find_pair, read_corpus
@@ -89,8 +88,6 @@ def _score(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if not importlib.util.find_spec("sacrebleu"):
-        raise UserError(f"`evaluate` needs sacreBLEU: {install_hint('convert')}.")
     corpus = read_corpus(arguments.source, arguments.reference)
     setups = [
         (path, {"device": arguments.device, "compute_type": compute_type})
