@@ -18,7 +18,8 @@ from ct2serve.text.markup.outline import CONTENT, Element
 from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import UNSPACED
 
-_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
+_ELIDED = r"\p{Latin}['’](?=\p{Latin}{2})"  # the l' of l'eau
+_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_ELIDED}|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
 _STAND_IN = re.compile(STAND_IN)
 _LEAST_LIKENESS = 0.35
 _STEM = 5  # letters
@@ -65,27 +66,44 @@ class Words:
         """The ranges that are like the element's phrase and hold its spans alone, best first."""
         middle = self.at(element.start) + self.at(element.end)
         own, found = self.spans_of(element.phrase), []
-        for hint in dict.fromkeys((*hints, element.phrase)):
-            words = _WORD.findall(hint)
-            wanted = Counter(gram for word in words for gram in _grams(word))
+        for wanted, size, length in _patterns(hints, element.phrase):
             for first in range(*room):
-                stop = min(first + 2 * len(words) + 2, room[1])
-                for last, likeness in self._likeness(wanted, first, stop):
+                stop = min(first + 2 * length + 2, room[1])
+                for last, likeness in self._likeness(wanted, size, first, stop):
                     if likeness >= _LEAST_LIKENESS and self.spans_in(first, last) == own:
                         nearness = 1 - abs(first + last - middle) / 2 / len(self.spans)
                         found.append(Match(likeness + _PULL * nearness, likeness, (first, last)))
         return sorted(found, key=lambda match: -match.score)
 
-    def _likeness(self, wanted: Counter[str], first: int, stop: int) -> Iterator[tuple[int, float]]:
+    def _likeness(
+        self, wanted: Counter[str], size: int, first: int, stop: int
+    ) -> Iterator[tuple[int, float]]:
         """For each range from `first` on, the share of trigrams that it has in common."""
-        left, size, shared = dict(wanted), wanted.total(), 0
+        left, shared = dict(wanted), 0
         for at in range(first, stop):
             size += len(self._grams[at])
             for gram in self._grams[at]:
                 if left.get(gram):
                     left[gram] -= 1
                     shared += 1
-            yield at + 1, 2 * shared / size
+            yield at + 1, min(2 * shared / size, 1.0)
+
+
+def _patterns(hints: Sequence[str], phrase: str) -> list[tuple[Counter[str], int, int]]:
+    """What the phrase's words may look like: the trigrams, how many to expect, how many words.
+
+    A translation may mix the hint's words with the source's own. For "red button" with the hint
+    "roter Knopf", it may say "roten Button". So one pattern has the trigrams of both.
+    """
+    patterns = []
+    for hint in dict.fromkeys((phrase, *hints)):
+        words = _WORD.findall(hint)
+        grams = Counter(gram for word in words for gram in _grams(word))
+        patterns.append((grams, grams.total(), len(words)))
+    if len(patterns) > 1 and " " in phrase:
+        (own, own_size, own_length), (hinted, size, length) = patterns[:2]
+        patterns.append((own | hinted, (own_size + size) // 2, max(own_length, length)))
+    return patterns
 
 
 def missing_runs(output: str, other: str, phrase: str) -> list[str]:

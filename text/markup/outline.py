@@ -14,7 +14,7 @@ from ct2serve.text.scripts import UNSPACED
 
 CONTENT = re.compile(rf"[^\W_]|{STAND_IN}")  # what makes text more than space and signs
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
-_INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})", regex.V1)
+INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})", regex.V1)
 _WORD_BEFORE = regex.compile(rf"(?r)(?:{_LETTER}+|\d+|\S)\p{{P}}*", regex.V1)
 _WORD_AFTER = regex.compile(rf"\p{{P}}*(?:{_LETTER}+|\d+|\S)", regex.V1)
 
@@ -137,8 +137,6 @@ def _prepare(parent: Element, source: str) -> None:
         for child in parent.children:
             _prepare(child, source)
     parent.filler = _filler(parent, source)
-    if parent.filler and parent.filler.may_be_empty:
-        parent.filler.needs = max(parent.filler.needs, 1)
     own = bool(CONTENT.search(parent.phrase)) and not parent.may_be_empty
     parent.needs = max(own, sum(child.needs for child in parent.children))
 
@@ -157,9 +155,9 @@ def _grouped_by_word(parent: Element, children: list[Element], source: str) -> l
     groups: list[Element] = []
     for child in children:
         start, end = child.start, child.end
-        while start > parent.start and _INSIDE_WORD.match(source, start):
+        while start > parent.start and INSIDE_WORD.match(source, start):
             start -= 1
-        while end < parent.end and _INSIDE_WORD.match(source, end):
+        while end < parent.end and INSIDE_WORD.match(source, end):
             end += 1
         if groups and start < groups[-1].end:
             groups[-1].children.append(child)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.markup.matching import Range, Words
-from ct2serve.text.markup.outline import CONTENT, Element, Kind
+from ct2serve.text.markup.outline import CONTENT, INSIDE_WORD, Element, Kind
 from ct2serve.text.markup.sharing import Sharing
 
 # At the start of a line, Markdown would take these for a list, a heading, a quotation or a table.
@@ -179,6 +179,9 @@ class Placement:
         offsets = {word.start: start, word.end: end}
         for at, edge in enumerate(edges[1:-1], 1):
             offset = start + round((edge - word.start) * (end - start) / size)
+            if not INSIDE_WORD.match(self._source, edge):
+                side = 0 if self._source[edge - 1].isspace() else 1
+                offset = min((abs(s[side] - offset), s[side]) for s in self._words.spans)[1]
             offset = min(max(offset, offsets[edges[at - 1]] + 1), end - (len(edges) - 1 - at))
             offsets[edge] = max(offset, offsets[edges[at - 1]])
 

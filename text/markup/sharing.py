@@ -31,6 +31,7 @@ class Sharing:
             if child is not parent.filler
         }
         self._waiting = dict.fromkeys(self._children)
+        self._matched: set[Element] = set()
         self._share(matches)
         if parent.filler:
             self._give_out_the_rest()
@@ -47,16 +48,27 @@ class Sharing:
                 match = next((m for m in matches[child] if self._fits(child, m.words)), None)
                 if match:
                     self._give(child, match.words)
+                    self._matched.add(child)
                 if group is not anchors and (not match or match.likeness < _SURE):
                     self.doubted += [child] * any(map(str.isalpha, child.phrase))
             for child in sorted(group, key=lambda child: (not child.needs, child.start)):
                 if child in self._waiting:
                     self._give(child, self._by_position(child))
-                    if group is not anchors and CONTENT.search(child.phrase):
+                    if group is not anchors and not self._is_settled(child):
                         self.guessed.append(child)
             if (filler := self._parent.filler) in self._waiting:
                 assert filler
                 self._give(filler, max(self._free(filler), key=lambda r: self._worth(filler, r)))
+
+    def _is_settled(self, child: Element) -> bool:
+        """Whether a child needs no match: it is a sign, or all that lies beside a matched run."""
+        if not CONTENT.search(child.phrase):
+            return True
+        at, last = self._children.index(child), len(self._children) - 1
+        if not self._parent.filler or at not in (0, last):
+            return False
+        neighbour = self._children[1 if at == 0 else -2]
+        return neighbour in self._matched
 
     def _worth(self, filler: Element, room: Range) -> tuple[bool, int, int]:
         own = set(self._words.spans_of(filler.phrase)).intersection(range(*room))
@@ -110,6 +122,11 @@ class Sharing:
             distance = abs(first - start) + abs(last - end)
             if child.phrase[0].isalnum() and not words.count(first, first + 1):
                 distance += 2 * _NEAR
+            elif child.needs and " " not in child.phrase:
+                # a long word seldom becomes an article, and a name keeps its capital
+                distance += 3 * (len(words.texts[first]) <= 3 < len(child.phrase))
+                is_name = child.start > 0 and child.phrase[0].isupper()
+                distance += 2 * (is_name and not (first and words.texts[first][0].isupper()))
             return words.spans_in(first, last) != own, distance
 
         candidates = [

@@ -28,6 +28,8 @@ _XML = re.compile(
 _NO_TRANSLATION = re.compile(r"""\btranslate\s*=\s*["']no["']""")
 # Icon fonts draw a picture in place of a word such as "delete".
 _ICON_CLASS = re.compile(r"(?:material|google)-(?:icons|symbols)\b")
+# Sphinx and DocBook write some code as a <span>.
+_CODE_CLASSES = frozenset({"command", "filename", "pre", "refentrytitle"})
 CDATA = "#cdata"  # the name of a CDATA section's token
 
 
@@ -74,6 +76,7 @@ def html_tokens(text: str) -> Iterator[Token]:
             name = found.tag or ""
             classes = (found.attr("class") or "").lower().split()
             untouched = (found.attr("translate") or "").lower() == "no" or "notranslate" in classes
+            untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
             is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
             kind = Kind.EMPTY if found.self_closing and name not in _RAW_TEXT else Kind.START
             yield Token(start, done, kind, name, untouched, is_icon)
