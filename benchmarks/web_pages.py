@@ -18,8 +18,8 @@ from pathlib import Path
 
 import html5lib
 
-from ct2serve.core.job import Job
 from ct2serve.core.local import open_model
+from ct2serve.core.options import Options
 
 CODE = {"code", "kbd", "pre", "samp", "script", "style", "tt", "var"}
 PHRASING = {"a", "abbr", "b", "cite", "dfn", "em", "i", "small", "span", "strong", "u"}
@@ -97,15 +97,11 @@ def sample(folder, count):
 
 async def main(arguments):
     pages = [page for folder in arguments.folders for page in sample(folder, arguments.pages)]
-    job = Job(
-        [page for _, page in pages],
-        "en",
-        arguments.target,
-        format="html",
-        translate_attributes=True,
+    options = Options(
+        source="en", target=arguments.target, format="html", translate_attributes=True
     )
     async with open_model(arguments.model) as service:
-        results = await service.translate(job)
+        results = await service.translate([page for _, page in pages], options)
     counts, found, warned = Counter(), Counter(), Counter()
     for number, ((path, page), result) in enumerate(zip(pages, results, strict=True), 1):
         warned.update(warning.code for warning in result.warnings)

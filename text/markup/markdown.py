@@ -82,7 +82,7 @@ class _Document:
         if block.kind == "cell":
             content = content.replace("\\|", "|")
         if block.kind == "definition":
-            outcome = yield from splice(content, self._titles(_DEFINED_TITLE, content, 0))
+            outcome = yield from splice(content, self._titles(_DEFINED_TITLE.search(content)))
         elif block.kind == "html":
             outcome = yield from pages.translate_html(content, self._task, self._translate_passage)
             outcome = self._sound(outcome, content, "html") or _kept(content)
@@ -146,23 +146,22 @@ class _Document:
         for start, end, label in _labels(content, parsed):
             yield Part(start, end, _written(label))
         for token in parsed:
+            if "label_end" not in token.meta:
+                continue
+            start, label_end = token.meta["label_start"], token.meta["label_end"]
             if token.type == "image":
-                start, end = token.meta["range"][0] + 2, token.meta["label_end"]
-                yield Part(start, end, self._inline(content[start:end], "description"))
-            has_title = token.meta.get("title") or (
-                token.type == "image" and token.attrGet("title")
-            )
-            if has_title and "label" not in token.meta:
-                start, end = token.meta["range"]
+                description = content[start:label_end]
+                yield Part(start, label_end, self._inline(description, "description"))
+            if token.meta["title"] and "label" not in token.meta:
                 yield from self._titles(
-                    _LINK_TITLE, content[:end], token.meta.get("label_end", start)
+                    _LINK_TITLE.search(content, label_end, token.meta["range"][1])
                 )
         if self._task.translate_attributes and "<" in content:
             tokens = markdown_inline.tokens(content, parsed)
             yield from attributes.parts(content, tokens, self._task, self._translate_passage)
 
-    def _titles(self, pattern: re.Pattern[str], text: str, start: int) -> Iterator[Part]:
-        if found := pattern.search(text, start):
+    def _titles(self, found: re.Match[str] | None) -> Iterator[Part]:
+        if found:
             yield Part(*found.span(1), self._title(found[1]))
 
     def _title(self, written: str) -> Steps[Outcome]:
@@ -178,10 +177,9 @@ def _labels(content: str, parsed: Sequence[Parsed]) -> list[tuple[int, int, str]
     """In `[guide]`, the words are also the label. As `[guide][guide]`, they are free to change."""
     edits = []
     for token in parsed:
-        if token.type in ("link_close", "image") and "label" in token.meta:
-            start, end = token.meta["range"]
-            first = start + 2 if token.type == "image" else token.meta["start"] + 1
-            last = token.meta.get("label_end", start)
+        if "label_end" in token.meta and "label" in token.meta:
+            first, last = token.meta["label_start"], token.meta["label_end"]
+            end = token.meta["range"][1]
             if content[last:end] in ("]", "][]"):
                 edits.append((last, end, f"][{' '.join(content[first:last].split())}]"))
     return edits

@@ -4,6 +4,7 @@ Its tokens know only their lines, and its renderers would respell the document.
 """
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.passage import LINE_END
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
+_FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
 _PARAGRAPH = ["paragraph_open", "inline", "paragraph_close"]
 _Rule = Callable[[StateInline, bool], bool]
 References = dict[str, Any]  # the links that a document defines, by their normalised labels
@@ -47,10 +49,11 @@ class _Parser(MarkdownIt):
 def _parser() -> MarkdownIt:
     options = {"maxNesting": _DEEPEST, "store_labels": True, "inline_definitions": True}
     parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
-    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_blank_lines=False)
     parser.disable(["fragments_join", "text_join"])
     ruler = parser.inline.ruler
+    ruler.at("footnote_ref", _footnote_mark)
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _with_ranges(name, rule))
@@ -59,8 +62,22 @@ def _parser() -> MarkdownIt:
     return parser
 
 
+def _footnote_mark(state: StateInline, silent: bool) -> bool:
+    """In place of the plugin's rule, whose time is quadratic in a row of `[^`."""
+    found = _FOOTNOTE_MARK.match(state.src, state.pos, state.posMax)
+    if found:
+        if not silent:
+            state.push("footnote_ref", "", 0)
+        state.pos = found.end()
+    return bool(found)
+
+
 def _with_ranges(name: str, rule: _Rule) -> _Rule:
-    """The rule, which also notes in `meta["range"]` what each of its tokens was read from."""
+    """The rule, which also notes in `meta["range"]` what each of its tokens was read from.
+
+    An image, and the end of a link, also get `label_start` and `label_end`, between which their
+    words lie, and `title`. markdown-it adds `label` if their address is defined elsewhere.
+    """
 
     def run(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
@@ -74,15 +91,16 @@ def _with_ranges(name: str, rule: _Rule) -> _Rule:
                 if end > start:
                     token.meta["range"] = (end - len(token.content), end)
                     end -= len(token.content)
-        elif name == "link":
-            first = next(token for token in state.tokens[count:] if token.type == "link_open")
-            first.meta["range"] = (start, start + 1)
-            last.meta.update(first.meta, start=start, title=first.attrGet("title"))
-            last.meta["range"] = (state.md.helpers.parseLinkLabel(state, start, True), end)
-        else:
-            last.meta["range"] = (start, end)
-            if name == "image":
-                last.meta["label_end"] = state.md.helpers.parseLinkLabel(state, start + 1, False)
+            return True
+        last.meta["range"] = (start, end)
+        if name in ("link", "image"):
+            bracket = start + (name == "image")
+            label_end = state.md.helpers.parseLinkLabel(state, bracket, name == "link")
+            first = next(t for t in state.tokens[count:] if t.type in ("link_open", "image"))
+            last.meta = first.meta | {"label_start": bracket + 1, "label_end": label_end}
+            last.meta["title"] = first.attrGet("title")
+            if name == "link":
+                first.meta["range"], last.meta["range"] = (start, start + 1), (label_end, end)
         return True
 
     return run

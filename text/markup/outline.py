@@ -13,6 +13,7 @@ from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import UNSPACED
 
 CONTENT = re.compile(rf"[^\W_]|{STAND_IN}")  # what makes text more than space and signs
+_SHORT_PHRASE = 20  # characters
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})", regex.V1)
 _WORD_BEFORE = regex.compile(rf"(?r)(?:{_LETTER}+|\d+|\S)\p{{P}}*", regex.V1)
@@ -105,10 +106,16 @@ def phrases(sentence: Element) -> list[str]:
         for parent in sentence.walk()
         if parent.kind is not Kind.WORD
         for child in parent.children
-        if child.phrase and child is not parent.filler
+        if child.phrase and (child is not parent.filler or _is_worth_a_hint(child, parent))
     ]
     placed.sort(key=lambda element: element.kind is Kind.ANCHOR)
     return list(dict.fromkeys(element.phrase for element in placed))
+
+
+def _is_worth_a_hint(filler: Element, parent: Element) -> bool:
+    """A long filler would cost as much as the sentence, and a lone one has no rival."""
+    has_rival = any(child.needs for child in parent.children if child is not filler)
+    return has_rival and len(filler.phrase) <= _SHORT_PHRASE
 
 
 def _nested(tags: Sequence[Tag]) -> set[int]:

@@ -72,7 +72,15 @@ class Placement:
                 yield _Insertion(high, child.closing)
             else:
                 offset = min(max(self._between(first, child), start), end)
-                yield _Insertion(offset, self._wordless(child), child.kind is Kind.SPACE)
+                written = self._wordless(child)
+                if self._stands_alone(child) and self._output[:offset][-1:] == " ":
+                    written += " "
+                yield _Insertion(offset, written, child.kind is Kind.SPACE)
+
+    def _stands_alone(self, child: Element) -> bool:
+        """Whether it has a space on both sides, of which the translation has only one."""
+        sides = self._source[: child.start][-1:] + self._source[child.end :][:1]
+        return child.kind in (Kind.ELEMENT, Kind.MARK) and sides == "  "
 
     def _without_own_signs(self, parent: Element, room: Range) -> Range:
         """In `<b>Stop</b>!`, the sign is the parent's, although the child has all the words."""
@@ -136,7 +144,7 @@ class Placement:
     def _between(self, word: int, child: Element) -> int:
         """The offset before this word, on the same side of the space as in the source."""
         spans = self._words.spans
-        is_after = child.kind is not Kind.SPACE and self._source[: child.end][-1:].isspace()
+        is_after = child.kind is not Kind.SPACE and self._source[: child.start][-1:].isspace()
         if is_after and word < len(spans):
             return spans[word][0]
         return spans[word - 1][1] if word else 0

@@ -28,10 +28,13 @@ class Sharing:
         matches = {
             child: words.matches(child, hints.get(child.phrase, ()), room)
             for child in self._children
-            if child is not parent.filler
+            if child is not parent.filler or child.phrase in hints
         }
         self._waiting = dict.fromkeys(self._children)
         self._matched: set[Element] = set()
+        self._taken: set[int] = set()
+        # How many free words there are beyond those that the waiting children need.
+        self._spare = words.count(*room) - sum(child.needs for child in self._children)
         self._share(matches)
         if parent.filler:
             self._give_out_the_rest()
@@ -41,24 +44,25 @@ class Sharing:
             best = matches[child][0].score if matches[child] else 0.0
             return -round(best, 1), -len(child.phrase)
 
-        ranked = sorted(matches, key=rank)
-        anchors = [child for child in ranked if child.kind is Kind.ANCHOR]
-        for group in ([child for child in ranked if child.kind is not Kind.ANCHOR], anchors):
-            for child in group:
-                match = next((m for m in matches[child] if self._fits(child, m.words)), None)
-                if match:
-                    self._give(child, match.words)
-                    self._matched.add(child)
-                if group is not anchors and (not match or match.likeness < _SURE):
-                    self.doubted += [child] * any(map(str.isalpha, child.phrase))
-            for child in sorted(group, key=lambda child: (not child.needs, child.start)):
-                if child in self._waiting:
-                    self._give(child, self._by_position(child))
-                    if group is not anchors and not self._is_settled(child):
-                        self.guessed.append(child)
-            if (filler := self._parent.filler) in self._waiting:
-                assert filler
-                self._give(filler, max(self._free(filler), key=lambda r: self._worth(filler, r)))
+        filler, ranked = self._parent.filler, sorted(matches, key=rank)
+        for child in (child for child in ranked if child.kind is not Kind.ANCHOR):
+            match = next((m for m in matches[child] if self._fits(child, m.words)), None)
+            is_sure = match and match.likeness >= _SURE
+            if match and (is_sure or child is not filler):
+                self._give(child, match.words)
+                self._matched.add(child)
+            if not is_sure and child is not filler and any(map(str.isalpha, child.phrase)):
+                self.doubted.append(child)
+        for child in sorted(self._waiting, key=lambda child: (not child.needs, child.start)):
+            if child.kind is not Kind.ANCHOR and child is not filler:
+                self._give(child, self._by_position(child))
+                if not self._is_settled(child):
+                    self.guessed.append(child)
+        if filler and filler in self._waiting:
+            self._give(filler, max(self._free(filler), key=lambda room: self._worth(filler, room)))
+        for anchor in list(self._waiting):
+            fitting = (m.words for m in matches[anchor] if self._fits(anchor, m.words))
+            self._give(anchor, next(fitting, None) or self._by_position(anchor))
 
     def _is_settled(self, child: Element) -> bool:
         """Whether a child needs no match: it is a sign, or all that lies beside a matched run."""
@@ -70,12 +74,20 @@ class Sharing:
         neighbour = self._children[1 if at == 0 else -2]
         return neighbour in self._matched
 
-    def _worth(self, filler: Element, room: Range) -> tuple[bool, int, int]:
+    def _worth(self, filler: Element, room: Range) -> tuple[bool, int, float]:
+        """The filler takes the free words that would do most harm in a neighbour."""
+        count = self._words.count(*room)
         own = set(self._words.spans_of(filler.phrase)).intersection(range(*room))
-        return self._words.count(*room) >= filler.needs, len(own), self._words.count(*room)
+        beside = (
+            c for c, (first, last) in self.ranges.items() if last == room[0] or first == room[1]
+        )
+        longest = max((len(child.phrase) for child in beside), default=1)
+        return count >= filler.needs, len(own), count / longest
 
     def _give(self, child: Element, words: Range) -> None:
         del self._waiting[child]
+        self._taken.update(range(*words))
+        self._spare -= self._words.count(*words) - child.needs
         if words[0] < words[1]:
             self.ranges[child] = words
 
@@ -93,13 +105,13 @@ class Sharing:
     def _fits(self, child: Element, words: Range) -> bool:
         """Whether the range is free, is enough for the child, and leaves the others enough."""
         (first, last), count = words, self._words.count
-        free = self._free(child)
-        room = next(((a, b) for a, b in free if a <= first and last <= b), None)
-        if not room or count(first, last) < child.needs:
+        if not self._taken.isdisjoint(range(first, last)) or count(first, last) < child.needs:
             return False
         if self._parent.kind is not Kind.SENTENCE:
-            needed = sum(other.needs for other in self._waiting if other is not child)
-            return sum(count(*each) for each in free) - count(first, last) >= needed
+            return count(first, last) <= child.needs + max(self._spare, 0)
+        (room,) = self._free(child)
+        if first < room[0] or last > room[1]:
+            return False
         at = self._children.index(child)
         sides = (self._children[:at][::-1], self._children[at + 1 :])
         before, after = (
