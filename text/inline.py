@@ -6,6 +6,8 @@ import itertools
 import re
 from collections.abc import Callable, Sequence
 
+import regex
+
 from ct2serve.bundle.errors import quoted
 from ct2serve.text import sentence
 from ct2serve.text.markup import matching
@@ -21,6 +23,9 @@ from ct2serve.text.task import Notice, Task
 _MOST_HINTS = 16  # for one sentence, which bounds what nesting can cost
 _MOST_SECOND_HINTS = 3
 _STAND_IN = re.compile(STAND_IN)
+_AT_SENTENCE_EDGE = regex.compile(
+    rf"(?<=(?:^|\n|[.!?]{TAG}* )[ {TAG}]{{0,8}})|(?<=[.!?]{TAG}*){TAG}++ |[ {TAG}]{{0,8}}+(?:\n|$)"
+)
 _EMPTY = re.compile(r"<[^<>]*></[^<>]*>")
 _PIECE = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
 
@@ -96,7 +101,9 @@ def _taken_apart(passage: Passage, start: int, end: int) -> tuple[str, dict[int,
         return chr(code)
 
     def reach(partner: int) -> int:
-        if 0 <= partner < start:
+        if partner < 0 or not _AT_SENTENCE_EDGE.match(reading, partner):
+            return 0
+        if partner < start:
             return -bool(LETTER.search(reading, partner, start))
         return partner >= end and bool(LETTER.search(reading, end, partner))
 

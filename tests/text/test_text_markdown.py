@@ -231,6 +231,12 @@ def test_in_plain_text_code_and_syntax_are_kept(text):
     assert (result.text, codes(result)) == (text.replace("@", "GO ON"), [])
 
 
+def test_in_plain_text_bold_may_go_on_in_the_next_line():
+    model = FakeModel(shouting)
+    assert model.translate("Go **on\nand on** now").text == "GO **ON\nAND ON** NOW"
+    assert not any("*" in sentence for sentence in model.seen)
+
+
 @pytest.mark.parametrize("text", ["It is 2 * 3 * 4", "It is 2*3*4", "Terms* and fees* apply"])
 def test_in_plain_text_other_asterisks_are_no_emphasis(text):
     model = FakeModel(shouting)

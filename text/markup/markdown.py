@@ -9,7 +9,7 @@ from markdown_it.token import Token as Parsed
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.markup import attributes, front_matter, markdown_inline, pages, reader, tree
 from ct2serve.text.markup import markdown_parser as parser
-from ct2serve.text.markup.parts import Part, TranslatePassage, splice
+from ct2serve.text.markup.parts import Part, TranslatePassage, paced, splice
 from ct2serve.text.markup.tokens import Kind, html_tokens
 from ct2serve.text.outcome import Outcome, fixed
 from ct2serve.text.passage import Passage
@@ -29,10 +29,10 @@ def translate_markdown(
     start = int(text.startswith("\ufeff"))
     blocks, references = parser.blocks(text, front_matter.end(text, start))
     document = _Document(references, task, translate_passage)
-    parts = [
+    parts = yield from paced(
         Part(block.lines[0][0], block.lines[-1][1], document.block(text, block))
         for block in _translatable(text, blocks, task)
-    ]
+    )
     if task.translate_attributes:
         parts += front_matter.parts(text, start, translate_passage)
     return (yield from splice(text, parts))
@@ -99,7 +99,8 @@ class _Document:
         return outcome.rewrite(write)
 
     def _inline(self, content: str, kind: str) -> Steps[Outcome]:
-        parsed = parser.inline_tokens(content, self._references)
+        may_hold_parts = "[" in content or "<" in content
+        parsed = parser.inline_tokens(content, self._references) if may_hold_parts else []
         inner = yield from splice(content, self._inner_parts(content, parsed))
         if not self._sound(inner, content, kind):
             return _kept(content)
@@ -116,8 +117,7 @@ class _Document:
 
     def _words(self, content: str) -> Steps[Outcome]:
         tokens = markdown_inline.tokens(content, parser.inline_tokens(content, self._references))
-        passage, notices = reader.read(content, tokens, self._dialect, self._task)
-        return (yield from self._translate_passage(passage)).warn(*notices)
+        return reader.translate(content, tokens, self._dialect, self._task, self._translate_passage)
 
     def _sound(self, outcome: Outcome, source: str, kind: str) -> Outcome | None:
         """The versions that parse as the source does, unless the best is not among them."""

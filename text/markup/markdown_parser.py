@@ -20,6 +20,7 @@ from ct2serve.text.passage import LINE_END
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
 _FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
+_DEEPEST_BRACKETS = 20  # deeper ones are text. Each level costs another look at what follows.
 _PARAGRAPH = ["paragraph_open", "inline", "paragraph_close"]
 _Rule = Callable[[StateInline, bool], bool]
 References = dict[str, Any]  # the links that a document defines, by their normalised labels
@@ -46,8 +47,8 @@ class _Parser(MarkdownIt):
 
 
 @functools.cache
-def _parser() -> MarkdownIt:
-    options = {"maxNesting": _DEEPEST, "store_labels": True, "inline_definitions": True}
+def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
+    options = {"maxNesting": deepest, "store_labels": True, "inline_definitions": True}
     parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_blank_lines=False)
@@ -107,7 +108,8 @@ def _with_ranges(name: str, rule: _Rule) -> _Rule:
 
 
 def inline_tokens(content: str, references: References) -> list[Token]:
-    return _parser().parseInline(content, {"references": references})[0].children or []
+    (inline,) = _parser(_DEEPEST_BRACKETS).parseInline(content, {"references": references})
+    return inline.children or []
 
 
 def parses_alike(source: str, output: str, references: References, kind: str) -> bool:

@@ -25,7 +25,7 @@ class Tag(NamedTuple):
     written: str
     partner: int | None  # its index among the sentence's tags, if it is in this sentence
     is_space: bool = False  # it was written in place of the space before it, as <br> is
-    reach: int = 0  # -1 or 1 if its element has words in an earlier or a later sentence too
+    reach: int = 0  # -1 or 1 if its element also holds a whole earlier or later sentence
 
 
 class Kind(enum.Enum):

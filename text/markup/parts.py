@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ct2serve.text.outcome import Outcome, combine, fixed
 from ct2serve.text.passage import LINE_END, Passage
-from ct2serve.text.steps import Steps, gather
+from ct2serve.text.steps import Steps, T, gather
 
+_ITEMS_IN_A_ROUND = 20_000
 TranslatePassage = Callable[[Passage], Steps[Outcome]]
 
 
@@ -19,9 +20,19 @@ class Part(NamedTuple):
     steps: Steps[Outcome]
 
 
+def paced(items: Iterable[T]) -> Steps[list[T]]:
+    """The items as a list. Rounds with no asks let a long text's reading be cancelled."""
+    collected: list[T] = []
+    for item in items:
+        collected.append(item)
+        if len(collected) % _ITEMS_IN_A_ROUND == 0:
+            yield []
+    return collected
+
+
 def splice(text: str, parts: Iterable[Part]) -> Steps[Outcome]:
     """The text with each part translated. Their warnings count lines from the text's start."""
-    ordered = sorted(parts, key=lambda part: part[:2])
+    ordered = sorted((yield from paced(parts)), key=lambda part: part[:2])
     if not ordered:
         return fixed(text)
     outcomes = yield from gather(part.steps for part in ordered)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
 from ct2serve.text.markup.parts import Part, TranslatePassage, inner_first
 from ct2serve.text.outcome import Outcome
-from ct2serve.text.passage import ORNAMENT, TAG, Passage, Span, read_plain
+from ct2serve.text.passage import LINE_END, ORNAMENT, TAG, Passage, Span, read_plain
 from ct2serve.text.steps import Steps
 
 _SIGN = re.compile(r"[*_\[]|```|~~~")
@@ -60,8 +60,14 @@ def _inner(text: str, is_alt: bool, translate_passage: TranslatePassage) -> Step
 
 def _read(text: str) -> Passage:
     found: list[tuple[Span, Role | None]] = []
+    opened: dict[str, Span] = {}
+    done = 0
     for start, end, is_code in _blocks(text):
-        found += [(Span(start, end, BREAK), None)] if is_code else _line(text, start, end)
+        # Of all emphasis, only bold is unmistakable enough to be looked for on the next line.
+        goes_on = "**" in opened and not is_code and LINE_END.fullmatch(text, done, start)
+        opened, done = {"**": opened["**"]} if goes_on else {}, end
+        found += [(Span(start, end, BREAK), None)] if is_code else _line(text, start, end, opened)
+    found.sort(key=lambda entry: entry[0].start)
     passage = read_plain(text).replace(span for span, _ in found)
     return arrange(passage, roles_by_offset(found), ORNAMENT)
 
@@ -83,9 +89,11 @@ def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:
     yield from ((start, end, False) for start, end in held)
 
 
-def _line(text: str, start: int, end: int) -> list[tuple[Span, Role | None]]:
+def _line(
+    text: str, start: int, end: int, opened: dict[str, Span]
+) -> list[tuple[Span, Role | None]]:
+    """`opened` has the pairs that are not closed yet, by their signs, with the innermost last."""
     spans: list[tuple[Span, Role | None]] = []
-    opened: dict[str, Span] = {}  # by their signs, the innermost last
     for found in _MARKUP.finditer(text, start, end) if _SIGN.search(text, start, end) else ():
         span, kind = Span(*found.span(), TAG), found.lastgroup
         signs = found[0] if kind == "emphasis" else "["
@@ -102,4 +110,4 @@ def _line(text: str, start: int, end: int) -> list[tuple[Span, Role | None]]:
         elif kind == "link" or (kind == "emphasis" and _OPENS.match(text, span.start, end)):
             opened.pop(signs, None)
             opened[signs] = span
-    return sorted(spans, key=lambda entry: entry[0].start)
+    return spans

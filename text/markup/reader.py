@@ -3,15 +3,18 @@
 import html
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.markup import elements
 from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
+from ct2serve.text.markup.parts import TranslatePassage, paced
 from ct2serve.text.markup.tokens import CDATA, Kind, Token
 from ct2serve.text.markup.tree import Tree, build
+from ct2serve.text.outcome import Outcome
 from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.steps import Steps
 from ct2serve.text.task import Notice, Task
 
 _TEXT = re.compile(
@@ -33,21 +36,28 @@ class Dialect(NamedTuple):
     escape: Callable[[str], str]
 
 
-def read(
-    text: str, tokens: Sequence[Token], dialect: Dialect, task: Task
-) -> tuple[Passage, list[Notice]]:
-    """The passage, and a warning for each piece of prose that will stay as it is."""
-    reader = _Reader(text, build(tokens, dialect.is_html, task.max_html_depth), dialect, task)
-    found = list(reader.spans())
+def translate(
+    text: str,
+    tokens: Iterable[Token],
+    dialect: Dialect,
+    task: Task,
+    translate_passage: TranslatePassage,
+) -> Steps[Outcome]:
+    """Read the tokens as a passage, translate it, and name the prose that stayed as it was."""
+    nesting = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
+    reader = _Reader(text, nesting, dialect, task)
+    found = yield from paced(reader.spans())
     written = Passage(text, text, {}, dialect.escape)
     lines = written.lines(start for start, _ in reader.left)
     notices = [
         Notice("untranslated", message, line)
         for (_, message), line in zip(reader.left, lines, strict=True)
     ]
-    placeholder = ORNAMENT if dialect.is_html else ORDERED
     passage = written.replace(span for span, _ in found)
-    return arrange(passage, roles_by_offset(found), placeholder), notices
+    roles = roles_by_offset((yield from paced(found)))
+    del nesting, reader, found  # a long page's tokens outweigh its passage
+    passage = arrange(passage, roles, ORNAMENT if dialect.is_html else ORDERED)
+    return (yield from translate_passage(passage)).warn(*notices)
 
 
 class _Reader:
