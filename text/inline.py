@@ -88,7 +88,8 @@ def _misplaced(placement: Placement, spans: dict[int, str]) -> str | None:
 
 def _taken_apart(passage: Passage, start: int, end: int) -> tuple[str, dict[int, str], list[Tag]]:
     """The sentence with a stand-in for each span and without its tags; the spans; the tags."""
-    reading, spans = passage.reading, {}
+    reading = passage.reading
+    spans: dict[int, str] = {}
     indices: dict[int, int] = {}
 
     def take(found: re.Match[str]) -> str:
