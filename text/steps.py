@@ -7,6 +7,8 @@ answer for each, so the same code runs behind the scheduler and behind a test's 
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from ct2serve.text import stopping
+
 T = TypeVar("T")
 
 _WINDOW = 1024  # parts that start in one round, and asks after which no more do
@@ -62,6 +64,7 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
     asks: list[Ask] = []
 
     def advance(index: int, part: Steps[T], answers: Any) -> None:
+        stopping.check()
         try:
             wanted = part.send(answers)
         except StopIteration as end:

@@ -1,6 +1,7 @@
 """A model in memory: its translator, tokenizers, scheduler and caches."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,7 @@ from ct2serve.core.engine.sentence_cache import SentenceCache
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.text_cache import TextCache
 from ct2serve.core.models.warm_engine import WARM_UP, WarmEngine
-from ct2serve.text import pipeline
+from ct2serve.text import pipeline, stopping
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
 
@@ -128,12 +129,21 @@ class LoadedModel:
             if characters < _INLINE_CHARACTERS:
                 done, value = _advance(steps, answers)
             else:
-                done, value = await asyncio.get_running_loop().run_in_executor(
-                    self._text_threads, _advance, steps, answers
-                )
+                done, value = await self._advance_on_thread(steps, answers)
             if done:
                 return value  # type: ignore[no-any-return]
             answers = await self.scheduler.submit(value)
+
+    async def _advance_on_thread(self, steps: Steps[T], answers: Any) -> tuple[bool, Any]:
+        stop = threading.Event()
+        try:
+            result = await asyncio.get_running_loop().run_in_executor(
+                self._text_threads, stopping.run_until, stop, lambda: _advance(steps, answers)
+            )
+        finally:
+            stop.set()  # if the request was cancelled, this ends the step on its thread
+        assert result
+        return result
 
     def hold(self) -> None:
         self.users += 1

@@ -10,6 +10,7 @@ import regex
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.stopping import stoppable
 
 _LONGEST_TERM = 1024  # characters
 _MOST_WORDS = 64  # bounds the work at each word of a text
@@ -60,7 +61,7 @@ class Glossary:
     def find(self, text: str) -> Iterator[Match]:
         """Whole words only, from left to right, and the longest term at each place."""
         done = 0
-        for word in _WORD.finditer(text):
+        for word in stoppable(_WORD.finditer(text)):
             first = word.start(2) >= done and _key("", word[2])
             if first in self._first_words and (match := self._longest(text, word.start(2))):
                 yield match
