@@ -31,7 +31,8 @@ _AT_ONCE = 3  # windows; those behind the first keep the model busy while it end
 _TEXT_OPTIONS = [field.name for field in dataclasses.fields(TextOptions)]
 
 
-class Part(NamedTuple):
+@dataclasses.dataclass(frozen=True, slots=True)
+class Part:
     """The next part of one text's translation."""
 
     index: int
@@ -43,7 +44,7 @@ OnPart = Callable[[Part], None]
 
 
 class _Slice(NamedTuple):
-    index: int
+    of_text: int  # its index
     window: Window
     progress: float
 

@@ -330,7 +330,7 @@ class Service:
 
         def on_second(part: hops.Part) -> None:
             if on_part:
-                on_part(part._replace(output=_after(untold.pop(part.index, ()), part.output)))
+                on_part(replace(part, output=_after(untold.pop(part.index, ()), part.output)))
 
         if isinstance(glossary := options.glossary, Glossary):
             # The first model wrote the glossary's translations, so the second must keep them.

@@ -94,7 +94,7 @@ class _Form:
                 raise _unreadable("It holds several files. Send one at a time.")
             self._has_file = True
             if self._call.takes_file:
-                folder = self._call.backend.settings.state_dir
+                folder = str(self._call.backend.settings.state_dir)
                 file = tempfile.SpooledTemporaryFile(_FILE_IN_MEMORY, dir=folder)  # noqa: SIM115
                 self._content = cast(BinaryIO, self._call.cleanup.enter_context(file))
 

@@ -98,7 +98,7 @@ def describe(model: ModelInfo) -> schemas.Model:
         "converter": stamp.converter if stamp else None,
         "converter_version": stamp.converter_version if stamp else None,
         "required_cuda": stamp.required_cuda if stamp else None,
-        "quantization": stamp.quantization if stamp else None,
+        "quantization": model.folder.precision[0] if stamp else None,
         "bundle_id": bundle_id(stamp),
     }
 

@@ -42,7 +42,7 @@ def test_a_users_own_file_is_plain_text_unless_its_extension_says_otherwise():
 
 @pytest.mark.parametrize("suffix", [".txt", ".json", ".po"])
 def test_a_zip_under_a_text_formats_name_is_not_text(suffix):
-    with pytest.raises(BadRequest, match="a.x is not UTF-8 text, at line 1"):
+    with pytest.raises(BadRequest, match=r"a\.x is not UTF-8 text, at line 1"):
         list(read_parts(io.BytesIO(b"PK\x03\x04\x14\x00"), "a.x", suffix, FileOptions("de")))
 
 

@@ -1,4 +1,4 @@
-"""A state_dir as the first release wrote it. Never change these files: add those of a new format."""
+"""A state_dir as the first release wrote it. Never change these files; add a new format's."""
 
 import io
 import os

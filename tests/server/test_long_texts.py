@@ -2,13 +2,31 @@
 
 import json
 import signal
+import sys
 
+import httpx
 import pytest
 
 from support.serving import error_of, until
 from support.stamps import restamped
 
 DOG, HUND = "The dog is small.", "Das Hund ist klein."
+STARVED = """
+from uvicorn.protocols.http.httptools_impl import RequestResponseCycle
+from ct2serve.cli.main import main
+from ct2serve.core.service import Service
+
+async def no_memory(*_):
+    raise MemoryError
+
+async def translate(self, texts, *_):
+    if texts == ["in every reply"]:
+        RequestResponseCycle.send = no_memory
+    raise MemoryError
+
+Service.translate = translate
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -148,3 +166,11 @@ def test_a_model_that_drains_holds_up_no_load_reload_or_change_of_keys(serve, to
     assert not busy.done() and not unload.done()
     server.inject()
     assert (busy.result().status_code, unload.result().status_code) == (200, 200)
+
+
+def test_after_a_memory_error_a_request_gets_a_reply_or_a_closed_connection(serve, toy, tmp_path):
+    (program := tmp_path / "starved.py").write_text(STARVED)
+    server = serve(toy(), command=[sys.executable, "-P", program])
+    assert error_of(server.post("in the service")) == (503, "out_of_memory")
+    with pytest.raises(httpx.RemoteProtocolError, match="disconnected"):
+        server.post("in every reply")
