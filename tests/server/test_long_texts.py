@@ -19,12 +19,10 @@ from ct2serve.core.service import Service
 async def no_memory(*_):
     raise MemoryError
 
-async def translate(self, texts, *_):
-    if texts == ["in every reply"]:
-        RequestResponseCycle.send = no_memory
-    raise MemoryError
+def send(self, message, real=RequestResponseCycle.send):
+    return no_memory() if self.scope["query_string"] else real(self, message)
 
-Service.translate = translate
+Service.translate, RequestResponseCycle.send = no_memory, send
 main()
 """
 
@@ -171,6 +169,6 @@ def test_a_model_that_drains_holds_up_no_load_reload_or_change_of_keys(serve, to
 def test_after_a_memory_error_a_request_gets_a_reply_or_a_closed_connection(serve, toy, tmp_path):
     (program := tmp_path / "starved.py").write_text(STARVED)
     server = serve(toy(), command=[sys.executable, "-P", program])
-    assert error_of(server.post("in the service")) == (503, "out_of_memory")
+    assert error_of(server.post(DOG)) == (503, "out_of_memory")
     with pytest.raises(httpx.RemoteProtocolError, match="disconnected"):
-        server.post("in every reply")
+        server.client.post("/translate?no-reply-can-be-sent", json={"text": DOG})
