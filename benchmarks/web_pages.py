@@ -26,7 +26,7 @@ PHRASING = {"a", "abbr", "b", "cite", "dfn", "em", "i", "small", "span", "strong
 FOR_PEOPLE = {"alt", "aria-label", "content", "placeholder", "summary", "title", "value"}
 WORD = re.compile(r"[^\W\d_]{2,}")
 CONTENT = re.compile(r"[^\W_]")
-PAGE_WORDS = range(60, 600)  # enough to be more than a stub, few enough for a CPU
+PAGE_WORDS = range(60, 1200)  # enough to be more than a stub, few enough for a CPU
 
 
 def parse(page):

@@ -11,11 +11,6 @@ from ct2serve.formats.edits import Edits
 from ct2serve.text.markup import front_matter
 from ct2serve.text.task import Notice
 
-# The keys whose values a reader sees. All others are settings, such as `layout` and `slug`.
-_SHOWN = (
-    "abstract", "caption", "description", "excerpt", "linktitle", "sidebar_label", "subtitle",
-    "summary", "tagline", "title",
-)  # fmt: skip
 _TOML_STRING = re.compile(r"""(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+("(?:[^"\\\n]|\\.)++"|'[^'\n]++')""")
 
 
@@ -37,7 +32,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
 
 
 def _is_shown(path: keys.Path) -> bool:
-    return bool(path) and str(path[-1]).lower() in _SHOWN
+    return bool(path) and str(path[-1]).lower() in front_matter.FOR_PEOPLE
 
 
 def _translate_toml(edits: Edits, start: int, end: int, options: FileOptions) -> None:

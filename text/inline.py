@@ -26,6 +26,7 @@ _STAND_IN = re.compile(STAND_IN)
 _AT_SENTENCE_EDGE = regex.compile(
     rf"(?<=(?:^|\n|[.!?]{TAG}* )[ {TAG}]{{0,8}})|(?<=[.!?]{TAG}*){TAG}++ |[ {TAG}]{{0,8}}+(?:\n|$)"
 )
+_SPACE_AFTER_SPAN = re.compile(rf"(?<={STAND_IN}) (?=[.,](?:\s|$))")  # models write "X1 ."
 _EMPTY = re.compile(r"<[^<>]*></[^<>]*>")
 _PIECE = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
 
@@ -37,7 +38,11 @@ def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outco
     unchanged = functools.partial(passage.written, start, end)
 
     def write(output: str) -> str:
-        return passage.escape(output).translate(spans) if spans else passage.escape(output)
+        if not spans:
+            return passage.escape(output)
+        if not _SPACE_AFTER_SPAN.search(source) and not task.codec.pretokenized:
+            output = _SPACE_AFTER_SPAN.sub("", output)
+        return passage.escape(output).translate(spans)
 
     if not tags:
         outcome = yield from sentence.translate(source, task)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ct2serve.bundle.errors import TooLarge
+from ct2serve.text.markup import markdown_parser
 from support.fake_model import FakeModel, codes, shouting
 
 GERMAN = {
@@ -40,6 +41,7 @@ DOCUMENTS = [
     '<div translate="no">\n\ngo on\n\n<div>go on</div>\n\n</div>\n\n@',
     "<pre>\ngo on\n\ngo on\n</pre>\n\n<?php echo 'a > go on'; ?>",
     "> [!WARNING]\n> @\n\n:::tip @\n@\n:::\n\n## @ {#go-on}",
+    "@ **$HOME** @ /$UID @ $5 @ $6",
     "@ $a + go$ @\n\n$$\ngo on\n$$",
     "@ \\*@\\* @ * @ [@] @ \\<b>",
     "\ufeff# @\r\n\r\n> @\r\n> @\r\n\r\n@\r@",
@@ -185,6 +187,19 @@ def test_attributes_of_embedded_html_follow_if_asked():
 def test_a_warning_knows_its_line():
     result = translated(shouting, "---\na: b\n---\n\n> Go on.\n> See λόγος.\n")
     assert [warning.line for warning in result.warnings] == [6]
+
+
+def test_parsing_in_slices_changes_nothing(monkeypatch):
+    documents = [each for each in DOCUMENTS if not each.startswith(("---", "+++", "\ufeff"))]
+    text = "\n\n***\n\n".join(each for each in documents if "~~~" not in each).replace("@", "Go on")
+    whole = translated(shouting, text).text
+    for size in (5, 8, 13):
+        monkeypatch.setattr(markdown_parser, "_LINES_IN_A_ROUND", size)
+        assert translated(shouting, text).text == whole
+
+
+def test_no_space_is_left_between_an_image_and_its_full_stop():
+    assert translated(lambda _: "Siehe X1 .", "See ![](a.png) now.").text == "Siehe ![](a.png)."
 
 
 def test_nesting_has_a_limit():

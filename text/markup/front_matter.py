@@ -17,7 +17,11 @@ _FRONT_MATTER = re.compile(
     r"(?:---|\.\.\.)[ \t]*+(?:\r?\n|\Z)"
     r"|\+\+\+[ \t]*+\r?\n(?s:.*?)\n\+\+\+[ \t]*+(?:\r?\n|\Z)"
 )
-_FOR_PEOPLE = ("title", "subtitle", "description", "summary", "excerpt")
+# The keys whose values a reader sees. All others are settings, such as `layout` and `slug`.
+FOR_PEOPLE = (
+    "abstract", "caption", "description", "excerpt", "linktitle", "sidebar_label", "subtitle",
+    "summary", "tagline", "title",
+)  # fmt: skip
 _SAFE_UNQUOTED = re.compile(r"[^\W\d_](?:[^:#\n]|:(?=\S)|(?<=\S)#)*+(?<! )")
 
 
@@ -28,7 +32,7 @@ def end(text: str, start: int) -> int:
 
 
 def parts(text: str, start: int, translate_passage: TranslatePassage) -> Iterator[Part]:
-    """The title and the description, in front matter that is valid YAML."""
+    """The values that a reader sees, in front matter that is valid YAML."""
     found = _FRONT_MATTER.match(text, start)
     if not found or not found["yaml"]:
         return
@@ -37,7 +41,7 @@ def parts(text: str, start: int, translate_passage: TranslatePassage) -> Iterato
     except (yaml.YAMLError, RecursionError):
         return
     for key, node in root.value if isinstance(root, yaml.MappingNode) else ():
-        if key.value in _FOR_PEOPLE and node.tag == "tag:yaml.org,2002:str":
+        if str(key.value).lower() in FOR_PEOPLE and node.tag == "tag:yaml.org,2002:str":
             written = found["yaml"][node.start_mark.index : node.end_mark.index].rstrip()
             # An anchor's value is used elsewhere too, and an alias has none of its own.
             if not written.startswith("&"):

@@ -27,7 +27,7 @@ def translate_markdown(
     text: str, task: Task, translate_passage: TranslatePassage
 ) -> Steps[Outcome]:
     start = int(text.startswith("\ufeff"))
-    blocks, references = parser.blocks(text, front_matter.end(text, start))
+    blocks, references = yield from parser.blocks(text, front_matter.end(text, start))
     document = _Document(references, task, translate_passage)
     parts = yield from paced(
         Part(block.lines[0][0], block.lines[-1][1], document.block(text, block))

@@ -17,10 +17,13 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.passage import LINE_END
+from ct2serve.text.steps import Steps
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
 _FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
 _DEEPEST_BRACKETS = 20  # deeper ones are text. Each level costs another look at what follows.
+_FORMULA = re.compile(r"(?<![\w$])(\$\$?)(?!\s)[^$`\n]++(?<![\s\\*(])\1(?![\w{(])")
+_LINES_IN_A_ROUND = 4000
 _PARAGRAPH = ["paragraph_open", "inline", "paragraph_close"]
 _Rule = Callable[[StateInline, bool], bool]
 References = dict[str, Any]  # the links that a document defines, by their normalised labels
@@ -51,10 +54,12 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     options = {"maxNesting": deepest, "store_labels": True, "inline_definitions": True}
     parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
     parser.use(footnote_plugin, inline=False, move_to_end=False)
-    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, allow_blank_lines=False)
+    parser.use(dollarmath_plugin, allow_blank_lines=False)
     parser.disable(["fragments_join", "text_join"])
     ruler = parser.inline.ruler
-    ruler.at("footnote_ref", _footnote_mark)
+    # The plugins' own rules take quadratic time on a row of `[^`, and `$A/$B` for a formula.
+    ruler.at("footnote_ref", _pattern_rule(_FOOTNOTE_MARK, "footnote_ref"))
+    ruler.at("math_inline", _pattern_rule(_FORMULA, "math_inline"))
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _with_ranges(name, rule))
@@ -63,14 +68,16 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     return parser
 
 
-def _footnote_mark(state: StateInline, silent: bool) -> bool:
-    """In place of the plugin's rule, whose time is quadratic in a row of `[^`."""
-    found = _FOOTNOTE_MARK.match(state.src, state.pos, state.posMax)
-    if found:
-        if not silent:
-            state.push("footnote_ref", "", 0)
-        state.pos = found.end()
-    return bool(found)
+def _pattern_rule(pattern: re.Pattern[str], token_type: str) -> _Rule:
+    def run(state: StateInline, silent: bool) -> bool:
+        found = pattern.match(state.src, state.pos, state.posMax)
+        if found:
+            if not silent:
+                state.push(token_type, "", 0).content = found[0]
+            state.pos = found.end()
+        return bool(found)
+
+    return run
 
 
 def _with_ranges(name: str, rule: _Rule) -> _Rule:
@@ -144,12 +151,36 @@ def _block_tokens(text: str, environment: dict[str, Any]) -> list[Token]:
     return tokens
 
 
-def blocks(text: str, start: int) -> tuple[list[Block], References]:
-    """The blocks that may hold words, from the line that begins at `start` on."""
+def blocks(text: str, start: int) -> Steps[tuple[list[Block], References]]:
+    """The blocks that may hold words, from the line that begins at `start` on.
+
+    A long text is parsed in slices, with a round of no asks between them, so that it can be
+    cancelled. The last block or list item of a slice may be cut short, so the next begins with it.
+    """
     starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
     lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
     environment: dict[str, Any] = {"references": {}}
-    tokens = _block_tokens("\n".join(lines), environment)
+    found: list[Block] = []
+    first, size = 0, _LINES_IN_A_ROUND
+    while True:
+        rows = slice(first, first + size)
+        tokens = _block_tokens("\n".join(lines[rows]), environment)
+        if rows.stop >= len(lines):
+            return [*found, *_with_words(tokens, lines[rows], starts[rows])], environment[
+                "references"
+            ]
+        outermost = (
+            (token.map[0], at)
+            for at, token in enumerate(tokens)
+            if token.map and token.level == (token.type == "list_item_open")
+        )
+        row, at = max(outermost, default=(0, 0))
+        found += _with_words(tokens[:at], lines[rows], starts[rows]) if row else []
+        first, size = first + row, _LINES_IN_A_ROUND if row else 2 * size
+        yield []
+
+
+def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> list[Block]:
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         raise TooLarge(
             "html_too_deep",
@@ -177,7 +208,7 @@ def blocks(text: str, start: int) -> tuple[list[Block], References]:
             )
             ranges = _located(token.content.strip().split("\n"), lines, row)
             found.append(Block(kind, [(starts[n] + a, starts[n] + b) for n, a, b in ranges]))
-    return found, environment["references"]
+    return found
 
 
 def _located(content: list[str], lines: list[str], row: int) -> Iterator[tuple[int, int, int]]:
