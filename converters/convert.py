@@ -46,6 +46,7 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
         job = Job(options, version, sources.locate(options, scratch), scratch, scratch / "bundle")
         job = replace(job, sentences=check.sentences if check else ())
         plan = sources.plan_conversion(job)
+        job.require_quantization()
         layout = _layout_with_flags(plan, options)
         check = check and check.for_languages(plan.languages)
 

@@ -19,7 +19,6 @@ from ct2serve.converters.layouts import Layout
 from ct2serve.converters.progress import say, step
 from ct2serve.converters.subprocesses import run_worker
 from ct2serve.converters.tokenizer_json import sentencepiece_model
-from ct2serve.converters.toolchain import prepare_runtime
 
 CONVERTER = "ct2-transformers-converter"
 
@@ -82,7 +81,6 @@ def plan(
     usage: Callable[[Codec], dict[str, str]],
 ) -> ConversionPlan:
     """`usage` gives the arguments of `workers.transformers_original` that name the languages."""
-    quantization = job.quantization
     if config.get("quantization_config"):
         raise UserError("The model's weights are quantized already. Convert the original ones.")
     if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
@@ -90,26 +88,19 @@ def plan(
     if config.get("encoder_layers") != config.get("decoder_layers"):
         job.require_runtime(_UNEQUAL_DEPTHS_SINCE, "an encoder and a decoder of unequal depth")
 
-    def run(worker: str, packages: list[Path], **request: Any) -> Any:
+    def model() -> dict[str, Any]:
         safetensors = weights_files(job.source)[0].suffix == ".safetensors"
-        model = {"folder": job.source, "tokenizer_class": tokenizer_class}
-        return run_worker(
-            worker, job.scratch, packages, **model, safetensors=safetensors, **request
-        )
+        return {
+            "folder": job.source,
+            "tokenizer_class": tokenizer_class,
+            "safetensors": safetensors,
+        }
 
     def write() -> Written:
         job.fetch_weights()
         weights = weights_files(job.source)
         job.require_space(sum(path.stat().st_size for path in weights) // 4)
-        packages = prepare_runtime(job.version).path
-        with step(f"Converting with {CONVERTER} {job.version}"):
-            reply = run(
-                "transformers_convert",
-                packages,
-                output=job.bundle,
-                quantization=quantization,
-                vmap=job.options.vocab_mapping,
-            )
+        reply = job.run_converter(CONVERTER, "transformers_convert", **model())
         if words := reply["added_words"]:
             say(
                 f"Warning: {len(words)} words were added to the tokenizer, such as {words[0]!r}. "
@@ -120,6 +111,6 @@ def plan(
 
     def original(asked: OriginalInput) -> list[OriginalOutput]:
         request = {"texts": asked.texts, "limit": asked.limit, **usage(asked.codec)}
-        return list(run("transformers_original", [], **request))
+        return list(run_worker("transformers_original", job.scratch, [], **model(), **request))
 
     return ConversionPlan(CONVERTER, languages, tokenizers, layout, write, original)

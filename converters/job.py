@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from packaging.version import Version
 
@@ -18,6 +18,9 @@ from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.bpe import read_codes
 from ct2serve.converters import hub, layouts, subwords
 from ct2serve.converters.disk import require_space
+from ct2serve.converters.progress import step
+from ct2serve.converters.subprocesses import run_worker
+from ct2serve.converters.toolchain import prepare_runtime
 
 RECIPE_FLAGS = frozenset(subwords.FLAGS | layouts.FLAGS)
 
@@ -91,15 +94,24 @@ class Job:
         if unused := sorted(self.options.flags().keys() - names - _FOR_EVERY_FAMILY):
             raise UserError(f"{', '.join(map(flag, unused))}: not an option for {what}.")
 
+    def require_quantization(self) -> None:
+        if (name := self.options.quantization) in _QUANTIZATION_SINCE:
+            self.require_runtime(_QUANTIZATION_SINCE[name], f"to {name}")
+
     @property
     def quantization(self) -> str | None:
-        """The requested type, as the converting release spells it. Raises if it lacks the type."""
+        """The requested type, as the converting release spells it."""
         name = self.options.quantization
-        if name in _QUANTIZATION_SINCE:
-            self.require_runtime(_QUANTIZATION_SINCE[name], f"to {name}")
         if self.version < Version("3.18"):
             return {"float32": None, "int8_float32": "int8"}.get(name, name)
         return name
+
+    def run_converter(self, converter: str, worker: str, **request: Any) -> Any:
+        """Run the worker that writes the bundle's weights, with the release that is to convert."""
+        packages = prepare_runtime(self.version).path
+        request |= {"quantization": self.quantization, "vmap": self.options.vocab_mapping}
+        with step(f"Converting with {converter} {self.version}"):
+            return run_worker(worker, self.scratch, packages, output=self.bundle, **request)
 
     def store_tokenizers(self, source: TokenizerSpec, target: TokenizerSpec) -> subwords.Pair:
         """Copy the tokenizers' files into the bundle, and return specs that name the copies."""

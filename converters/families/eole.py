@@ -22,9 +22,9 @@ from ct2serve.converters.job import (
     OriginalOutput,
     Written,
 )
-from ct2serve.converters.progress import chose, step
+from ct2serve.converters.progress import chose
 from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_eole, prepare_runtime
+from ct2serve.converters.toolchain import prepare_eole
 
 CONVERTER = "ct2serve-eole-converter"
 
@@ -84,26 +84,13 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
     languages, _ = model_cards.offer(job, [], layouts.Layout())
     transforms = corpora[0]["transforms"]
     tokenizers = opennmt_transforms.tokenizers_of(job, options, transforms, vocabularies)
-    quantization = job.quantization
 
     def write() -> Written:
         job.fetch_weights()
         weights = _weights_files(job.source)
         job.require_space(sum(path.stat().st_size for path in weights) // 4)
-        packages = prepare_runtime(job.version).path
-        with step(f"Converting with CTranslate2 {job.version}"):
-            libraries = run_worker(
-                "eole_convert",
-                job.scratch,
-                packages,
-                paths=weights,
-                settings=settings,
-                vocabularies=vocabularies,
-                specials=specials,
-                output=job.bundle,
-                quantization=quantization,
-                vmap=job.options.vocab_mapping,
-            )
+        request = {"settings": settings, "vocabularies": vocabularies, "specials": specials}
+        libraries = job.run_converter("CTranslate2", "eole_convert", paths=weights, **request)
         return Written(weights[0], libraries)
 
     return ConversionPlan(

@@ -12,9 +12,9 @@ from ct2serve.bundle.files import read_text, require_file
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.converters import layouts, model_cards, subwords
 from ct2serve.converters.job import ConversionPlan, Job, Written
-from ct2serve.converters.progress import chose, step
+from ct2serve.converters.progress import chose
 from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_runtime, require_convert_extra
+from ct2serve.converters.toolchain import require_convert_extra
 
 CONVERTER = "ct2-marian-converter"
 DESCRIPTION = "decoder.yml"
@@ -42,23 +42,12 @@ def plan(job: Job) -> ConversionPlan:
     else:
         tokenizers = subwords.find_tokenizers(job.options, job.folders, (source, target))
     job.require_space(weights.stat().st_size // 4)
-    quantization = job.quantization
-    if "bfloat16" in str(quantization):
+    if "bfloat16" in job.options.quantization:
         require_convert_extra()
 
     def write() -> Written:
-        packages = prepare_runtime(job.version).path
-        with step(f"Converting with {CONVERTER} {job.version}"):
-            libraries = run_worker(
-                "marian_convert",
-                job.scratch,
-                packages,
-                weights=weights,
-                vocabularies={"source": source, "target": target},
-                output=job.bundle,
-                quantization=quantization,
-                vmap=job.options.vocab_mapping,
-            )
+        request = {"weights": weights, "vocabularies": {"source": source, "target": target}}
+        libraries = job.run_converter(CONVERTER, "marian_convert", **request)
         return Written(weights, libraries)
 
     return ConversionPlan(CONVERTER, languages, tokenizers, layout, write)

@@ -16,9 +16,8 @@ from ct2serve.converters.job import (
     OriginalOutput,
     Written,
 )
-from ct2serve.converters.progress import step
 from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_opennmt, prepare_runtime
+from ct2serve.converters.toolchain import prepare_opennmt
 
 CONVERTER = "ct2-opennmt-py-converter"
 OWN_START_SINCE = Version("3.11.0")
@@ -37,21 +36,10 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
     corpora = opennmt_transforms.corpora_of(opt)
     offered = languages.one_pair(job.options)
     tokenizers = opennmt_transforms.tokenizers_of(job, opt, corpora[0]["transforms"], vocabularies)
-    quantization = job.quantization
 
     def write() -> Written:
-        packages = prepare_runtime(job.version).path
-        with step(f"Converting with {CONVERTER} {job.version}"):
-            libraries = run_worker(
-                "opennmt_convert",
-                job.scratch,
-                packages,
-                path=job.source,
-                unsafe=job.options.unsafe_deserialization,
-                output=job.bundle,
-                quantization=quantization,
-                vmap=job.options.vocab_mapping,
-            )
+        unsafe = job.options.unsafe_deserialization
+        libraries = job.run_converter(CONVERTER, "opennmt_convert", path=job.source, unsafe=unsafe)
         return Written(job.source, libraries)
 
     return ConversionPlan(

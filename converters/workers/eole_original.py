@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import safe_open
+from safetensors.torch import load_file
 
 
 def _load(files: list[str], model: dict[str, Any], share_vocab: bool) -> tuple[Any, Any]:
@@ -32,7 +32,7 @@ def _load(files: list[str], model: dict[str, Any], share_vocab: bool) -> tuple[A
     network.eval().requires_grad_(False)
     # Reading its own config back, Eole can add a bias that training did not have, and leaves it
     # uninitialised.
-    stored = {name for path in files[1:] for name in safe_open(path, "pt").keys()}  # noqa: SIM118
+    stored = {name for path in files[1:] for name in load_file(path)}
     for name, parameter in network.named_parameters():
         if name.endswith(".bias") and name not in stored:
             parameter.zero_()

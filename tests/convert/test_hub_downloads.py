@@ -1,16 +1,13 @@
 """The hub's real client, against a small stand-in for the hub that can be made to fail."""
 
-import hashlib
 import io
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import safetensors.numpy
 
 from ct2serve.bundle.stamp import read_stamp
-from support import serving
+from support import serving, stand_in_hub
 from support.converting import (
     assert_matches,
     convert,
@@ -25,86 +22,49 @@ MODEL = "someone/opus-mt-mul"
 COMMITS = {"main": "a" * 40, "v1": "b" * 40}
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(stand_in_hub.Handler):
+    """Also knows the tag v1, and answers the next `limited` requests with 429."""
+
     def do_GET(self):
-        hub, path = self.server, self.path.partition("?")[0]
-        if hub.limited:
-            hub.limited -= 1
-            return self.reply(429, b"", {"Retry-After": "0"})
-        if hub.model not in path:
-            return self.reply(401, b"", {"X-Error-Code": "RepoNotFound"})
-        kind, revision, *name = path.partition(f"{hub.model}/")[2].split("/", 2)
-        if (commit := COMMITS.get(revision, revision)) not in COMMITS.values():
-            return self.reply(404, b"", {"X-Error-Code": "RevisionNotFound"})
-        if kind == "revision":
-            return self.reply(200, json.dumps({"id": hub.model, "sha": commit}).encode())
-        if kind == "tree":
-            tree = [
-                {"type": "file", "path": n, "size": hub.sizes.get(n, len(data)), "oid": tag(data)}
-                for n, data in hub.files.items()
-            ]
-            return self.reply(200, json.dumps(tree).encode())
-        data = hub.files[name[0]]
-        if self.command == "GET":
-            hub.fetched.append(name[0])
-        headers = {"ETag": f'"{tag(data)}"', "X-Repo-Commit": commit}
-        if start := int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0]):
-            headers["Content-Range"] = f"bytes {start}-{len(data) - 1}/{len(data)}"
-        drop = self.command == "GET" and name[0] == "model.safetensors" and hub.drops
-        hub.drops -= bool(drop)
-        return self.reply(206 if start else 200, data[start:], headers, 1000 if drop else None)
+        if self.server.limited:
+            self.server.limited -= 1
+            return self.reply(429, headers={"Retry-After": "0"})
+        self.path = self.path.replace("/v1", f"/{COMMITS['v1']}")
+        return super().do_GET()
 
     do_HEAD = do_GET
 
-    def reply(self, status, body, headers=None, cut=None):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body[:cut])
 
-    def log_message(self, *_):
-        pass
-
-
-def tag(data):
-    return hashlib.sha1(data).hexdigest()
+@pytest.fixture
+def repository(hf_models):
+    files = {path.name: path.read_bytes() for path in (hf_models / "marian").iterdir()}
+    files |= dict.fromkeys(("pytorch_model.bin", "tf_model.h5", "onnx/config.json"), b"x")
+    files["README.md"] = b"* source language(s): eng fra\r\n* target language(s): deu\r\n"
+    return stand_in_hub.Repository(files, commits=[COMMITS["v1"], COMMITS["main"]])
 
 
 @pytest.fixture
-def hub(hf_models, tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files = {path.name: path.read_bytes() for path in (hf_models / "marian").iterdir()}
-        server.files |= dict.fromkeys(
-            ("pytorch_model.bin", "tf_model.h5", "onnx/config.json"), b"x"
-        )
-        server.files["README.md"] = (
-            b"* source language(s): eng fra\r\n* target language(s): deu\r\n"
-        )
-        server.model = MODEL
-        server.fetched, server.sizes, server.limited, server.drops = [], {}, 0, 0
-        server.env = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path / "downloads"),
-            "HF_HUB_CACHE": str(tmp_path / "downloads" / "hub"),
-            "HF_HUB_OFFLINE": "0",
-            "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
-            "NO_PROXY": "127.0.0.1",
-        }
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def hub(repository, tmp_path):
+    with stand_in_hub.stand_in_hub(tmp_path / "downloads") as server:
+        server.RequestHandlerClass, server.limited = Handler, 0
+        server.models[MODEL] = repository
         yield server
-        server.shutdown()
 
 
-def test_a_download_survives_faults_converts_offline_and_can_be_cleaned(hub, tmp_path, output):
-    hub.limited, hub.drops = 2, 1
+def fetched(hub):
+    return {name for _, name in hub.downloaded}
+
+
+def test_a_download_survives_faults_converts_offline_and_can_be_cleaned(
+    hub, repository, tmp_path, output
+):
+    hub.limited, repository.dropped_downloads = 2, 1
     converted(MODEL, output, "--revision", "v1", env=hub.env)
-    assert (hub.limited, hub.drops) == (0, 0)
+    assert (hub.limited, repository.dropped_downloads) == (0, 0)
     assert read_stamp(output).source.revision == COMMITS["v1"]
     assert pairs(output) == {("en", "de"), ("fr", "de")}  # from the model card
     unneeded = {"pytorch_model.bin", "tf_model.h5", "onnx/config.json", "reference.json"}
-    assert set(hub.fetched) == hub.files.keys() - unneeded
+    assert fetched(hub) == repository.files.keys() - unneeded
 
     hub.shutdown()
     hub.server_close()
@@ -132,27 +92,31 @@ def test_what_the_hub_lacks_is_explained(arguments, expected, hub, output):
     assert expected in refusal(convert(arguments[0], output, *arguments[1:], env=hub.env), output)
 
 
-def test_weights_that_would_not_fit_are_not_fetched(hub, output):
-    hub.sizes["model.safetensors"] = 10**18
+def test_weights_that_would_not_fit_are_not_fetched(hub, repository, output):
+    class Huge(bytes):
+        def __len__(self):
+            return 10**18
+
+    repository.files["model.safetensors"] = Huge()
     assert "set HF_HOME to another disk" in refusal(convert(MODEL, output, env=hub.env), output)
-    assert "model.safetensors" not in hub.fetched
+    assert "model.safetensors" not in fetched(hub)
 
 
 def test_cached_bin_weights_serve_where_the_hub_also_has_sharded_safetensors(
-    hub, hf_models, output
+    hub, repository, hf_models, output
 ):
     import torch
     from huggingface_hub import hf_hub_download
 
-    tensors = safetensors.numpy.load(hub.files.pop("model.safetensors"))
+    tensors = safetensors.numpy.load(repository.files.pop("model.safetensors"))
     torch.save({name: torch.tensor(v) for name, v in tensors.items()}, saved := io.BytesIO())
-    hub.files["pytorch_model.bin"] = saved.getvalue()
+    repository.files["pytorch_model.bin"] = saved.getvalue()
     shards = {n: f"model-0000{i % 2 + 1}-of-00002.safetensors" for i, n in enumerate(tensors)}
     for shard in set(shards.values()):
-        hub.files[shard] = safetensors.numpy.save(
+        repository.files[shard] = safetensors.numpy.save(
             {n: tensors[n] for n in shards if shards[n] == shard}
         )
-    hub.files["model.safetensors.index.json"] = json.dumps({"weight_map": shards}).encode()
+    repository.files["model.safetensors.index.json"] = json.dumps({"weight_map": shards}).encode()
     place = {
         "endpoint": hub.env["HF_ENDPOINT"],
         "cache_dir": hub.env["HF_HUB_CACHE"],
@@ -162,18 +126,18 @@ def test_cached_bin_weights_serve_where_the_hub_also_has_sharded_safetensors(
         hf_hub_download(MODEL, name, **place)
 
     converted(MODEL, output, "--quantization", "float32", env=hub.env)
-    assert "model-00002-of-00002.safetensors" not in hub.fetched
+    assert "model-00002-of-00002.safetensors" not in fetched(hub)
     assert_matches(output, reference(hf_models / "marian", ["de"]))
 
 
 @pytest.fixture
-def ready_made(hub, bundle, tmp_path):
+def ready_made(hub, repository, bundle, tmp_path):
     """The toy model with quickmt's file names and no end token of its own, and no torch."""
-    hub.files = {path.name: path.read_bytes() for path in bundle.iterdir()}
-    del hub.files["ct2serve.json"]
-    config = json.loads(hub.files["config.json"]) | {"add_source_eos": False}
-    hub.files |= {"config.json": json.dumps(config).encode(), "joint.spm.model": b""}
-    hub.files["eole-model/model.00.safetensors"] = b"not needed"
+    repository.files = {path.name: path.read_bytes() for path in bundle.iterdir()}
+    del repository.files["ct2serve.json"]
+    config = json.loads(repository.files["config.json"]) | {"add_source_eos": False}
+    repository.files |= {"config.json": json.dumps(config).encode(), "joint.spm.model": b""}
+    repository.files["eole-model/model.00.safetensors"] = b"not needed"
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\nsys.modules.update(torch=None, transformers=None, sacrebleu=None, uv=None)\n"
     )
@@ -182,14 +146,14 @@ def ready_made(hub, bundle, tmp_path):
 
 
 def test_a_ready_made_model_converts_by_its_id_without_torch(ready_made, output):
-    ready_made.model = "quickmt/quickmt-en-de"
-    converted(ready_made.model, output, env=ready_made.env)
+    ready_made.models["quickmt/quickmt-en-de"] = ready_made.models[MODEL]
+    converted("quickmt/quickmt-en-de", output, env=ready_made.env)
     stamp = read_stamp(output)
     assert (stamp.source.revision, stamp.parsed_recipe().source_suffix) == ("a" * 40, ("</s>",))
     assert translate(output, ["The gate is open."], "en", "de") == ["Das Tor ist offen."]
-    assert "eole-model/model.00.safetensors" not in ready_made.fetched
+    assert "eole-model/model.00.safetensors" not in fetched(ready_made)
 
 
 def test_a_ready_made_model_is_asked_for_its_languages_before_the_download(ready_made, output):
     assert "Pass --source-lang" in refusal(convert(MODEL, output, env=ready_made.env), output)
-    assert "model.bin" not in ready_made.fetched
+    assert "model.bin" not in fetched(ready_made)
