@@ -47,10 +47,15 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
     def parts(editor: Editor) -> Iterator[XmlPart]:
         for name in descriptions:
             yield XmlPart(
-                name, "the book's title and description", _description_rules(editor), True
+                name,
+                "the book's title and description",
+                _description_rules(editor),
+                declares_language=True,
             )
         for name in chapters:
-            yield XmlPart(name, package.file_name(name), _chapter_rules(editor), True)
+            yield XmlPart(
+                name, package.file_name(name), _chapter_rules(editor), declares_language=True
+            )
 
     return read_package(package, options, parts)
 
@@ -86,7 +91,9 @@ def _chapters(package: Package, description: str) -> list[str]:
 
 def _description_rules(editor: Editor) -> Rules:
     def description(node: Node) -> None:
-        if "<" not in node.text:  # some programs keep a whole web page here
+        if "<" in node.text:
+            editor.left_untranslated("The book's description holds HTML, and was not translated.")
+        else:
             editor.element(node)
 
     blocks = {

@@ -44,14 +44,16 @@ def _read(package: Package, options: FileOptions, kind: str, style_family: str) 
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
         def rules(count_paragraphs: bool = False) -> Rules:
-            return _text_rules(editor, count_paragraphs) | _language_rules(editor, style_family)
+            return _text_rules(editor, _language_rules(editor, style_family), count_paragraphs)
 
         yield XmlPart("content.xml", "the document", rules(count_paragraphs=kind == "text"))
         for name in package.names:
             if name == "styles.xml":
-                yield XmlPart(name, "a header, footer or master page", rules(), True)
+                yield XmlPart(
+                    name, "a header, footer or master page", rules(), declares_language=True
+                )
             elif name == "meta.xml":
-                yield XmlPart(name, "the document's properties", rules(), True)
+                yield XmlPart(name, "the document's properties", rules(), declares_language=True)
             elif posixpath.basename(name) == "content.xml" != name:
                 yield XmlPart(name, "a chart or other object", rules())
 
@@ -70,7 +72,7 @@ def _check_manifest(package: Package) -> None:
         scan(package, _MANIFEST, Rules(starts=starts))
 
 
-def _text_rules(editor: Editor, count_paragraphs: bool) -> Rules:
+def _text_rules(editor: Editor, language_rules: Rules, count_paragraphs: bool) -> Rules:
     paragraphs, slides, styles = itertools.count(1), itertools.count(1), TextStyles()
 
     def paragraph(node: Node) -> None:
@@ -93,7 +95,7 @@ def _text_rules(editor: Editor, count_paragraphs: bool) -> Rules:
 
     def style(node: Node) -> None:
         styles.add(node)
-        _language_rules(editor, "").apply_inside(node)
+        rules.apply_inside(node)
 
     blocks = {
         "text:p": paragraph,
@@ -103,7 +105,7 @@ def _text_rules(editor: Editor, count_paragraphs: bool) -> Rules:
         "style:style": style,
         **dict.fromkeys(_PLAIN_TEXTS, editor.element),
     }
-    rules = Rules(blocks, {"draw:page": slide})
+    rules = language_rules | Rules(blocks, {"draw:page": slide})
     return rules
 
 
