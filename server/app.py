@@ -14,7 +14,16 @@ from ct2serve.bundle.errors import BadRequest, RequestError
 from ct2serve.server.backend import Backend
 from ct2serve.server.http.call import Bodies
 from ct2serve.server.http.tracking import Tracking
-from ct2serve.server.protocols import deepl, documents, libre, native, opennmt, operations, pages
+from ct2serve.server.protocols import (
+    deepl,
+    deeplx,
+    documents,
+    libre,
+    native,
+    opennmt,
+    operations,
+    pages,
+)
 
 # Routes are tried in this order.
 PROTOCOLS = (
@@ -25,6 +34,7 @@ PROTOCOLS = (
     libre.protocol,
     deepl.v2,
     deepl.v3,
+    deeplx.protocol,
     pages.protocol,
 )
 

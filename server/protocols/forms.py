@@ -2,6 +2,7 @@
 form or a JSON object. A form is read on a GET too, because both official clients send one."""
 
 import codecs
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl
@@ -9,7 +10,7 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 
-from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
 from ct2serve.core.fields import refusal
 from ct2serve.server.documents import Upload
 from ct2serve.server.http.call import Call
@@ -18,21 +19,24 @@ from ct2serve.text.languages import LONGEST_CODE
 
 M = TypeVar("M", bound="Fields")
 
-Code = Annotated[str, Field(max_length=LONGEST_CODE)]  # of a language; caches keep these
+Code = Annotated[str, Field(max_length=LONGEST_CODE)]  # a language; bounded, as caches keep it
 Texts = Annotated[
     list[str],
     Field(min_length=1, fail_fast=True),
     BeforeValidator(lambda text: [text] if isinstance(text, str) else text),
 ]
+Lower = BeforeValidator(lambda value: str(value).lower())
 
 _KEPT = "ct2serve.fields"
+# An item of a list, `text[0]`, or a field of one: `dictionaries[0].entries` or `...[0][entries]`.
+_INDEXED = re.compile(r"(\w+)\[([0-9]{1,9})\](?:\.(\w+)|\[(\w+)\])?")
 _OPTIONS = 100  # fields beyond the texts
 
 
 class Fields(BaseModel):
     """Unknown fields are passed over, as on the servers that these clients were written for."""
 
-    model_config = ConfigDict(defer_build=True)  # most servers never hear most protocols
+    model_config = ConfigDict(defer_build=True)  # most servers never use most protocols
 
 
 async def read(call: Call, model: type[M]) -> M:
@@ -43,7 +47,7 @@ async def read(call: Call, model: type[M]) -> M:
 
 
 async def fields(call: Call) -> dict[str, Any]:
-    """A name that a form repeats gives a list. A JSON null counts as left out."""
+    """A name that a form repeats or numbers gives a list. A JSON null counts as left out."""
     if _KEPT not in call.scope:
         call.scope[_KEPT] = _form(call, call.scope["query_string"]) | await _body(call)
     return call.scope[_KEPT]  # type: ignore[no-any-return]
@@ -100,4 +104,23 @@ def _grouped(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     values: dict[str, list[Any]] = {}
     for name, value in pairs:
         values.setdefault(name.removesuffix("[]"), []).append(value)  # PHP's way to send a list
-    return {name: each[0] if len(each) == 1 else each for name, each in values.items()}
+    return _nested({name: each[0] if len(each) == 1 else each for name, each in values.items()})
+
+
+def _nested(flat: dict[str, Any]) -> dict[str, Any]:
+    """Gathers numbered fields into the lists that JSON would have, in the order of the numbers."""
+    plain: dict[str, Any] = {}
+    lists: dict[str, dict[int, dict[str, Any]]] = {}
+    for name, value in flat.items():
+        if not (match := _INDEXED.fullmatch(name)):
+            plain[name] = value
+            continue
+        item = lists.setdefault(match[1], {}).setdefault(int(match[2]), {})
+        key = match[3] or match[4] or ""  # empty where the value is the whole item
+        if match[1] in flat or key in item or (item and (not key or "" in item)):
+            message = f"The form gives {quoted(match[1])} in two ways. Send it in one."
+            raise BadRequest("invalid_form", message)
+        item[key] = value
+    for name, items in lists.items():
+        plain[name] = [item.get("", item) for _, item in sorted(items.items())]
+    return plain

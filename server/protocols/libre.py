@@ -54,10 +54,10 @@ class _Text(Fields):
 class _Pair(Fields):
     source: Annotated[Code | None, BeforeValidator(_language)] = None
     target: Annotated[Code | None, BeforeValidator(_language)] = None
-    model: str | None = None  # ours
+    model: str | None = None  # not in LibreTranslate
 
     @model_validator(mode="after")
-    def _names_a_way(self) -> Self:
+    def _names_languages_or_a_model(self) -> Self:
         if not self.model and not (self.source and self.target):
             raise ValueError(f"the field {'target' if self.source else 'source'!r} is missing")
         return self

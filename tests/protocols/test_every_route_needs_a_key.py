@@ -35,11 +35,12 @@ def effects(server):
 def requests(key, document_key):
     """Bodies that would do something on each route, with the key in every place that takes one."""
     fields = FIELDS | {"document_key": document_key}
-    keyed = fields | ({"api_key": key, "auth_key": key} if key is not None else {})
+    keyed = fields | ({"api_key": key, "auth_key": key, "token": key} if key is not None else {})
     bodies = [
         {"json": {"text": DOG}},
         {"json": [{"src": DOG}]},
-        {"json": keyed | {"dictionaries": [FIELDS]}},
+        {"json": keyed},
+        {"json": {"name": "planted", "dictionaries": [FIELDS], "auth_key": key}},
         {"data": keyed},
         {"data": keyed, "files": {"file": ("a.txt", DOG)}},
         {"params": keyed},
@@ -79,7 +80,7 @@ def test_the_same_requests_do_work_with_a_key(server):
     """So the walk above is refused for its key, and not for its bodies."""
     for path in (
         "/translate", "/translator/translate", "/libre/translate", "/libre/translate_file",
-        "/v2/translate", "/v2/document", "/v2/glossaries", "/v3/glossaries",
+        "/v2/translate", "/v2/document", "/v2/glossaries", "/v3/glossaries", "/deeplx/translate",
     ):  # fmt: skip
         before = effects(server)
         assert any(server.client.post(path, **r).is_success for r in requests("user-secret", ""))

@@ -7,24 +7,26 @@ import re
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.glossary_file import parse_glossary
 from ct2serve.server.glossaries import Pair, Terms, pair
+from ct2serve.text.task import Notice
 
 _CODE = re.compile(r"[A-Za-z]{2,3}(-\w{2,4})?")
 
 
-def parse(entries: str, format: str, languages: Pair) -> Terms:
-    if format == "csv":
-        terms = parse_glossary(_two_columns(entries, languages), ",")
-    else:
-        terms = parse_glossary(entries, "\t")
+def parse(entries: str, format: str, languages: Pair) -> tuple[Terms, list[Notice]]:
+    """The terms, and a warning if rows were left out."""
+    entries, left_out = _two_columns(entries, languages) if format == "csv" else (entries, 0)
+    terms = parse_glossary(entries, "," if format == "csv" else "\t")
+    way = f"from {languages[0]} into {languages[1]}"
     if not terms:
-        message = f"The glossary has no entries from {languages[0]} into {languages[1]}."
-        raise BadRequest("invalid_glossary", message)
-    return terms
+        raise BadRequest("invalid_glossary", f"The glossary has no entries {way}.")
+    message = f"{left_out:,} row(s) name other languages, and are not in the dictionary {way}."
+    return terms, [Notice("entries_unused", message)] if left_out else []
 
 
-def _two_columns(entries: str, languages: Pair) -> str:
-    """A row of DeepL's CSV may go on to name its languages. Other pairs' rows are dropped."""
-    result = io.StringIO()
+def _two_columns(entries: str, languages: Pair) -> tuple[str, int]:
+    """A row of DeepL's CSV may name its languages in two more columns. Returns the rows of this
+    pair without those columns, and the number of other rows."""
+    result, left_out = io.StringIO(), 0
     writer = csv.writer(result)
     lines = io.StringIO(entries.removeprefix("\ufeff"), newline="")
     try:
@@ -32,10 +34,11 @@ def _two_columns(entries: str, languages: Pair) -> str:
             codes = [cell.strip() for cell in row[2:] if cell.strip()]
             if len(codes) == 2 and all(map(_CODE.fullmatch, codes)):
                 row = row[:2] if pair(*codes) == languages else []
+                left_out += not row
             writer.writerow(row)
     except csv.Error:
-        return entries  # parse_glossary names the line
-    return result.getvalue()
+        return entries, 0  # parse_glossary names the line
+    return result.getvalue(), left_out
 
 
 def as_tsv(terms: Terms) -> str:

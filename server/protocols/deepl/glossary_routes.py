@@ -1,24 +1,27 @@
-"""DeepL's glossary routes. One made through /v2 is one of /v3 with a single dictionary."""
+"""DeepL's glossary routes. A /v2 glossary is a /v3 glossary with a single dictionary."""
 
 import asyncio
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.core.planning import known_languages
-from ct2serve.core.routing import Router
 from ct2serve.server import glossaries
 from ct2serve.server.glossaries import Dictionaries, Pair, Summary, Terms
 from ct2serve.server.http.call import Call, Json
-from ct2serve.server.language_codes import plain_code
 from ct2serve.server.protocols.deepl import glossary_entries
-from ct2serve.server.protocols.deepl.options import Lower
+from ct2serve.server.protocols.deepl.languages import glossary_pairs
 from ct2serve.server.protocols.deepl.wire import v2, v3
-from ct2serve.server.protocols.forms import Code, Fields, read
+from ct2serve.server.protocols.forms import Code, Fields, Lower, fields, read
+from ct2serve.server.protocols.replies import warnings
+from ct2serve.text.task import Notice
 
 _Name = Annotated[str, Field(min_length=1, max_length=1024)]
+M = TypeVar("M", bound=Fields)
+
+# A field whose name begins with one of these holds something that the client wants stored.
+_CONTENT = ("name", "dictionar", "entries")
 
 
 class _Languages(Fields):
@@ -49,17 +52,30 @@ class _Changes(Fields):
     dictionaries: list[_Dictionary] = Field(default=[], fail_fast=True)
 
 
-def _pairs(router: Router) -> list[Pair]:
-    codes = {code: plain_code(code) for code in known_languages(router)}
-    found = {(codes[s], codes[t]) for s, targets in router.targets.items() for t in targets}
-    return sorted((source, target) for source, target in found if source != target)
+async def _read_change(call: Call, model: type[M]) -> M:
+    """Reads a request that changes a glossary, and refuses content that would not be stored.
+
+    Where every field is optional, any unknown field is refused, since a misspelt one would
+    otherwise be dropped without an error.
+    """
+    all_optional = not any(field.is_required() for field in model.model_fields.values())
+    for name in await fields(call):
+        unknown = name not in model.model_fields and name != "auth_key"
+        if unknown and (all_optional or name.startswith(_CONTENT)):
+            raise BadRequest(
+                "invalid_request",
+                f"Nothing was changed, because this route has no field {quoted(name)}. "
+                f"It takes {', '.join(map(repr, model.model_fields))}.",
+            )
+    return await read(call, model)
 
 
-async def _parse(call: Call, listed: list[_Dictionary]) -> Dictionaries:
+async def _parse(call: Call, listed: list[_Dictionary]) -> tuple[Dictionaries, list[Notice]]:
     router = call.backend.models.router
 
-    def parse() -> Dictionaries:
-        offered, parsed = set(_pairs(router)), {}
+    def parse() -> tuple[Dictionaries, list[Notice]]:
+        offered, notices = set(glossary_pairs(router)), []
+        parsed: Dictionaries = {}
         for each in listed:
             way = f"from {quoted(each.source_lang)} into {quoted(each.target_lang)}"
             if each.pair not in offered:
@@ -67,14 +83,18 @@ async def _parse(call: Call, listed: list[_Dictionary]) -> Dictionaries:
                 raise BadRequest("unsupported_language", message)
             if each.pair in parsed:
                 raise BadRequest("invalid_glossary", f"There are two dictionaries {way}.")
-            parsed[each.pair] = glossary_entries.parse(each.entries, each.entries_format, each.pair)
-        return parsed
+            terms, more = glossary_entries.parse(each.entries, each.entries_format, each.pair)
+            parsed[each.pair] = terms
+            notices += more
+        return parsed, notices
 
     return await asyncio.to_thread(parse)
 
 
 async def _create(call: Call, name: str, listed: list[_Dictionary]) -> Summary:
-    return await call.backend.glossaries.create(call.caller.owner, name, await _parse(call, listed))
+    dictionaries, notices = await _parse(call, listed)
+    summary = await call.backend.glossaries.create(call.caller.owner, name, dictionaries)
+    return summary | warnings(notices)
 
 
 def _which(call: Call) -> tuple[str, str]:
@@ -97,15 +117,9 @@ def _dictionary(dictionaries: Dictionaries, pair: Pair) -> Terms:
     return dictionaries[pair]
 
 
-@v2.route("GET", "/glossary-language-pairs")
-async def language_pairs(call: Call) -> Response:
-    pairs = await asyncio.to_thread(_pairs, call.backend.models.router)
-    return Json({"supported_languages": [{"source_lang": s, "target_lang": t} for s, t in pairs]})
-
-
 @v2.route("POST", "/glossaries")
 async def create_v2(call: Call) -> Response:
-    body = await read(call, _Single)
+    body = await _read_change(call, _Single)
     return Json(_as_v2(await _create(call, body.name, [body])), 201)
 
 
@@ -141,7 +155,7 @@ async def delete(call: Call) -> Response:
 
 @v3.route("POST", "/glossaries")
 async def create_v3(call: Call) -> Response:
-    body = await read(call, _Several)
+    body = await _read_change(call, _Several)
     return Json(await _create(call, body.name, body.dictionaries), 201)
 
 
@@ -166,23 +180,23 @@ async def entries_v3(call: Call) -> Response:
 
 @v3.route("PATCH", "/glossaries/{id}")
 async def merge(call: Call) -> Response:
-    body = await read(call, _Changes)
-    added = await _parse(call, body.dictionaries)
+    body = await _read_change(call, _Changes)
+    added, notices = await _parse(call, body.dictionaries)
 
     def change(head: dict[str, Any], dictionaries: Dictionaries) -> None:
         head["name"] = body.name or head["name"]
         for pair, terms in added.items():
             dictionaries.setdefault(pair, {}).update(terms)
 
-    return Json(await call.backend.glossaries.edit(*_which(call), change))
+    return Json(await call.backend.glossaries.edit(*_which(call), change) | warnings(notices))
 
 
 @v3.route("PUT", "/glossaries/{id}/dictionaries")
 async def replace_dictionary(call: Call) -> Response:
-    body = await read(call, _Dictionary)
-    new = await _parse(call, [body])
+    body = await _read_change(call, _Dictionary)
+    new, notices = await _parse(call, [body])
     await call.backend.glossaries.edit(*_which(call), lambda _, old: old.update(new))
-    return Json(glossaries.describe(body.pair, new[body.pair]))
+    return Json(glossaries.describe(body.pair, new[body.pair]) | warnings(notices))
 
 
 @v3.route("DELETE", "/glossaries/{id}/dictionaries")

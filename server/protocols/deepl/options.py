@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.server.documents import JobOptions
-from ct2serve.server.protocols.forms import Code, Fields
+from ct2serve.server.protocols.forms import Code, Fields, Lower
 
 
 def _listed(value: Any) -> Any:
@@ -18,12 +18,19 @@ def _listed(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], Field(fail_fast=True), BeforeValidator(_listed)]
-Lower = BeforeValidator(lambda value: str(value).lower())
 
-_ACCOUNT_FEATURES = ("style_id", "custom_instructions", "translation_memory_id")
+_NOT_OFFERED = (
+    "style_id",
+    "style_profile_id",
+    "custom_instructions",
+    "translation_memory_id",
+    "enable_watermark",
+)
 
 
 class SharedFields(Fields):
+    """The fields that `/v2/translate` and `/v2/document` both take."""
+
     target_lang: Code
     source_lang: Code | None = None
     formality: Annotated[
@@ -32,8 +39,10 @@ class SharedFields(Fields):
     glossary_id: str | None = None
     glossary_ids: Annotated[Names, Field(max_length=5)] = ()
     style_id: Any = None
+    style_profile_id: Any = None
     custom_instructions: Any = None
     translation_memory_id: Any = None
+    enable_watermark: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -48,7 +57,7 @@ class SharedFields(Fields):
                 "'formality' is not supported for given 'target_lang'. Leave it out, or use "
                 f"prefer_{self.formality}, which falls back.",
             )
-        for name in _ACCOUNT_FEATURES:
+        for name in _NOT_OFFERED:
             if getattr(self, name):
                 raise BadRequest(
                     "unsupported_option", f"This server has no {name!r}. Leave it out."

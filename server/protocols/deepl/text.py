@@ -1,23 +1,20 @@
-"""DeepL's routes for texts, languages and usage."""
+"""DeepL's routes for texts and usage."""
 
-import asyncio
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from starlette.responses import Response
 
-from ct2serve.core.routing import Router
 from ct2serve.server.http.call import Call, Json
-from ct2serve.server.language_codes import language_name
-from ct2serve.server.protocols.deepl.options import Lower, Names, SharedFields
-from ct2serve.server.protocols.deepl.wire import source_code, target_codes, v2
-from ct2serve.server.protocols.forms import Fields, Texts, read
+from ct2serve.server.protocols.deepl.options import Names, SharedFields
+from ct2serve.server.protocols.deepl.wire import source_code, v2
+from ct2serve.server.protocols.forms import Lower, Texts, read
 from ct2serve.server.protocols.replies import warnings
 from ct2serve.text.task import Notice
 
-_NO_LIMIT = 10**12  # the client takes any count at or above the limit for a spent quota
-# Our models cannot take a context. DeepL has no error for that, so it gets a warning.
-_CONTEXT_UNUSED = Notice("option_unused", "This server does not use 'context'.")
+# Clients report a spent quota once the count reaches the limit, so 0 cannot mean "no limit".
+_NO_LIMIT = 10**12
+_TAG_LISTS = ("ignore_tags", "splitting_tags", "non_splitting_tags")
 
 
 class _Translate(SharedFields):
@@ -35,9 +32,13 @@ class _Translate(SharedFields):
     outline_detection: bool = True
     context: str | None = None
 
-
-class _Languages(Fields):
-    type: Annotated[Literal["source", "target"], Lower] = "source"
+    def unused(self) -> list[Notice]:
+        """Warnings for the options that have no effect, and for which DeepL has no error."""
+        messages = ["This server does not use 'context'."] if self.context else []
+        if not self.tag_handling:
+            given = [name for name in _TAG_LISTS if getattr(self, name)]
+            messages += [f"{name!r} has no effect without 'tag_handling'." for name in given]
+        return [Notice("option_unused", message) for message in messages]
 
 
 @v2.route("GET POST", "/translate")
@@ -55,7 +56,7 @@ async def translate(call: Call) -> Response:
         outline_detection=body.outline_detection,
     )
     results = await call.backend.service.translate(body.text, options, call.caller)
-    unused = [_CONTEXT_UNUSED] if body.context else []
+    unused = body.unused()
     for notice in unused:
         call.backend.service.count_warning(results[0].model, notice.code)
     translations = []
@@ -72,21 +73,6 @@ async def translate(call: Call) -> Response:
             entry["tag_handling_version"] = body.tag_handling_version
         translations.append(entry | warnings([*result.warnings, *unused]))
     return Json({"translations": translations})
-
-
-@v2.route("GET POST", "/languages")
-async def languages(call: Call) -> Response:
-    side = (await read(call, _Languages)).type
-    return Json(await asyncio.to_thread(_languages, call.backend.models.router, side))
-
-
-def _languages(router: Router, side: str) -> list[dict[str, Any]]:
-    more: dict[str, Any] = {}
-    codes = set(map(source_code, router.targets))
-    if side == "target":
-        more = {"supports_formality": False}
-        codes = target_codes({code for targets in router.targets.values() for code in targets})
-    return [{"language": c, "name": language_name(c)} | more for c in sorted(codes)]
 
 
 @v2.route("GET POST", "/usage")
