@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.serving import until
+
 DOG, HUND = "The dog is small.", "Das Hund ist klein."
 EN_DE = {"source_lang": "EN", "target_lang": "DE"}
 STABLE = {"status": "stable"}
@@ -139,3 +141,10 @@ def test_weblates_check_of_its_settings(http):
     """It sends every setting, also those that are blank."""
     options = {"formality": "", "tag_handling": "xml", "ignore_tags": ["x"]}
     assert translated(http, DOG, **options) == (HUND, [])
+
+
+def test_a_document_is_taken_at_the_java_clients_path_with_a_final_slash(http):
+    handle = http.post("/v2/document/", data=EN_DE, files={"file": ("a.txt", DOG)}).json()
+    path = f"/v2/document/{handle['document_id']}"
+    until(lambda: http.post(path, data=handle).json()["status"] == "done")
+    assert http.post(f"{path}/result", data=handle).text == HUND

@@ -24,6 +24,7 @@ class _Key(Fields):
 
 
 @v2.route("POST", "/document", takes_file=True)
+@v2.route("POST", "/document/", takes_file=True)  # as DeepL's Java client writes it
 async def submit(call: Call) -> Response:
     sent, body = await upload(call), await read(call, _Upload)
     file = Upload(body.filename or sent.name, sent.content)
