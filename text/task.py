@@ -46,6 +46,7 @@ class TextOptions:
     format: Format = "text"
     split_sentences: bool = True
     join_lines: bool = False  # a single line end inside a sentence is no boundary
+    split_lines: bool = False  # in HTML and XML too, a line end ends a sentence
     alternatives: int = 0
     ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
     splitting_tags: frozenset[str] = frozenset()  # elements that always end a sentence

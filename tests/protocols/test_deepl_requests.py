@@ -148,3 +148,12 @@ def test_a_document_is_taken_at_the_java_clients_path_with_a_final_slash(http):
     path = f"/v2/document/{handle['document_id']}"
     until(lambda: http.post(path, data=handle).json()["status"] == "done")
     assert http.post(f"{path}/result", data=handle).text == HUND
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", " \n\n  "])
+def test_a_line_end_in_xml_ends_a_sentence_unless_asked_otherwise(http, end):
+    text = f"The dog is <b>small</b>{end}The cat is big."
+    kept, _ = translated(http, text, tag_handling="xml")
+    assert [line.split()[:2] for line in kept.split(end)] == [["Das", "Hund"], ["Das", "Katze"]]
+    joined, _ = translated(http, text, tag_handling="xml", split_sentences="nonewlines")
+    assert "\n" not in joined

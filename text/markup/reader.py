@@ -13,7 +13,7 @@ from ct2serve.text.markup.parts import TranslatePassage, paced
 from ct2serve.text.markup.tokens import CDATA, Kind, Token
 from ct2serve.text.markup.tree import Tree, build
 from ct2serve.text.outcome import Outcome
-from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.passage import LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Notice, Task
 
@@ -65,7 +65,7 @@ class _Reader:
 
     def __init__(self, text: str, tree: Tree, dialect: Dialect, task: Task) -> None:
         self._text, self._tree, self._dialect = text, tree, dialect
-        self._is_html = dialect.is_html
+        self._is_html, self._split_lines = dialect.is_html, task.split_lines
         self._ignored, self._splitting, self._non_splitting = (
             frozenset(map(str.lower, names)) if self._is_html else names
             for names in (task.ignore_tags, task.splitting_tags, task.non_splitting_tags)
@@ -80,6 +80,8 @@ class _Reader:
             token = tree.tokens[index]
             if token.kind is Kind.TEXT:
                 spans = self._dialect.read_text(self._text, token.start, token.end)
+                if self._split_lines:
+                    spans = map(self._breaking_at_line_end, spans)
                 yield from zip(spans, itertools.repeat(None))
             elif token.kind is not Kind.END and (whole := self._whole(index)):
                 yield whole
@@ -87,6 +89,10 @@ class _Reader:
             else:
                 yield self._tag(index)
             index += 1
+
+    def _breaking_at_line_end(self, span: Span) -> Span:
+        has_line_end = LINE_END.search(self._text, span.start, span.end)
+        return span._replace(reading=BREAK) if has_line_end else span
 
     def _whole(self, index: int) -> tuple[Span, Role | None] | None:
         """The element as one span, if nothing in it is to be translated."""

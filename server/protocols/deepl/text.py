@@ -50,6 +50,7 @@ async def translate(call: Call) -> Response:
         format=body.tag_handling or "text",
         split_sentences=split != "0",
         join_lines=split == "nonewlines",
+        split_lines=split == "1",
         ignore_tags=frozenset(body.ignore_tags),
         splitting_tags=frozenset(body.splitting_tags),
         non_splitting_tags=frozenset(body.non_splitting_tags),
