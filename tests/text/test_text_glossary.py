@@ -30,6 +30,12 @@ def test_the_models_own_word_is_replaced_with_no_mask():
     assert not any("X1" in seen for seen in model.seen)
 
 
+def test_an_article_that_the_model_gives_a_term_alone_is_not_replaced_with_it():
+    table = {"A dog runs.": "Ein Hund rennt.", "dog": "Ein Hund.", "A runs.": "Ein läuft."}
+    result = FakeModel(table.get).translate("A dog runs.", glossary=Glossary({"dog": "Köter"}))
+    assert (result.text, codes(result)) == ("Ein Köter rennt.", [])
+
+
 def test_a_term_gets_the_glossarys_capitals():
     result = word_by_word(dog="ipod").translate("A dog runs.", glossary=Glossary({"dog": "iPod"}))
     assert result.text == "ein iPod rennt."

@@ -98,10 +98,11 @@ def _placed(
     lacking = [t for t in longest_first if not take(t, _written(t.translation, output), False)]
     for term in list(lacking):
         words = [term.translation, *own_words.get(term, ()), text[term.start : term.end]]
-        if any(take(term, _whole(word, output), True) for word in words):
-            lacking.remove(term)
+        is_placed = any(take(term, _whole(word, output), True) for word in words)
         # `Präsident` is in `Vizepräsident`, unless that is the model's word for the term itself.
-        elif term in own_words and take(term, _ending_a_compound(term.translation, output), False):
+        if not is_placed and term in own_words:
+            is_placed = take(term, _ending_a_compound(term.translation, output), False)
+        if is_placed:
             lacking.remove(term)
     return as_wanted(output, places), lacking
 
@@ -167,10 +168,16 @@ def _own_words(
     hints = [hint for version in alone.versions for hint in _hints(version.text, words)]
     likeness = functools.partial(_likeness, hints=[*hints, _lower(term.translation)])
     most_words = max(len(_WORD.findall(hint)) for hint in [words, *hints])
+
+    def goes(phrase: str) -> bool:
+        return len(list(_whole(phrase, without.text))) < len(list(_whole(phrase, output)))
+
+    # A hint may begin with an article. If that stays without the term, it is the sentence's.
     scored = [
         (score, phrase)
         for phrase in dict.fromkeys(_phrases(output, most_words))
-        if len(list(_whole(phrase, without.text))) < len(list(_whole(phrase, output)))
+        if goes(phrase)
+        and goes(phrase.split()[0])
         and (score := likeness(phrase)) >= _LEAST_LIKENESS
     ]
     return [phrase for _, phrase in sorted(scored, key=lambda entry: -entry[0])[:1]]
