@@ -26,7 +26,6 @@ _STAND_IN = re.compile(STAND_IN)
 _AT_SENTENCE_EDGE = regex.compile(
     rf"(?<=(?:^|\n|[.!?]{TAG}* )[ {TAG}]{{0,8}})|(?<=[.!?]{TAG}*){TAG}++ |[ {TAG}]{{0,8}}+(?:\n|$)"
 )
-_SPACE_AFTER_SPAN = re.compile(rf"(?<={STAND_IN}) (?=[.,](?:\s|$))")  # models write "X1 ."
 _EMPTY = re.compile(r"<[^<>]*></[^<>]*>")
 _PIECE = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
 
@@ -38,11 +37,7 @@ def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outco
     unchanged = functools.partial(passage.written, start, end)
 
     def write(output: str) -> str:
-        if not spans:
-            return passage.escape(output)
-        if not _SPACE_AFTER_SPAN.search(source) and not task.codec.pretokenized:
-            output = _SPACE_AFTER_SPAN.sub("", output)
-        return passage.escape(output).translate(spans)
+        return passage.escape(output).translate(spans) if spans else passage.escape(output)
 
     if not tags:
         outcome = yield from sentence.translate(source, task)
@@ -145,10 +140,18 @@ def _add_second_hints(
 ) -> Steps[None]:
     """A word alone can mean something else. Its match is what goes when it is left out."""
     doubted = doubted[:_MOST_SECOND_HINTS]
-    rests = yield from gather(_hint(source[: e.start] + source[e.end :], task) for e in doubted)
+    rests = yield from gather(_without(element, source, task) for element in doubted)
     for element, rest in zip(doubted, rests, strict=True):
         runs = matching.missing_runs(output, rest.text, element.phrase)
         hints.setdefault(element.phrase, []).extend(runs)
+
+
+def _without(element: Element, source: str, task: Task) -> Steps[Outcome]:
+    """The sentence keeps its spans, or the words that lead up to them would go too."""
+    rest = " ".join((source[: element.start] + source[element.end :]).split())
+    if not LETTER.search(rest):
+        return fixed(rest)
+    return (yield from sentence.draft(rest, dataclasses.replace(task, alternatives=0)))
 
 
 def _in_pieces(

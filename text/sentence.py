@@ -36,8 +36,7 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
     """Translate and check. A sentence that fails is tried in other ways, and then flagged."""
     outcome = yield from draft(text, task)
     source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
-    language = task.codec.target
-    outcome, faults = _checked(source, outcome, language)
+    outcome, faults = _checked(source, outcome, task)
     if not faults:
         return outcome
     flagged = {notice.code for notice in outcome.warnings}
@@ -45,7 +44,7 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
         for other in (yield from gather(_other_ways(text, outcome.text, faults, task))):
             if not other:
                 continue
-            other, remaining = _checked(source, other, language, any_version=True)
+            other, remaining = _checked(source, other, task, any_version=True)
             if not remaining and _is_no_worse(other, flagged, faults):
                 outcome = Outcome(other.versions[: task.alternatives + 1], other.warnings)
                 # A model that invented words once may do so again, only more briefly.
@@ -63,7 +62,7 @@ def _terms(text: str, task: Task) -> list[Match]:
 
 
 def _checked(
-    source: str, outcome: Outcome, language: str, any_version: bool = False
+    source: str, outcome: Outcome, task: Task, any_version: bool = False
 ) -> tuple[Outcome, list[str]]:
     """The outcome mended and without its faulty alternatives, and the faults of its best version.
 
@@ -71,9 +70,12 @@ def _checked(
     """
     kept, faults = [], []
     for rank, version in enumerate(outcome.versions):
-        if (mended := last_check.mend(source, version.text)) != version.text:
+        mended = last_check.mend(source, version.text)
+        if not task.codec.pretokenized:
+            mended = punctuation.without_stray_spaces(source, mended)
+        if mended != version.text:
             version = version._replace(text=mended)
-        found = last_check.faults(source, mended, language)
+        found = last_check.faults(source, mended, task.codec.target)
         if rank == 0:
             faults = found
         if rank == 0 or not found:

@@ -83,6 +83,10 @@ def test_a_quotation_over_two_sentences_is_balanced(first, second):
         ('He said, "Go home.', "Il a dit : Rentre.", 'Il a dit : "Rentre.'),
         ("(See the list)", "Voir la liste)", "(Voir la liste)"),
         ("「帰れ。", '"Go home."', "“Go home."),
+        ("field too large", "-Feld zu groß", "Feld zu groß"),
+        ("minus five", "-5", "-5"),
+        ("Home »", "Start »", "Start »"),
+        ("Home »", "Start", "Start »"),
     ],
 )
 def test_marks_are_mended_where_their_place_is_certain(source, output, mended):

@@ -198,8 +198,9 @@ def test_parsing_in_slices_changes_nothing(monkeypatch):
         assert translated(shouting, text).text == whole
 
 
-def test_no_space_is_left_between_an_image_and_its_full_stop():
-    assert translated(lambda _: "Siehe X1 .", "See ![](a.png) now.").text == "Siehe ![](a.png)."
+@pytest.mark.parametrize("picture", ["![](a.png)", "[![](a.png)](b.html)", "*`code`*"])
+def test_no_space_is_left_between_a_span_and_its_full_stop(picture):
+    assert translated(lambda _: "Siehe X1 .", f"See {picture} now.").text == f"Siehe {picture}."
 
 
 def test_nesting_has_a_limit():

@@ -69,6 +69,17 @@ def test_a_word_that_alone_means_something_else_is_found_by_leaving_it_out():
     assert (result.text, codes(result)) == ("Das Haus <b>verließen</b> wir", [])
 
 
+def test_the_sentence_keeps_its_spans_while_a_phrase_is_left_out():
+    table = {
+        "Read this and X1 for more news.": "Weitere Neuigkeiten stehen hier und X1.",
+        "Read this and X1 for news.": "Neuigkeiten stehen hier und X1.",
+        "more": "mehr",
+    }
+    page = "Read this and {url} for <b>more</b> news."
+    result = FakeModel(table.get).translate(page, format="html")
+    assert result.text == "<b>Weitere</b> Neuigkeiten stehen hier und {url}."
+
+
 def test_a_guessed_place_is_reported():
     model = FakeModel(lambda sentence: "Der große Hund" if "dog" in sentence else "xyz")
     result = model.translate("The <b>big</b> dog", format="html")

@@ -15,6 +15,8 @@ from ct2serve.text.scripts import LETTER
 _STAND_IN = re.compile(STAND_IN)
 _SHORTEST_HEADING = 10  # characters
 _INNER_COLON = re.compile(r"[^\W\d]: ")
+# A model took the text for the rest of a sentence, or of a compound.
+_GOES_ON = re.compile(r"[,;] |-(?=[^\W\d_])")
 _LABEL_END = regex.compile(r"(?<=[^.])(?:\.\.\.|…|:)$")
 _ANY_END = regex.compile(r"[\s.!…:。：]*$", regex.REVERSE)
 
@@ -65,8 +67,8 @@ def _lost_words(source: str, output: str) -> bool:
 def mend(source: str, output: str) -> str:
     """Correct the punctuation that can be corrected without asking the model again."""
     output = punctuation.mend(source, output)
-    if output.startswith((", ", "; ")) and source[:1].isalpha():  # a model took it for a clause
-        output = output[2:]
+    if source[:1].isalpha() and (stray := _GOES_ON.match(output)):
+        output = output[stray.end() :]
     if source.endswith(("...", "…", ":")) and (wanted := _LABEL_END.search(source)):
         endings = (":", "：") if wanted[0] == ":" else ("...", "…")
         if not output.endswith(endings):

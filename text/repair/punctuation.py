@@ -26,6 +26,7 @@ _BEFORE_AN_OPENER = regex.compile(r"(?<=^|[\s(\[—–/=-]|\b\p{L}{1,2}['’])")
 _AFTER_A_CLOSER = regex.compile(r"$|[\s)\].,;:!?…—–/。，、-]")
 _ONLY_ENDS = regex.compile(r"[\s\p{Terminal_Punctuation}…]*")
 _NO_QUOTE = re.compile(r'(?<=\d)"|(?<=s)" \w')
+_SPACE_BEFORE_A_STOP = re.compile(r" [.,](?!\S)")
 _CJK = regex.compile(CJK, regex.V1)
 _WITHOUT_CORNERS = str.maketrans("「」『』（）", "“”“”()")
 _PARTNERS = dict(zip("\"'«»“”„「」『』()[]（）‘’", "\"'»«”““」「』『)(][）（’‘", strict=True))
@@ -113,6 +114,13 @@ def asides(text: str, kind: str) -> list[tuple[int, int]]:
     return outermost
 
 
+def without_stray_spaces(source: str, output: str) -> str:
+    """After a mask or a file's name, models write a space before the full stop: `X1 .`"""
+    if not _SPACE_BEFORE_A_STOP.search(output) or _SPACE_BEFORE_A_STOP.search(source):
+        return output
+    return _SPACE_BEFORE_A_STOP.sub(lambda found: found[0][1], output)
+
+
 def mend(source: str, output: str) -> str:
     """Add, drop or replace marks where the source leaves no doubt about their place."""
     if source == output or (not ANY_MARK.search(source) and not ANY_MARK.search(output)):
@@ -151,10 +159,11 @@ def _mend_kind(source: str, output: str, kind: str) -> str:
         elif output.count(": ") == 1 and source[:at].rstrip().endswith((":", ",")):
             openers[output.index(": ") + 1] = " " + own[at]
     for at in wanted.closers:
+        spaced = " " * source[:at].endswith(" ") + own[at]  # as in the breadcrumb `Home »`
         if got.closers:
-            closers[got.closers.pop(0)] = own[at]
+            closers[got.closers.pop(0)] = spaced
         elif _at_end(source, at) and output[-1:] not in _SINGLE:
-            tail = own[at]
+            tail = spaced
 
     if len(got.pairs) >= len(wanted.pairs):  # any mark that is left over is the model's own
         openers |= {at: "" for at in got.openers if output[at] not in _SINGLE}
