@@ -123,6 +123,6 @@ if __name__ == "__main__":
     parser.add_argument("model", type=Path)
     parser.add_argument("folders", type=Path, nargs="+", metavar="folder")
     parser.add_argument("--target", default="de")
-    parser.add_argument("--pages", type=int, default=8, help="from each folder")
+    parser.add_argument("--pages", type=int, default=9, help="from each folder")
     parser.add_argument("--output", type=Path, help="a folder for the translations, to read them")
     sys.exit(asyncio.run(main(parser.parse_args())))

@@ -112,7 +112,7 @@ def test_join_lines_keeps_the_quote_marks_and_the_signature_of_a_mail():
         ("I met\nDr.\nLee today.", ["I met Dr. Lee today."]),
         ("A well-\nknown car\u00ad\npet.", ["A well-known carpet."]),
         ("Best regards\nAnn Lee\nGreen Street 12", ["Best regards", "Ann Lee", "Green Street 12"]),
-        ("# Title\nsome words\n-----\nname\tage\nmore", ["Title", "some words", "name", "age", "more"]),
+        ("# Title\nwords\n-----\nname\tage\nmore", ["Title", "words", "name", "age", "more"]),
         ("今日は雨が\n降ります。", ["今日は雨が降ります。"]),
     ],
 )  # fmt: skip

@@ -59,9 +59,9 @@ def test_a_document_in_another_encoding(run, tmp_path, name, layout):
 
 
 def test_a_glossary_and_warnings_with_their_line(run, tmp_path):
-    (terms := tmp_path / "terms.TSV").write_text("gate\tPforte\n")
-    done = run("--glossary", terms, input=f"{ENGLISH}\nThe dog is small gate\n".encode())
-    assert done.stdout.decode().endswith(" Pforte\n")
+    (terms := tmp_path / "terms.TSV").write_text("dog\tKöter\n", encoding="utf-8")
+    done = run("--glossary", terms, input=f"{ENGLISH}\n東京\n".encode())
+    assert done.stdout.decode() == f"{GERMAN.replace('Hund', 'Köter')}\n東京\n"
     assert done.stderr.startswith(b"ct2serve: line 2: ")
 
 
