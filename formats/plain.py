@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ct2serve.formats.decoding import LONGEST_LINE
 from ct2serve.formats.document import FileOptions, Part, TextDocument, Unit, split_lines
-from ct2serve.text.markup.plain import _FENCE
+from ct2serve.text.markup.plain import closes_fence, opening_fence
 
 _Run = list[tuple[str, str]]  # lines, each with its line end
 
@@ -40,26 +40,20 @@ def _runs(lines: _Run, options: FileOptions) -> Iterator[_Run]:
         yield run
 
 
-def _fence(line: str) -> str:
-    opening = _FENCE.fullmatch(line)
-    return opening[1] or opening[2] or opening[3] if opening else ""
-
-
 def _is_open(run: _Run, options: FileOptions) -> bool:
     return _in_fence(run, options) or _goes_on(run, "more words", options)
 
 
 def _in_fence(run: _Run, options: FileOptions) -> bool:
     """Whether the run opens a fenced block of code, and has not closed it yet."""
-    if options.raw or not (fence := _fence(run[0][0])):
+    if options.raw or not (fence := opening_fence(run[0][0])):
         return False
-    last = run[-1][0].strip()
-    return len(run) == 1 or not (last.startswith(fence) and not last.strip(fence))
+    return len(run) == 1 or not closes_fence(run[-1][0], fence)
 
 
 def _goes_on(run: _Run, line: str, options: FileOptions) -> bool:
     """Whether the line belongs to the same paragraph of wrapped text."""
-    if not options.join_lines or options.raw or _fence(run[0][0]) or _fence(line):
+    if not options.join_lines or options.raw or opening_fence(run[0][0]) or opening_fence(line):
         return False
     return bool(run[-1][0].strip() and line.strip())
 

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ct2serve.text.stopping import stoppable
+
 # Noncharacters, which Unicode sets aside for a program's own use.
 WORD = "\ufdd0"  # a span that plays a word's part, such as a URL
 ORDERED = "\ufdd1"  # one that must not pass another of its kind, such as `%s`
@@ -80,7 +82,7 @@ class Passage:
             cells.extend(self.cells[start:end])
 
         done = 0
-        for span in spans:
+        for span in stoppable(spans):
             copy(done, span.start)
             done = span.end
             if span.reading == TAG:

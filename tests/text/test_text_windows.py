@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.text import pipeline
+from ct2serve.text import pipeline, sentence, stopping
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.split.windows import windows
 from ct2serve.text.steps import Decoding
@@ -80,3 +80,25 @@ def test_a_second_model_keeps_a_translation_with_more_words_than_a_term_may_have
     translation = "".join(map(chr, range(0x4E00, 0x4E00 + 70)))
     matches = Glossary({"dog": translation}).keeping().find(f"Ein {translation} bellt")
     assert "".join(match.translation for match in matches) == translation
+
+
+class StopsAfter:
+    """An event that is found set at its nth check."""
+
+    def __init__(self, checks):
+        self.left = checks
+
+    def is_set(self):
+        self.left -= 1
+        return self.left <= 0
+
+
+@pytest.mark.parametrize(
+    ("unit", "markup"),
+    [("a\t", "text"), ("<p>word</p>", "html"), ("<p>word</p>", "xml"), ("word\n\n", "markdown")],
+)
+def test_the_reading_of_a_whole_text_ends_once_its_request_is_cancelled(unit, markup, monkeypatch):
+    """It ends before any sentence is prepared, so the check is in the reading itself."""
+    monkeypatch.setattr(sentence, "translate", None)
+    steps = pipeline.translate(unit * 3000, task(format=markup))
+    assert stopping.run_until(StopsAfter(100), lambda: next(steps)) is None

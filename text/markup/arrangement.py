@@ -15,6 +15,7 @@ import regex
 
 from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD, Passage, Span
 from ct2serve.text.scripts import LETTER, UNSPACED
+from ct2serve.text.stopping import check, stoppable
 
 BREAK = "\n"  # the reading of markup that ends a sentence
 
@@ -71,7 +72,7 @@ def arrange(passage: Passage, roles: Mapping[int, Role], placeholder: str) -> Pa
 def roles_by_offset(spans: Iterable[tuple[Span, Role | None]]) -> dict[int, Role]:
     """The roles, by the offset that each span has in the reading once all are replaced."""
     roles, shift = {}, 0
-    for span, role in spans:
+    for span, role in stoppable(spans):
         if role:
             roles[span.start + shift] = role
         shift += 1 - (span.end - span.start)
@@ -98,6 +99,7 @@ class _Draft:
         self.partners = dict(passage.partners)
 
     def _words(self, start: int, end: int) -> str:
+        check()  # every loop over the tags looks at the words beside them
         text = "".join(self.reading[max(start, 0) : end])
         return text.replace(TAG, "").replace(ORNAMENT, "")
 

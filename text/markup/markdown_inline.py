@@ -12,6 +12,7 @@ from ct2serve.text.markup.arrangement import space_mark
 from ct2serve.text.markup.markdown_parser import References
 from ct2serve.text.markup.tokens import Kind, Token, html_tokens
 from ct2serve.text.passage import ORNAMENT, RESERVED, Span
+from ct2serve.text.stopping import stoppable
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 _TEXT = re.compile(
@@ -68,7 +69,7 @@ def syntax_range(token: Parsed) -> tuple[int, int]:
 def tokens(content: str, parsed: Sequence[Parsed]) -> list[Token]:
     found: list[Token] = []
     done = 0
-    for each in parsed:
+    for each in stoppable(parsed):
         if "range" in each.meta and each.type not in ("text", "text_special", "softbreak"):
             token = _token(content, each, done)
             found += [*_text_tokens(content, done, token.start), token]

@@ -16,6 +16,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from ct2serve.bundle.errors import TooLarge
+from ct2serve.text import stopping
 from ct2serve.text.passage import LINE_END
 from ct2serve.text.steps import Steps
 
@@ -63,9 +64,17 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _with_ranges(name, rule))
+    for each in (parser.block.ruler, ruler):
+        each.before(each.get_all_rules()[0], "stop", _stop_if_cancelled)
     # The lists of rules are built on first use, which two threads must not do at once.
     parser.parse("> *a*")
     return parser
+
+
+def _stop_if_cancelled(*_: object) -> bool:
+    """A rule that is tried first at every block and every piece of a line, and never matches."""
+    stopping.check()
+    return False
 
 
 def _pattern_rule(pattern: re.Pattern[str], token_type: str) -> _Rule:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ct2serve.text.outcome import Outcome, combine, fixed
 from ct2serve.text.passage import LINE_END, Passage
 from ct2serve.text.steps import Steps, T, gather
+from ct2serve.text.stopping import stoppable
 
 _ITEMS_IN_A_ROUND = 20_000
 TranslatePassage = Callable[[Passage], Steps[Outcome]]
@@ -23,7 +24,7 @@ class Part(NamedTuple):
 def paced(items: Iterable[T]) -> Steps[list[T]]:
     """The items as a list. Rounds with no asks let a long text's reading be cancelled."""
     collected: list[T] = []
-    for item in items:
+    for item in stoppable(items):
         collected.append(item)
         if len(collected) % _ITEMS_IN_A_ROUND == 0:
             yield []

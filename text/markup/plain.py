@@ -5,13 +5,14 @@ Only what can hardly be anything else is taken for markup.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
 from ct2serve.text.markup.parts import Part, TranslatePassage, inner_first
 from ct2serve.text.outcome import Outcome
 from ct2serve.text.passage import LINE_END, ORNAMENT, TAG, Passage, Span, read_plain
 from ct2serve.text.steps import Steps
+from ct2serve.text.stopping import stoppable
 
 _SIGN = re.compile(r"[*_\[]|```|~~~")
 _LINE = re.compile(r"[^\r\n]+")
@@ -42,9 +43,9 @@ def translate_plain(text: str, translate_passage: TranslatePassage) -> Steps[Out
         return (yield from translate_passage(read_plain(text)))
     inner = [
         Part(*found.span(name), _inner(found[name], name == "alt", translate_passage))
-        for start, end, is_code in (_blocks(text) if "](" in text or "![" in text else ())
+        for start, end, is_code in (blocks(text) if "](" in text or "![" in text else ())
         if not is_code
-        for found in _MARKUP.finditer(text, start, end)
+        for found in _markup(text, start, end)
         for name in ("alt", "image_title", "title")
         if found[name]
     ]
@@ -62,7 +63,7 @@ def _read(text: str) -> Passage:
     found: list[tuple[Span, Role | None]] = []
     opened: dict[str, Span] = {}
     done = 0
-    for start, end, is_code in _blocks(text):
+    for start, end, is_code in blocks(text):
         # Of all emphasis, only bold is unmistakable enough to be looked for on the next line.
         goes_on = "**" in opened and not is_code and LINE_END.fullmatch(text, done, start)
         opened, done = {"**": opened["**"]} if goes_on else {}, end
@@ -72,21 +73,36 @@ def _read(text: str) -> Passage:
     return arrange(passage, roles_by_offset(found), ORNAMENT)
 
 
-def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:
+def opening_fence(line: str) -> str:
+    """The backticks or tildes with which the line opens a block of code, if it does."""
+    opening = _FENCE.fullmatch(line)
+    return opening[1] or opening[2] or opening[3] if opening else ""
+
+
+def closes_fence(line: str, fence: str) -> bool:
+    signs = line.strip()
+    return signs.startswith(fence) and not signs.strip(fence[0])
+
+
+def blocks(text: str) -> Iterator[tuple[int, int, bool]]:
     """Each fenced block, and each other line. A fence that is never closed is only a line."""
     held: list[tuple[int, int]] = []
     fence = ""
-    for line in _LINE.finditer(text):
+    for line in stoppable(_LINE.finditer(text)):
         if fence:
             held.append(line.span())
-            if (signs := line[0].strip()).startswith(fence) and not signs.strip(fence[0]):
+            if closes_fence(line[0], fence):
                 yield held[0][0], line.end(), True
                 held, fence = [], ""
-        elif opening := _FENCE.fullmatch(line[0]):
-            held, fence = [line.span()], opening[1] or opening[2] or opening[3]
+        elif fence := opening_fence(line[0]):
+            held = [line.span()]
         else:
             yield *line.span(), False
     yield from ((start, end, False) for start, end in held)
+
+
+def _markup(text: str, start: int, end: int) -> Iterable[re.Match[str]]:
+    return stoppable(_MARKUP.finditer(text, start, end)) if _SIGN.search(text, start, end) else ()
 
 
 def _line(
@@ -94,7 +110,7 @@ def _line(
 ) -> list[tuple[Span, Role | None]]:
     """`opened` has the pairs that are not closed yet, by their signs, with the innermost last."""
     spans: list[tuple[Span, Role | None]] = []
-    for found in _MARKUP.finditer(text, start, end) if _SIGN.search(text, start, end) else ():
+    for found in _markup(text, start, end):
         span, kind = Span(*found.span(), TAG), found.lastgroup
         signs = found[0] if kind == "emphasis" else "["
         closes = kind == "target" or (kind == "emphasis" and _CLOSES.match(text, span.start, end))

@@ -15,6 +15,7 @@ from ct2serve.text.markup.tree import Tree, build
 from ct2serve.text.outcome import Outcome
 from ct2serve.text.passage import LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
 from ct2serve.text.steps import Steps
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.task import Notice, Task
 
 _TEXT = re.compile(
@@ -176,7 +177,7 @@ class _Reader:
         """
         tokens = self._tree.tokens
         rows: list[list[int]] = []
-        for index in sorted(self._tree.lasts):
+        for index in stoppable(sorted(self._tree.lasts)):
             if self._tree.openers.get(index + 2) == index and tokens[index + 1].kind is Kind.TEXT:
                 touches = rows and rows[-1][-1] == index - 3
                 if touches and tokens[index - 3].name == tokens[index].name:
@@ -202,7 +203,7 @@ class _Reader:
         }
         among_runs = {parents[index] for index in self._runs}
         inline: set[int] = set()
-        for index, (token, parent) in enumerate(zip(tokens, parents, strict=True)):
+        for index, (token, parent) in stoppable(enumerate(zip(tokens, parents, strict=True))):
             if token.kind is Kind.TEXT or token.name in self._splitting:
                 continue
             if self._is_html:

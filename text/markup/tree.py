@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.markup import elements
 from ct2serve.text.markup.tokens import Kind, Token
+from ct2serve.text.stopping import stoppable
 
 
 class Tree(NamedTuple):
@@ -32,7 +33,7 @@ def build(tokens: Sequence[Token], is_html: bool, limit: int) -> Tree:
         opened[tokens[start].name] -= 1
         return start
 
-    for index, token in enumerate(tokens):
+    for index, token in stoppable(enumerate(tokens)):
         if token.kind is Kind.START and is_html:
             while stack and tokens[stack[-1]].name in elements.ENDED_BY.get(token.name, ()):
                 close(index - 1)

@@ -10,6 +10,7 @@ import regex
 from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.scripts import CJK, UNSPACED
+from ct2serve.text.stopping import stoppable
 
 LONGEST_WORD = 80  # characters; anything longer is a key or a hash
 
@@ -169,9 +170,9 @@ def kept_words(passage: Passage) -> Iterator[int]:
 
 def _found(reading: str) -> Iterator[regex.Match[str]]:
     text = RESERVED.sub("\n", reading)  # no span reaches across markup
-    for line in _LINE.finditer(text):
+    for line in stoppable(_LINE.finditer(text)):
         if _SIGN.search(text, *line.span()):
-            yield from _SPAN.finditer(text, *line.span())
+            yield from stoppable(_SPAN.finditer(text, *line.span()))
 
 
 def find(reading: str) -> list[Span]:

@@ -8,6 +8,7 @@ from ct2serve.text.passage import ORNAMENT, TAG, WORD, Passage
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks
+from ct2serve.text.stopping import stoppable
 
 _LINE_ENDS = "\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 # What separates lines, the columns of a table, and the plural forms of `apple|apples`.
@@ -26,14 +27,14 @@ def segments(passage: Passage, language: str | None) -> Iterator[tuple[int, int]
     text = passage.reading
     breaks = (offset for found in _BREAK.finditer(text) for offset in found.span())
     edges = itertools.chain([0], breaks, [len(text)])
-    for line, stop in zip(edges, edges, strict=True):
+    for line, stop in stoppable(zip(edges, edges, strict=True)):
         if not LETTER.search(text, line, stop):
             continue
         first = _skip(_OPENING, text, line, stop)
         ends = sentence_ends(text[first:stop], language) if language else ()
         cuts = itertools.chain([first], (first + end for end in ends), [stop])
         for sentence in itertools.pairwise(cuts):
-            for chunk in chunks(text, *_trimmed(text, *sentence)):
+            for chunk in stoppable(chunks(text, *_trimmed(text, *sentence))):
                 start, end = _trimmed(text, *chunk)
                 if LETTER.search(text, start, end):
                     yield _with_own_tags(passage, start, end)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ct2serve.text.markup.plain import _blocks as blocks
+from ct2serve.text.markup.plain import blocks
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.task import Task
 
@@ -16,7 +16,7 @@ _LINE_END = re.compile(r"\r\n|[\r\n]")
 _PARAGRAPH_END = re.compile(r"(?>\r\n|[\r\n])[ \t]*+(?>\r\n|[\r\n])")
 _SEARCHED = 4000  # characters, past the wanted end of a window, in which a cut is looked for
 _CONTEXT = 100  # characters that the sentence splitter sees on each side of a cut
-_PAIRS = ("{}", "[]", "()")
+_PAIRS = (("{", "}"), ("[", "]"), ("(", ")"))
 _TOGGLES = "`*_"
 
 

@@ -12,6 +12,7 @@ from ct2serve.text.protect import spans
 from ct2serve.text.scripts import CJK
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.layout import MARKER
+from ct2serve.text.stopping import stoppable
 
 _LINE = re.compile(r"(?P<quote>[ \t]*+(?:>[ \t]*+)*+)(?P<body>[^\r\n]*+)(?:\r\n|[\r\n]|\Z)")
 _STARTS_AN_ITEM = re.compile(MARKER)
@@ -40,7 +41,7 @@ def join_lines(passage: Passage, language: str) -> Passage:
 def _soft_line_ends(passage: Passage, language: str) -> Iterator[Span]:
     for lines in _paragraphs(passage.reading):
         is_prose = _ends_a_sentence(lines[-1].body)
-        for line, following in itertools.pairwise(lines):
+        for line, following in stoppable(itertools.pairwise(lines)):
             if line.body == _SIGNATURE:
                 break
             gap = passage.reading[line.end : following.start]
@@ -62,7 +63,7 @@ def _soft_line_ends(passage: Passage, language: str) -> Iterator[Span]:
 def _paragraphs(text: str) -> Iterator[list[_Line]]:
     lines = (
         _Line(start := found.start("body"), start + len(body), body, found["quote"].count(">"))
-        for found in _LINE.finditer(text)
+        for found in stoppable(_LINE.finditer(text))
         for body in [found["body"].rstrip(" \t")]
     )
     for (_, has_text), group in itertools.groupby(lines, lambda x: (x.depth, bool(x.body))):
