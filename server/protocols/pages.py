@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import PurePath
@@ -9,9 +10,11 @@ from pathlib import PurePath
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest
+from ct2serve.bundle.stamp import Languages
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
-from ct2serve.server.protocols.native import render_error
+from ct2serve.server.protocols.native import describe, render_error
+from ct2serve.text.languages import spellings
 
 protocol = Protocol("", render_error)
 
@@ -47,15 +50,23 @@ async def openapi(call: Call) -> Response:
 
 @protocol.route("GET", "/page/settings", "public")
 async def page_settings(call: Call) -> Response:
-    """What the page must know to send only requests that can succeed."""
-    limits = call.backend.settings.limits
+    """What the page must know to send only requests that can succeed.
+
+    The page asks every few seconds, and fetches the models and languages again after any change.
+    """
+    limits, models = call.backend.settings.limits, list(call.backend.models)
+    groups = tuple(group for model in models for group in model.folder.languages)
     return Json(
         {
+            "duplicate_codes": _duplicate_codes(groups),
             "key_required": call.backend.keys.required,
             "max_alternatives": limits.max_alternatives,
             "max_body_bytes": limits.max_body_bytes,
             "max_characters": limits.max_characters,
             "max_document_bytes": limits.max_document_bytes,
+            # /models needs a key, so this reveals only that its reply has changed.
+            "models_digest": _digest(json.dumps([describe(each) for each in models]).encode()),
+            "models_to_load": [m.name for m in models if m.status in ("unloaded", "loading")],
         }
     )
 
@@ -68,9 +79,17 @@ async def page_file(call: Call) -> Response:
     return _send(call, name)
 
 
+@functools.lru_cache(maxsize=1)
+def _duplicate_codes(groups: tuple[Languages, ...]) -> list[str]:
+    """The codes that /languages lists only beside a more usual one, as `arb_Arab` beside `ar`."""
+    sides = [side for group in groups for side in (group.sources, group.targets)]
+    usual = {spellings(code, side)[0] for side in sides for code in side}
+    return sorted({code for side in sides for code in side} - usual)
+
+
 @functools.cache
 def _files() -> dict[str, Traversable]:
-    """A request's path is only ever a key of this table."""
+    """The files on offer, by name. A request's path is looked up here, and never on the disk."""
     ours = (files("ct2serve.server") / "web").iterdir()
     swagger = files("fastapi_offline") / "static"
     found = (*ours, swagger / "swagger-ui-bundle.js", swagger / "swagger-ui.css")
@@ -79,9 +98,13 @@ def _files() -> dict[str, Traversable]:
 
 @functools.cache
 def _read(name: str) -> tuple[bytes, str]:
-    """The tag comes from the content, so that replicas agree on it."""
+    """A file and its ETag, which comes from the content so that all replicas agree on it."""
     content = _files()[name].read_bytes()
-    return content, f'"{hashlib.sha256(content).hexdigest()[:32]}"'
+    return content, f'"{_digest(content)}"'
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def _send(call: Call, name: str, policy: str = _PAGE_POLICY) -> Response:

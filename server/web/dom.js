@@ -16,9 +16,10 @@ export function notice(kind, message, ...actions) {
   return element("div", { className: `notice ${kind}` }, element("p", {}, ...parts), ...actions);
 }
 
-export function retryButton(action) {
-  return element("button", { type: "button", onclick: () => action() }, "Try again");
+export function button(label, action) {
+  return element("button", { type: "button", onclick: () => action() }, label);
 }
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.floor(share * 100)}%`;

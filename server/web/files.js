@@ -1,28 +1,43 @@
-// Files, dropped or chosen, go through LibreTranslate's route and come back as downloads.
+// Files, dropped or chosen. Their list is kept for this tab, so it outlasts a visit to another page.
 
-import { Failure, getFile, upload } from "./api.js";
-import { $, element, notice, number, retryButton } from "./dom.js";
-import { askForKey, key } from "./key.js";
-import { nameOf } from "./languages.js";
-import { choice } from "./pickers.js";
+import { Failure, keyNeeded, upload } from "./api.js";
+import { $, element, number } from "./dom.js";
+import { FileJob } from "./file-job.js";
+import { currentKey } from "./key.js";
+import { choice, NO_MODEL } from "./pickers.js";
+import { tab } from "./storage.js";
 
-let settings;
-let suffixes = [];
-let queue = Promise.resolve(); // one file at a time, so that many do not overload the server
+const jobs = new Set();
+let accepted = null; // what the server takes: { suffixes, maxBytes, keyRequired }
+let uploads = Promise.resolve(); // one at a time, so that many files do not overload the server
 
-export function startFiles(serverSettings, formats) {
-  settings = serverSettings;
-  suffixes = formats;
+/** `formats` is the reply of /formats. */
+export function setFormats({ formats, max_bytes }, keyRequired) {
+  const suffixes = formats.map((format) => format.extension);
+  accepted = { suffixes, maxBytes: max_bytes, keyRequired };
   $("file").accept = suffixes.join(",");
-  $("choose-file").hidden = !suffixes.length;
-  $("choose-file").title = `Or drop it on the page: ${suffixes.join(" ")}`;
+  $("choose-file").hidden = $("formats").hidden = !suffixes.length;
   $("drop-hint").textContent = `Drop to translate\n${suffixes.join(" ")}`;
+  const rows = [...new Set(formats.map(({ name }) => name))].flatMap((name) => {
+    const own = formats.filter((format) => format.name === name).map((format) => format.extension);
+    return [element("dt", {}, name), element("dd", {}, own.join(" "))];
+  });
+  $("format-list").replaceChildren(...rows);
+  $("file-limit").textContent = `A file may have up to ${number(max_bytes)} bytes.`;
+}
+
+export function startFiles() {
+  // All are listed before any runs, because a job that changes saves the whole list.
+  for (const job of (tab.get("files") ?? []).map(list)) job.run();
   $("choose-file").onclick = () => $("file").click();
   $("file").onchange = () => {
     [...$("file").files].forEach(add);
     $("file").value = ""; // so that the same file can be chosen again
   };
+  acceptDrops();
+}
 
+function acceptDrops() {
   // Dragged text is left to the browser, which puts it into the text field.
   const withFiles = (handle) => (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -42,58 +57,56 @@ export function startFiles(serverSettings, formats) {
 }
 
 function add(file) {
-  const row = element("li", { className: "card" });
-  $("files").prepend(row);
-  enqueue(file, row);
-  row.scrollIntoView({ block: "nearest" });
-}
-
-function enqueue(file, row) {
   const languages = choice();
-  const show = (state, action, ...notices) => {
-    const name = element("div", {}, element("bdi", { translate: false }, file.name));
-    name.append(element("p", { className: "detail" }, state));
-    row.replaceChildren(element("div", { className: "row" }, name, action), ...notices);
-  };
-  const into = languages?.target ? ` into ${nameOf(languages.target)}` : "";
-  show(`Translating${into}…`);
-  queue = queue.then(async () => {
-    try {
-      const { translatedFileUrl, warnings = [] } = await send(file, languages);
-      const notices = warnings.map(({ message }) => notice("warning", message));
-      show(`Translated${into}`, await download(translatedFileUrl), ...notices);
-    } catch (error) {
-      const again = (error.passing || error.needsKey) && retryButton(() => enqueue(file, row));
-      show("Not translated", null, notice("error", error.message, again));
-    }
-  });
+  const job = list({ name: file.name, target: languages?.target });
+  job.run((signal) => send(file, languages, signal));
+  save();
+  job.row.scrollIntoView({ block: "nearest" });
 }
 
-function send(file, languages) {
-  if (!languages) throw new Failure("No model can translate now. The Models view says why.");
+function list(record) {
+  const job = new FileJob(record, {
+    onChange: save,
+    onRemove: () => {
+      jobs.delete(job);
+      save();
+      $("choose-file").focus({ preventScroll: true });
+    },
+  });
+  jobs.add(job);
+  $("files").prepend(job.row);
+  return job;
+}
+
+function save() {
+  const records = [...jobs].map((job) => job.record);
+  tab.set("files", records);
+  // To leave the page would lose a file that the server does not have yet.
+  $("api-link").target = records.some(({ id, problem }) => !id && !problem) ? "_blank" : "";
+}
+
+async function send(file, languages, signal) {
+  await check(file, languages);
+  const sent = uploads.then(() => upload("documents", { ...languages, file }, signal));
+  uploads = sent.catch(() => {});
+  return sent;
+}
+
+/** A browser that fails in the middle of an upload may report only a broken connection. */
+async function check(file, languages) {
+  if (!languages) throw new Failure(NO_MODEL);
+  const { suffixes, maxBytes, keyRequired } = accepted;
   if (!suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix))) {
     throw new Failure(`This kind of file cannot be translated. Expected ${suffixes.join(", ")}.`);
   }
-  // A browser that is refused in the middle of an upload may report only a broken connection.
-  if (file.size > settings.max_document_bytes) {
-    const limit = number(settings.max_document_bytes);
+  if (file.size > maxBytes) {
+    const limit = number(maxBytes);
     throw new Failure(`The file has ${number(file.size)} bytes, and the limit is ${limit}.`);
   }
-  if (settings.key_required && !key) {
-    askForKey();
-    throw new Failure("Enter an API key above.", { needsKey: true });
+  if (keyRequired && !currentKey()) throw keyNeeded();
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Failure("The browser cannot read the file. If it has changed, choose it again.");
   }
-  return upload("libre/translate_file", { ...languages, file });
-}
-
-/** Fetches the file now, because the server's copy expires and the page may stay open. */
-async function download(url) {
-  // The server wrote the address that it knows itself by, which a proxy may have changed.
-  const last = url.split("/").at(-1);
-  const content = await getFile(`libre/download_file/${last}`);
-  const name = decodeURIComponent(last.slice(last.indexOf(".") + 1));
-  // With this type, an HTML file is saved and never shown as a page of our origin.
-  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  const link = { className: "button primary", href, download: name, ariaLabel: `Download ${name}` };
-  return element("a", link, "Download");
 }

@@ -1,41 +1,27 @@
-// The API key, and the form that asks for it.
+// The API key. A remembered key is shared by every tab, and any other belongs to one tab.
+// No tab keeps its own copy of a remembered key, so none can go on using an old one.
 
-import { $ } from "./dom.js";
 import { device, tab } from "./storage.js";
 
-export let key = tab.get("key") ?? device.get("key");
+export const currentKey = () => device.get("key") ?? tab.get("key");
 
-function keep(value, remember = false) {
-  key = value;
-  tab.set("key", value);
-  device.set("key", remember ? value : null);
-  $("forget-key").hidden = !value;
+let lastSeen = currentKey();
+
+/** Null forgets the key. */
+export function setKey(key, remember = false) {
+  device.set("key", remember ? key : null);
+  tab.set("key", remember ? null : key);
+  lastSeen = key;
 }
 
-/** Drops the key in use, if there is one, and shows the form. */
-export function askForKey(problem = "") {
-  if (key) keep(null);
-  if (problem || $("key-form").hidden) $("key-problem").textContent = problem;
-  if ($("key-form").hidden) {
-    $("key-form").hidden = false;
-    // Someone in the middle of a sentence must not go on typing into a password field.
-    if (!$("input").value || document.activeElement !== $("input")) $("key").focus();
-  }
-}
-
-export function startKeyForm(onChange) {
-  $("forget-key").hidden = !key;
-  $("forget-key").onclick = () => {
-    askForKey();
-    onChange();
+/** Calls `listener` when another tab has remembered or forgotten a key. */
+export function watchKey(listener) {
+  const check = () => {
+    if (device.get("key")) tab.set("key", null);
+    if (currentKey() === lastSeen) return;
+    lastSeen = currentKey();
+    listener();
   };
-  $("key").onchange = () => ($("key").value = $("key").value.trim());
-  $("key-form").onsubmit = (event) => {
-    event.preventDefault();
-    keep($("key").value.trim(), $("remember-key").checked);
-    $("key").value = "";
-    $("key-form").hidden = true;
-    $("input").focus();
-    onChange();
-  };
+  addEventListener("storage", check);
+  addEventListener("pageshow", check); // a page that the Back button restores has missed events
 }

@@ -1,26 +1,32 @@
 // Starts the page, and switches between its views.
 
 import { get } from "./api.js";
-import { $, notice, retryButton } from "./dom.js";
-import { startFiles } from "./files.js";
-import { askForKey, key, startKeyForm } from "./key.js";
+import { $ } from "./dom.js";
+import { setFormats, startFiles } from "./files.js";
+import { setKeyRequired, startKeyForm } from "./key-form.js";
+import { currentKey } from "./key.js";
 import { refreshModels } from "./models.js";
 import { setOffer } from "./pickers.js";
-import { startTranslator, translate } from "./translator.js";
+import { retryNow } from "./retry.js";
+import { checkServer, watchServer } from "./server.js";
+import { setSettings, startTranslator, translate } from "./translator.js";
 
-/** A reload of the server's config can change all of this. */
-async function connect() {
-  try {
-    const paths = ["page/settings", "languages", "libre/frontend/settings"];
-    const [settings, offer, libre] = await Promise.all(paths.map((path) => get(path)));
-    setOffer(offer);
-    startTranslator(settings);
-    startFiles(settings, libre.supportedFilesFormat);
-    if (settings.key_required && !key) askForKey();
-    translate(); // what was typed meanwhile, or kept by the browser
-  } catch (error) {
-    $("problem").replaceChildren(notice("error", error.message, retryButton(connect)));
-  }
+function serverChanged({ settings, offer, files }) {
+  setKeyRequired(settings.key_required);
+  setOffer(offer, settings.duplicate_codes);
+  setFormats(files, settings.key_required);
+  setSettings(settings);
+  refreshModels();
+  retryNow();
+}
+
+function keyChanged() {
+  // Tries the key at once, so that a wrong one is not first noticed in the middle of a sentence.
+  const idle = !$("input").value.trim() && $("models-view").hidden;
+  if (currentKey() && idle) get("models").catch(() => {});
+  translate();
+  refreshModels();
+  retryNow();
 }
 
 function showView() {
@@ -34,16 +40,13 @@ function showView() {
   refreshModels();
 }
 
-startKeyForm(() => {
-  // Tries the key at once, so that a wrong one is not first noticed in the middle of a sentence.
-  if (key && !$("input").value.trim() && $("models-view").hidden) get("models").catch(() => {});
-  translate();
-  refreshModels();
-});
+startKeyForm(keyChanged);
+startTranslator();
+startFiles();
 $("refresh").onclick = () => {
   refreshModels();
-  connect();
+  checkServer({ force: true });
 };
 addEventListener("hashchange", showView);
 showView();
-connect();
+watchServer(serverChanged);

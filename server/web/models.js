@@ -3,37 +3,44 @@
 import { get } from "./api.js";
 import { $, counted, element, notice } from "./dom.js";
 import { nameOf, UNSTATED } from "./languages.js";
+import { keepTrying } from "./retry.js";
 
-const POLL = 2000; // milliseconds, while a model loads; each request counts against a key's rate
-const LISTED = 6;
+const LISTED = 6; // a model with more languages shows only their number
 
-let timer;
 let pending;
 
 export async function refreshModels() {
-  clearTimeout(timer);
   pending?.abort();
   if ($("models-view").hidden) return;
   const { signal } = (pending = new AbortController());
+  const showProblem = (problem) => show("", [], problem);
   try {
-    const { runtime, models } = await get("models", signal);
-    const ready = models.filter((model) => model.status === "ready").length;
-    const summary = `${ready} of ${counted(models.length, "model")} ready, on CTranslate2\u00a0${runtime}`;
-    show(summary, models.map(card));
-    if (models.some((model) => model.status === "loading")) timer = setTimeout(refreshModels, POLL);
+    const { runtime, models } = await keepTrying(() => get("models", signal), signal, showProblem);
+    show(summary(models, runtime), models.map(card));
   } catch (error) {
-    if (!signal.aborted) show("", [], notice(error.needsKey ? "warning" : "error", error.message));
+    if (!signal.aborted) showProblem(notice("error", error.message));
   }
 }
 
-function show(summary, cards, ...problem) {
-  $("models-summary").textContent = summary;
+const isBroken = (model) => ["refused", "failed"].includes(model.status);
+
+/** A model that is not in memory counts as available, because a request loads it. */
+function summary(models, runtime) {
+  const available = models.filter((model) => !isBroken(model)).length;
+  const total = counted(models.length, "model");
+  return `${available} of ${total} available, on CTranslate2\u00a0${runtime}`;
+}
+
+function show(heading, cards, ...problem) {
+  $("models-summary").textContent = heading;
   $("model-list").replaceChildren(...cards);
   $("models-problem").replaceChildren(...problem);
 }
 
 function card(model) {
-  const broken = ["refused", "failed"].includes(model.status);
+  const broken = isBroken(model);
+  const unloaded = model.status === "unloaded";
+  const state = unloaded ? "on demand" : model.status;
   const stamp = facts("Stamp", {
     Converter: model.converter,
     Version: model.converter_version,
@@ -54,7 +61,8 @@ function card(model) {
       "header",
       { className: "row" },
       element("h2", {}, model.name),
-      element("span", { className: `status ${model.status}` }, model.status),
+      element("span", { className: `status ${model.status}` }, state),
+      unloaded && element("span", { className: "detail" }, "It loads at its first request."),
     ),
     ...model.languages.map((group) => element("p", { className: "detail" }, directions(group))),
     broken && notice("error", model.reason),

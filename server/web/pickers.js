@@ -4,30 +4,48 @@ import { $ } from "./dom.js";
 import { find, markLanguage, named, nameOf, UNSTATED } from "./languages.js";
 import { device } from "./storage.js";
 
+export const NO_MODEL = "No model can translate now. The Models view says why.";
+
 const AUTO = "auto";
 const DETECT = "Detect language";
 
 let offer = { pairs: [], languages: [] }; // the reply of /languages
 let reach = new Map(); // each source of the chosen model, with its targets
 let chosen = { model: "", source: "", target: "" };
+let picked = device.get("choice"); // the last choice that the user made
 let detected = null;
 
-export function setOffer(reply) {
-  offer = reply;
+/** `reply` is that of /languages. The codes in `duplicates` are left out of the pickers. */
+export function setOffer(reply, duplicates) {
+  const latest = without(new Set(duplicates), reply);
+  if (JSON.stringify(latest) === JSON.stringify(offer)) return; // a picker may be open
+  offer = latest;
   const models = [...new Set(offer.pairs.flatMap((pair) => pair.models))];
   const unstated = offer.pairs.some(({ source, target }) => [source, target].includes(UNSTATED));
   const entries = models.map((name) => [name, name]);
   if (offer.languages.length) entries.unshift(["", "Automatic"]);
-  const wanted = chosen.target ? chosen : (device.get("choice") ?? {});
+  // The user's own choice comes back when a model that was gone for a while does.
+  const wanted = picked ?? (chosen.target ? chosen : {});
   $("model-choice").hidden = models.length < 2 && !unstated;
+  const [before, language] = [JSON.stringify(chosen), detected];
   fill($("model"), entries, wanted.model);
   choose(wanted.source, wanted.target);
+  if (JSON.stringify(chosen) === before) showDetected(language);
 }
 
 /** The fields of a request, or null if nothing is on offer. */
 export function choice() {
   const stated = Object.entries(chosen).filter(([, value]) => value && value !== UNSTATED);
   return chosen.target ? Object.fromEntries(stated) : null;
+}
+
+/** The model that a request will use, where that is known before the server has answered. */
+export function expectedModel() {
+  if (chosen.model) return chosen.model;
+  const fits = ({ source, target }) =>
+    target === chosen.target && [source, AUTO].includes(chosen.source);
+  const models = new Set(offer.pairs.filter(fits).map((pair) => pair.models[0]));
+  return models.size === 1 ? [...models][0] : null;
 }
 
 export function showDetected(code) {
@@ -44,7 +62,7 @@ export function showDetected(code) {
 export function startPickers({ onChange, onSwap }) {
   const changed = (source, target) => {
     choose(source, target);
-    device.set("choice", chosen);
+    device.set("choice", (picked = chosen));
     onChange();
   };
   $("model").onchange = () => changed(chosen.source, chosen.target);
@@ -77,6 +95,16 @@ function choose(wantedSource, wantedTarget) {
   fill($("target"), named(targets), target);
   markLanguage($("input"), source === AUTO ? null : source);
   showDetected(null);
+}
+
+function without(codes, { pairs, languages }) {
+  const kept = (code) => !codes.has(code);
+  return {
+    pairs: pairs.filter(({ source, target }) => kept(source) && kept(target)),
+    languages: languages
+      .filter(({ code }) => kept(code))
+      .map(({ code, targets }) => ({ code, targets: targets.filter(kept) })),
+  };
 }
 
 function reachOf(model) {

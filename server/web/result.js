@@ -1,32 +1,83 @@
 // The right-hand pane: a translation, its warnings and its alternatives.
 
-import { $, element, notice } from "./dom.js";
+import { $, element, percent } from "./dom.js";
 import { markLanguage, nameOf } from "./languages.js";
+import { warningNotices } from "./warnings.js";
 
 let shown = null;
 
 /** Null while the text on show belongs to an earlier input. */
 export const currentText = () => ($("copy").disabled ? null : shown.text);
 
-export function showWaiting() {
+/** Fades what is on show, and says what the page is waiting for. */
+export function showWaiting(activity) {
   $("output").ariaBusy = "true";
+  $("output").classList.add("outdated");
   $("copy").disabled = $("alternatives").inert = true;
+  $("activity").textContent = activity;
+  $("working").hidden = !activity;
+  $("progress").hidden = $("made-by").hidden = true;
+}
+
+/** Adds the next piece of a stream. `translation` is all that has come, this piece included. */
+export function showPiece(piece, translation) {
+  if ($("output").classList.contains("outdated")) {
+    showResult(translation);
+    showWaiting("");
+    $("output").classList.remove("outdated");
+  } else {
+    $("output").append(piece.text); // to set the whole text again would end a selection in it
+    if (piece.warnings.length) showWarnings(translation.warnings);
+  }
+  $("activity").textContent = `Translating… ${percent(piece.progress)}`;
+  $("progress").value = piece.progress;
+  $("working").hidden = $("progress").hidden = false;
 }
 
 /** An entry of the reply of /translate, or null to empty the pane. */
 export function showResult(translation) {
   shown = translation;
-  const { text = "", target, model, pivot, warnings = [], alternatives = [] } = translation ?? {};
-  $("output").textContent = text;
+  const { text = "", target, warnings = [], alternatives = [] } = translation ?? {};
+  if ($("output").textContent !== text) $("output").textContent = text;
   $("output").ariaBusy = "false";
+  $("output").classList.remove("outdated");
   markLanguage($("output"), target);
+  $("working").hidden = $("progress").hidden = true;
   $("copy").disabled = !text;
   $("copy-label").textContent = "Copy";
-  $("made-by").textContent = (model ?? "") + (pivot ? `, through ${nameOf(pivot)}` : "");
-  $("warnings").replaceChildren(...warnings.map(({ message }) => notice("warning", message)));
+  $("made-by").hidden = false;
+  $("made-by").textContent = translation ? origin(translation) : "";
+  showWarnings(warnings);
   $("alternatives").hidden = !alternatives.length;
   $("alternatives").inert = false;
   $("alternative-list").replaceChildren(...alternatives.map(alternative));
+}
+
+function origin({ model, pivot, progress = 1 }) {
+  if (progress < 1) return `Incomplete: ${percent(progress)}`;
+  return (model ?? "") + (pivot ? `, through ${nameOf(pivot)}` : "");
+}
+
+function showWarnings(warnings) {
+  const placed = warnings.map(({ message, line }) => ({
+    message,
+    place: line && `line ${line}`,
+    goTo: () => selectLine(line),
+  }));
+  const notices = warningNotices(placed);
+  $("warnings").replaceChildren(...notices);
+  $("to-warnings").hidden = !notices.length;
+  $("to-warnings").onclick = () => $("warnings").scrollIntoView();
+}
+
+/** The text field shows no line numbers, so a warning's line is selected in it. */
+function selectLine(number) {
+  const lines = $("input").value.split("\n");
+  const start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  // A browser scrolls to the caret when the field takes the focus, but not to a selection.
+  $("input").setSelectionRange(start, start);
+  $("input").focus();
+  $("input").setSelectionRange(start, start + (lines[number - 1]?.length ?? 0));
 }
 
 function alternative({ text }, index) {
@@ -37,7 +88,7 @@ function alternative({ text }, index) {
     showResult({ ...shown, text, alternatives });
     $("alternative-list").children[index].firstChild.focus();
   };
-  return element("li", {}, button);
+  return element("li", { className: "card" }, button);
 }
 
 export async function copy() {

@@ -1,12 +1,14 @@
 // What outlasts a reload. A browser may forbid storage, and the page must work there too.
 
+// Servers behind different prefixes share one origin, and so one storage.
+const entry = (name) => `ct2serve:${new URL(".", location).pathname}:${name}`;
+
 function store(kind) {
-  // Servers behind different prefixes share one origin, and so one storage.
-  const entry = (name) => `ct2serve:${location.pathname}:${name}`;
+  const unsaved = new Map(); // what the browser refused to store lasts until the page closes
   return {
     get(name) {
       try {
-        return JSON.parse(window[kind].getItem(entry(name)));
+        return unsaved.has(name) ? unsaved.get(name) : JSON.parse(window[kind].getItem(entry(name)));
       } catch {
         return null;
       }
@@ -14,8 +16,9 @@ function store(kind) {
     set(name, value) {
       try {
         window[kind].setItem(entry(name), JSON.stringify(value));
+        unsaved.delete(name);
       } catch {
-        // It lasts until the page closes.
+        unsaved.set(name, value);
       }
     },
   };

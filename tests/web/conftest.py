@@ -1,4 +1,8 @@
-"""Headless Chromium, and servers for it to visit."""
+"""Headless Chromium and Firefox, and servers for them to visit.
+
+Every test runs in Chromium. Those marked `both_browsers` run in Firefox too, and with
+CT2SERVE_TEST_FIREFOX=all every test does.
+"""
 
 import contextlib
 import os
@@ -13,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import stamps
 from support.serving import until
 
-PATIENCE = 60_000  # milliseconds; only there to end a test that would hang
+PATIENCE = 25_000  # milliseconds; only there to end a test that would hang
 
 
 def program(*names):
@@ -24,17 +28,92 @@ def program(*names):
     (pytest.fail if "CI" in os.environ else pytest.skip)(f"{names[0]} is not installed")
 
 
-@pytest.fixture(scope="module")  # while it lives, no other test can start an event loop
-def browser():
-    chromium = program("chromium", "chromium-browser")
+def launch_chromium(playwright, downloads):
+    flags = ["--no-sandbox", "--disable-background-networking", "--no-proxy-server"]
+    path = program("chromium", "chromium-browser")
+    return playwright.chromium.launch(executable_path=path, args=flags, downloads_path=downloads)
+
+
+def launch_firefox(playwright, downloads):
+    """With this channel Playwright speaks WebDriver BiDi, which an ordinary Firefox understands."""
+    preferences = {
+        "network.dns.disabled": True,  # this and the next keep all traffic on this machine
+        "network.proxy.type": 0,
+        "dom.events.testing.asyncClipboard": True,  # BiDi cannot grant the clipboard
+        "layout.css.prefers-color-scheme.content-override": 0,  # dark; BiDi cannot switch it
+    }
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=program("firefox-esr", "firefox"),
+        firefox_user_prefs=preferences,
+        downloads_path=downloads,
+    )
+
+
+BROWSERS = {"chromium": launch_chromium, "firefox": launch_firefox}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_browsers: runs in Firefox as well as Chromium")
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("CT2SERVE_TEST_FIREFOX") == "all":
+        return
+    left_out = [
+        item
+        for item in items
+        if hasattr(item, "callspec")
+        and item.callspec.params.get("browser") == "firefox"
+        and not item.get_closest_marker("both_browsers")
+    ]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+# No other test can start an event loop while Playwright runs, so it ends with its module.
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request, downloads):
     expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as playwright:
-        flags = ["--no-sandbox", "--disable-background-networking", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+    with (
+        sync_playwright() as playwright,
+        BROWSERS[request.param](playwright, downloads) as browser,
+    ):
+        yield browser
 
 
 @pytest.fixture
-def visit(browser):
+def firefox(browser):
+    return browser.browser_type.name == "firefox"
+
+
+@pytest.fixture
+def download(firefox, downloads):
+    """Clicks a file's link, and returns the text that the browser saved under that name."""
+
+    def save(page, name):
+        link = page.get_by_role("link", name=f"Download {name}")
+        if not firefox:
+            with page.expect_download() as started:
+                link.click()
+            assert started.value.suggested_filename == name
+            return started.value.path().read_bytes().decode()
+        # Playwright does not report Firefox's download of a blob, so the folder is watched.
+        file = downloads / name.replace("%", "_")  # as Firefox does
+        file.unlink(missing_ok=True)
+        link.click()
+        return until(lambda: file.exists() and file.read_bytes(), name, PATIENCE / 1000).decode()
+
+    return save
+
+
+@pytest.fixture
+def visit(browser, firefox):
     """Opens a page. The test fails if that page throws, breaks its content policy, or asks for
     anything outside the folder of its own URL."""
     faults = []
@@ -45,8 +124,10 @@ def visit(browser):
 
     with contextlib.ExitStack() as stack:
 
-        def open_page(url, before=None, **options):
+        def open_page(url, before=None, clock=False, **options):
             root = str(httpx.URL(url).join(".")).rstrip("/") + "/"
+            if not firefox:
+                options["permissions"] = ["clipboard-read", "clipboard-write"]
             context = stack.enter_context(browser.new_context(locale="en-US", **options))
             context.set_default_timeout(PATIENCE)
             context.on("console", watch)
@@ -56,6 +137,8 @@ def visit(browser):
             )
             if before:
                 context.add_init_script(before)
+            if clock:  # it runs as usual, until the test moves or stops it
+                context.clock.install()
             page = context.new_page()
             page.goto(url)
             return page
@@ -76,7 +159,7 @@ def restamped(bundle, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(browser, serve_module, restamped):
+def site(serve_module, restamped):
     models = {
         "en-de": restamped(),
         "de-en": restamped("de", "en"),
@@ -95,8 +178,9 @@ def site(browser, serve_module, restamped):
 
 
 @pytest.fixture(scope="module")
-def locked(browser, serve_module, bundle):
-    return serve_module({"server": {"api_keys": ["sesame"]}, "models": {"toy": {"path": bundle}}})
+def locked(serve_module, bundle):
+    server = {"api_keys": ["sesame", "mellon"]}
+    return serve_module({"server": server, "models": {"toy": {"path": bundle}}})
 
 
 @pytest.fixture

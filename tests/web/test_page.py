@@ -4,55 +4,18 @@ import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from page_steps import DOG, GATE, HUND, TOR, choose, choose_files, chosen, enter_key, translate
 from playwright.sync_api import expect
 
 from support.serving import until
 
-GATE, TOR = "The gate is open.", "Das Tor ist offen."
-DOG, HUND = "The dog eats bread.", "Das Hund isst Brot."
 GERMAN = "Der Hund ist heute mit der Katze und dem Kind im Garten."
 MARKUP = '<img src="x"> <b>The gate</b> is <script>open</script> &amp; red.'
-CLIPBOARD = ["clipboard-read", "clipboard-write"]
-
-
-def choose(page, source, target):
-    page.get_by_label("Source language").select_option(label=source)
-    page.get_by_label("Target language").select_option(label=target)
-
-
-def translate(page, text):
-    page.get_by_label("Text to translate").fill(text)
-    expect(page.get_by_role("button", name="Copy")).to_be_enabled()
-    return page.locator("#output").text_content()
-
-
-def enter_key(page, key):
-    page.get_by_label("This server needs an API key").fill(key)
-    page.keyboard.press("Enter")
-
-
-def chosen(page, picker):
-    return page.locator(f"#{picker} option:checked")
-
-
-def choose_files(page, files):
-    with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Translate a file").click()
-    chooser.value.set_files(
-        [{"name": name, "mimeType": "", "buffer": content} for name, content in files.items()]
-    )
-
-
-def download(page, name):
-    with page.expect_download() as started:
-        page.get_by_role("link", name=f"Download {name}").click()
-    assert started.value.suggested_filename == name
-    return started.value.path().read_bytes().decode()
 
 
 @pytest.fixture
 def page(visit, site):
-    page = visit(site.url, permissions=CLIPBOARD)
+    page = visit(site.url)
     choose(page, "English", "German")
     yield page
     site.inject()
@@ -84,18 +47,21 @@ def test_newer_input_cancels_the_older_request(page, site):
     translate(page, "The cat is old.")
     batches = len(site.engine_calls())
     site.inject(hold=True)
-    page.fill("#input", GATE)
+    with page.expect_request("**/translate") as first:
+        page.fill("#input", GATE)
     until(lambda: len(site.engine_calls()) > batches, "the first request")
     expect(page.get_by_role("button", name="Copy")).to_be_disabled()
     with page.expect_event("requestfailed") as dropped:
         page.fill("#input", DOG)
-    assert dropped.value.post_data_json["text"] == GATE
+    assert dropped.value == first.value
     site.inject()
     expect(page.locator("#output")).to_have_text(HUND)
     expect(page.locator("#problem")).to_be_empty()
 
 
-def test_pickers_offer_only_what_is_served_and_are_remembered(page):
+def test_pickers_offer_each_served_language_once_and_are_remembered(page, site):
+    english = site.client.get("/languages").json()["languages"][0]
+    assert english["targets"] == ["de", "ar", "arb_Arab"]
     expect(page.locator("#source option")).to_have_text(["Detect language", "English", "German"])
     expect(page.locator("#target option")).to_have_text(["Arabic", "German"])
     choose(page, "German", "Arabic")
@@ -132,6 +98,7 @@ def test_a_warning_is_in_sight_even_under_a_long_text(page):
     expect(page.locator("#warnings")).to_be_empty()
 
 
+@pytest.mark.both_browsers
 def test_an_alternative_can_be_taken_and_copied(page, site):
     reply = site.post(GATE, source="en", target="de", alternatives=2).json()["translations"][0]
     first, second = (each["text"] for each in reply["alternatives"])
@@ -155,7 +122,7 @@ def test_a_browser_with_no_clipboard_api_and_no_storage(visit, site):
         for (const name of ["localStorage", "sessionStorage"])
             Object.defineProperty(window, name, { get() { throw new DOMException("denied"); } });
     """
-    page = visit(site.url, before, permissions=CLIPBOARD)
+    page = visit(site.url, before)
     choose(page, "English", "German")
     translate(page, DOG)
     page.get_by_role("button", name="Copy").click()
@@ -209,8 +176,11 @@ def test_codes_in_any_spelling_get_names(page):
 def test_a_failure_replaces_the_old_translation_and_can_be_retried(page, site):
     problem = page.locator("#problem")
     translate(page, GATE)
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")  # or the page would try again by itself
     page.context.set_offline(True)
     page.fill("#input", DOG)
+    page.keyboard.press("ControlOrMeta+Enter")
     expect(problem).to_contain_text("The server cannot be reached.")
     expect(page.locator("#output")).to_be_empty()
 
@@ -238,16 +208,31 @@ def test_a_text_past_the_limit_is_refused_and_kept(page):
     expect(page.locator("#input")).to_have_value("😀" * 2001)
 
 
-def test_a_dropped_file_is_translated(page, tmp_path):
+def drag_with_the_mouse(page, file):
+    mouse = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(file)], "dragOperationsMask": 1}
+    return lambda step, x: mouse.send(
+        "Input.dispatchDragEvent", {"type": step, "x": x, "y": 200, "data": data}
+    )
+
+
+def drag_with_events(page, file):
+    """BiDi cannot drag a file in from outside the browser."""
+    script = """([type, x, name, bytes]) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+        const event = new DragEvent(type.toLowerCase(), { dataTransfer, bubbles: true });
+        document.elementFromPoint(x, 200).dispatchEvent(event);
+    }"""
+    return lambda step, x: page.evaluate(script, [step, x, file.name, list(file.read_bytes())])
+
+
+@pytest.mark.both_browsers
+def test_a_dropped_file_is_translated(page, download, firefox, tmp_path):
     subtitles = "1\r\n00:00:01,000 --> 00:00:02,000\r\n{}\r\n"
     file = tmp_path / "Tür #1 100%.SRT"
     file.write_bytes(subtitles.format(GATE).encode())
-    mouse = page.context.new_cdp_session(page)
-    data = {"items": [], "files": [str(file)], "dragOperationsMask": 1}
-
-    def drag(step, x):
-        mouse.send("Input.dispatchDragEvent", {"type": step, "x": x, "y": 200, "data": data})
-
+    drag = (drag_with_events if firefox else drag_with_the_mouse)(page, file)
     drag("dragEnter", 200)
     drag("dragOver", 900)
     expect(page.locator("#drop-hint")).to_be_visible()
@@ -258,7 +243,20 @@ def test_a_dropped_file_is_translated(page, tmp_path):
     assert download(page, "Tür #1 100%_de.SRT") == subtitles.format(TOR)
 
 
-def test_each_chosen_file_gets_its_own_result(page):
+def test_the_formats_on_offer_are_the_servers(page, site):
+    formats = site.client.get("/formats").json()["formats"]
+    extensions = [each["extension"] for each in formats]
+    page.get_by_text("File formats").click()
+    expect(page.locator("#formats")).to_contain_text("up to 20,000 bytes")
+    names, listed = (page.locator(f"#formats {tag}").all_inner_texts() for tag in ("dt", "dd"))
+    shown = {each: name for name, row in zip(names, listed, strict=True) for each in row.split()}
+    assert shown == {each["extension"]: each["name"] for each in formats}
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Translate a file").click()
+    assert chooser.value.element.get_attribute("accept") == ",".join(extensions)
+
+
+def test_each_chosen_file_gets_its_own_result(page, download):
     catalog = 'msgid "{}"\nmsgstr "{}"\n'
     files = {
         "page.html": f"<p>{GATE}</p>".encode(),
@@ -291,8 +289,9 @@ def test_a_file_takes_the_chosen_model_and_shows_its_warnings(page, site):
     assert site.metric("tokens_total", model="nameless") > before
 
 
+@pytest.mark.both_browsers
 def test_by_keyboard_alone(visit, site):
-    page = visit(site.url, permissions=CLIPBOARD)
+    page = visit(site.url)
 
     def reach(selector, key="Tab"):
         for _ in range(15):
@@ -340,18 +339,6 @@ def test_models_show_their_stamp_device_and_refusal(visit, site):
     expect(page.locator("#input")).to_be_hidden()
 
 
-def test_a_loading_model_is_followed_until_it_is_ready(visit, serve, bundle):
-    server = serve({"models": {"toy": {"path": bundle, "load": "on_demand"}}}, faulty=True)
-    page = visit(server.url)
-    server.inject(hold_load=True)
-    page.fill("#input", GATE)
-    until(lambda: server.engine_calls("load"), "the load")
-    page.get_by_role("link", name="Models").click()
-    expect(page.locator(".status")).to_have_text("loading")
-    server.inject()
-    expect(page.locator(".status")).to_have_text("ready")
-
-
 def test_with_nothing_on_offer_the_page_says_so_until_a_refresh(page):
     nothing = {"pairs": [], "languages": []}  # as while every model has failed
     page.route("**/languages", lambda route: route.fulfill(json=nothing), times=1)
@@ -396,8 +383,80 @@ def test_a_key_is_asked_for_checked_kept_and_forgotten(visit, locked):
     assert translate(other_tab, GATE) == TOR
 
 
+@pytest.mark.both_browsers
+def test_tabs_and_the_reference_agree_on_a_remembered_key(visit, locked):
+    first = visit(locked.url)
+    first.get_by_label("Remember on this device").check()
+    enter_key(first, "sesame")
+    second, reference = first.context.new_page(), first.context.new_page()
+    reference.goto(f"{locked.url}/docs")
+    expect(reference.locator(".authorize.locked")).to_be_visible()
+    second.goto(locked.url)
+
+    second.get_by_role("button", name="Forget key").click()
+    expect(first.locator("#key")).to_be_visible()
+    expect(reference.locator(".authorize.unlocked")).to_be_visible()
+    stored = "JSON.stringify([localStorage, sessionStorage])"
+    assert "sesame" not in first.evaluate(stored)
+
+    second.get_by_label("Remember on this device").check()
+    enter_key(second, "mellon")
+    expect(first.locator("#key")).to_be_hidden()
+    expect(reference.locator(".authorize.locked")).to_be_visible()
+    with first.expect_request("**/translate") as sent:
+        assert translate(first, GATE) == TOR
+    assert sent.value.headers["authorization"] == "Bearer mellon"
+
+
+def test_the_refusal_of_an_old_key_does_not_erase_a_newer_one(visit, locked):
+    first, held = visit(locked.url), []
+    first.route("**/models", lambda route: held.append(route), times=1)
+    with first.expect_request("**/models"):
+        enter_key(first, "revoked")
+    second = first.context.new_page()
+    second.goto(locked.url)
+    second.get_by_label("Remember on this device").check()
+    enter_key(second, "sesame")
+    first.wait_for_function("() => JSON.stringify(localStorage).includes('sesame')")
+
+    with first.expect_response(lambda reply: reply.status == 401):
+        held[0].continue_()
+    assert translate(first, GATE) == TOR
+    assert translate(second, DOG) == HUND
+
+
+@pytest.mark.both_browsers
+def test_on_a_phone_two_paragraphs_show_whole_and_alternatives_are_distinct(visit, site):
+    page = visit(site.url, viewport={"width": 375, "height": 667})
+    choose(page, "English", "German")
+    text = "\n\n".join([f"{GATE}\n{DOG}\n{GATE}\n{DOG}\n{GATE}"] * 2)
+    translate(page, text)
+    for pane in ("#input", "#output"):
+        assert page.locator(pane).evaluate("pane => pane.scrollHeight - pane.clientHeight") == 0
+
+    alternatives = page.locator("#alternatives li")
+    expect(alternatives).to_have_count(2)
+    for alternative in alternatives.all():
+        assert "\n\n" in alternative.inner_text()
+        expect(alternative).to_have_css("border-bottom-width", "1px")
+    upper, lower = (alternative.bounding_box() for alternative in alternatives.all())
+    assert upper["y"] + upper["height"] < lower["y"]
+
+
+def test_on_a_phone_the_buttons_of_a_file_stay_together_in_its_row(visit, site):
+    page = visit(site.url, viewport={"width": 375, "height": 667})
+    choose(page, "English", "German")
+    choose_files(page, {"a_report_with_a_long_name.txt": GATE.encode()})
+    expect(page.get_by_role("link", name="Download")).to_be_visible()
+    row, link, remove = (page.locator(f"#files {x}").bounding_box() for x in ("li", "a", "button"))
+    assert link["y"] == remove["y"]
+    assert remove["x"] + remove["width"] < row["x"] + row["width"]
+
+
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (320, "dark")])
-def test_every_view_fits_and_passes_the_accessibility_rules(visit, site, locked, width, scheme):
+def test_every_view_fits_and_passes_the_accessibility_rules(
+    visit, firefox, site, locked, width, scheme
+):
     def check(page):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         expect(page.locator("#output")).to_have_css("opacity", "1")
@@ -408,9 +467,12 @@ def test_every_view_fits_and_passes_the_accessibility_rules(visit, site, locked,
     page = visit(site.url, **options)
     choose(page, "German", "Arabic")
     translate(page, f"Das Tor https://example.org/{'x' * 120} ist offen.")
+    choose_files(page, {"a.txt": TOR.encode()})
+    page.get_by_text("File formats").click()
+    expect(page.get_by_role("link", name="Download")).to_be_visible()
     check(page)
     background = page.evaluate("getComputedStyle(document.documentElement).backgroundColor")
-    assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark")
+    assert (int(re.search(r"\d+", background)[0]) < 128) == (scheme == "dark" or firefox)
     source, result = (page.locator(pane).bounding_box() for pane in ("#input", "#output"))
     assert (source["y"] == result["y"]) == (width == 1280)
 
@@ -425,20 +487,15 @@ def test_every_view_fits_and_passes_the_accessibility_rules(visit, site, locked,
     expect(page.get_by_role("button", name="Forget key")).to_be_in_viewport(ratio=1)
 
 
-def test_the_page_and_the_reference_work_behind_a_prefix(visit, prefixed):
+def test_the_page_and_the_reference_work_behind_a_prefix(visit, prefixed, download):
     page = visit(prefixed)
     choose_files(page, {"notes.txt": DOG.encode()})
     expect(page.locator("#files")).to_contain_text("Enter an API key above.")
     enter_key(page, "sesame")
-    page.get_by_role("button", name="Try again").click()
     assert download(page, "notes_de.txt") == HUND
     assert translate(page, GATE) == TOR
 
     page.get_by_role("link", name="API").click()
-    page.get_by_role("button", name="Authorize").click()
-    page.locator(".modal-ux input").fill("sesame")
-    page.get_by_role("button", name="Apply credentials").click()
-    page.locator(".modal-ux").get_by_role("button", name="Close").last.click()
     page.locator(".opblock-summary-path[data-path='/translate']").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
