@@ -147,7 +147,8 @@ def ready_made(hub, repository, bundle, tmp_path):
 
 def test_a_ready_made_model_converts_by_its_id_without_torch(ready_made, output):
     ready_made.models["quickmt/quickmt-en-de"] = ready_made.models[MODEL]
-    converted("quickmt/quickmt-en-de", output, env=ready_made.env)
+    # The toy model scores the same with and without its end token, so it cannot settle that.
+    converted("quickmt/quickmt-en-de", output, "--source-suffix", "</s>", env=ready_made.env)
     stamp = read_stamp(output)
     assert (stamp.source.revision, stamp.parsed_recipe().source_suffix) == ("a" * 40, ("</s>",))
     assert translate(output, ["The gate is open."], "en", "de") == ["Das Tor ist offen."]
