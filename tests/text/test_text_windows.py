@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ct2serve.text import pipeline, sentence, stopping
+from ct2serve.text.protect import spans
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.split.windows import windows
 from ct2serve.text.steps import Decoding
@@ -95,10 +96,25 @@ class StopsAfter:
 
 @pytest.mark.parametrize(
     ("unit", "markup"),
-    [("a\t", "text"), ("<p>word</p>", "html"), ("<p>word</p>", "xml"), ("word\n\n", "markdown")],
+    [
+        ("a\t", "text"),
+        ("<p>word</p>", "html"),
+        ("<p>word</p>", "xml"),
+        ("word\n\n", "markdown"),
+        ("|a|\n|-|\n", "markdown"),
+    ],
 )
 def test_the_reading_of_a_whole_text_ends_once_its_request_is_cancelled(unit, markup, monkeypatch):
     """It ends before any sentence is prepared, so the check is in the reading itself."""
     monkeypatch.setattr(sentence, "translate", None)
     steps = pipeline.translate(unit * 3000, task(format=markup))
     assert stopping.run_until(StopsAfter(100), lambda: next(steps)) is None
+
+
+def test_the_search_of_a_long_line_can_be_stopped_and_finds_the_same_spans():
+    unit = "See {a} and <b>x@y.org</b>, or --help & more. "
+    found = spans.find(unit * 1000)
+    assert [(s.start % len(unit), s.end - s.start, s.reading) for s in found] == [
+        (s.start, s.end - s.start, s.reading) for s in spans.find(unit)
+    ] * 1000
+    assert stopping.run_until(StopsAfter(100), lambda: spans.find("this & that " * 3000)) is None

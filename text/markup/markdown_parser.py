@@ -64,8 +64,10 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _with_ranges(name, rule))
+    # With `alt`, it is also asked at each line of a paragraph, a quotation or a table.
     for each in (parser.block.ruler, ruler):
-        each.before(each.get_all_rules()[0], "stop", _stop_if_cancelled)
+        first = each.get_all_rules()[0]
+        each.before(first, "stop", _stop_if_cancelled, {"alt": ["paragraph", "blockquote"]})
     # The lists of rules are built on first use, which two threads must not do at once.
     parser.parse("> *a*")
     return parser
@@ -197,7 +199,7 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
             "limit. A list counts as two levels.",
         )
     found, column = [], 0
-    for before, token in zip([None, *tokens], tokens, strict=False):
+    for before, token in stopping.stoppable(zip([None, *tokens], tokens, strict=False)):
         if token.type == "tr_open":
             column = 0
         if not token.map:
@@ -224,7 +226,7 @@ def _located(content: list[str], lines: list[str], row: int) -> Iterator[tuple[i
     """For each line of a block's content, its row and columns. It is the end of its row."""
     while content[0].strip() not in lines[row]:  # a first row of no-break spaces is stripped
         row += 1
-    for index, piece in enumerate(content):
+    for index, piece in stopping.stoppable(enumerate(content)):
         line, words = lines[row + index], piece.strip()
         at = line.rfind(words)
         indent = piece[: len(piece) - len(piece.lstrip())]

@@ -1,6 +1,7 @@
 """What must come back exactly: addresses, placeholders, code, emoji and glossary terms."""
 
 import bisect
+import functools
 import heapq
 import re
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from ct2serve.text.scripts import CJK, UNSPACED
 from ct2serve.text.stopping import stoppable
 
 LONGEST_WORD = 80  # characters; anything longer is a key or a hash
+_LONG_LINE = 20_000  # characters, which take about a tenth of a second to search
 
 _W = rf"[\w--{UNSPACED}]"
 _START = rf"(?<!{_W})"
@@ -172,7 +174,14 @@ def _found(reading: str) -> Iterator[regex.Match[str]]:
     text = RESERVED.sub("\n", reading)  # no span reaches across markup
     for line in stoppable(_LINE.finditer(text)):
         if _SIGN.search(text, *line.span()):
-            yield from stoppable(_SPAN.finditer(text, *line.span()))
+            pattern = _SPAN if len(line[0]) < _LONG_LINE else _span_or_character()
+            yield from (m for m in stoppable(pattern.finditer(text, *line.span())) if m.lastgroup)
+
+
+@functools.cache
+def _span_or_character() -> regex.Pattern[str]:
+    """A search cannot be stopped before its next match, so this one matches everywhere."""
+    return regex.compile(f"{_SPAN.pattern}|.", regex.V1)
 
 
 def find(reading: str) -> list[Span]:
