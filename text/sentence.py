@@ -42,7 +42,7 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
     flagged = {notice.code for notice in outcome.warnings}
     if flagged.isdisjoint(_ALREADY_RETRIED):
         for other in (yield from gather(_other_ways(text, outcome.text, faults, task))):
-            if not other:
+            if not other or checks.copies_more(text, outcome.text, other.text):
                 continue
             other, remaining = _checked(source, other, task, any_version=True)
             if not remaining and _is_no_worse(other, flagged, faults):

@@ -121,6 +121,31 @@ def test_a_long_sentence_that_lost_a_number_is_tried_in_halves():
     assert (result.text, codes(result), len(model.asks)) == (text.upper(), [], 3)
 
 
+FIRST_HALF = "A late goal in the 14th minute put the home team in front of their old rivals,"
+SECOND_HALF = "who had not lost one game on this ground since last spring."
+WITHOUT_NUMBER = "Ein spätes Tor brachte die Mannschaft vor ihre alten Rivalen, die nie verloren."
+
+
+def in_two_halves(first_half):
+    table = {
+        f"{FIRST_HALF} {SECOND_HALF}": WITHOUT_NUMBER,
+        FIRST_HALF: first_half,
+        SECOND_HALF: ", die hier seit dem Frühling kein Spiel verloren hatten.",
+    }
+    return FakeModel(table.get).translate(f"{FIRST_HALF} {SECOND_HALF}")
+
+
+def test_one_comma_stands_between_two_halves():
+    result = in_two_halves("Ein Tor in der 14. Minute brachte die Mannschaft vor ihre Rivalen,")
+    assert "Rivalen, die hier" in result.text
+    assert codes(result) == []
+
+
+def test_a_second_try_that_leaves_words_untranslated_is_not_taken():
+    result = in_two_halves("A late goal in the 14th minute put die Mannschaft vor ihre Rivalen,")
+    assert (result.text, codes(result)) == (WITHOUT_NUMBER, ["number_missing"])
+
+
 def test_an_invention_is_flagged_even_if_the_second_try_looks_sound():
     table = {"We stayed in.": "The hotel was very clean and the staff were very helpful."}
     result = FakeModel(lambda text: table.get(text, "Wir blieben")).translate("We stayed in.")

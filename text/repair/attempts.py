@@ -125,6 +125,8 @@ def in_halves(text: str, task: Task, translate: Callable[[str], Steps[Outcome]])
     first, space, second = halves(text)
     parts = yield from gather(map(translate, (first, second)))
     parts[0] = parts[0].rewrite(lambda output: as_fragment(output, first))
+    if first.endswith(","):  # a model opens a relative clause with a comma of its own
+        parts[1] = parts[1].rewrite(lambda output: output.removeprefix(", "))
 
     def join(outputs: list[str]) -> str:
         if outputs == [first, second]:

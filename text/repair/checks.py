@@ -73,6 +73,13 @@ def is_copy(text: str, source: Sequence[str], output: Sequence[str]) -> bool:
     )
 
 
+def copies_more(source: str, first: str, second: str) -> bool:
+    """Whether a second try leaves a part untranslated that the first did not."""
+    common = {word for word in _WORD.findall(source) if word.islower()}
+    left = common.intersection(_WORD.findall(second)).difference(_WORD.findall(first))
+    return len(left) >= _FEWEST_COMMON_WORDS
+
+
 def has_repeats(tokens: Sequence[str]) -> bool:
     """A quick test that spares most outputs the two below."""
     return len(set(itertools.pairwise(tokens))) < len(tokens) - 1
