@@ -1,6 +1,5 @@
 """The page during long work, and while the server hangs, refuses, restarts or reloads."""
 
-import itertools
 import re
 import shlex
 import signal
@@ -9,12 +8,12 @@ import pytest
 from page_steps import DOG, GATE, HUND, TOR, choose_files, enter_key, translate
 from playwright.sync_api import expect
 
-from support import stamps
+from support import stamps, toy_language
 from support.serving import run, until
 
 CAT = "The cat is old."  # no test lets this one reach the cache of `server`
 UNKNOWN = "The ☃ ☂ ж is open."
-NUMBERS = itertools.count(1000)
+WORD_LISTS = iter(toy_language.word_lists(200, 5, 6, seed=0))
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +31,8 @@ def server(shared_server):
 
 
 def unseen(count):
-    """Sentences that no cache has."""
-    return [f"The dog eats {next(NUMBERS)} apples." for _ in range(count)]
+    """Sentences that no cache has. Their words are known ones, which are never masked."""
+    return [toy_language.write(next(WORD_LISTS), "en") for _ in range(count)]
 
 
 def subtitles(lines):
