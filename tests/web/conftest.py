@@ -39,6 +39,8 @@ def launch_firefox(playwright, downloads):
     preferences = {
         "network.dns.disabled": True,  # this and the next keep all traffic on this machine
         "network.proxy.type": 0,
+        # Playwright can wait for ever for a page that the Back button restores from memory.
+        "browser.sessionhistory.max_total_viewers": 0,
         "dom.events.testing.asyncClipboard": True,  # BiDi cannot grant the clipboard
         "layout.css.prefers-color-scheme.content-override": 0,  # dark; BiDi cannot switch it
     }

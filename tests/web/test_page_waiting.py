@@ -176,9 +176,9 @@ def test_files_are_still_there_after_a_visit_to_the_reference(visit, server, dow
 
     page.get_by_role("link", name="API").click()
     page.get_by_role("button", name="Authorize").wait_for()
-    page.evaluate("history.back()")
+    page.go_back()
     expect(page.locator("#files bdi")).to_have_text(["slow.txt", "other.pdf", "done.txt"])
-    page.reload()  # a browser may or may not have kept the page in memory
+    page.reload()  # the list that was restored must be stored whole again
     expect(page.locator("#files .error")).to_contain_text("This kind of file cannot be translated.")
     server.inject()
     assert download(page, "done_de.txt") == TOR
