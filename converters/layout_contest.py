@@ -28,7 +28,7 @@ _MOST_UNKNOWN = 0.2
 # An end token changes the scores a little, and a language token changes them a lot.
 _WORD_STRINGS_FOR_END_TOKEN, _WORD_STRINGS = 200, 10
 # Leads, in standard errors.
-_CLEAR = 3.0  # over all inputs
+_CLEAR = 3.0  # over all inputs, or over the real sentences alone
 _CLOSE = 2.0  # over all inputs
 _AGREEING = 1.0  # over the real sentences among them
 
@@ -57,6 +57,8 @@ def winner(entrants: Sequence[Entrant], usual: Layout | None) -> Layout | None:
     if not sound:
         return usual
     best, *others = sorted(sound, key=lambda entrant: -sum(entrant.scores))
+    if all(_lead(best.sentence_scores, other.sentence_scores) > _CLEAR for other in others):
+        return best.layout
     if all(_lead(best.scores, other.scores) > _CLEAR for other in others):
         agreed = all(_lead(best.sentence_scores, o.sentence_scores) > _AGREEING for o in others)
         return best.layout if agreed or best.layout == usual else None

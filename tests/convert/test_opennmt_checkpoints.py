@@ -45,7 +45,8 @@ def test_an_adopted_folder_is_asked_for_its_tokenizer_settings(
     plain = converting.unstamped(made[0] / "joiners", tmp_path / "plain")
     assert "--tokenizer-options" in refusal(convert(plain, output, *PAIR), output)
     settings = '{"mode": "aggressive", "joiner_annotate": true, "case_markup": true}'
-    converted(plain, output, *PAIR, "--tokenizer-options", settings)
+    # So small a model's scores may not show that it takes no end token.
+    converted(plain, output, *PAIR, "--tokenizer-options", settings, "--source-suffix", "")
     assert_matches(output, reference(opennmt_models / "joiners"))
 
 

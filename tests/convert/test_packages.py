@@ -11,6 +11,7 @@ from sentencepiece import sentencepiece_model_pb2
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.stamp import read_stamp
+from ct2serve.cli.load.sentences import made_up
 from ct2serve.converters.check import Check, CheckFailed
 from support.converting import (
     assert_matches,
@@ -203,16 +204,21 @@ def test_check_judges_a_real_model_by_its_language(t5, tmp_path, output):
         convert_here(unstamped(t5, tmp_path / "t5"), output, Check(), task_phrase=phrase, **flags)
 
 
-def test_an_end_token_that_the_caller_must_append_is_found_or_asked_for(plain, tmp_path, output):
+def test_an_end_token_that_scores_do_not_settle_is_asked_for(plain, output):
     edit_json(plain / "config.json", add_source_eos=False)  # and its vocabulary has <blank>
     flags = {"source_lang": "en", "target_lang": "de"}
     with pytest.raises(UserError, match="Pass --source-suffix '</s>' or --source-suffix ''"):
         convert_here(plain, output, **flags)  # it can read none of the sample sentences
-
-    texts = lines("en", HELD_OUT)
-    stamp = convert_here(plain, output, Check(tuple(texts)), **flags)
-    assert stamp.parsed_recipe().source_suffix == ("</s>",)
-    assert translate(output, texts) == lines("de", HELD_OUT)
-
-    stamp = convert_here(plain, tmp_path / "as told", source_suffix="", **flags)
+    stamp = convert_here(plain, output, source_suffix="", **flags)
     assert stamp.parsed_recipe().source_suffix == ()
+
+
+def test_a_real_models_scores_show_that_the_caller_must_append_the_end_token(t5, tmp_path, output):
+    """With <blank> in its vocabulary, t5-small looks like a folder from Eole."""
+    vocabulary = unstamped(t5, tmp_path / "t5") / "shared_vocabulary.json"
+    vocabulary.write_text(vocabulary.read_text().replace("<extra_id_99>", "<blank>"))
+    flags = {"source_lang": "en", "target_lang": "de"}
+    phrase = "translate English to German: "
+    check = Check(tuple(made_up(150)))
+    stamp = convert_here(vocabulary.parent, output, check, task_phrase=phrase, **flags)
+    assert stamp.parsed_recipe().source_suffix == ("</s>",)
