@@ -1,7 +1,7 @@
 """Headless Chromium and Firefox, and servers for them to visit.
 
-Every test runs in Chromium. Those marked `both_browsers` run in Firefox too, and with
-CT2SERVE_TEST_FIREFOX=all every test does.
+The tests run in Chromium, or in the browsers that CT2SERVE_TEST_BROWSERS names. Firefox is not the
+default, because Playwright drives Debian's only while their releases happen to match.
 """
 
 import contextlib
@@ -55,31 +55,13 @@ def launch_firefox(playwright, downloads):
 BROWSERS = {"chromium": launch_chromium, "firefox": launch_firefox}
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "both_browsers: runs in Firefox as well as Chromium")
-
-
-def pytest_collection_modifyitems(config, items):
-    if os.environ.get("CT2SERVE_TEST_FIREFOX") == "all":
-        return
-    left_out = [
-        item
-        for item in items
-        if hasattr(item, "callspec")
-        and item.callspec.params.get("browser") == "firefox"
-        and not item.get_closest_marker("both_browsers")
-    ]
-    config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if item not in left_out]
-
-
 @pytest.fixture(scope="session")
 def downloads(tmp_path_factory):
     return tmp_path_factory.mktemp("downloads")
 
 
 # No other test can start an event loop while Playwright runs, so it ends with its module.
-@pytest.fixture(scope="module", params=BROWSERS)
+@pytest.fixture(scope="module", params=os.environ.get("CT2SERVE_TEST_BROWSERS", "chromium").split())
 def browser(request, downloads):
     expect.set_options(timeout=PATIENCE)
     with (

@@ -98,7 +98,6 @@ def test_a_warning_is_in_sight_even_under_a_long_text(page):
     expect(page.locator("#warnings")).to_be_empty()
 
 
-@pytest.mark.both_browsers
 def test_an_alternative_can_be_taken_and_copied(page, site):
     reply = site.post(GATE, source="en", target="de", alternatives=2).json()["translations"][0]
     first, second = (each["text"] for each in reply["alternatives"])
@@ -227,7 +226,6 @@ def drag_with_events(page, file):
     return lambda step, x: page.evaluate(script, [step, x, file.name, list(file.read_bytes())])
 
 
-@pytest.mark.both_browsers
 def test_a_dropped_file_is_translated(page, download, firefox, tmp_path):
     subtitles = "1\r\n00:00:01,000 --> 00:00:02,000\r\n{}\r\n"
     file = tmp_path / "Tür #1 100%.SRT"
@@ -289,7 +287,6 @@ def test_a_file_takes_the_chosen_model_and_shows_its_warnings(page, site):
     assert site.metric("tokens_total", model="nameless") > before
 
 
-@pytest.mark.both_browsers
 def test_by_keyboard_alone(visit, site):
     page = visit(site.url)
 
@@ -383,7 +380,6 @@ def test_a_key_is_asked_for_checked_kept_and_forgotten(visit, locked):
     assert translate(other_tab, GATE) == TOR
 
 
-@pytest.mark.both_browsers
 def test_tabs_and_the_reference_agree_on_a_remembered_key(visit, locked):
     first = visit(locked.url)
     first.get_by_label("Remember on this device").check()
@@ -425,7 +421,6 @@ def test_the_refusal_of_an_old_key_does_not_erase_a_newer_one(visit, locked):
     assert translate(second, DOG) == HUND
 
 
-@pytest.mark.both_browsers
 def test_on_a_phone_two_paragraphs_show_whole_and_alternatives_are_distinct(visit, site):
     page = visit(site.url, viewport={"width": 375, "height": 667})
     choose(page, "English", "German")

@@ -52,7 +52,6 @@ def skip_time_until(page, condition):
     until(lambda: page.clock.fast_forward(5000) or condition(), "what the page waits for")
 
 
-@pytest.mark.both_browsers
 def test_a_hung_server_is_reported_and_the_text_is_translated_once_it_wakes(visit, server):
     page = visit(server.url, clock=True)
     translate(page, GATE)
@@ -87,7 +86,6 @@ def test_a_slow_translation_is_not_taken_for_a_hung_server(visit, server):
     expect(page.get_by_role("button", name="Copy")).to_be_enabled()
 
 
-@pytest.mark.both_browsers
 def test_a_long_text_shows_its_progress_and_can_be_cancelled(visit, server):
     page = visit(server.url)
     text = "\n".join([GATE] * 10 + unseen(10))
@@ -130,7 +128,6 @@ def test_a_stream_that_is_cut_off_is_not_taken_for_the_whole(visit, server):
     assert page.locator("#output").text_content() == "\n".join([TOR] * 20)
 
 
-@pytest.mark.both_browsers
 def test_the_warnings_of_a_text_and_of_a_file_say_where(visit, server):
     page = visit(server.url)
     translate(page, "\n".join([GATE] * 14 + [UNKNOWN, GATE]))
@@ -147,7 +144,6 @@ def test_the_warnings_of_a_text_and_of_a_file_say_where(visit, server):
     expect(warnings.last).to_contain_text("cue 8:")
 
 
-@pytest.mark.both_browsers
 def test_a_long_file_shows_its_progress_and_can_be_cancelled(visit, server):
     page = visit(server.url)
     server.inject(hold=True)
@@ -164,7 +160,6 @@ def test_a_long_file_shows_its_progress_and_can_be_cancelled(visit, server):
     expect(page.locator("#files li")).to_have_count(0)
 
 
-@pytest.mark.both_browsers
 def test_files_are_still_there_after_a_visit_to_the_reference(visit, server, download):
     page = visit(server.url)
     choose_files(page, {"done.txt": GATE.encode(), "other.pdf": b"%PDF"})
