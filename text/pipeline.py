@@ -20,7 +20,9 @@ _MOST_OF_A_KIND = 10  # warnings with one code, for one text
 _LETTERS = "A-Za-zÀ-ÖØ-öø-ɏА-я"
 _WORD = f"[{_LETTERS}0-9,;'\"()’“”-]{{1,40}}+"
 # One sentence with no layout, as most texts are. It can go straight to `sentence.translate`.
-_PLAIN = re.compile(rf"[{_LETTERS}]{{1,40}}+,?(?: {_WORD})*+(?:[.!?][\"”]?)?")
+_PLAIN = re.compile(
+    rf"[\"“]?[{_LETTERS}]{{1,40}}+(?:['’][a-z]{{1,2}}+)?,?(?: {_WORD})*+(?:[.!?][\"”]?)?"
+)
 
 
 def translate(text: str, task: Task) -> Steps[Translated]:

@@ -43,17 +43,26 @@ def read_codes(path: Path) -> str:
 class Bpe:
     def __init__(self, path: Path) -> None:
         self._bpe = BPE(io.StringIO(read_codes(path)), separator=_MARK)
+        self._known: dict[str, list[str]] = {}
 
     def encode(self, text: str) -> list[str]:
-        if len(self._bpe.cache) > _CACHED_WORDS:
-            # subword-nmt never evicts. A new dict is safe while another thread reads the old.
-            self._bpe.cache = {}
-        tokens: list[str] = []
+        known, tokens = self._known, []
         for word in text.split():
-            for start in range(0, len(word), _LONGEST_WORD):
-                if start:
-                    tokens[-1] += _MARK
-                tokens += self._bpe.segment_tokens([word[start : start + _LONGEST_WORD]])
+            tokens += known.get(word) or self._segmented(word)
+        return tokens
+
+    def _segmented(self, word: str) -> list[str]:
+        tokens: list[str] = []
+        for start in range(0, len(word), _LONGEST_WORD):
+            if start:
+                tokens[-1] += _MARK
+            tokens += self._bpe.segment_tokens([word[start : start + _LONGEST_WORD]])
+        # subword-nmt's own cache never evicts. A new dict is safe while a thread reads the old.
+        self._bpe.cache = {}
+        if len(self._known) >= _CACHED_WORDS:
+            self._known = {}
+        if len(word) <= _LONGEST_WORD:
+            self._known[word] = tokens
         return tokens
 
     def decode(self, tokens: Sequence[str]) -> str:

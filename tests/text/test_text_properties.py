@@ -30,6 +30,7 @@ BITS = [
     "&amp;", "&lt;", "&nbsp;", "&#xFDD1;", "&#0;", "&notit", "**", "](x)", "STOP", "İ", "“", "…",
     "_Save", "E&xit", "\\'", '\\"', "\\n", "\u00ad", "--help", "f()", ":a:", "> ", "''", "#",
     "{n, plural, one {", "} other {", "}}", "word " * 90, "长" * 450,
+    "5%", "$5", "£", "$a", "x" * 80,
 ]  # fmt: skip
 ANY_TEXT = st.text() | st.lists(st.sampled_from(BITS) | st.text(max_size=3), max_size=40).map(
     "".join
@@ -133,5 +134,5 @@ def test_the_shortcuts_change_no_result(text):
     quick = FakeModel(shouting).translate(text)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pipeline, "_PLAIN", re.compile("(?!)"))
-        patch.setattr(spans, "_SIGN", re.compile(""))
+        patch.setattr(spans, "may_hold_spans", lambda line: True)
         assert FakeModel(shouting).translate(text) == quick

@@ -98,11 +98,13 @@ _READINGS = {
     "word": WORD,
     "tag": ORDERED,
 }
-# Every span has one of these, and most lines have none.
+# Every span but a long word has one of these, and most lines have none. The pattern starts with a
+# set of characters, which `re` finds many times faster than a choice.
 _SIGN = re.compile(
-    r"[^A-Za-z0-9\s.,;:!?'\"()\-À-˿Ͱ-ҁ‘-„–—]|\.[^\W\d]"
-    rf"|(?<![^\W_])[^\W_]{{{LONGEST_WORD}}}|\.\d\w*\.|mailto:"
-    r"|(?<!\w)-[-A-Za-z]|(?<!\w):[-a-z]|\(\)"
+    r"[^A-Za-z0-9\s,;!?'\")À-˿Ͱ-ҁ‘-„–—…£€](?:(?<![-.:(%$])"
+    r"|(?<=\.)(?:[^\W\d]|\d\w*\.)|(?<=mailto:)|(?<=\()\)"
+    r"|(?<=-)(?<!\w.)[-A-Za-z]|(?<=:)(?<!\w.)[-a-z]"
+    r"|(?<=%)(?![.,]?(?:\s|$))|(?<=\$)(?!\d))"
 )
 _LINE = re.compile(r"[^\n\r]+")
 _LINK_TARGET = re.compile(r"\]\([^()]*+\)|\[\^[^\[\]]*+\]")
@@ -121,7 +123,7 @@ _NOT_TAGS = re.compile(f"[^{TAG}]+")
 
 
 def may_hold_spans(line: str) -> bool:
-    return bool(_SIGN.search(line))
+    return bool(_SIGN.search(line)) or max(map(len, line.split()), default=0) >= LONGEST_WORD
 
 
 def protect(passage: Passage, glossary: Glossary | None, patterns: bool = True) -> Passage:
@@ -173,7 +175,7 @@ def kept_words(passage: Passage) -> Iterator[int]:
 def _found(reading: str) -> Iterator[regex.Match[str]]:
     text = RESERVED.sub("\n", reading)  # no span reaches across markup
     for line in stoppable(_LINE.finditer(text)):
-        if _SIGN.search(text, *line.span()):
+        if may_hold_spans(line[0]):
             pattern = _SPAN if len(line[0]) < _LONG_LINE else _span_or_character()
             yield from (m for m in stoppable(pattern.finditer(text, *line.span())) if m.lastgroup)
 

@@ -87,16 +87,25 @@ def has_repeats(tokens: Sequence[str]) -> bool:
 
 def loops(source: str, output: str, pieces: Sequence[str], tokens: Sequence[str]) -> bool:
     """A phrase stands three times in a row, or a word stutters, and the source gives no cause."""
-    words = _repeats(_WORD.findall(output), 3)
-    if words >= 3 and words >= 2 * _repeats(_WORD.findall(source.lower()), 2):
+    words = _WORD.findall(output)
+    most = _repeats(words, 3) if _may_stand_three_times(words) else 1
+    if most >= 3 and most >= 2 * _repeats(_WORD.findall(source.lower()), 2):
         return True
-    most = _repeats(tokens, _SHORTEST_STUTTER)
+    most = _repeats(tokens, _SHORTEST_STUTTER) if _may_stand_three_times(tokens) else 1
     return most >= 3 and most >= 2 * _repeats(pieces, 2)
+
+
+def _may_stand_three_times(units: Sequence[str]) -> bool:
+    """Three of one unit in a row repeat a pair, and three of a phrase repeat at least three."""
+    repeated = len(units) - 1 - len(set(itertools.pairwise(units)))
+    return repeated >= 3 or (repeated > 0 and any(map(operator.eq, units, units[1:])))
 
 
 def rambles(source: Sequence[str], output: Sequence[str]) -> bool:
     """A model that has lost its source says the same things again, with others between."""
-    return len(output) >= _FEWEST_TO_RAMBLE and _reused(output) - _reused(source) > _MOST_REUSED
+    if len(output) < _FEWEST_TO_RAMBLE or (reused := _reused(output)) <= _MOST_REUSED:
+        return False
+    return reused - _reused(source) > _MOST_REUSED
 
 
 def _reused(tokens: Sequence[str]) -> float:

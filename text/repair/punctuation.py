@@ -14,14 +14,21 @@ from ct2serve.text.scripts import CJK
 
 QUOTE, ROUND, SQUARE = "quote", "round", "square"
 
-_KINDS = {**dict.fromkeys("()（）", ROUND), **dict.fromkeys("[]［］【】", SQUARE)}
 _OPENERS, _CLOSERS = "(（[［【「『„", ")）]］】」』"
 _SINGLE = "'‘’‚"
 # Between two letters, or in the French `l'«`, a mark is an apostrophe.
-_MARK = re.compile(
-    r"""[()（）\[\]［］【】“”„«»「」『』]|(?<!\w)["'‘’‚]|"(?![a-zà-ÿ])|(?<![A-Za-z])"|['‘’](?![\w«])"""
+# Each pattern starts with a set of characters, which `re` finds many times faster than a choice.
+_MARKS = {
+    QUOTE: re.compile(
+        r"""["'‘’‚“”„«»「」『』](?:(?<=[“”„«»「」『』])|(?<!\w.)"""
+        r"""|(?<=")(?![a-zà-ÿ])|(?<=")(?<![A-Za-z].)|(?<=['‘’])(?![\w«]))"""
+    ),
+    ROUND: re.compile("[()（）]"),
+    SQUARE: re.compile(r"[\[\]［］【】]"),
+}
+ANY_MARK = re.compile(
+    r"""[()（）\[\]［］【】"“”„«»「」『』‘‚'’](?:(?<!['’])|(?<=')(?<!\w.)|(?<=[.,!?].))"""
 )
-ANY_MARK = re.compile(r"""[()（）\[\]［］【】"“”„«»「」『』‘‚]|(?<!\w)'|[.,!?]['’]""")
 _BEFORE_AN_OPENER = regex.compile(r"(?<=^|[\s(\[—–/=-]|\b\p{L}{1,2}['’])")
 _AFTER_A_CLOSER = regex.compile(r"$|[\s)\].,;:!?…—–/。，、-]")
 _ONLY_ENDS = regex.compile(r"[\s\p{Terminal_Punctuation}…]*")
@@ -42,10 +49,8 @@ class Marks(NamedTuple):
 
 def marks(text: str, kind: str) -> Marks:
     found = Marks([], [], [])
-    for mark in _MARK.finditer(text):
+    for mark in _MARKS[kind].finditer(text):
         at = mark.start()
-        if _KINDS.get(mark[0], QUOTE) != kind:
-            continue
         single = mark[0] in _SINGLE
         alike = [opener for opener in found.openers if (text[opener] in _SINGLE) == single]
         if _opens(text, at, bool(alike)):
@@ -85,15 +90,19 @@ def _at_end(text: str, at: int) -> bool:
     return bool(_ONLY_ENDS.fullmatch(text, at + 1))
 
 
+def _kinds_in(source: str, output: str) -> list[str]:
+    if not ANY_MARK.search(both := f"{source} {output}"):
+        return []
+    return [kind for kind, pattern in _MARKS.items() if pattern.search(both)]
+
+
 def unaccounted(source: str, output: str) -> list[str]:
     """The kinds of mark that the output leaves unbalanced, or brackets that it lost altogether.
 
     A quotation that lost both its marks is no fault: translators often report speech indirectly.
     """
-    if not ANY_MARK.search(source) and not ANY_MARK.search(output):
-        return []
     kinds = []
-    for kind in (QUOTE, ROUND, SQUARE):
+    for kind in _kinds_in(source, output):
         wanted, got = marks(source, kind), marks(output, kind)
         if any(source[at] in _SINGLE for at in itertools.chain(*wanted.pairs, *wanted[1:])):
             continue  # these cannot be told from apostrophes surely enough for a warning
@@ -123,9 +132,7 @@ def without_stray_spaces(source: str, output: str) -> str:
 
 def mend(source: str, output: str) -> str:
     """Add, drop or replace marks where the source leaves no doubt about their place."""
-    if source == output or (not ANY_MARK.search(source) and not ANY_MARK.search(output)):
-        return output
-    for kind in (QUOTE, ROUND, SQUARE):
+    for kind in _kinds_in(source, output) if source != output else ():
         output = _mend_kind(source, output, kind)
     return output
 
