@@ -4,8 +4,13 @@ Sentences wait in pools, by decoding options and by the size of their request, s
 sentence never queues among a document's. Pools take turns, and so do the requests in a pool. A
 batch starts from the longest sentence of the request whose turn it is (which leaves short batches
 for the end, when replicas fall idle), and fills with the sentences nearest in length.
+
+A batch runs until its longest sentence ends. So when many small requests wait, their unusually
+long sentences sit out two batches, and run together in the third.
 """
 
+import math
+import statistics
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Hashable, Iterable
@@ -13,6 +18,10 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+
+_CROWD = range(16, 256)  # sentences; fewer fit one batch, and more find their like without waiting
+_LONG = 1.3  # times the median length
+_MOST_SAT_OUT = 2  # batches
 
 
 @dataclass(eq=False, slots=True)
@@ -37,6 +46,7 @@ class _Pool(Generic[T]):
     by_length: dict[int, deque[Sentence[T]]] = field(default_factory=dict)
     count: int = 0
     cost: int = 0  # of all its sentences, without padding
+    sat_out: int = 0  # batches in a row that its long sentences were left out of
 
 
 def _size_class(sentences: int) -> int:
@@ -107,11 +117,12 @@ class Queue(Generic[T]):
             return []
         pool = next(iter(self._pools.values()))
         self._pools.move_to_end(pool.key)
-        anchor = self._anchor(pool)
         most = min(most, -(-pool.count // shares))
+        anchor, ceiling = self._anchor_and_ceiling(pool, budget, most)
         self._leave(pool, anchor)
         batch, longest = [anchor], anchor.length
-        for length in sorted(pool.by_length, key=lambda length: abs(length - anchor.length)):
+        lengths = (length for length in pool.by_length if length <= ceiling)
+        for length in sorted(lengths, key=lambda length: abs(length - anchor.length)):
             room = min(budget // (max(longest, length) * anchor.weight), most) - len(batch)
             bucket = pool.by_length[length]
             if room <= 0:
@@ -131,6 +142,27 @@ class Queue(Generic[T]):
             for pool in self._homes.get(request, ()):
                 if pool.count:
                     self._pools.move_to_end(pool.key)
+
+    def _anchor_and_ceiling(
+        self, pool: _Pool[T], budget: int, most: int
+    ) -> tuple[Sentence[T], float]:
+        """The sentence that a batch starts from, and the greatest length that it may hold."""
+        if pool.key[1] or pool.count not in _CROWD:
+            return self._anchor(pool), math.inf
+        in_turn = [each for own in pool.turns.values() for each in reversed(own) if each.waiting]
+        ceiling = _LONG * statistics.median_low(each.length for each in in_turn)
+        long = [each for each in in_turn if each.length > ceiling]
+        if long and pool.sat_out >= _MOST_SAT_OUT:
+            # The longest gathers the others. If they need several batches, the oldest goes first.
+            longest = max(long, key=lambda each: each.length)
+            fits = len(long) <= min(most, budget // (longest.length * longest.weight))
+            anchor = longest if fits else long[0]
+            ceiling, pool.sat_out = math.inf, 0
+        else:
+            anchor = next(each for each in in_turn if each.length <= ceiling)
+            pool.sat_out = pool.sat_out + 1 if long else 0
+        pool.turns.move_to_end(anchor.request)
+        return anchor, ceiling
 
     def _anchor(self, pool: _Pool[T]) -> Sentence[T]:
         while True:

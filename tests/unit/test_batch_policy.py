@@ -52,6 +52,26 @@ def test_a_sentence_waits_for_one_batch_of_a_document_of_any_size():
         assert [sentence.payload for sentence in queue.take(640)] == ["sentence"]
 
 
+def test_in_a_crowd_long_sentences_sit_out_two_batches_and_then_run_together():
+    queue = queue_of(request("long", [60]), request("longer", [70]))
+    batches = []
+    for turn in range(3):
+        for client in range(20):
+            queue.add(request((turn, client), [20]))
+        batches.append([sentence.length for sentence in queue.take(10_000, most=20)])
+    assert batches[:2] == [[20] * 20] * 2
+    assert batches[2][:2] == [70, 60]
+
+
+def test_ever_longer_sentences_do_not_starve_an_earlier_long_one():
+    queue, served = queue_of(request("first", [40])), []
+    for turn in range(3):
+        for client, length in enumerate([20] * 20 + [90] * 4):
+            queue.add(request((turn, client), [length]))
+        served += [sentence.payload for sentence in queue.take(10_000, most=4)]
+    assert "first" in served
+
+
 ADD = st.tuples(st.lists(st.integers(1, 60), min_size=1, max_size=20), st.integers(1, 3))
 STEPS = st.lists(ADD | st.sampled_from(["take", "remove"]), max_size=40)
 
