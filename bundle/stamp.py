@@ -9,7 +9,7 @@ from packaging.version import Version
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_text
+from ct2serve.bundle.files import read_text, sha256
 from ct2serve.bundle.recipe import Recipe
 
 STAMP_FILE = "ct2serve.json"
@@ -51,6 +51,23 @@ class FileRecord(_Part):
     sha256: str
 
 
+def file_records(folder: Path) -> dict[str, FileRecord]:
+    """What a stamp records of every other file of a new bundle."""
+    return {
+        path.name: FileRecord(size=path.stat().st_size, sha256=sha256(path))
+        for path in sorted(folder.iterdir())
+        if path.name != STAMP_FILE
+    }
+
+
+class Shortlist(_Part):
+    """Says that `vmap.txt` is a list of likely target tokens that `ct2serve shortlist` made."""
+
+    source: str  # the list serves only this language, and only into `targets`
+    targets: tuple[str, ...]
+    tokens: int  # that every sentence may use; its own words allow a few more
+
+
 class Stamp(_Part):
     """The content of `ct2serve.json`. docs/bundle.md describes each field."""
 
@@ -71,6 +88,7 @@ class Stamp(_Part):
     max_target_tokens: PositiveInt
     # Kept as written, so that the rest can be checked when only the recipe is too new.
     recipe: dict[str, Any]
+    shortlist: Shortlist | None = None
 
     def write(self, folder: Path) -> None:
         (folder / STAMP_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

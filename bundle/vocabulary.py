@@ -20,16 +20,28 @@ class SpecialTokens:
     runtime_adds_end: bool  # to the source
     runtime_starts_decoder: bool  # if not, a prefix's first token does, and is not returned
     runtime_adds_start: bool = False  # to the source
+    decoder_start: str | None = None  # if the model names one
+
+
+def vocabulary_file(folder: Path, side: str) -> Path:
+    for stem in ("shared_vocabulary", f"{side}_vocabulary"):
+        for path in (folder / f"{stem}.json", folder / f"{stem}.txt"):
+            if path.exists():
+                return path
+    raise UserError(f"{folder} has no {side} vocabulary. Copy the whole model folder again.")
 
 
 def read_vocabulary(folder: Path, side: str) -> list[str]:
     """The tokens of the `source` or `target` side, in the order of their ids."""
-    for stem in ("shared_vocabulary", f"{side}_vocabulary"):
-        if (path := folder / f"{stem}.json").exists():
-            return list(_read_json(path))
-        if (path := folder / f"{stem}.txt").exists():
-            return read_text(path, "vocabulary").removesuffix("\n").split("\n")
-    raise UserError(f"{folder} has no {side} vocabulary. Copy the whole model folder again.")
+    path = vocabulary_file(folder, side)
+    if path.suffix == ".json":
+        return list(_read_json(path))
+    return read_text(path, "vocabulary").removesuffix("\n").split("\n")
+
+
+def write_vocabulary(path: Path, tokens: list[str]) -> None:
+    text = json.dumps(tokens, indent=2) if path.suffix == ".json" else "\n".join(tokens) + "\n"
+    path.write_bytes(text.encode())
 
 
 def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
@@ -47,6 +59,7 @@ def read_special_tokens(folder: Path, header: Header) -> SpecialTokens:
         bool(config.get("add_source_eos")),
         config.get("decoder_start_token", "<s>") is not None,
         bool(config.get("add_source_bos")),
+        config.get("decoder_start_token"),
     )
 
 

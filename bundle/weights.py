@@ -22,6 +22,7 @@ class Variable:
     shape: tuple[int, ...]
     dtype: str
     flag: bool  # the value, for a one-byte scalar
+    place: range = range(0)  # of its bytes in the file
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,11 @@ def _variables(file: BinaryIO, binary_version: int) -> dict[str, Variable]:
         dtype = _DTYPES.get(code, "unknown")
         if binary_version < 4:  # these store the size of an item, and the number of items
             dtype, size = _DTYPES_BY_SIZE[code], code * size
+        place = range(file.tell(), file.tell() + size)
         if size == 1:
-            variables[name] = Variable(shape, dtype, bool(_number(file, "B")))
+            variables[name] = Variable(shape, dtype, bool(_number(file, "B")), place)
         else:
-            variables[name] = Variable(shape, dtype, False)
+            variables[name] = Variable(shape, dtype, False, place)
             file.seek(size, os.SEEK_CUR)
     if file.tell() > os.fstat(file.fileno()).st_size:
         raise ValueError("the last variable is cut short")

@@ -79,5 +79,8 @@ def _rows(model: Model) -> list[tuple[str, str]]:
     if recipe := folder.recipe:
         kinds = dict.fromkeys((recipe.source_tokenizer.type, recipe.target_tokenizer.type))
         rows.append(("Tokenizer", ", then ".join(kinds)))
+    if shortlist := stamp.shortlist:
+        pairs = f"{shortlist.source} into {', '.join(shortlist.targets)}"
+        rows.append(("Shortlist", f"{shortlist.tokens:,} tokens, for {pairs}"))
     size = sum(record.size for record in stamp.files.values())
     return [*rows, ("Files", f"{len(stamp.files)}, {size / 2**20:,.1f} MiB")]

@@ -10,7 +10,7 @@ from ct2serve.bundle.files import sha256
 from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
-from ct2serve.bundle.stamp import FORMAT_VERSION, FileRecord, Source, Stamp
+from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
 from ct2serve.bundle.weights import read_header
 from ct2serve.converters import sources, staging, toolchain
 from ct2serve.converters.check import Check, check_bundle
@@ -103,10 +103,7 @@ def _stamp(job: Job, plan: ConversionPlan, written: Written, recipe: Recipe) -> 
             flags=job.options.flags(),
         ),
         libraries=libraries,
-        files={
-            path.name: FileRecord(size=path.stat().st_size, sha256=sha256(path))
-            for path in sorted(job.bundle.iterdir())
-        },
+        files=file_records(job.bundle),
         languages=plan.languages,
         max_source_tokens=header.positions("encoder") or plan.max_tokens,
         max_target_tokens=header.positions("decoder") or plan.max_tokens,

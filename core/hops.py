@@ -84,9 +84,13 @@ async def translate(
 
 def _task(model: LoadedModel, options: Options, limits: Limits) -> Task:
     assert options.source and options.target
+    decoding = model.decoding._replace(
+        beam_size=options.beam_size or model.decoding.beam_size,
+        shortlist=(options.source, options.target) in model.shortlisted and not options.raw,
+    )
     return model.task(
         model.codec(options.source, options.target),
-        decoding=model.decoding._replace(beam_size=options.beam_size or model.decoding.beam_size),
+        decoding=decoding,
         glossary=options.glossary,
         max_html_depth=limits.max_html_depth,
         **{name: getattr(options, name) for name in _TEXT_OPTIONS},

@@ -28,7 +28,7 @@ _COLON = re.compile(r": ")
 def draft(text: str, task: Task) -> Steps[Outcome]:
     """Translate without the last check. Call it only for a hint, whose text is thrown away."""
     if found := _terms(text, task):
-        return terms.translate(text, found, task, masking.translate)
+        return terms.translate(text, found, task.with_whole_vocabulary(), masking.translate)
     return masking.translate(text, task)
 
 
@@ -41,7 +41,8 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
         return outcome
     flagged = {notice.code for notice in outcome.warnings}
     if flagged.isdisjoint(_ALREADY_RETRIED):
-        for other in (yield from gather(_other_ways(text, outcome.text, faults, task))):
+        ways = _other_ways(text, outcome.text, faults, task.with_whole_vocabulary())
+        for other in (yield from gather(ways)):
             if not other or checks.copies_more(text, outcome.text, other.text):
                 continue
             other, remaining = _checked(source, other, task, any_version=True)

@@ -25,6 +25,7 @@ class Decoding(NamedTuple):
     no_repeat_ngram_size: int = 0
     length_penalty: float = 1.0
     min_length: int = 1
+    shortlist: bool = False  # score only the likely tokens, of the bundle's list
 
 
 class Translate(NamedTuple):

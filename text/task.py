@@ -1,7 +1,7 @@
 """What the pipeline is told about a text, and what it hands back."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.text.protect.glossary import Glossary
@@ -66,3 +66,9 @@ class Task(TextOptions):
     max_html_depth: int = 256
     glossary: Glossary | None = None
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
+
+    def with_whole_vocabulary(self) -> Self:
+        """For a second try or a glossary's term, which may need a token that a shortlist lacks."""
+        if not self.decoding.shortlist:
+            return self
+        return replace(self, decoding=self.decoding._replace(shortlist=False))

@@ -57,8 +57,9 @@ def find_pair(
 ) -> tuple[str, str]:
     """The languages that were named; else the only ones that fit; else those of the text."""
     return (
-        source or _language("source", corpus.sources, [_codes(m, "sources") for m in models]),
-        target or _language("target", corpus.references[0], [_codes(m, "targets") for m in models]),
+        source or find_language("source", corpus.sources, [_codes(m, "sources") for m in models]),
+        target
+        or find_language("target", corpus.references[0], [_codes(m, "targets") for m in models]),
     )
 
 
@@ -66,7 +67,7 @@ def _codes(groups: tuple[Languages, ...], side: str) -> list[str]:
     return list(dict.fromkeys(code for group in groups for code in getattr(group, side)))
 
 
-def _language(side: str, lines: Sequence[str], offered: Sequence[list[str]]) -> str:
+def find_language(side: str, lines: Sequence[str], offered: Sequence[list[str]]) -> str:
     codes = min(offered, key=len)
     if len(codes) == 1:
         return codes[0]

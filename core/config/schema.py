@@ -55,6 +55,7 @@ def _device(value: Any) -> Any:
 
 Located = Annotated[Path, AfterValidator(_located)]
 Auto = Annotated[PositiveInt | None, BeforeValidator(_auto)]  # None stands for auto
+Switch = Annotated[bool | None, BeforeValidator(_auto)]  # so it does here
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]
@@ -178,6 +179,8 @@ class ModelConfig(Section):
     replicas: Auto = None
     threads: Auto = None
     max_batch_tokens: Auto = None
+    use_idle_cores: Switch = None
+    shortlist: Switch = None
     beam_size: PositiveInt = 2
     length_penalty: float = Field(default=1.0, allow_inf_nan=False)
     repetition_penalty: float = Field(default=1.0, gt=0, allow_inf_nan=False)

@@ -60,7 +60,7 @@ class Neighbour:
 
 
 def weight_bytes(header: Header, compute_type: str) -> int:
-    """What the weights take on a card. `auto` keeps the stored type."""
+    """What the weights take in memory. `auto` keeps the stored type."""
     size = _BYTES.get(compute_type.split("_")[0]) or _BYTES.get(header.quantization, 4)
     distinct = {id(variable): variable for variable in header.variables.values()}  # not aliases
     return size * sum(math.prod(variable.shape) for variable in distinct.values())

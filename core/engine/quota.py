@@ -23,6 +23,13 @@ class CpuQuota:
             self._free -= threads
             self._changed.notify_all()
 
+    def take_if_idle(self, threads: int) -> bool:
+        """Take them only if they are free now, and nobody waits."""
+        with self._changed:
+            if idle := self._free >= threads and not self._line:
+                self._free -= threads
+            return idle
+
     def release(self, threads: int) -> None:
         with self._changed:
             self._free += threads

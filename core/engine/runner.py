@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.engine.budget import Budget
@@ -19,8 +19,19 @@ _SCORE_WEIGHT = 8  # scoring holds a row of logits for every token at once
 Reply = Answer | RequestError
 
 
+OnAnswer = Callable[[int, Answer], None]  # takes an ask's place in its batch
+
+
 class Engine(Protocol):
-    def run(self, asks: Sequence[Ask]) -> list[Answer]: ...
+    def run(self, asks: Sequence[Ask], on_answer: OnAnswer | None = None) -> list[Answer]:
+        """`on_answer` may be told of an answer before the batch ends. It is still returned."""
+
+
+class LoneEngine(NamedTuple):
+    """A second copy of a model, whose one replica has more threads."""
+
+    engine: Engine
+    threads: int
 
 
 def weight(ask: Ask) -> int:
@@ -60,12 +71,19 @@ class Runner:
         now = time.monotonic()
         return now - min(list(self._since.values()), default=now)
 
-    def run(self, asks: Sequence[Ask], alone: bool = False) -> Sequence[Reply]:
-        """With `alone`, no other batch of this model is in the engine at the same time."""
+    def run(
+        self,
+        asks: Sequence[Ask],
+        engine: Engine | None = None,
+        on_answer: OnAnswer | None = None,
+        alone: bool = False,
+    ) -> Sequence[Reply]:
+        """Another `engine` and `on_answer` apply to the first try only. With `alone`, no other
+        batch of this model is in the engine at the same time."""
         if self.stopped:
             return [self.stopped] * len(asks)
         try:
-            answers, seconds = self._call_engine(asks, alone)
+            answers, seconds = self._call(engine or self._engine, asks, on_answer, alone)
         except Exception as error:
             fault = classify(error)
             self._observer.faulted(fault.value)
@@ -84,7 +102,9 @@ class Runner:
         middle = len(asks) // 2
         return [*self.run(asks[:middle]), *self.run(asks[middle:])]
 
-    def _call_engine(self, asks: Sequence[Ask], alone: bool) -> tuple[list[Answer], float]:
+    def _call(
+        self, engine: Engine, asks: Sequence[Ask], on_answer: OnAnswer | None, alone: bool
+    ) -> tuple[list[Answer], float]:
         me = threading.get_ident()
         with self._changed:
             self._changed.wait_for(lambda: not self._exclusive)
@@ -92,7 +112,7 @@ class Runner:
             self._changed.wait_for(lambda: not (alone and self._since))
             self._since[me] = time.monotonic()
         try:
-            answers = self._engine.run(asks)
+            answers = engine.run(asks, on_answer)
         finally:
             with self._changed:
                 now, threads = time.monotonic(), list(self._since)

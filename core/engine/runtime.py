@@ -5,7 +5,7 @@ import functools
 import importlib
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,13 +14,19 @@ from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
+from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens
+from ct2serve.bundle.weights import read_header
 from ct2serve.core.engine import allocator
 from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
 from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
+from ct2serve.core.engine.runner import OnAnswer
 from ct2serve.text.steps import Answer, Ask, Hypothesis, Score, Translate
 
 T = TypeVar("T")
+
+LOGITS_SINCE = Version("4.5.0")
+_CALLBACKS_SINCE = Version("3.19.0")  # before it, a callback was told the wrong sentence
 
 _FRAMEWORKS = ("torch", "transformers")
 
@@ -61,8 +67,8 @@ def library() -> Any:
 
 
 @functools.cache
-def _is_2x() -> bool:
-    return Version(library().__version__).major < 3
+def _release() -> Version:
+    return Version(library().__version__)
 
 
 def compute_types(gpus: Sequence[int] = ()) -> frozenset[str]:
@@ -79,7 +85,7 @@ def safe_batch_tokens() -> int:
     Before 3.4, some kernels skip the rows past 65,535 without an error. Half of that leaves room
     for the padding that the runtime adds.
     """
-    return 32768 if Version(library().__version__) < Version("3.4") else sys.maxsize
+    return 32768 if _release() < Version("3.4") else sys.maxsize
 
 
 def return_freed_memory() -> None:
@@ -101,12 +107,13 @@ class Translator:
     """One model, loaded once on each of its devices. Many threads may call `run` at once."""
 
     def __init__(self, folder: Path, placement: Placement, compute_type: str) -> None:
-        if Version(library().__version__) < Version("3.18"):
+        if _release() < Version("3.18"):
             compute_type = {"float32": "float", "int8_float32": "int8"}.get(
                 compute_type, compute_type
             )
         elif compute_type == "int8":
             compute_type = "int8_float32"  # plain int8 would inherit a stored float16
+        self._special = read_special_tokens(folder, read_header(folder))
         self._replicas = placement.workers
         self._shortages = 0
         self._lock = threading.Lock()
@@ -125,7 +132,7 @@ class Translator:
 
         def build_on_cards() -> list[_Pool]:
             """CTranslate2 refuses cards of different compute capabilities in one translator."""
-            allocator.make_safe(Version(library().__version__))
+            allocator.make_safe(_release())
             kinds: dict[tuple[int, int], list[int]] = {}
             for card, capability in zip(placement.gpus, placement.capabilities, strict=True):
                 kinds.setdefault(capability, []).append(card)
@@ -135,17 +142,35 @@ class Translator:
             _CUDA_LOADER.submit(build_on_cards).result() if placement.gpus else [build([])]
         )
 
-    def run(self, asks: Sequence[Ask]) -> list[Answer]:
-        """One batch, whose asks are of one kind and have equal options."""
+    def run(self, asks: Sequence[Ask], on_answer: OnAnswer | None = None) -> list[Answer]:
+        """One batch, whose asks are of one kind and have equal options.
+
+        Where the search allows it, `on_answer` is told of each answer as its sentence ends, on one
+        of CTranslate2's threads.
+        """
         with self._lock:
             pool = min(self._pools, key=lambda pool: pool.batches / pool.replicas)
             pool.batches += 1
         try:
-            call = _score if isinstance(asks[0], Score) else _translate
-            return self._past_leftovers(lambda: call(pool.translator, cast(Any, asks)))
+            if isinstance(asks[0], Score):
+                return self._past_leftovers(_score, pool.translator, asks)
+            watch = {}
+            if on_answer and _reports_tokens(cast(Any, asks), self._special):
+                watch["callback"] = _token_watcher(cast(Any, asks), self._special.end, on_answer)
+            return self._past_leftovers(_translate, pool.translator, asks, watch)
         finally:
             with self._lock:
                 pool.batches -= 1
+
+    def logits(self, asks: Sequence[Translate]) -> Iterator[Any]:
+        """For each ask, an array with a row for each step and a column for each target token.
+
+        It needs release `LOGITS_SINCE`, the CPU and a beam of 1.
+        """
+        import numpy
+
+        for result in _search(self._pools[0].translator, asks, return_logits_vocab=True):
+            yield numpy.vstack(list(map(numpy.asarray, result.logits[0])))
 
     def close(self) -> None:
         """Free the model now. No batch may be running.
@@ -177,12 +202,48 @@ class Translator:
                     raise
 
 
-def _translate(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
+def _reports_tokens(asks: Sequence[Translate], special: SpecialTokens) -> bool:
+    """Whether a callback gets each token, and needs nothing else to make the answer."""
+    decoding, marks = asks[0].decoding, {special.start, special.end}
+    if decoding.beam_size > 1 or decoding.scores or decoding.attention:
+        return False
+    if decoding.shortlist:  # the callback would get the token's place in the list for its id
+        return False
+    # CTranslate2 skips an empty sentence, and then misnumbers those after it for the callback.
+    return _release() >= _CALLBACKS_SINCE and not any(marks.issuperset(a.source) for a in asks)
+
+
+def _token_watcher(
+    asks: Sequence[Translate], end: str, on_answer: OnAnswer
+) -> Callable[[Any], bool]:
+    """A callback for each token. It also ends a sentence at its own limit, and not the batch's."""
+    written: list[list[str]] = [[] for _ in asks]
+
+    def on_token(step: Any) -> bool:
+        index, token, last = step.batch_id, step.token, step.is_last
+        tokens = written[index]
+        if not (last and token == end):
+            tokens.append(token)
+        cut = len(tokens) >= asks[index].limit
+        if last or cut:
+            on_answer(index, (Hypothesis(tuple(tokens), cut=cut),))
+        return bool(cut)
+
+    return on_token
+
+
+def _translate(translator: Any, asks: Sequence[Translate], options: dict[str, Any]) -> list[Answer]:
+    results = _search(translator, asks, **options)
+    return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
+
+
+def _search(translator: Any, asks: Sequence[Translate], **options: Any) -> Any:
     decoding = asks[0].decoding
     limit = max(ask.limit for ask in asks)
     # 2.x applies a length penalty of another formula unless scores are normalised.
-    old = {"normalize_scores": True} if _is_2x() and decoding.length_penalty else {}
-    results = translator.translate_batch(
+    if _release().major < 3 and decoding.length_penalty:
+        options["normalize_scores"] = True
+    return translator.translate_batch(
         [ask.source for ask in asks],
         [list(ask.prefix) for ask in asks] if any(ask.prefix for ask in asks) else None,
         beam_size=decoding.beam_size,
@@ -195,9 +256,9 @@ def _translate(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
         min_decoding_length=min(decoding.min_length, limit),
         return_scores=decoding.scores,
         return_attention=decoding.attention,
-        **old,
+        use_vmap=decoding.shortlist,
+        **options,
     )
-    return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
 
 
 def _score(translator: Any, asks: Sequence[Score]) -> list[Answer]:

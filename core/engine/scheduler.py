@@ -14,12 +14,13 @@ from ct2serve.core.engine.budget import SHORTEST_ON_GPU, Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
-from ct2serve.core.engine.runner import Engine, Reply, Runner, weight
+from ct2serve.core.engine.runner import Engine, LoneEngine, Reply, Runner, weight
 from ct2serve.core.engine.sentence_cache import SentenceCache
 from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
 
 _LINGER = 0.05  # the longest wait for a batch's clients to send again, as a share of its time
+_MOST_LONE = 8  # sentences; a larger request is shared among the replicas
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +30,7 @@ class _Ticket:
     future: asyncio.Future[list[Answer]]
     answers: list[Any]
     missing: int
+    lone: bool = False  # it is small, and found the model idle
     since: float = field(default_factory=time.monotonic)
 
 
@@ -42,6 +44,7 @@ class Scheduler:
     has a thread, which takes a batch as soon as the replica is free. Each card has one thread more,
     which hands the engine its next batch while the replicas are still busy, so that the card does
     not wait for Python. It takes only a full batch, since a smaller one would still have grown.
+    A small request that finds the model idle runs on the `lone` engine, if there is one.
 
     When a batch fails, what is tried again depends on the error:
 
@@ -68,7 +71,9 @@ class Scheduler:
         cache: SentenceCache | None,
         on_fatal: Callable[[str], None],
         budget: Budget,
+        lone: LoneEngine | None = None,
     ) -> None:
+        self._lone = lone
         self._budget = budget
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
@@ -121,11 +126,12 @@ class Scheduler:
         if not entries:
             return ticket.answers
         ticket.missing = len(entries)
+        ticket.lone = bool(self._lone) and not self._tickets and len(entries) <= _MOST_LONE
         self._tickets.add(ticket)
         try:
             with self._wake:
                 self._queue.add(entries)
-                self._wake.notify(len(entries))
+                self._wake.notify(1 if ticket.lone else len(entries))
             return await ticket.future
         finally:
             self._tickets.discard(ticket)
@@ -181,32 +187,63 @@ class Scheduler:
             self._idle += 1
 
     def _take_and_run(self) -> tuple[int, float] | None:
-        """The number of requests in the batch and its time, or None if another thread took it."""
+        """The number of requests that the batch's end answered, and the batch's time. None if
+        another thread took the batch."""
         with self._wake:
             if not self._batch_is_due():
                 return None
-            most = fair_share(len(self._queue) + self._in_engine, self._workers)
-            taken = self._queue.take(self.budget, max(self._idle, 1), most)
+            if lone := self._borrow_idle_cores():
+                taken = self._queue.take(self.budget)
+            else:
+                most = fair_share(len(self._queue) + self._in_engine, self._workers)
+                taken = self._queue.take(self.budget, max(self._idle, 1), most)
             entries = self._unshared(taken) if self._cache else taken
             self._idle -= 1
             self._in_engine += len(entries)
             if self._queue:  # `submit` may have woken a thread that lingers, and not an idle one
                 self._wake.notify_all()
-        now = time.monotonic()
+        now, requests = time.monotonic(), {entry.request for entry in taken}
         self._observer.waited([now - entry.payload[0].since for entry in taken])
-        outcomes = self._runner.run([entry.payload[2] for entry in entries]) if entries else []
-        results, requests = [], {entry.request for entry in taken}
+        unanswered = dict(enumerate(entries))
+
+        def answer_early(index: int, answer: Answer) -> None:
+            self._answer([(unanswered.pop(index), answer)])
+
+        # A callback for each token would hold up a card, and helps only if requests share a batch.
+        early = answer_early if self._cores and len(requests) > 1 else None
+        asks = [entry.payload[2] for entry in entries]
+        try:
+            outcomes = self._runner.run(asks, lone and lone.engine, early) if asks else []
+        finally:
+            if lone:
+                self._quota.release(lone.threads - self._cores)
         with self._wake:
-            self._in_engine -= len(entries)
             self._queue.served(requests)
-            for entry, outcome in zip(entries, outcomes, strict=True):
+        self._answer([(entry, outcomes[index]) for index, entry in unanswered.items()])
+        return len({entry.request for entry in unanswered.values()}), time.monotonic() - now
+
+    def _borrow_idle_cores(self) -> LoneEngine | None:
+        """The second copy, if all the work is one lone request and its further cores are free.
+
+        A request that had to wait is not lone. Two steady clients are served faster side by side.
+        """
+        tickets = list(self._tickets)
+        if not self._lone or len(tickets) != 1 or not tickets[0].lone or self._in_engine:
+            return None
+        return self._lone if self._quota.take_if_idle(self._lone.threads - self._cores) else None
+
+    def _answer(self, outcomes: Sequence[tuple[_Entry, Reply]]) -> None:
+        """Give sentences that ran their outcomes, and so the equal ones that waited for them."""
+        results = []
+        with self._wake:
+            self._in_engine -= len(outcomes)
+            for entry, outcome in outcomes:
                 ask = entry.payload[2]
                 if self._cache and not isinstance(outcome, RequestError):
                     self._cache.keep(ask, outcome)
                 for waiter in self._running.pop(ask) if self._cache else (entry,):
                     results.append((*waiter.payload[:2], outcome))
         self._tell_loop(_deliver, results)
-        return len(requests), time.monotonic() - now
 
     def _unshared(self, taken: list[_Entry]) -> list[_Entry]:
         """Those that must run: no equal ask runs now, or has finished since they were queued."""

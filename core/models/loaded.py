@@ -70,7 +70,7 @@ class LoadedModel:
     ) -> None:
         self.name, self.folder, self._engine = name, engine.folder, engine
         self.placement, self.compute_type = engine.placement, engine.compute_type
-        self.decoding = engine.decoding
+        self.decoding, self.shortlisted = engine.decoding, engine.shortlisted
         self.last_used = time.monotonic()
         self.users = 0
         self._unused = asyncio.Event()
@@ -88,6 +88,7 @@ class LoadedModel:
             None if sentences is None else SentenceCache(sentences, count),
             lambda reason: on_fatal(self, reason),
             budget,
+            engine.lone,
         )
 
     @classmethod

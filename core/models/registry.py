@@ -185,6 +185,8 @@ class Registry:
             engine = await asyncio.to_thread(
                 WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap
             )
+            at_once, wanted_idle = min(cap or len(models), len(models)), model.config.use_idle_cores
+            lone = await asyncio.to_thread(engine.offer_idle_cores, wanted_idle, threads, at_once)
             loaded = await LoadedModel.start(
                 model.name, engine, model.budget, self._resources, self._on_fatal
             )
@@ -209,6 +211,11 @@ class Registry:
             model.name, placement.label, time.monotonic() - started, loaded.compute_type,
             placement.workers, placement.threads, f" Its bundle is {bundle}." if bundle else "",
         )  # fmt: skip
+        if lone:
+            log.info("Model %r: %s", model.name, lone)
+        if loaded.shortlisted:
+            pairs = ", ".join(f"{source} into {to}" for source, to in sorted(loaded.shortlisted))
+            log.info("Model %r uses its shortlist for %s.", model.name, pairs)
 
     def _has_room(self) -> bool:
         cap = self.config.server.max_loaded_models

@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine import budget, card_memory, runtime, trial
+from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, trial
 from ct2serve.core.engine.host import Gpu
 from ct2serve.core.engine.placement import choose_compute_type, place
+from ct2serve.core.engine.runner import LoneEngine
 from ct2serve.core.models.folder import Folder
+from ct2serve.text.languages import UNSTATED
 from ct2serve.text.steps import Decoding, Translate
 
 WARM_UP = "The house is small."
@@ -36,12 +38,15 @@ class WarmEngine:
         assert folder.recipe
         self.folder = folder
         self.placement = placement = place(config, gpus, cpu_threads)
+        self.lone: LoneEngine | None = None
+        self._second: runtime.Translator | None = None
         self.decoding = Decoding(
             beam_size=config.beam_size,
             repetition_penalty=config.repetition_penalty,
             no_repeat_ngram_size=config.no_repeat_ngram_size,
             length_penalty=config.length_penalty,
         )
+        self.shortlisted = _shortlisted_pairs(config, folder, bool(gpus))
         offered = runtime.compute_types(placement.gpus)
         self.compute_type = choose_compute_type(
             config.compute_type, *folder.precision, placement.device, offered
@@ -76,9 +81,29 @@ class WarmEngine:
         limit = min(limit, self.folder.max_target_tokens - 1)  # scoring adds an end token
         return Translate(source, codec.target_prefix, limit, self.decoding)
 
+    def offer_idle_cores(self, wanted: bool | None, cores: int, models: int) -> str | None:
+        """Set `lone` if a second copy is worth its memory, which so many `models` share.
+
+        Returns a sentence for the log, if there was anything to choose.
+        """
+        assert self.folder.header
+        weights = budget.weight_bytes(self.folder.header, self.compute_type)
+        memory = idle_cores.memory_limit() // models
+        threads, reason = idle_cores.choose(wanted, self.placement, cores, weights, memory)
+        if threads:
+            placement = dataclasses.replace(self.placement, replicas=1, threads=threads)
+            try:
+                self._second = runtime.Translator(self.folder.path, placement, self.compute_type)
+            except MemoryError:
+                return "There was no memory for a second copy, so a lone request uses no idle core."
+            self.lone = LoneEngine(self._second, threads)
+        return reason
+
     def close(self) -> None:
         """Free the weights and the tokenizers. No batch may be running."""
         self.translator.close()
+        if self._second:
+            self._second.close()
         self.codecs.close()
         runtime.return_freed_memory()
 
@@ -120,3 +145,21 @@ class WarmEngine:
             min(tokens, runtime.safe_batch_tokens()),
             (self.folder.max_source_tokens, self.folder.max_target_tokens),
         )
+
+
+def _shortlisted_pairs(config: ModelConfig, folder: Folder, on_gpu: bool) -> set[tuple[str, str]]:
+    """The pairs on offer for which the bundle's shortlist is used.
+
+    On a GPU it is used only on request, because no gain has been measured there.
+    """
+    shortlist = folder.stamp and folder.stamp.shortlist
+    if not shortlist or not (not on_gpu if config.shortlist is None else config.shortlist):
+        return set()
+    return {
+        (source, target)
+        for group in folder.languages
+        for source in group.sources
+        if shortlist.source in (source, UNSTATED)
+        for target in group.targets
+        if not {target, UNSTATED}.isdisjoint(shortlist.targets)
+    }

@@ -48,11 +48,12 @@ class Translator:
         if settings["device"] == "cuda" and faults().get("cuda"):
             settings |= {"device": "cpu", "device_index": 0, "compute_type": "default"}
         self._path, self._spared = path, faults().get("fatal") == "once"
+        self._threads = settings["intra_threads"]
         self._real = REAL_TRANSLATOR(path, **settings)
         self.score_batch = self._real.score_batch
 
     def translate_batch(self, source, *arguments, **options):
-        record(kind="batch", path=self._path, size=len(source))
+        record(kind="batch", path=self._path, size=len(source), threads=self._threads)
         text = "".join(map("".join, source)).replace("@@", "")
         while (now := faults()).get("hold") or (now.get("hold_word") and now["hold_word"] in text):
             time.sleep(0.005)

@@ -12,6 +12,7 @@ from ct2serve.core.cache import Cache
 from ct2serve.core.engine.budget import Budget
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
+from ct2serve.core.engine.runner import LoneEngine
 from ct2serve.core.engine.scheduler import Scheduler
 from ct2serve.core.engine.sentence_cache import SentenceCache
 from ct2serve.core.metrics import ModelObserver
@@ -32,8 +33,11 @@ class Engine(ModelObserver):
         self.open = threading.Event()
         self.open.set()
 
-    def run(self, asks):
+    def run(self, asks, on_answer=None):
         self.batches.append(words := [ask.source[0] for ask in asks])
+        if on_answer and "quick" in words:
+            index = words.index("quick")
+            on_answer(index, (Hypothesis(asks[index].source),))
         assert self.open.wait(30)
         if message := self.fault(words):
             raise RuntimeError(message)
@@ -56,9 +60,10 @@ def in_a_loop(test):
 
 
 @contextlib.contextmanager
-def scheduling(engine, placement=CPU, cache=None, budget=None):
+def scheduling(engine, placement=CPU, cache=None, budget=None, lone=None, quota=None):
+    quota, budget = quota or CpuQuota(4), budget or Budget()
     scheduler = Scheduler(
-        "m", engine, placement, CpuQuota(4), engine, cache, engine.fatal.append, budget or Budget()
+        "m", engine, placement, quota, engine, cache, engine.fatal.append, budget, lone
     )
     try:
         yield scheduler
@@ -214,3 +219,38 @@ async def test_a_cuda_error_fails_every_request_once_and_is_not_retried():
         assert await send(scheduler, ["later"]) == "model_failed"
         await until(lambda: engine.fatal)
     assert len(engine.batches) == len(engine.fatal) == 1
+
+
+@pytest.mark.parametrize("fault", [None, "a bad sentence"])
+@in_a_loop
+async def test_a_sentence_that_has_ended_is_answered_while_its_batch_runs(fault):
+    engine = Engine(lambda words: "slow" in words and fault)
+    with scheduling(engine, cache=SentenceCache(Cache(100, 2**20), lambda *_: None)) as scheduler:
+        engine.open.clear()
+        with scheduler._wake:  # so that the replica finds both in the queue
+            quick, slow = send(scheduler, ["quick"]), send(scheduler, ["slow"])
+            await asyncio.sleep(0)
+        assert await quick == ["quick"]
+        assert engine.sizes == [2] and not slow.done()
+        engine.open.set()
+        assert await slow == ("translation_failed" if fault else ["slow"])
+
+
+@in_a_loop
+async def test_only_a_small_request_that_finds_the_cores_idle_runs_on_the_second_copy():
+    engine, second, quota = Engine(), Engine(), CpuQuota(2)
+    two_replicas = Placement((), 2, 1, 160)
+    with scheduling(engine, two_replicas, lone=LoneEngine(second, 2), quota=quota) as scheduler:
+        await until(lambda: len(scheduler._wake._waiters) == 2)  # both replicas have started
+        second.open.clear()
+        lone = send(scheduler, "ab")
+        await until(lambda: second.batches)
+        later = send(scheduler, ["later"])
+        await asyncio.sleep(0.05)
+        assert not engine.batches  # the lone request holds both cores
+        second.open.set()
+        assert await asyncio.gather(lone, later) == [["a", "b"], ["later"]]
+        assert await send(scheduler, numbers(9)) == numbers(9)
+        quota.acquire(1)  # as another model does
+        assert await send(scheduler, ["beside"]) == ["beside"]
+    assert second.sizes == [2]

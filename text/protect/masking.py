@@ -81,7 +81,7 @@ def _masked(text: str, task: Task, last_try: bool) -> Steps[Outcome]:
         if not (missing := masked.lost(outcome.text)):
             sound = tuple(each for each in outcome.versions if not masked.lost(each.text))
             return Outcome(sound, outcome.warnings).rewrite(masked.restore)
-        lost = min(lost, missing, key=len)
+        lost, task = min(lost, missing, key=len), task.with_whole_vocabulary()
     return (yield from _around(text, every if last_try else lost, task))
 
 

@@ -36,11 +36,12 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
     if task.alternatives:
         count = task.alternatives + 1
         beam = max(decoding.beam_size, count)
-        decoding = decoding._replace(beam_size=beam, hypotheses=count, scores=True)
+        decoding = decoding._replace(beam_size=beam, hypotheses=count, scores=True, shortlist=False)
     limit = min(2 * len(source) + 16, task.max_target_tokens)
     (answer,) = yield [Translate(source, codec.target_prefix, limit, decoding)]
     output, fault = _read(answer[0], text, pieces, task)
     if fault and retry:
+        task = task.with_whole_vocabulary()
         looped = checks.loops(text, output, pieces, answer[0].tokens)
         if len(pieces) >= _FEWEST_TO_HALVE and not looped:
             halved = yield from in_halves(text, task, lambda half: _half(half, task, retry=False))
@@ -78,7 +79,9 @@ def _version(text: str, hypothesis: Hypothesis) -> Version:
 
 
 def _another_way(decoding: Decoding, looped: bool) -> Decoding:
-    decoding = decoding._replace(beam_size=max(decoding.beam_size + 1, _RETRY_BEAM))
+    decoding = decoding._replace(
+        beam_size=max(decoding.beam_size + 1, _RETRY_BEAM), shortlist=False
+    )
     if looped:
         return decoding._replace(repetition_penalty=max(decoding.repetition_penalty, 1.0) + 0.3)
     return decoding

@@ -1,0 +1,51 @@
+"""Whether a model gets a second copy that runs a lone request on several cores.
+
+A replica's threads are fixed when it is built. Under load one thread for each replica is fastest,
+which leaves a lone request on one core. Only a second copy of the weights can have more threads.
+"""
+
+import os
+import resource
+from pathlib import Path
+from typing import NamedTuple
+
+from ct2serve.core.engine.placement import Placement
+
+_MOST_THREADS = 4
+_SMALLEST = 16 * 2**20  # bytes of weights; a smaller model's steps are too short to share out
+_SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class Choice(NamedTuple):
+    threads: int  # of the second copy, or 0 for none
+    reason: str | None  # for the log, where there was something to choose
+
+
+def choose(
+    wanted: bool | None, placement: Placement, cores: int, weights: int, memory: int
+) -> Choice:
+    """`wanted` is the config's `use_idle_cores`, and `memory` this model's part of the limit."""
+    threads = min(cores, _MOST_THREADS)
+    if wanted is False or placement.gpus or threads <= placement.threads:
+        return Choice(0, None)
+    if wanted is None and weights < _SMALLEST:
+        return Choice(0, None)
+    copy = f"a second copy of its weights ({weights / 2**20:,.0f} MiB)"
+    if wanted is None and weights > memory * _SHARE_OF_MEMORY:
+        return Choice(
+            0,
+            f"A lone request runs on {placement.threads} thread(s), because {copy} would take too "
+            "much of the memory. `use_idle_cores: true` makes one all the same.",
+        )
+    return Choice(threads, f"A lone request runs on {threads} threads, on {copy}.")
+
+
+def memory_limit() -> int:
+    """The least of the machine's memory, the container's limit and the process's own, in bytes."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for path in map(Path, _CGROUP_LIMITS):
+        if path.exists() and (text := path.read_text().strip()).isdecimal():
+            limits.append(int(text))
+    return min(limit for limit in limits if limit != resource.RLIM_INFINITY)
