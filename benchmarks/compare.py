@@ -3,6 +3,7 @@
     python benchmarks/compare.py BUNDLE SOURCE_FILE REFERENCE_FILE [--plot FILE]
 
 BUNDLE is t5-small in int8. The files hold one sentence a line, such as NTREX's English and German.
+The first sentences are timed, and a shortlist is made from the last 750.
 With `--device cuda`, only ct2serve and bare CTranslate2 run, with 256 clients of 16 sentences.
 """
 
@@ -14,6 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import contenders
+import python_time
 from matplotlib.figure import Figure
 from sacrebleu.metrics import CHRF
 
@@ -21,7 +23,9 @@ from ct2serve.cli.load.sentences import read_sentences
 from ct2serve.cli.load.traffic import with_clients
 
 BARE, OURS, PEERS = "bare CTranslate2", "ct2serve", ("OpenNMT-py", "LibreTranslate")
+LISTED, LONE_PEERS = "ct2serve with a list", tuple(f"{peer}, lone" for peer in PEERS)
 LONE_SENTENCES = 40
+FOR_THE_LIST = 750  # sentences
 SAMPLE = slice(None, None, 4)  # the slow peers get only these, and chrF is taken on them
 
 
@@ -39,17 +43,23 @@ async def under_load(send, sources, clients, size):
 
 async def play(arguments):
     """For each contender and measure, its value in each round."""
-    sources = read_sentences(arguments.source)[: arguments.sentences]
+    sources = read_sentences(arguments.source)
+    sources, others = sources[: arguments.sentences], sources[arguments.sentences :]
     references = read_sentences(arguments.reference)[: arguments.sentences]
-    model, root = contenders.Model(arguments.bundle, arguments.target), arguments.peers.absolute()
+    model = contenders.Model(arguments.bundle, arguments.target, arguments.beam_size)
+    root = arguments.peers.absolute()
     servers = [contenders.ct2serve(model, root, arguments.device)]
+    if len(others) >= FOR_THE_LIST:
+        shortlist = contenders.with_shortlist(model, root, others[-FOR_THE_LIST:])
+        servers.append(contenders.ct2serve(model, root, arguments.device, shortlist))
     if arguments.device == "cpu" and not arguments.no_peers:
-        servers += [contenders.opennmt(model, root), contenders.libretranslate(model, root)]
+        peers = (contenders.opennmt, contenders.libretranslate)
+        servers += [peer(model, root, lone) for lone in (False, True) for peer in peers]
     bare, results = contenders.bare(model, arguments.device), defaultdict(list)
     clients, size = (64, 1) if arguments.device == "cpu" else (256, 16)
 
     def note(name, **values):
-        print(f"{name:18}", *(f"{key} {value:.3f}" for key, value in values.items()), flush=True)
+        print(f"{name:22}", *(f"{key} {value:.3f}" for key, value in values.items()), flush=True)
         for key, value in values.items():
             results[name, key].append(value)
 
@@ -63,7 +73,9 @@ async def play(arguments):
                 lone, _ = await under_load(send, sources[:LONE_SENTENCES], 1, 1)
                 note(server.name, start=start, latency=lone.percentile(50))
                 note(server.name, lone=lone.sentences / lone.seconds)
-                texts = sources if server.name == OURS else sources[SAMPLE]
+                if server.name in LONE_PEERS:
+                    continue
+                texts = sources[SAMPLE] if server.name in PEERS else sources
                 run, outputs = await under_load(send, texts, clients, size)
                 note(server.name, many=run.sentences / run.seconds, chrf=chrf(outputs))
                 note(server.name, memory=process.memory_info().rss / 2**20)
@@ -73,9 +85,10 @@ async def play(arguments):
                     started, outputs = time.perf_counter(), bare(sources)
                     speed = len(sources) / (time.perf_counter() - started)
                     note(BARE, many=speed, large=speed, chrf=chrf(outputs))
+                if server.name not in PEERS:
                     run, outputs = await under_load(send, sources, 1, 2000)
-                    note(OURS, large=run.sentences / run.seconds, large_chrf=chrf(outputs))
-        servers.append(servers.pop(0))
+                    note(server.name, large=run.sentences / run.seconds, large_chrf=chrf(outputs))
+        servers.reverse()
     return results
 
 
@@ -91,37 +104,48 @@ def spread(values):
 def report(results):
     print("\nMedians, with the range over the rounds")
     for (name, measure), values in sorted(results.items()):
-        print(f"{name:18}{measure:12}{spread(values)}")
-    own = zip(results[OURS, "many"], results[OURS, "lone"], strict=True)
+        print(f"{name:22}{measure:12}{spread(values)}")
+    for name in (OURS, LISTED):
+        if (name, "many") in results:
+            print(f"\n{name}, as ratios within a round")
+            for label, values in compared(results, name).items():
+                print(f"{label:42}{spread(values)}")
+
+
+def compared(results, name):
+    own = zip(results[name, "many"], results[name, "lone"], strict=True)
     rows = {
-        "many clients / bare": ratios(results, "many", OURS, [BARE]),
-        "one large request / bare": ratios(results, "large", OURS, [BARE]),
+        "many clients / bare": ratios(results, "many", name, [BARE]),
+        "one large request / bare": ratios(results, "large", name, [BARE]),
         "many clients / one client": [many / lone for many, lone in own],
     }
     if (PEERS[0], "many") in results:
-        rows["many clients / better peer"] = ratios(results, "many", OURS, PEERS)
-        rows["median latency / better peer"] = ratios(results, "latency", OURS, PEERS, min)
-        rows["start / LibreTranslate"] = ratios(results, "start", OURS, PEERS[1:])
-        rows["busy memory / LibreTranslate"] = ratios(results, "memory", OURS, PEERS[1:])
-        rows["idle memory / LibreTranslate"] = ratios(results, "memory_idle", OURS, PEERS[1:])
-    print("\nct2serve, as ratios within a round")
-    for label, values in rows.items():
-        print(f"{label:30}{spread(values)}")
+        for label, measure, others, best in (
+            ("many clients / better peer", "many", PEERS, max),
+            ("median latency / better peer", "latency", PEERS, min),
+            ("median latency / better peer, set up for it", "latency", LONE_PEERS, min),
+            ("start / LibreTranslate", "start", PEERS[1:], min),
+            ("busy memory / LibreTranslate", "memory", PEERS[1:], min),
+            ("idle memory / LibreTranslate", "memory_idle", PEERS[1:], min),
+        ):
+            rows[label] = ratios(results, measure, name, others, best)
+    return rows
 
 
 def plot(results, path):
     bars = {
-        "ct2serve, one large request": (OURS, "large"),
-        "ct2serve, many clients": (OURS, "many"),
+        f"{name}, {work}": (name, measure)
+        for name in (LISTED, OURS, *PEERS)
+        for work, measure in (("one large request", "large"), ("many clients", "many"))
+        if (name, measure) in results
     }
-    bars |= {f"{peer}, many clients": (peer, "many") for peer in PEERS if (peer, "many") in results}
-    figure = Figure(figsize=(7.5, 2.6), layout="constrained")
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
     axes = figure.subplots()
     for place, (name, measure) in enumerate(bars.values()):
         shares = [100 * share for share in ratios(results, measure, name, [BARE])]
         middle = statistics.median(shares)
         error = [[middle - min(shares)], [max(shares) - middle]]
-        axes.barh(place, middle, xerr=error, color="#2563eb" if name == OURS else "#9ca3af")
+        axes.barh(place, middle, xerr=error, color="#9ca3af" if name in PEERS else "#2563eb")
         axes.text(max(shares) + 2, place, f"{middle:.0f}%", va="center", backgroundcolor="white")
     axes.axvline(100, color="black", linestyle=":", zorder=0)
     axes.set_yticks(range(len(bars)), bars)
@@ -138,6 +162,8 @@ def main():
         parser.add_argument(name, type=Path)
     parser.add_argument("--target", default="de")
     parser.add_argument("--sentences", type=int, default=1000)
+    parser.add_argument("--beam-size", type=int, default=1)
+    parser.add_argument("--other", type=Path, metavar="PYTHON", help="as for python_time.py")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--peers", type=Path, default=Path(".peers"), help="where they install")
@@ -148,6 +174,9 @@ def main():
     report(results)
     if arguments.plot:
         plot(results, arguments.plot)
+    if arguments.other:
+        sentences = read_sentences(arguments.source)
+        python_time.report(arguments.bundle, sentences, arguments.target, arguments.other)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
-"""ct2serve, its two peers and bare CTranslate2, each on one T5 bundle in int8 with beam 1.
+"""ct2serve, its two peers and bare CTranslate2, each on one T5 bundle in int8 with one beam size.
 
 The peers come from PyPI into environments of their own, and listen on the loopback address only.
 """
 
 import asyncio
 import contextlib
+import hashlib
 import itertools
 import json
 import os
@@ -24,6 +25,7 @@ from ct2serve.bundle.stamp import read_stamp
 from ct2serve.core.engine import runtime
 from ct2serve.core.engine.host import probe_host
 
+COMMAND = [sys.executable, "-m", "ct2serve.cli"]
 CPUS = probe_host().cpus
 SAME_RUNTIME = f"ctranslate2=={probe_host().runtime}"
 OPENNMT_NEEDS = (
@@ -33,9 +35,9 @@ OPENNMT_NEEDS = (
 
 
 class Model:
-    def __init__(self, bundle, target):
+    def __init__(self, bundle, target, beam=1):
         recipe = read_stamp(bundle).parsed_recipe()
-        self.bundle, self.target = bundle.absolute(), target
+        self.bundle, self.target, self.beam = bundle.absolute(), target, beam
         self.phrase = recipe.task_phrases["en"][target]
         self.tokenizer = self.bundle / recipe.source_tokenizer.files["model"]
 
@@ -63,7 +65,7 @@ def bare(model, device="cpu"):
 
     def translate(texts):
         sources = [[*pieces.encode(model.phrase + text, out_type=str), "</s>"] for text in texts]
-        results = translator.translate_batch(sources, max_batch_size=size, beam_size=1)
+        results = translator.translate_batch(sources, max_batch_size=size, beam_size=model.beam)
         return [pieces.decode(result.hypotheses[0]) for result in results]
 
     translate(["The house is small."] * 32 * CPUS)
@@ -125,14 +127,28 @@ def _environment(folder, program, *installs):
     return folder / "bin" / program
 
 
-def ct2serve(model, root, device="cpu"):
-    (folder := root / "ct2serve-run").mkdir(parents=True, exist_ok=True)
-    entry = {"path": str(model.bundle), "beam_size": 1, "device": device}
+def with_shortlist(model, root, sentences):
+    """A copy of the model with a list made from these sentences. It is kept for later runs."""
+    name = hashlib.sha256(repr([model.bundle, model.target, sentences]).encode()).hexdigest()[:12]
+    if not (folder := root / f"shortlist-{name}").exists():
+        root.mkdir(parents=True, exist_ok=True)
+        (text := root / "shortlist.txt").write_text("\n".join(sentences), encoding="utf-8")
+        flags = ["--text", text, "--target-lang", model.target, "--output", folder]
+        subprocess.run([*COMMAND, "shortlist", model.bundle, *flags], check=True)
+    return folder
+
+
+def ct2serve(model, root, device="cpu", shortlist=None):
+    (folder := root / f"ct2serve{'-list' if shortlist else ''}-run").mkdir(
+        parents=True, exist_ok=True
+    )
+    entry = {"path": str(shortlist or model.bundle), "beam_size": model.beam, "device": device}
+    entry["shortlist"] = bool(shortlist)
     config = {"server": {"cache_size": 0}, "models": {"t5": entry}}
     (folder / "models.yaml").write_text(json.dumps(config))
     return Contender(
-        "ct2serve",
-        [sys.executable, "-m", "ct2serve.cli", "serve"],
+        "ct2serve with a list" if shortlist else "ct2serve",
+        [*COMMAND, "serve"],
         folder,
         "/translate",
         lambda texts: {"text": texts, "source": "en", "target": model.target},
@@ -140,30 +156,36 @@ def ct2serve(model, root, device="cpu"):
     )
 
 
-def opennmt(model, root):
-    """It serves one request at a time for each model, so it gets a copy for each core."""
+def opennmt(model, root, lone=False):
+    """It serves one request at a time for each model, so it gets a copy for each core. For a
+    `lone` client it gets one copy with every core."""
     needs = f"torch==2.13.0 {SAME_RUNTIME} {OPENNMT_NEEDS}"
     program = _environment(root / "opennmt", "onmt_server", needs, "--no-deps OpenNMT-py==3.5.1")
-    folder = root / "opennmt-run"
+    folder = root / f"opennmt{'-lone' * lone}-run"
+    replicas, threads = (1, CPUS) if lone else (CPUS, 1)
     model.copy_for_a_peer(folder / "store/t5")
     entry = {
         "model": "t5",
         "ct2_model": "t5",
         "load": True,
-        "opt": {"beam_size": 1, "batch_size": 32},
-        "ct2_translator_args": {"compute_type": "int8", "inter_threads": 1, "intra_threads": 1},
+        "opt": {"beam_size": model.beam, "batch_size": 32},
+        "ct2_translator_args": {
+            "compute_type": "int8",
+            "inter_threads": 1,
+            "intra_threads": threads,
+        },
         "tokenizer": {"type": "sentencepiece", "model": f"t5/{model.tokenizer.name}"},
     }
-    conf = {"models_root": "./store", "models": [entry | {"id": n} for n in range(CPUS)]}
+    conf = {"models_root": "./store", "models": [entry | {"id": n} for n in range(replicas)]}
     (folder / "conf.json").write_text(json.dumps(conf))
-    copies = itertools.cycle(range(CPUS))
+    copies = itertools.cycle(range(replicas))
 
     def write(texts):
         copy = next(copies)
         return [{"id": copy, "src": model.phrase + text} for text in texts]
 
     return Contender(
-        "OpenNMT-py",
+        "OpenNMT-py" + ", lone" * lone,
         [program, "--ip", "127.0.0.1", "-m", "conf.json"],
         folder,
         "/translator/translate",
@@ -172,11 +194,12 @@ def opennmt(model, root):
     )
 
 
-def libretranslate(model, root):
+def libretranslate(model, root, lone=False):
     """With all that it would download put in place, and its telemetry off."""
     needs = f"libretranslate==1.9.6 {SAME_RUNTIME}"
     program = _environment(root / "libretranslate", "libretranslate", needs, "spacy")
-    folder = root / "libretranslate-run"
+    folder = root / f"libretranslate{'-lone' * lone}-run"
+    replicas, threads = (1, CPUS) if lone else (CPUS, 1)
     package = folder / "packages/t5"
     model.copy_for_a_peer(package / "model")
     shutil.copy(model.tokenizer, package / "sentencepiece.model")
@@ -195,15 +218,15 @@ def libretranslate(model, root):
         "ARGOS_PACKAGES_DIR": str(package.parent),
         "ARGOS_CHUNK_TYPE": "SPACY",
         "ARGOS_COMPUTE_TYPE": "int8",
-        "ARGOS_BEAM_SIZE": "1",
-        "ARGOS_INTER_THREADS": str(CPUS),
-        "ARGOS_INTRA_THREADS": "1",
+        "ARGOS_BEAM_SIZE": str(model.beam),
+        "ARGOS_INTER_THREADS": str(replicas),
+        "ARGOS_INTRA_THREADS": str(threads),
         "ORT_DISABLE_TELEMETRY": "1",
     }
     flags = ["--threads", CPUS, "--disable-files-translation", "--disable-web-ui"]
     # It copies the case of the first letter, which here is that of T5's phrase.
     return Contender(
-        "LibreTranslate",
+        "LibreTranslate" + ", lone" * lone,
         [program, "--host", "127.0.0.1", *flags],
         folder,
         "/translate",

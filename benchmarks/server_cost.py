@@ -1,11 +1,9 @@
-"""What the server itself costs: cached sentences against an empty FastAPI route, and the CPU time
-outside the engine for each sentence that is not cached.
+"""What a cached sentence costs the server, against an empty FastAPI route.
 
-    python benchmarks/server_cost.py BUNDLE SOURCE_FILE [--target de]
+python benchmarks/server_cost.py BUNDLE SOURCE_FILE [--target de]
 """
 
 import argparse
-import asyncio
 import contextlib
 import itertools
 import socket
@@ -19,7 +17,7 @@ import uvloop
 import wire
 
 from ct2serve.cli.load.launch import Launched, launch
-from ct2serve.cli.load.sentences import read_sentences, requests_of
+from ct2serve.cli.load.sentences import read_sentences
 from ct2serve.cli.load.traffic import with_clients
 
 EMPTY = """
@@ -55,29 +53,13 @@ async def request_rate(server, requests):
             return texts
 
         await with_clients(send, ([each] for each in requests), 64)  # fills the cache
-        _, before = cpu_seconds(server.pid)
+        before = cpu_seconds(server.pid)
         run = await with_clients(send, ([each] for each in itertools.cycle(requests)), 64, 3)
-    return run.sentences / (cpu_seconds(server.pid)[1] - before)
+    return run.sentences / (cpu_seconds(server.pid) - before)
 
 
 def cpu_seconds(pid):
-    """Of the event loop, which is the main thread, and of all threads."""
-    threads = psutil.Process(pid).threads()
-    spent = {thread.id: thread.user_time + thread.system_time for thread in threads}
-    return spent[pid], sum(spent.values())
-
-
-async def own_cost(server, sentences, target, clients, size):
-    with wire.Pool(server.url) as pool:
-        before = cpu_seconds(server.pid)
-        run = await with_clients(
-            pool.sender(target=target), requests_of(sentences, size), clients, 8
-        )
-        loop, whole = (b - a for a, b in zip(before, cpu_seconds(server.pid), strict=True))
-    print(
-        f"{clients} clients of {size}: {run.sentences / run.seconds:.0f} sentences a second; the "
-        f"event loop takes {loop / run.sentences * 1e6:.0f} µs for each, {loop / whole:.0%} of all"
-    )
+    return sum(psutil.Process(pid).cpu_times()[:2])
 
 
 def main():
@@ -99,9 +81,6 @@ def main():
             print(f"cached {cached:.0f}, empty route {empty:.0f} requests a CPU second")
     middle = statistics.median(shares)
     print(f"cached / empty route: {middle:.2f} ({min(shares):.2f} to {max(shares):.2f})")
-    with launch(arguments.bundle, beam_size=1) as server:
-        for clients, size in ((256, 1), (256, 16)):
-            asyncio.run(own_cost(server, sentences, arguments.target, clients, size))
 
 
 if __name__ == "__main__":
