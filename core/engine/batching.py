@@ -5,8 +5,8 @@ sentence never queues among a document's. Pools take turns, and so do the reques
 batch starts from the longest sentence of the request whose turn it is (which leaves short batches
 for the end, when replicas fall idle), and fills with the sentences nearest in length.
 
-A batch runs until its longest sentence ends. So when many small requests wait, their unusually
-long sentences sit out two batches, and run together in the third.
+A batch runs until its longest sentence ends. So when more small requests wait than one batch
+takes, their unusually long sentences sit out two batches, and run together in the third.
 """
 
 import math
@@ -19,7 +19,7 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-_CROWD = range(16, 256)  # sentences; fewer fit one batch, and more find their like without waiting
+_CROWD = range(16, 256)  # sentences; with more, each finds its like without waiting
 _LONG = 1.3  # times the median length
 _MOST_SAT_OUT = 2  # batches
 
@@ -150,13 +150,15 @@ class Queue(Generic[T]):
         if pool.key[1] or pool.count not in _CROWD:
             return self._anchor(pool), math.inf
         in_turn = [each for own in pool.turns.values() for each in reversed(own) if each.waiting]
+        longest = max(in_turn, key=lambda each: each.length)
+        room = min(most, budget // (longest.length * longest.weight))
+        if pool.count <= room:  # one batch takes them all
+            return self._anchor(pool), math.inf
         ceiling = _LONG * statistics.median_low(each.length for each in in_turn)
         long = [each for each in in_turn if each.length > ceiling]
         if long and pool.sat_out >= _MOST_SAT_OUT:
             # The longest gathers the others. If they need several batches, the oldest goes first.
-            longest = max(long, key=lambda each: each.length)
-            fits = len(long) <= min(most, budget // (longest.length * longest.weight))
-            anchor = longest if fits else long[0]
+            anchor = longest if len(long) <= room else long[0]
             ceiling, pool.sat_out = math.inf, 0
         else:
             anchor = next(each for each in in_turn if each.length <= ceiling)
