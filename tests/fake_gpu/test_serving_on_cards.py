@@ -16,6 +16,7 @@ from support.stamps import restamped
 
 ADMIN = {"Authorization": "Bearer admin"}
 SENTENCES = [f"The dog eats {number}." for number in range(100)]
+FULL_BATCH = 64  # sentences, with a budget of 1,024
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def start(serve, bundle, tmp_path):
 
 
 def answered(server, count=1, model="a"):
-    texts = server.translate(SENTENCES[:count], model=model, raw=True)
+    texts = server.translate((SENTENCES * 4)[:count], model=model, raw=True)
     return len(texts) == count and all(texts)
 
 
@@ -70,7 +71,8 @@ def test_a_shortage_of_memory_costs_no_request(host, start, pools, cards, replic
     server = start(gpu, a={"replicas": replicas, "max_batch_tokens": 1024})
     gpu.inject(largest=70_000)
     with ThreadPoolExecutor(6) as clients:
-        assert all(clients.map(answered, [server] * 6, [50] * 6))
+        counts = [FULL_BATCH * cards * replicas, *[30] * 5]  # one fills every replica's batch
+        assert all(clients.map(answered, [server] * 6, counts))
     assert server.metric("engine_faults_total", kind="out_of_memory") > 0
     assert server.metric("batch_budget_tokens") < 1024
 
@@ -96,7 +98,7 @@ def test_without_pools_the_images_setting_keeps_the_allocators_cache(host, start
     assert "GLIBC_TUNABLES" not in server.log
     gpu.inject(largest=70_000)
     with ThreadPoolExecutor(6) as clients:
-        assert all(clients.map(answered, [server] * 6, [100] * 6))
+        assert all(clients.map(answered, [server] * 6, [FULL_BATCH * 4, *[70] * 5]))
     assert server.metric("engine_faults_total", kind="out_of_memory") > 0
 
 
@@ -135,7 +137,7 @@ def test_a_lowered_budget_survives_a_recovery(host, start):
     gpu = host(cards=(86,))
     server = start(gpu, a={"max_batch_tokens": 1024})
     gpu.inject(largest=70_000)
-    assert answered(server, 64)
+    assert answered(server, FULL_BATCH)
     lowered = server.metric("batch_budget_tokens")
     assert lowered < 1024
 
