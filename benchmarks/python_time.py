@@ -56,7 +56,7 @@ def microseconds(server, sentences, target, size):
     return (sum(process.cpu_times()[:2]) - before) / (len(sentences) - half) * 1e6
 
 
-def report(bundle, sentences, target, other=None, rounds=7):
+def report(bundle, sentences, target, other=None, rounds=5):
     pythons = [sys.executable, *([other.absolute()] if other else [])]
     times = {(python, size): [] for python in pythons for size in SIZES}
     with tempfile.TemporaryDirectory() as folder:

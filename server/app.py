@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from ct2serve.bundle.errors import BadRequest, RequestError
 from ct2serve.server.backend import Backend
 from ct2serve.server.http.call import Bodies
+from ct2serve.server.http.routes import ExactRoutes
 from ct2serve.server.http.tracking import Tracking
 from ct2serve.server.protocols import (
     deepl,
@@ -79,10 +80,10 @@ def create_api() -> FastAPI:
 def create_app(backend: Backend) -> Tracking:
     api = create_api()
     api.state.backend, api.state.bodies = backend, Bodies()
-    app: ASGIApp = api
+    app: ASGIApp = ExactRoutes(api)
     if origins := backend.settings.cors_origins:
         app = CORSMiddleware(
-            api,
+            app,
             allow_origins=origins,
             allow_methods=["*"],
             allow_headers=["*"],

@@ -39,6 +39,8 @@ def serve(config: Config, read_config: Callable[[], Config], address: str, port:
     _allow_many_connections()
     # While a thread prepares a long text, the event loop waits this long at each read and write.
     sys.setswitchinterval(0.0005)
+    # At the usual 700, the collector keeps walking the objects of requests that are under way.
+    gc.set_threshold(20_000)
     with _listen(address, port) as listener:
         _announce(listener, instance)
         process = _Process(instance)

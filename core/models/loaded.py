@@ -26,7 +26,7 @@ from ct2serve.text.task import Task
 
 T = TypeVar("T")
 
-_INLINE_CHARACTERS = 2000  # less text than this costs less than a trip to another thread
+_INLINE_CHARACTERS = 4000  # less text than this costs less than a trip to another thread
 # Python runs one of them at a time. There are several only so that long texts take turns.
 _TEXT_THREADS = 4
 

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.responses import Response
@@ -122,6 +123,29 @@ class Route(APIRoute):
             return await self._endpoint(call)
         except Exception as error:
             return self.protocol.error(reported(error, scope))
+
+
+class ExactRoutes:
+    """Hands a request for a route with no parameters straight to it, and any other to FastAPI.
+
+    Our routes use none of FastAPI's layers, which cost a tenth of a short request's time.
+    """
+
+    def __init__(self, api: FastAPI) -> None:
+        self._api = api
+        self._routes = {
+            (method, route.path): route
+            for route in reversed(api.routes)  # so that the first of two is kept
+            if isinstance(route, Route) and not route.param_convertors
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if route := self._routes.get((scope["method"], scope["path"])):
+            scope["app"], scope["route"] = self._api, route
+            await route.app(scope, receive, send)
+        else:
+            await self._api(scope, receive, send)
 
 
 def reported(error: Exception, scope: Scope) -> RequestError:
