@@ -33,7 +33,7 @@ _Sentence = tuple[tuple[str, ...], tuple[str, ...]]  # its tokens, and those of 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bundle", type=Path, metavar="BUNDLE")
-    add("--text", type=Path, required=True, metavar="FILE", help="some hundred source sentences")
+    add("--text", type=Path, required=True, metavar="FILE", help="a few hundred sentences")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the copy goes")
     add("--source-lang", metavar="L", help="default: the bundle's only one, or the text's")
     add("--target-lang", metavar="L", action="append", default=[], help="may be given again")

@@ -43,7 +43,8 @@ class Candidates:
 
     def lines(self, common: set[str]) -> Iterator[str]:
         """CTranslate2's vmap.txt: a source token, a tab and its target tokens, on each line."""
-        for key, tokens in [("", common), *((k, v - common) for k, v in self.by_source.items())]:
+        further = ((key, tokens - common) for key, tokens in self.by_source.items() if key)
+        for key, tokens in [("", common), *further]:
             listed = sorted(token for token in tokens if token and not _UNLISTABLE.search(token))
             if listed and not _UNLISTABLE.search(key):
                 yield f"{key}\t{' '.join(listed)}\n"

@@ -53,7 +53,7 @@ def split_sample(text: Path, language: str) -> tuple[list[str], list[str]]:
     if len(sentences) < _FEWEST:
         raise UserError(
             f"{text} has {len(sentences)} different sentences, and a shortlist needs at least "
-            f"{_FEWEST}. About 600 are best."
+            f"{_FEWEST}. Several hundred give a better one."
         )
     held = min(len(sentences) // 5, _MOST_HELD_BACK)
     return sentences[:-held], sentences[-held:]

@@ -55,7 +55,7 @@ def _device(value: Any) -> Any:
 
 Located = Annotated[Path, AfterValidator(_located)]
 Auto = Annotated[PositiveInt | None, BeforeValidator(_auto)]  # None stands for auto
-Switch = Annotated[bool | None, BeforeValidator(_auto)]  # so it does here
+Switch = Annotated[bool | None, BeforeValidator(_auto)]  # None stands for auto
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.+-]*$", max_length=100)]

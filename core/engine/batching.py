@@ -147,7 +147,8 @@ class Queue(Generic[T]):
         self, pool: _Pool[T], budget: int, most: int
     ) -> tuple[Sentence[T], float]:
         """The sentence that a batch starts from, and the greatest length that it may hold."""
-        if pool.key[1] or pool.count not in _CROWD:
+        _, size_class = pool.key
+        if size_class > 0 or pool.count not in _CROWD:
             return self._anchor(pool), math.inf
         in_turn = [each for own in pool.turns.values() for each in reversed(own) if each.waiting]
         longest = max(in_turn, key=lambda each: each.length)

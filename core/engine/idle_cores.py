@@ -26,7 +26,8 @@ def choose(
     wanted: bool | None, placement: Placement, cores: int, weights: int, memory: int
 ) -> Choice:
     """`wanted` is the config's `use_idle_cores`, and `memory` this model's part of the limit."""
-    threads = min(cores, _MOST_THREADS)
+    # A config that holds the model to fewer threads holds the second copy to them too.
+    threads = min(cores, placement.workers * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
         return Choice(0, None)
     if wanted is None and weights < _SMALLEST:

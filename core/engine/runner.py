@@ -17,8 +17,6 @@ log = logging.getLogger("ct2serve")
 _SCORE_WEIGHT = 8  # scoring holds a row of logits for every token at once
 
 Reply = Answer | RequestError
-
-
 OnAnswer = Callable[[int, Answer], None]  # takes an ask's place in its batch
 
 

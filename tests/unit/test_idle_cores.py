@@ -16,7 +16,8 @@ CARD = Placement((0,), 1, 1, 2048)
     ("wanted", "placement", "cores", "weights", "memory", "threads", "said"),
     [
         (None, ONE_EACH, 2, 60, 8192, 2, "on 2 threads, on a second copy of its weights (60 MiB)"),
-        (None, ONE_EACH, 64, 60, 8192, 4, "on 4 threads"),
+        (None, Placement((), 64, 1, 2048), 64, 60, 8192, 4, "on 4 threads"),
+        (None, Placement((), 1, 1, 2048), 64, 60, 8192, 0, None),
         (None, ONE_EACH, 2, 60, 1024, 0, "would take too much of the memory"),
         (True, ONE_EACH, 2, 60, 1024, 2, "on 2 threads"),
         (None, ONE_EACH, 2, 3, 8192, 0, None),
