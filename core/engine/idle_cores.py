@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from ct2serve.core.engine.placement import Placement
 
+SLOW_STEPS_FROM = 16 * 2**20  # bytes of weights; a smaller model's steps are too short to share out
+
 _MOST_THREADS = 4
-_SMALLEST = 16 * 2**20  # bytes of weights; a smaller model's steps are too short to share out
 _SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -30,7 +31,7 @@ def choose(
     threads = min(cores, placement.workers * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
         return Choice(0, None)
-    if wanted is None and weights < _SMALLEST:
+    if wanted is None and weights < SLOW_STEPS_FROM:
         return Choice(0, None)
     copy = f"a second copy of its weights ({weights / 2**20:,.0f} MiB)"
     if wanted is None and weights > memory * _SHARE_OF_MEMORY:

@@ -44,7 +44,8 @@ class Scheduler:
     has a thread, which takes a batch as soon as the replica is free. Each card has one thread more,
     which hands the engine its next batch while the replicas are still busy, so that the card does
     not wait for Python. It takes only a full batch, since a smaller one would still have grown.
-    A small request that finds the model idle runs on the `lone` engine, if there is one.
+    A small request that finds the model idle runs on the `lone` engine, if there is one. With
+    `answers_early`, requests that share a batch are answered as their own sentences end.
 
     When a batch fails, what is tried again depends on the error:
 
@@ -72,8 +73,9 @@ class Scheduler:
         on_fatal: Callable[[str], None],
         budget: Budget,
         lone: LoneEngine | None = None,
+        answers_early: bool = False,
     ) -> None:
-        self._lone = lone
+        self._lone, self._answers_early = lone, answers_early
         self._budget = budget
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
@@ -209,8 +211,7 @@ class Scheduler:
         def answer_early(index: int, answer: Answer) -> None:
             self._answer([(unanswered.pop(index), answer)])
 
-        # A callback for each token would hold up a card, and helps only if requests share a batch.
-        early = answer_early if self._cores and len(requests) > 1 else None
+        early = answer_early if self._answers_early and len(requests) > 1 else None
         asks = [entry.payload[2] for entry in entries]
         try:
             outcomes = self._runner.run(asks, lone and lone.engine, early) if asks else []

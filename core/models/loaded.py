@@ -89,6 +89,7 @@ class LoadedModel:
             lambda reason: on_fatal(self, reason),
             budget,
             engine.lone,
+            engine.answers_early,
         )
 
     @classmethod

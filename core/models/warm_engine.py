@@ -51,6 +51,10 @@ class WarmEngine:
         self.compute_type = choose_compute_type(
             config.compute_type, *folder.precision, placement.device, offered
         )
+        assert folder.header
+        self._weight_bytes = budget.weight_bytes(folder.header, self.compute_type)
+        # A callback for each token would hold up a card, or a model whose steps are as short.
+        self.answers_early = not gpus and self._weight_bytes >= idle_cores.SLOW_STEPS_FROM
         with ThreadPoolExecutor(1) as beside:
             weights = beside.submit(runtime.Translator, folder.path, placement, self.compute_type)
             try:
@@ -86,9 +90,7 @@ class WarmEngine:
 
         Returns a sentence for the log, if there was anything to choose.
         """
-        assert self.folder.header
-        weights = budget.weight_bytes(self.folder.header, self.compute_type)
-        memory = idle_cores.memory_limit() // models
+        weights, memory = self._weight_bytes, idle_cores.memory_limit() // models
         threads, reason = idle_cores.choose(wanted, self.placement, cores, weights, memory)
         if threads:
             placement = dataclasses.replace(self.placement, replicas=1, threads=threads)

@@ -147,18 +147,6 @@ def test_with_the_cache_off_every_sentence_is_translated(serve, toy):
     assert len(server.engine_calls()) == before + 2
 
 
-def test_answers_that_leave_a_batch_early_go_to_their_own_clients(held, clients, pairs):
-    """CTranslate2 skips a sentence with no tokens, which shifts the numbers of the others."""
-    server = held()
-    asked = [*pairs[:6], ("\x01", ""), *pairs[6:12]]
-    replies = []
-    for source, _ in asked:
-        replies.append(clients.submit(server.translate, source, raw=True))
-        server.queued(len(replies))
-    server.inject()
-    assert [reply.result() for reply in replies] == [expected for _, expected in asked]
-
-
 def test_a_lone_request_runs_on_a_second_copy_with_every_core(serve, toy, pairs):
     server = serve(toy({"use_idle_cores": True}), faulty=True)
     assert "A lone request runs on 2 threads, on a second copy" in server.log

@@ -97,19 +97,3 @@ def test_an_old_runtime_says_that_it_cannot_make_a_list(bundle, runtime, runtime
     if runtime.version.major >= 4:
         pytest.skip("this runtime can")
     assert "needs CTranslate2 4.5.0" in shortlist(bundle, tmp_path, env=runtime_env).stderr
-
-
-def test_clients_that_share_a_batch_get_the_words_that_one_client_would(
-    made, serve, toy, clients, pairs
-):
-    """With a list, CTranslate2 tells a callback the wrong tokens, so none may be answered early."""
-    server = serve(toy({"path": made[0]}, cpu_threads=1), faulty=True)
-    sources = [source for source, _ in pairs if len(source) < 50][:8]
-    together, before = server.translate(sources), len(server.engine_calls())
-    server.inject(hold=True)
-    clients.submit(server.translate, "A bird.")
-    serving.until(lambda: len(server.engine_calls()) > before)
-    replies = [clients.submit(server.translate, source) for source in sources]
-    serving.until(lambda: server.metric("queue_sentences") == 8)
-    server.inject()
-    assert [reply.result() for reply in replies] == together

@@ -63,7 +63,16 @@ def in_a_loop(test):
 def scheduling(engine, placement=CPU, cache=None, budget=None, lone=None, quota=None):
     quota, budget = quota or CpuQuota(4), budget or Budget()
     scheduler = Scheduler(
-        "m", engine, placement, quota, engine, cache, engine.fatal.append, budget, lone
+        "m",
+        engine,
+        placement,
+        quota,
+        engine,
+        cache,
+        engine.fatal.append,
+        budget,
+        lone,
+        answers_early=True,
     )
     try:
         yield scheduler
