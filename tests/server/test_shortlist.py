@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from ct2serve.bundle.stamp import read_stamp
+from ct2serve.bundle.vocabulary import read_vocabulary
 from ct2serve.cli.shortlist.copy import write_list
 from support import serving
 from support.toy_language import word_lists, write
@@ -32,10 +33,11 @@ def made(bundle, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def poor(made, tmp_path_factory):
-    """A copy whose list allows only the words of "Das Katze", so that its use shows."""
+    """A copy whose list lacks every way to begin "Hund", so that its use shows."""
     folder = shutil.copytree(made[0], tmp_path_factory.mktemp("poor") / "bundle")
     stamp = read_stamp(folder)
-    write_list(folder, stamp, stamp.shortlist, ["\t<pad> Das Katze .\n"])
+    allowed = (token for token in read_vocabulary(folder, "target") if token[0] != "H")
+    write_list(folder, stamp, stamp.shortlist, [f"\t{' '.join(allowed)}\n"])
     return folder
 
 
