@@ -94,12 +94,15 @@ def test_without_pools_the_images_setting_keeps_the_allocators_cache(host, start
     assert f"GLIBC_TUNABLES={setting}" in start(gpu, a={"max_batch_tokens": 32}).log
 
     gpu.env["GLIBC_TUNABLES"] = setting
-    server = start(gpu, a={"replicas": 2, "max_batch_tokens": 1024})
+    server = start(gpu, a={"replicas": 2, "max_batch_tokens": 32})
     assert "GLIBC_TUNABLES" not in server.log
-    gpu.inject(largest=70_000)
+    # The cache keeps the blocks of the trial at load, so only a far larger batch asks for memory.
+    gpu.inject(largest=1)
+    reply = server.post(["the dog " * 55] * 4, raw=True, beam_size=10)
+    assert error_of(reply) == (503, "out_of_memory")
+    gpu.inject()
     with ThreadPoolExecutor(6) as clients:
-        assert all(clients.map(answered, [server] * 6, [FULL_BATCH * 4, *[70] * 5]))
-    assert server.metric("engine_faults_total", kind="out_of_memory") > 0
+        assert all(clients.map(answered, [server] * 6, [20] * 6))
 
 
 def test_unloading_reloading_and_eviction_under_load(host, start, pools):
