@@ -10,7 +10,7 @@ export CT2SERVE_TEST_MODELS := $(MODELS)
 
 # The tests that need no model, no server and no browser.
 QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/convert/test_decisions.py \
-  --ignore tests/formats/test_office_libreoffice.py \
+  --ignore tests/formats/test_office_libreoffice.py --ignore tests/text/test_text_pages_on_t5.py \
   --ignore tests/text/test_text_models.py --ignore tests/text/test_translate_command.py
 
 .PHONY: run test test-quick test-runtimes lint bench
