@@ -13,6 +13,7 @@ from ct2serve.cli.evaluate import runs, summary
 from ct2serve.cli.evaluate.corpus import find_pair, read_corpus
 from ct2serve.cli.evaluate.runs import Run
 from ct2serve.cli.evaluate.scores import METRICS, SIGNIFICANT, Scorer
+from ct2serve.cli.flags import up_to_100
 from ct2serve.converters.progress import say
 from ct2serve.core.config.schema import ComputeType, Limits
 from ct2serve.core.engine.host import probe_host
@@ -47,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
     add("--raw", action="store_true", help="score the model's own output, with no text pipeline")
     for key, name in METRICS.items():
-        add(f"--min-{key}", type=_score, metavar="N", help=f"exit with 1 if any {name} is lower")
+        add(f"--min-{key}", type=up_to_100, metavar="N", help=f"exit with 1 if any {name} is lower")
     add(
         "--fail-if-worse",
         action="store_true",
@@ -76,15 +77,6 @@ def _compute_types(text: str) -> list[str]:
     if unknown := [name for name in names if name not in known]:
         raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(known)}")
     return names
-
-
-def _score(text: str) -> float:
-    try:
-        if 0 <= float(text) <= 100:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a score from 0 to 100")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -57,18 +57,18 @@ def find_pair(
 ) -> tuple[str, str]:
     """The languages that were named; else the only ones that fit; else those of the text."""
     return (
-        source or find_language("source", corpus.sources, [_codes(m, "sources") for m in models]),
-        target
-        or find_language("target", corpus.references[0], [_codes(m, "targets") for m in models]),
+        source or find_language("source", corpus.sources, models),
+        target or find_language("target", corpus.references[0], models),
     )
 
 
 def _codes(groups: tuple[Languages, ...], side: str) -> list[str]:
-    return list(dict.fromkeys(code for group in groups for code in getattr(group, side)))
+    return list(dict.fromkeys(code for group in groups for code in getattr(group, f"{side}s")))
 
 
-def find_language(side: str, lines: Sequence[str], offered: Sequence[list[str]]) -> str:
-    codes = min(offered, key=len)
+def find_language(side: str, lines: Sequence[str], models: Sequence[tuple[Languages, ...]]) -> str:
+    """The language of `lines`, among those that the models have on that side."""
+    codes = min((_codes(groups, side) for groups in models), key=len)
     if len(codes) == 1:
         return codes[0]
     best = detection.rank(" ".join(lines[:100]), codes)[0]

@@ -9,8 +9,10 @@ from pathlib import Path
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Shortlist
 from ct2serve.cli.evaluate.runs import inspected
-from ct2serve.cli.shortlist import candidates, copy, sample, trial
+from ct2serve.cli.flags import up_to_100
+from ct2serve.cli.shortlist import candidates, copy, trial
 from ct2serve.cli.shortlist.candidates import Candidates
+from ct2serve.cli.shortlist.sample import Sample
 from ct2serve.cli.shortlist.trial import Comparison
 from ct2serve.cli.table import print_rows
 from ct2serve.converters import staging
@@ -24,8 +26,8 @@ from ct2serve.core.options import Options
 from ct2serve.core.routing import Hop
 
 _LARGEST_SHARE = 0.75  # of the vocabulary; a larger list saves next to nothing
-_SIZE_STEP = 1.12
-_SIZES = 40
+_SIZES = 40  # that are considered
+_SIZE_STEP = 1.12  # each of them over the next smaller one
 
 _Sentence = tuple[tuple[str, ...], tuple[str, ...]]  # its tokens, and those of its translation
 
@@ -42,29 +44,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("--min-chrf", 95, "the least chrF against the original's translations"),
         ("--min-speedup", 1.15, "how much faster batches or lone sentences must get"),
     ):
-        add(
-            flag, type=_number, default=default, metavar="N", help=f"{meaning} (default: {default})"
-        )
+        described = f"{meaning} (default: {default})"
+        add(flag, type=up_to_100, default=default, metavar="N", help=described)
     add("--force", action="store_true", help="replace a model that is at --output")
     add("--json", action="store_true", help="print JSON")
-
-
-def _number(text: str) -> float:
-    try:
-        if 0 <= float(text) <= 100:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 100")
 
 
 def run(arguments: argparse.Namespace) -> int:
     host, output = probe_host(), arguments.output.resolve()
     model = _original(arguments.bundle, host)
-    hops = sample.find_hops(
-        model.folder.languages, arguments.text, arguments.source_lang, arguments.target_lang
-    )
-    learnt_from, held_back = sample.split_sample(arguments.text, hops[0].source)
+    text = Sample(arguments.text)
+    hops = text.find_hops(model.folder.languages, arguments.source_lang, arguments.target_lang)
+    learnt_from, held_back = text.split(hops[0].source)
     staging.check_output(output, arguments.force, [arguments.bundle, arguments.text])
     with staging.scratch_beside(output) as scratch:
         folder = scratch / "bundle"

@@ -19,41 +19,46 @@ _FEWEST, _MOST = 100, 2000  # sentences
 _MOST_HELD_BACK = 200
 
 
-def find_hops(
-    languages: tuple[Languages, ...], text: Path, source: str | None, targets: Sequence[str]
-) -> list[Hop]:
-    """The pairs that the list is for, in the bundle's own codes."""
-    lines = read_sentences(text)
-    sources = list(dict.fromkeys(code for group in languages for code in group.sources))
-    source = source or find_language("source", lines, [sources])
-    router = Router([Offer("the bundle", languages, True)])
-    wanted: Sequence[str | None] = targets or (None,)
-    hops = [router.route(source, target, None, False)[0] for target in wanted]
-    if any(hop.source != hops[0].source for hop in hops):
-        raise UserError(
-            "These targets take the source under different codes. Make a list for each."
-        )
-    if hops[0].source != UNSTATED and not detection.rank(" ".join(lines), [source])[0].clear:
-        say(f"Warning: {text} does not look like {source}. The list will suit only text like it.")
-    return list(dict.fromkeys(hops))
+class Sample:
+    def __init__(self, path: Path) -> None:
+        self._path, self._lines = path, read_sentences(path)
 
+    def find_hops(
+        self, languages: tuple[Languages, ...], source: str | None, targets: Sequence[str]
+    ) -> list[Hop]:
+        """The pairs that the list is for, in the bundle's own codes."""
+        source = source or find_language("source", self._lines, [languages])
+        router = Router([Offer("the bundle", languages, True)])
+        wanted: Sequence[str | None] = targets or (None,)
+        hops = [router.route(source, target, None, False)[0] for target in wanted]
+        if any(hop.source != hops[0].source for hop in hops):
+            raise UserError(
+                "These targets take the source under different codes. Make a list for each."
+            )
+        text = " ".join(self._lines)
+        if hops[0].source != UNSTATED and not detection.rank(text, [source])[0].clear:
+            say(
+                f"Warning: {self._path} does not look like {source}. "
+                "The list will suit only text like it."
+            )
+        return list(dict.fromkeys(hops))
 
-def split_sample(text: Path, language: str) -> tuple[list[str], list[str]]:
-    """The sentences to learn from, and those to judge by.
+    def split(self, language: str) -> tuple[list[str], list[str]]:
+        """The sentences to learn from, and those to judge by.
 
-    The last fifth is held back in one piece, so that it is about other things than the rest.
-    """
-    found: dict[str, None] = {}
-    for line in read_sentences(text):
-        cuts = itertools.pairwise([0, *sentence_ends(line, language), len(line)])
-        found |= dict.fromkeys(line[a:b].strip() for a, b in cuts if LETTER.search(line, a, b))
-        if len(found) >= _MOST:
-            break
-    sentences = list(found)[:_MOST]
-    if len(sentences) < _FEWEST:
-        raise UserError(
-            f"{text} has {len(sentences)} different sentences, and a shortlist needs at least "
-            f"{_FEWEST}. Several hundred give a better one."
-        )
-    held = min(len(sentences) // 5, _MOST_HELD_BACK)
-    return sentences[:-held], sentences[-held:]
+        The last fifth is held back in one piece, so that it is about other things than the rest.
+        """
+        found: dict[str, None] = {}
+        for line in self._lines:
+            cuts = itertools.pairwise([0, *sentence_ends(line, language), len(line)])
+            found |= dict.fromkeys(line[a:b].strip() for a, b in cuts if LETTER.search(line, a, b))
+            if len(found) >= _MOST:
+                break
+        sentences = list(found)[:_MOST]
+        if len(sentences) < _FEWEST:
+            raise UserError(
+                f"{self._path} has {len(sentences)} different sentences, and a shortlist needs at "
+                f"least {_FEWEST}. Several hundred give a better one."
+            )
+        held = min(len(sentences) // 5, _MOST_HELD_BACK)
+        return sentences[:-held], sentences[-held:]
