@@ -2,31 +2,27 @@
 
 import asyncio
 import contextlib
-import functools
-import itertools
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
-from ct2serve.core import hops, planning
+from ct2serve.core import planning
 from ct2serve.core.admission import Admission, cost_of
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
-from ct2serve.core.models.loaded import LoadedModel
 from ct2serve.core.models.registry import Registry
 from ct2serve.core.options import Options, Piece, Translation
+from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
-from ct2serve.core.routing import Hop
 from ct2serve.text import detection
 from ct2serve.text.detection import Detected, Guess
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Steps
-from ct2serve.text.task import Notice, Task, Translated
+from ct2serve.text.task import Task
 
 T = TypeVar("T")
 
@@ -57,7 +53,7 @@ class Service:
         self.models = Catalog(registry)
         self.glossaries = glossaries  # the configured ones, by name
         self._registry, self._observer = registry, observer
-        self._admission = Admission()
+        self._admission, self._runner = Admission(), PlanRunner(registry, observer)
         self._detector = ThreadPoolExecutor(1, "detection")
 
     @property
@@ -69,10 +65,10 @@ class Service:
     ) -> list[Translation]:
         """One translation for each text, in order."""
         plans = await self._plans(texts, options)
-        if not options.detects_source and (outputs := self._cached(plans, texts, options)):
+        if not options.detects_source and (cached := self._runner.cached(plans, texts, options)):
             if account:
                 account.spend_characters(sum(map(len, texts)))
-            return [self._translation(output, plans[0]) for output in outputs]
+            return cached
         with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
             return await self._follow_plans(plans, texts, options)
 
@@ -125,7 +121,7 @@ class Service:
         """Run a protocol's own pipeline over `texts`, under the same limits as `translate`."""
         check_size(texts, Options(), self.limits)
         with self._admitted([name], texts, account):
-            async with self._deadline(), self._holding(name) as model:
+            async with self._deadline(), self._runner.holding(name) as model:
                 own = steps(lambda source, target: model.task(model.codec(source, target)))
                 return await model.run(own, cost_of(texts))
 
@@ -183,17 +179,6 @@ class Service:
         if not (model := self._registry.model(name)).usable:
             raise model.error()
 
-    def _cached(
-        self, plans: list[Plan], texts: Sequence[str], options: Options
-    ) -> list[Translated] | None:
-        if not plans or len((plan := plans[0]).hops) != 1:
-            return None
-        model = self._registry.model(plan.hops[0].model).loaded
-        if not model or not model.text_cache:
-            return None
-        model.last_used = time.monotonic()
-        return model.text_cache.look_up(_for_hop(options, plan.hops[0]), texts)
-
     @contextlib.contextmanager
     def _admitted(
         self, models: Collection[str], texts: Sequence[str], account: Account | None, extra: int = 0
@@ -221,14 +206,6 @@ class Service:
                 f"The translation took longer than request_timeout, {seconds:g} s. "
                 "Send less text at once.",
             ) from None
-
-    @contextlib.asynccontextmanager
-    async def _holding(self, name: str) -> AsyncIterator[LoadedModel]:
-        model = await self._registry.acquire(name)
-        try:
-            yield model
-        finally:
-            model.release()
 
     async def _on_detector(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._detector, work)
@@ -269,16 +246,8 @@ class Service:
     async def _follow_plans(
         self, plans: list[Plan], texts: Sequence[str], options: Options
     ) -> list[Translation]:
-        routes: dict[tuple[Hop, ...], list[int]] = {}
-        for index, plan in enumerate(plans):
-            routes.setdefault(plan.hops, []).append(index)
-        outputs: dict[int, Translated] = {}
         async with self._deadline():
-            options = await self._prepared(texts, options)
-            for route, indices in routes.items():
-                done = await self._follow(route, [texts[index] for index in indices], options)
-                outputs.update(zip(indices, done, strict=True))
-        return [self._translation(outputs[index], plan) for index, plan in enumerate(plans)]
+            return await self._runner.translate(plans, texts, await self._prepared(texts, options))
 
     async def _stream_plans(
         self,
@@ -287,19 +256,7 @@ class Service:
         options: Options,
         put: Callable[[Piece], None],
     ) -> None:
-        begun: set[int] = set()
-
-        def on_part(first: int, part: hops.Part) -> None:
-            index = first + part.index
-            plan = plans[index]._replace(warnings=()) if index in begun else plans[index]
-            begun.add(index)
-            put(Piece(index, self._translation(part.output, plan), part.progress))
-
-        options = await self._prepared(texts, options)
-        for route, run in itertools.groupby(range(len(texts)), lambda index: plans[index].hops):
-            indices = list(run)
-            own = [texts[index] for index in indices]
-            await self._follow(route, own, options, functools.partial(on_part, indices[0]))
+        await self._runner.stream(plans, texts, await self._prepared(texts, options), put)
 
     async def _prepared(self, texts: Sequence[str], options: Options) -> Options:
         if options.glossary is None:
@@ -308,69 +265,6 @@ class Service:
         if may_outgrow(texts, options, limits := self.limits):
             await asyncio.to_thread(check_growth, texts, options, limits)
         return options
-
-    async def _follow(
-        self,
-        route: tuple[Hop, ...],
-        texts: list[str],
-        options: Options,
-        on_part: hops.OnPart | None = None,
-    ) -> list[Translated]:
-        if len(route) == 1:
-            return await self._hop(route[0], texts, options, on_part)
-        if not route:
-            outputs = [Translated(text) for text in texts]
-            for index, output in enumerate(outputs):
-                if on_part:
-                    on_part(hops.Part(index, output, 1.0))
-            return outputs
-        # One model at a time, since `max_loaded_models` may leave no room for both.
-        halfway = await self._hop(route[0], texts, replace(options, alternatives=0))
-        untold = dict(enumerate(each.warnings for each in halfway))
-
-        def on_second(part: hops.Part) -> None:
-            if on_part:
-                on_part(replace(part, output=_after(untold.pop(part.index, ()), part.output)))
-
-        if isinstance(glossary := options.glossary, Glossary):
-            # The first model wrote the glossary's translations, so the second must keep them.
-            options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
-        texts = [each.text for each in halfway]
-        outputs = await self._hop(route[1], texts, options, on_second if on_part else None)
-        return [_after(first.warnings, last) for first, last in zip(halfway, outputs, strict=True)]
-
-    async def _hop(
-        self, hop: Hop, texts: list[str], options: Options, on_part: hops.OnPart | None = None
-    ) -> list[Translated]:
-        async with self._holding(hop.model) as model:
-            return await hops.translate(model, texts, _for_hop(options, hop), self.limits, on_part)
-
-    def _translation(self, output: Translated, plan: Plan) -> Translation:
-        route, warnings = plan.hops, plan.warnings + output.warnings
-        model = route[-1].model if route else None
-        for notice in warnings:
-            self._observer.warned(model, notice.code)
-        return Translation(
-            output.text,
-            plan.source,
-            plan.target,
-            model,
-            warnings,
-            output.alternatives,
-            output.score,
-            route[0].target if len(route) > 1 else None,
-            plan.confidence,
-        )
-
-
-def _after(warnings: tuple[Notice, ...], output: Translated) -> Translated:
-    """The second model's output, with the first one's warnings."""
-    return replace(output, warnings=tuple(dict.fromkeys(warnings + output.warnings)))
-
-
-def _for_hop(options: Options, hop: Hop) -> Options:
-    """With the model's own spelling of the languages, so that all spellings share the cache."""
-    return replace(options, source=hop.source, target=hop.target, model=hop.model)
 
 
 def _models_of(plans: list[Plan]) -> set[str]:
