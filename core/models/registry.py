@@ -6,16 +6,15 @@ import time
 from collections.abc import Coroutine
 from typing import Any
 
-from ct2serve.bundle.errors import BadRequest, Unavailable, UserError, quoted
-from ct2serve.bundle.identity import bundle_id
+from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
 from ct2serve.core.config.schema import Config
-from ct2serve.core.engine.faults import Fault, classify, explain
+from ct2serve.core.engine.faults import explain
 from ct2serve.core.engine.host import Host
 from ct2serve.core.engine.runtime import return_freed_memory
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.loaded import LoadedModel, Resources
+from ct2serve.core.models.loading import load_model
 from ct2serve.core.models.model import Failed, Loading, Model, Refused
-from ct2serve.core.models.warm_engine import WarmEngine
 from ct2serve.core.routing import Offer, Router
 
 log = logging.getLogger("ct2serve")
@@ -175,47 +174,7 @@ class Registry:
     async def _open(
         self, model: Model, models: dict[str, Model], cap: int | None, may_use_cpu: bool
     ) -> None:
-        """Leaves the model ready or failed. On a GPU, it leaves room for the rest of `models`, of
-        which `cap` can be loaded at once. With `may_use_cpu`, `device: auto` turns to the CPU if
-        the GPU does not start."""
-        started, gpus = time.monotonic(), model.verdict.gpus
-        others = [each.as_neighbour() for each in models.values() if gpus and each is not model]
-        neighbours, threads = list(filter(None, others)), self._resources.quota.threads
-        try:
-            engine = await asyncio.to_thread(
-                WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap
-            )
-            at_once, wanted_idle = min(cap or len(models), len(models)), model.config.use_idle_cores
-            lone = await asyncio.to_thread(engine.offer_idle_cores, wanted_idle, threads, at_once)
-            loaded = await LoadedModel.start(
-                model.name, engine, model.budget, self._resources, self._on_fatal
-            )
-        except Exception as error:
-            reason = str(error) if isinstance(error, UserError) else explain(error)
-            free_choice = gpus and model.config.device == "auto"
-            if free_choice and may_use_cpu and classify(error) is Fault.FATAL:
-                model.move_to_cpu(reason)
-                return await self._open(model, models, cap, may_use_cpu=False)
-            return model.mark_failed(reason)
-        model.mark_ready(loaded)
-        placement, bundle = loaded.placement, bundle_id(model.folder.stamp)
-        if why := model.verdict.device_reason:
-            log.warning("Model %r runs on the CPU: %s", model.name, why)
-        if (wanted := model.config.max_batch_tokens) and placement.max_batch_tokens < wanted:
-            log.warning(
-                "Model %r: max_batch_tokens is %d, but the card can run batches of only %d.",
-                model.name, wanted, placement.max_batch_tokens,
-            )  # fmt: skip
-        log.info(
-            "Model %r is ready on %s in %.1f s: %s, %d replica(s) with %d thread(s) each.%s",
-            model.name, placement.label, time.monotonic() - started, loaded.compute_type,
-            placement.workers, placement.threads, f" Its bundle is {bundle}." if bundle else "",
-        )  # fmt: skip
-        if lone:
-            log.info("Model %r: %s", model.name, lone)
-        if loaded.shortlisted:
-            pairs = ", ".join(f"{source} into {to}" for source, to in sorted(loaded.shortlisted))
-            log.info("Model %r uses its shortlist for %s.", model.name, pairs)
+        await load_model(model, models.values(), cap, self._resources, self._on_fatal, may_use_cpu)
 
     def _has_room(self) -> bool:
         cap = self.config.server.max_loaded_models
@@ -316,9 +275,9 @@ class Registry:
         """Ask the gate again about a model that it refused at load time."""
         try:
             now = await asyncio.to_thread(Model.inspect, model.name, model.config, self.host)
-        except Exception as error:  # our own fault; its requests must not try again for ever
+        except Exception:
             log.exception("Model %r could not be inspected.", model.name)
-            model.mark_failed(explain(error))
+            now = model  # it stays refused, and is looked at again after the usual pause
         finally:
             del self._loads[model]
         model.update_folder(now.folder, now.verdict)
