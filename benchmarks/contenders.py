@@ -139,9 +139,8 @@ def with_shortlist(model, root, sentences):
 
 
 def ct2serve(model, root, device="cpu", shortlist=None):
-    (folder := root / f"ct2serve{'-list' if shortlist else ''}-run").mkdir(
-        parents=True, exist_ok=True
-    )
+    folder = root / ("ct2serve-list-run" if shortlist else "ct2serve-run")
+    folder.mkdir(parents=True, exist_ok=True)
     entry = {"path": str(shortlist or model.bundle), "beam_size": model.beam, "device": device}
     entry["shortlist"] = bool(shortlist)
     config = {"server": {"cache_size": 0}, "models": {"t5": entry}}

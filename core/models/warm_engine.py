@@ -155,7 +155,8 @@ def _shortlisted_pairs(config: ModelConfig, folder: Folder, on_gpu: bool) -> set
     On a GPU it is used only on request, because no gain has been measured there.
     """
     shortlist = folder.stamp and folder.stamp.shortlist
-    if not shortlist or not (not on_gpu if config.shortlist is None else config.shortlist):
+    wanted = not on_gpu if config.shortlist is None else config.shortlist
+    if not shortlist or not wanted:
         return set()
     return {
         (source, target)

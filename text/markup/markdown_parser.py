@@ -177,9 +177,8 @@ def blocks(text: str, start: int) -> Steps[tuple[list[Block], References]]:
         rows = slice(first, first + size)
         tokens = _block_tokens("\n".join(lines[rows]), environment)
         if rows.stop >= len(lines):
-            return [*found, *_with_words(tokens, lines[rows], starts[rows])], environment[
-                "references"
-            ]
+            found += _with_words(tokens, lines[rows], starts[rows])
+            return found, environment["references"]
         outermost = (
             (token.map[0], at)
             for at, token in enumerate(tokens)
