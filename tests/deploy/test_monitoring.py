@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from support import fake_gpu
+from support.programs import program
 from support.serving import until, write_config
 
 DOCKER = Path(__file__).parents[2] / "docker"
@@ -19,16 +19,10 @@ RULES = yaml.safe_load((DOCKER / "prometheus/alerts.yml").read_text())["groups"]
 PANELS = json.loads((DOCKER / "grafana/dashboard.json").read_text())["panels"]
 QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]
 
-needs_prometheus = pytest.mark.skipif(
-    not (shutil.which("prometheus") and shutil.which("promtool")), reason="no Prometheus"
-)
-
 
 @pytest.fixture(scope="module")
 def server(serve_module, bundle, runtime, tmp_path_factory):
     """One model is on the fake GPU, so that there are figures for a card."""
-    if not fake_gpu.AVAILABLE:
-        pytest.skip("the fake GPU needs cc and nm, on x86-64")
     models = {
         "toy": {"path": bundle, "device": "cpu"},
         "on-card": {"path": bundle, "device": "cuda", "max_batch_tokens": 64},
@@ -62,11 +56,13 @@ def test_every_alert_has_a_unit_test_in_which_it_fires():
     assert fired == {rule["alert"] for rule in RULES if "alert" in rule}
 
 
-@needs_prometheus
 @pytest.mark.parametrize("command", ["check config prometheus.yml", "test rules alerts_test.yml"])
 def test_promtool_passes(command):
     result = subprocess.run(
-        ["promtool", *command.split()], cwd=DOCKER / "prometheus", capture_output=True, text=True
+        [program("promtool"), *command.split()],
+        cwd=DOCKER / "prometheus",
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stdout + result.stderr
 
@@ -83,7 +79,9 @@ def prometheus(server, tmp_path):
     log = tmp_path / "log"
     with log.open("w") as file:
         process = subprocess.Popen(
-            ["prometheus", *flags, "--web.listen-address=127.0.0.1:0"], cwd=tmp_path, stderr=file
+            [program("prometheus"), *flags, "--web.listen-address=127.0.0.1:0"],
+            cwd=tmp_path,
+            stderr=file,
         )
     try:
         until(lambda: "ready to receive web" in log.read_text(), "Prometheus's start")
@@ -101,7 +99,6 @@ def prometheus(server, tmp_path):
         process.wait()
 
 
-@needs_prometheus
 def test_prometheus_fills_every_panel_and_notices_a_refused_model(prometheus):
     until(lambda: prometheus("job_status:ct2serve_requests:rate5m"), "two scrapes")
     for query in QUERIES:

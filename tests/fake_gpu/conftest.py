@@ -7,8 +7,6 @@ from support import fake_gpu
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory, runtime):
-    if not fake_gpu.AVAILABLE:
-        pytest.skip("the fake GPU needs cc and nm, on x86-64")
     assert runtime.can_translate, f"CTranslate2 {runtime.version} does not load here"
     return fake_gpu.build(tmp_path_factory.mktemp("fake-gpu"), runtime.folder)
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from ct2serve.bundle.errors import BadRequest
+from support.programs import program
 from support.text_files import awkward, read, translated, written
 
 PO = r"""msgid ""
@@ -150,7 +151,7 @@ def test_a_percent_sign_from_the_model_is_no_directive():
 @pytest.mark.parametrize("fuzzy", [False, True])
 def test_msgfmt_accepts_the_translation(target, fuzzy, tmp_path):
     output = translated(f"{PO}\n{ONE_FILE}", ".po", awkward, target, fuzzy=fuzzy)
-    command = ["msgfmt", "--check", "--use-fuzzy", "-o", tmp_path / "a.mo", "-"]
+    command = [program("msgfmt"), "--check", "--use-fuzzy", "-o", tmp_path / "a.mo", "-"]
     subprocess.run(command, input=output.encode(), check=True)
 
 

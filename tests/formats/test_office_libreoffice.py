@@ -1,13 +1,12 @@
 """LibreOffice opens each translated document, and finds in it what it finds in the original."""
 
-import os
-import shutil
 import subprocess
 
 import pytest
 
 from support.office_reading import backwards, census, paragraphs, translated, tree
 from support.office_samples import SAMPLES
+from support.programs import program
 
 OPENED = [suffix for suffix in SAMPLES if suffix != ".epub"]  # it writes EPUB, but reads none
 
@@ -15,8 +14,7 @@ OPENED = [suffix for suffix in SAMPLES if suffix != ".epub"]  # it writes EPUB, 
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     """Each sample before and after translation, as LibreOffice's own XML. One launch does all."""
-    if not shutil.which("soffice") and not os.environ.get("CI"):
-        pytest.skip("LibreOffice is not installed")
+    soffice = program("soffice")
     folder = tmp_path_factory.mktemp("libreoffice")
     for suffix in OPENED:
         data = SAMPLES[suffix]()
@@ -24,7 +22,7 @@ def opened(tmp_path_factory):
         (folder / f"after-{suffix[1:]}{suffix}").write_bytes(translated(data, suffix, backwards))
     files = list(folder.iterdir())
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "xml", "--outdir", folder, *files]
+    command = [soffice, profile, "--headless", "--convert-to", "xml", "--outdir", folder, *files]
     subprocess.run(command, check=True, capture_output=True, timeout=300)
 
     def pair(suffix):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ct2serve.bundle.errors import BadRequest, RequestError
+from support.programs import program
 from support.text_files import awkward, read, translated, written
 
 ANDROID = r"""<?xml version="1.0" encoding="utf-8"?>
@@ -106,7 +107,9 @@ def test_a_translation_that_lost_a_code_is_not_written():
 def test_aapt2_compiles_the_translation(tmp_path):
     (values := tmp_path / "values").mkdir()
     (values / "strings.xml").write_text(translated(ANDROID, ".xml", awkward), "utf-8")
-    subprocess.run(["aapt2", "compile", "-o", tmp_path, values / "strings.xml"], check=True)
+    subprocess.run(
+        [program("aapt2"), "compile", "-o", tmp_path, values / "strings.xml"], check=True
+    )
 
 
 @pytest.mark.parametrize(

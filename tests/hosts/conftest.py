@@ -6,6 +6,7 @@ import pytest
 from ct2serve.bundle.runtimes import parse_runtime
 from ct2serve.converters import toolchain
 from ct2serve.core.engine.host import probe_host
+from support.programs import program
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +17,7 @@ def host(tmp_path_factory):
         if not driver and probe_host().driver_cuda:
             pytest.skip("this machine has a real driver")
         folder = tmp_path_factory.mktemp("host")
-        compiler = ["cc", "-shared", "-fPIC", "-o"]
+        compiler = [program("cc"), "-shared", "-fPIC", "-o"]
         if driver:
             major, minor = map(int, driver.split("."))
             facts = [f"-DVERSION={major * 1000 + minor * 10}", f"-DINIT={init}", f"-DCARDS={cards}"]

@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import shutil
 import socket
 import subprocess
 import threading
@@ -13,9 +12,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from support.programs import program
 from support.serving import until
 
-NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
 MANUAL = Path(__file__).parents[2] / "docs/operations.md"
 
 
@@ -26,7 +25,7 @@ def free_port():
 
 @pytest.fixture
 def nginx(tmp_path):
-    started = []
+    started, path = [], program("nginx")
 
     def start(first, second):
         port = free_port()
@@ -39,7 +38,7 @@ def nginx(tmp_path):
         (tmp_path / "nginx.conf").write_text(
             f"{main} http {{ access_log off; {folders}\n{block} }}"
         )
-        started.append(subprocess.Popen([NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]))
+        started.append(subprocess.Popen([path, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]))
         until(lambda: (tmp_path / "nginx.pid").exists())
         return f"http://127.0.0.1:{port}"
 
@@ -49,7 +48,6 @@ def nginx(tmp_path):
         process.wait()
 
 
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
 def test_no_request_is_lost_while_a_replica_restarts(serve, nginx, bundle, checkpoint):
     pairs = json.loads(checkpoint.with_name("reference.json").read_text())
     config = {"server": {"cache_size": 0}, "models": {"toy": {"path": bundle, "beam_size": 1}}}

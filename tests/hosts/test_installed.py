@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from support.programs import program
+
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text()
 FOLDERS = ("bundle", "cli", "converters", "core", "formats", "library", "server", "text")
@@ -23,16 +25,20 @@ def check(*command, **options):
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """A repository of the files as they are now, committed or not."""
+    """A copy of the files as they are now, committed or not."""
     copy = tmp_path_factory.mktemp("source")
     for name in FOLDERS:
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
-    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Source"]):
-        check(*git, *step, cwd=copy)
     return copy
+
+
+def git_url(folder):
+    git = [program("git"), "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Source"]):
+        check(*git, *step, cwd=folder)
+    return f"git+{folder.as_uri()}"
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +70,7 @@ def test_every_package_is_listed():
 def installed(request, wheel, source, tmp_path_factory):
     """The folders of its programs and of its packages."""
     folder = tmp_path_factory.mktemp(request.param)
-    requirement = wheel if request.param == "wheel" else f"git+{source.as_uri()}"
+    requirement = wheel if request.param == "wheel" else git_url(source)
     packages = install(folder, "--no-deps", requirement)
     # The libraries are borrowed, to spare a second torch. The checkout does not come with them.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))

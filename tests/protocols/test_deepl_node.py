@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from support.programs import program
+
 DOG, HUND = "The dog is small.", "Das Hund ist klein."
 PROGRAM = """
 const deepl = require("deepl-node");
@@ -31,11 +33,10 @@ const failure = (promise) => promise.then(() => null, (e) => [e.constructor.name
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """A folder with the packages of node/package-lock.json."""
-    if not shutil.which("npm") and not os.environ.get("CI"):
-        pytest.skip("Node.js and npm are not installed")
+    npm = program("npm")
     folder = tmp_path_factory.mktemp("node")
     shutil.copytree(Path(__file__).with_name("node"), folder, dirs_exist_ok=True)
-    command = ["npm", "ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
+    command = [npm, "ci", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
     subprocess.run(command, cwd=folder, check=True, timeout=600)
     return folder
 
@@ -53,7 +54,7 @@ def node(installed, server):
 
     def run(body, key="one"):
         result = subprocess.run(
-            ["node", "--eval", PROGRAM.replace("BODY", body)],
+            [program("node"), "--eval", PROGRAM.replace("BODY", body)],
             cwd=installed,
             env=os.environ | {"SERVER": server.url, "KEY": key},
             capture_output=True,

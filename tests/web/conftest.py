@@ -6,7 +6,6 @@ default, because Playwright drives Debian's only while their releases happen to 
 
 import contextlib
 import os
-import shutil
 import socket
 import subprocess
 
@@ -15,17 +14,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support import stamps
+from support.programs import program
 from support.serving import until
 
 PATIENCE = 25_000  # milliseconds; only there to end a test that would hang
-
-
-def program(*names):
-    path = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
-    for name in names:
-        if found := shutil.which(name, path=path):
-            return found
-    (pytest.fail if "CI" in os.environ else pytest.skip)(f"{names[0]} is not installed")
 
 
 def launch_chromium(playwright, downloads):

@@ -17,14 +17,19 @@ import struct
 import subprocess
 from pathlib import Path
 
+import pytest
+
+from support.programs import program
+
 HERE = Path(__file__).parent
-AVAILABLE = platform.machine() == "x86_64" and all(map(shutil.which, ("cc", "nm")))
 
 
 def build(folder, runtime_folder=None):
     """Make the fake in `folder`, for the installed CTranslate2 or the one in `runtime_folder`."""
-    driver = folder / "libcuda.so.1"
-    subprocess.run(["cc", "-O1", "-shared", "-fPIC", HERE / "cuda.c", "-o", driver], check=True)
+    if platform.machine() != "x86_64":
+        pytest.skip("the fake GPU needs x86-64")
+    driver, compiler = folder / "libcuda.so.1", [program("cc"), "-O1", "-shared", "-fPIC"]
+    subprocess.run([*compiler, HERE / "cuda.c", "-o", driver], check=True)
     (cublas := folder / "nvidia/cublas/lib").mkdir(parents=True)
     for name in ("libcublas.so.11", "libcublas.so.12"):
         (folder / name).symlink_to(driver)
@@ -38,7 +43,8 @@ def build(folder, runtime_folder=None):
 
 
 def _runtime_functions(library):
-    for row in subprocess.check_output(["nm", "--defined-only", library], text=True).splitlines():
+    symbols = subprocess.check_output([program("nm"), "--defined-only", library], text=True)
+    for row in symbols.splitlines():
         offset, kind, name = row.split()
         bare = name.removeprefix("__")
         of_runtime = kind in "tT" and bare.startswith("cuda") and bare[4:5].isupper()
