@@ -4,11 +4,12 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.stamp import Languages
-from ct2serve.bundle.tokenizers import Tokenizer, load_tokenizer
+from ct2serve.bundle.tokenizers import Tokenizer, for_language, load_subwords
 from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import read_header
 
@@ -64,7 +65,11 @@ class Codec:
 
 
 class Codecs:
-    """The codecs of one model folder. They share its vocabularies and tokenizers."""
+    """The codecs of one model folder. They share its vocabularies and tokenizers.
+
+    Every file is read here and now. So a pickled copy, in another process, still suits the weights
+    that were loaded with this one, whatever has become of the folder.
+    """
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self._recipe = recipe
@@ -73,16 +78,29 @@ class Codecs:
         target = frozenset(read_vocabulary(folder, "target"))
         shared = target == self._source_vocabulary
         self._target_vocabulary = self._source_vocabulary if shared else target
-        self._folder = folder
-        self._tokenizers: dict[tuple[str, str], Tokenizer] = {}
-        self.for_pair = functools.lru_cache(maxsize=1024)(self._for_pair)
+        sides = (recipe.source_tokenizer, recipe.target_tokenizer)
+        specs = {spec.model_dump_json(): spec for spec in sides}
+        self._subwords = {key: load_subwords(spec, folder) for key, spec in specs.items()}
         markers = (self._special.start, self._special.end, "<pad>", "<blank>")
         self._control = frozenset((*markers, *recipe.language_tokens.values()))
+        self._make_caches()
+
+    def _make_caches(self) -> None:
+        self._tokenizers: dict[tuple[str, str], Tokenizer] = {}
+        self.for_pair = functools.lru_cache(maxsize=1024)(self._for_pair)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_tokenizers": None, "for_pair": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._make_caches()
 
     def close(self) -> None:
         """Free the vocabularies and tokenizers now. The garbage collector may never do it."""
         self.for_pair.cache_clear()
         self._tokenizers.clear()
+        self._subwords.clear()
         self._source_vocabulary = self._target_vocabulary = frozenset()
 
     def check(self, languages: Languages) -> None:
@@ -122,5 +140,5 @@ class Codecs:
         spec = getattr(self._recipe, side)
         key = (spec.model_dump_json(), language if spec.moses or spec.normalize else "")
         if key not in self._tokenizers:
-            self._tokenizers[key] = load_tokenizer(spec, self._folder, language)
+            self._tokenizers[key] = for_language(self._subwords[key[0]], spec, language)
         return self._tokenizers[key]

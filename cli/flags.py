@@ -2,6 +2,8 @@
 
 import argparse
 
+from ct2serve.core.config.schema import MOST_WORKERS
+
 
 def up_to_100(text: str) -> float:
     """A score or a percentage."""
@@ -11,3 +13,9 @@ def up_to_100(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 to 100")
+
+
+def workers(text: str) -> int:
+    if text.isdecimal() and 1 <= int(text) <= MOST_WORKERS:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MOST_WORKERS}")

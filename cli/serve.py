@@ -5,7 +5,9 @@ import signal
 from pathlib import Path
 
 from ct2serve.cli import bundles
+from ct2serve.cli.flags import workers
 from ct2serve.core.config.loader import load_config
+from ct2serve.core.config.schema import MOST_WORKERS, Config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +18,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=port, default=8000, metavar="P", help="default: 8000; 0 takes a free one"
     )
+    parser.add_argument(
+        "--workers",
+        type=workers,
+        metavar="N",
+        help=f"processes that take requests, up to {MOST_WORKERS} (default: the config's, or 1)",
+    )
 
 
 def port(text: str) -> int:
@@ -25,11 +33,16 @@ def port(text: str) -> int:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = load_config(arguments.config)
+    def read_config() -> Config:
+        config = load_config(arguments.config)
+        server = config.server.model_copy(update={"workers": arguments.workers})
+        return config.model_copy(update={"server": server}) if arguments.workers else config
+
+    config = read_config()
     if models := bundles.wanted(config):
         bundles.convert_all(models)  # the gate refuses those that failed
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until it means a reload
 
     from ct2serve.server.process import serve
 
-    return serve(config, lambda: load_config(arguments.config), arguments.host, arguments.port)
+    return serve(config, read_config, arguments.host, arguments.port)

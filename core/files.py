@@ -100,7 +100,7 @@ async def translate_file(
     parts = read()
     if account:
         count, only = await _in_thread(lambda: _measure(parts, settings.max_characters))
-        account.spend_characters(count)
+        await account.spend_characters(count)
         if not only:
             source.content.seek(0)
         parts = iter([only]) if only else read()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ct2serve.core.admission import cost_of
 from ct2serve.core.config.schema import Limits
-from ct2serve.core.models.loaded import LoadedModel
+from ct2serve.core.models.served import ServedModel
 from ct2serve.core.options import Options
 from ct2serve.text import pipeline, raw
 from ct2serve.text.protect.glossary import Glossary
@@ -50,7 +50,7 @@ class _Slice(NamedTuple):
 
 
 async def translate(
-    model: LoadedModel,
+    model: ServedModel,
     texts: Sequence[str],
     options: Options,
     limits: Limits,
@@ -82,11 +82,12 @@ async def translate(
     return list(map(_joined, parts))
 
 
-def _task(model: LoadedModel, options: Options, limits: Limits) -> Task:
+def _task(model: ServedModel, options: Options, limits: Limits) -> Task:
     assert options.source and options.target
-    decoding = model.decoding._replace(
-        beam_size=options.beam_size or model.decoding.beam_size,
-        shortlist=(options.source, options.target) in model.shortlisted and not options.raw,
+    side = model.side
+    decoding = side.decoding._replace(
+        beam_size=options.beam_size or side.decoding.beam_size,
+        shortlist=(options.source, options.target) in side.shortlisted and not options.raw,
     )
     return model.task(
         model.codec(options.source, options.target),
@@ -98,7 +99,7 @@ def _task(model: LoadedModel, options: Options, limits: Limits) -> Task:
 
 
 async def _run(
-    model: LoadedModel, texts: Sequence[str], task: Task, options: Options
+    model: ServedModel, texts: Sequence[str], task: Task, options: Options
 ) -> list[Translated]:
     def steps() -> Steps[list[Translated]]:
         one = raw.translate if options.raw else pipeline.translate

@@ -57,9 +57,9 @@ async def open_service(config: Config) -> AsyncIterator[Service]:
     tending = asyncio.create_task(_tend(registry))
     try:
         await registry.start()
-        if not registry.usable:
+        if not registry.catalog.usable:
             raise next(iter(registry.models.values())).error()
-        yield Service(registry, glossaries, observer)
+        yield Service(registry, lambda: glossaries, observer)
     finally:
         tending.cancel()
         await registry.close()

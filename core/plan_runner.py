@@ -4,14 +4,13 @@ import asyncio
 import contextlib
 import functools
 import itertools
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
 from ct2serve.core import hops
 from ct2serve.core.metrics import Observer
-from ct2serve.core.models.loaded import LoadedModel
-from ct2serve.core.models.registry import Registry
+from ct2serve.core.models.served import ServedModel
+from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
@@ -25,8 +24,8 @@ class PlanRunner:
     To translate or stream, the options must hold their glossary compiled.
     """
 
-    def __init__(self, registry: Registry, observer: Observer) -> None:
-        self._registry, self._observer = registry, observer
+    def __init__(self, models: ModelSource, observer: Observer) -> None:
+        self._models, self._observer = models, observer
 
     def cached(
         self, plans: list[Plan], texts: Sequence[str], options: Options
@@ -34,12 +33,14 @@ class PlanRunner:
         """The translations, if the cache has them all. The texts must share one plan."""
         if not plans or len((plan := plans[0]).hops) != 1:
             return None
-        model = self._registry.model(plan.hops[0].model).loaded
+        model = self._models.loaded(plan.hops[0].model)
         if not model or not model.text_cache:
             return None
-        model.last_used = time.monotonic()
         outputs = model.text_cache.look_up(_for_hop(options, plan.hops[0]), texts)
-        return [self._translation(output, plan) for output in outputs] if outputs else None
+        if not outputs:
+            return None
+        model.touch()
+        return [self._translation(output, plan) for output in outputs]
 
     async def translate(
         self, plans: list[Plan], texts: Sequence[str], options: Options
@@ -74,8 +75,8 @@ class PlanRunner:
             await self._follow(route, own, options, functools.partial(on_part, indices[0]))
 
     @contextlib.asynccontextmanager
-    async def holding(self, name: str) -> AsyncIterator[LoadedModel]:
-        model = await self._registry.acquire(name)
+    async def holding(self, name: str) -> AsyncIterator[ServedModel]:
+        model = await self._models.acquire(name)
         try:
             yield model
         finally:
@@ -115,7 +116,7 @@ class PlanRunner:
         self, hop: Hop, texts: list[str], options: Options, on_part: hops.OnPart | None = None
     ) -> list[Translated]:
         async with self.holding(hop.model) as model:
-            limits = self._registry.config.server.limits
+            limits = self._models.catalog.config.server.limits
             return await hops.translate(model, texts, _for_hop(options, hop), limits, on_part)
 
     def _translation(self, output: Translated, plan: Plan) -> Translation:

@@ -2,19 +2,19 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
 from ct2serve.core import planning
-from ct2serve.core.admission import Admission, cost_of
+from ct2serve.core.admission import cost_of
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
-from ct2serve.core.models.registry import Registry
+from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
@@ -36,12 +36,12 @@ TaskFor = Callable[[str, str], Task]  # takes a source and a target, as the mode
 class Account(Protocol):
     """Whoever pays for a request."""
 
-    def spend_characters(self, count: int) -> None:
+    async def spend_characters(self, count: int) -> None:
         """Raise a `RequestError` to refuse them."""
 
 
 class Service:
-    """Translates texts with the registry's models. Use it from one event loop:
+    """Translates texts with the models of a source. Use it from one event loop:
 
         translations = await service.translate(["The gate is open."], Options(target="de"))
 
@@ -49,16 +49,24 @@ class Service:
     held to its deadline. What goes wrong is raised as a `RequestError`.
     """
 
-    def __init__(self, registry: Registry, glossaries: dict[str, Glossary], observer: Observer):
-        self.models = Catalog(registry)
-        self.glossaries = glossaries  # the configured ones, by name
-        self._registry, self._observer = registry, observer
-        self._admission, self._runner = Admission(), PlanRunner(registry, observer)
+    def __init__(
+        self,
+        source: ModelSource,
+        glossaries: Callable[[], Mapping[str, Glossary]],
+        observer: Observer,
+    ) -> None:
+        self._glossaries = glossaries  # gives the configured ones, by name
+        self._source, self._observer = source, observer
+        self._runner = PlanRunner(source, observer)
         self._detector = ThreadPoolExecutor(1, "detection")
 
     @property
+    def models(self) -> Catalog:
+        return self._source.catalog
+
+    @property
     def limits(self) -> Limits:
-        return self._registry.config.server.limits
+        return self._source.catalog.config.server.limits
 
     async def translate(
         self, texts: Sequence[str], options: Options, account: Account | None = None
@@ -67,9 +75,9 @@ class Service:
         plans = await self._plans(texts, options)
         if not options.detects_source and (cached := self._runner.cached(plans, texts, options)):
             if account:
-                account.spend_characters(sum(map(len, texts)))
+                await account.spend_characters(sum(map(len, texts)))
             return cached
-        with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
+        async with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
             return await self._follow_plans(plans, texts, options)
 
     async def stream(
@@ -89,7 +97,7 @@ class Service:
             raise BadRequest("invalid_option", message)
         plans = await self._plans(texts, options)
         pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
-        with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
+        async with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
             work = asyncio.create_task(self._stream_plans(plans, texts, options, pieces.put_nowait))
             work.add_done_callback(lambda _: pieces.put_nowait(None))
             try:
@@ -120,10 +128,10 @@ class Service:
     ) -> T:
         """Run a protocol's own pipeline over `texts`, under the same limits as `translate`."""
         check_size(texts, Options(), self.limits)
-        with self._admitted([name], texts, account):
-            async with self._deadline(), self._runner.holding(name) as model:
-                own = steps(lambda source, target: model.task(model.codec(source, target)))
-                return await model.run(own, cost_of(texts))
+        admitted = self._admitted([name], texts, account)
+        async with admitted, self._deadline(), self._runner.holding(name) as model:
+            own = steps(lambda source, target: model.task(model.codec(source, target)))
+            return await model.run(own, cost_of(texts))
 
     async def detect(
         self, texts: Sequence[str], offered: Sequence[str], account: Account | None = None
@@ -131,9 +139,8 @@ class Service:
         """The languages of `offered`, by how likely it is that the texts are in each."""
         check_size(texts, Options(), self.limits)
         sample = detection.sample(texts)
-        with self._admitted([_DETECTOR], [sample], account):
-            async with self._deadline():
-                return await self._on_detector(lambda: detection.rank(sample, offered))
+        async with self._admitted([_DETECTOR], [sample], account), self._deadline():
+            return await self._on_detector(lambda: detection.rank(sample, offered))
 
     def check(self, options: Options) -> None:
         """Raise what is wrong with the options, apart from their languages."""
@@ -159,40 +166,40 @@ class Service:
         return replace(options, glossary=glossary)
 
     async def load(self, name: str) -> None:
-        (await self._registry.acquire(name)).release()
+        (await self._source.acquire(name)).release()
 
     async def unload(self, name: str) -> None:
-        await self._registry.unload(name)
+        await self._source.unload(name)
 
     def count_warning(self, model: str | None, code: str) -> None:
         """For a warning that a protocol adds itself."""
         self._observer.warned(model, code)
 
     def _configured_glossary(self, name: str) -> Glossary:
-        if name not in self.glossaries:
-            known = ", ".join(self.glossaries) or "none"
+        if name not in (glossaries := self._glossaries()):
+            known = ", ".join(glossaries) or "none"
             message = f"There is no glossary {quoted(name)}. Configured: {known}."
             raise BadRequest("unknown_glossary", message)
-        return self.glossaries[name]
+        return glossaries[name]
 
     def _require_usable(self, name: str) -> None:
-        if not (model := self._registry.model(name)).usable:
-            raise model.error()
+        if error := self.models.by_name(name).error:
+            raise error
 
-    @contextlib.contextmanager
-    def _admitted(
+    @contextlib.asynccontextmanager
+    async def _admitted(
         self, models: Collection[str], texts: Sequence[str], account: Account | None, extra: int = 0
-    ) -> Iterator[None]:
+    ) -> AsyncIterator[None]:
         for name in models:
             if name != _DETECTOR:
                 self._require_usable(name)
-        cost = self._admission.enter(models, cost_of(texts) + extra, self.limits)
+        leave = await self._source.admit(models, cost_of(texts) + extra)
         try:
             if account and models:
-                account.spend_characters(sum(map(len, texts)))
+                await account.spend_characters(sum(map(len, texts)))
             yield
         finally:
-            self._admission.leave(models, cost)
+            leave()
 
     @contextlib.asynccontextmanager
     async def _deadline(self) -> AsyncIterator[None]:
@@ -218,15 +225,15 @@ class Service:
             check_size(texts, options, self.limits)
         self.check(options)
         if not options.detects_source:
-            plan = planning.for_named_source(self._registry.router, options.source, options)
+            plan = planning.for_named_source(self.models.router, options.source, options)
             return [plan] * len(texts)
-        with self._admitted([_DETECTOR] if file is None else [], texts, None):
+        async with self._admitted([_DETECTOR] if file is None else [], texts, None):
             return await self._detected_plans(texts, options, file or texts)
 
     async def _detected_plans(
         self, texts: Sequence[str], options: Options, context: Sequence[str]
     ) -> list[Plan]:
-        router = self._registry.router
+        router = self.models.router
         offered = planning.candidates(router, options)
 
         def detect_from(first: int) -> Callable[[], list[Detected]]:

@@ -1,5 +1,6 @@
 """The application: every protocol's routes, over one backend."""
 
+import asyncio
 import importlib.metadata
 from typing import Any
 
@@ -12,7 +13,6 @@ from starlette.types import ASGIApp
 
 from ct2serve.bundle.errors import BadRequest, RequestError
 from ct2serve.server.backend import Backend
-from ct2serve.server.http.call import Bodies
 from ct2serve.server.http.routes import ExactRoutes
 from ct2serve.server.http.tracking import Tracking
 from ct2serve.server.protocols import (
@@ -79,7 +79,7 @@ def create_api() -> FastAPI:
 
 def create_app(backend: Backend) -> Tracking:
     api = create_api()
-    api.state.backend, api.state.bodies = backend, Bodies()
+    api.state.backend, api.state.parsing = backend, asyncio.Lock()  # for `Call`
     app: ASGIApp = ExactRoutes(api)
     if origins := backend.settings.cors_origins:
         app = CORSMiddleware(

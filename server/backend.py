@@ -8,22 +8,34 @@ from ct2serve.core.service import Service
 from ct2serve.server.documents import Documents
 from ct2serve.server.glossaries import Glossaries
 from ct2serve.server.keys import Keys
-from ct2serve.server.metrics import Metrics
+from ct2serve.server.ledger import Ledger
+from ct2serve.server.metrics import Recorder
 
 
 class Backend(Protocol):
     """An endpoint finds this at `call.backend`. It gives no way to the registry or the store."""
 
     service: Service
-    models: Catalog
     documents: Documents
     glossaries: Glossaries
-    keys: Keys
-    metrics: Metrics
+    ledger: Ledger
+    metrics: Recorder
     stopping: bool
 
     @property
+    def keys(self) -> Keys: ...
+
+    @property
+    def models(self) -> Catalog: ...
+
+    @property
     def settings(self) -> ServerConfig: ...
+
+    async def broken(self) -> str | None:
+        """Why only a restart can help, if that is so."""
+
+    async def scrape(self) -> bytes:
+        """All metrics, in Prometheus's text format."""
 
     async def reload(self) -> list[str]:
         """Apply the config file whole, or not at all. Returns the changes that need a restart."""

@@ -32,7 +32,14 @@ class ModelGauges:
     bundle_id: str
 
 
-class Metrics(Observer, Collector):
+class Recorder(Observer):
+    """Hears from the routes too."""
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        """A request has ended."""
+
+
+class Metrics(Recorder, Collector):
     """Counts what the core and the routes report, and writes it in Prometheus's format."""
 
     def __init__(self, runtime: str, gauges: Callable[[], Iterable[ModelGauges]]) -> None:
@@ -40,7 +47,7 @@ class Metrics(Observer, Collector):
         self._gauges = gauges
         self._registry = prometheus.CollectorRegistry()
         self._registry.register(self)
-        prometheus.ProcessCollector(registry=self._registry)
+        self._processes: Collector = prometheus.ProcessCollector(registry=self._registry)
         common: dict[str, Any] = {"namespace": "ct2serve", "registry": self._registry}
 
         def counter(name: str, text: str, labels: list[str]) -> prometheus.Counter:
@@ -58,6 +65,7 @@ class Metrics(Observer, Collector):
             ["route", "status"],
         )
         self._by_route: dict[tuple[str, int], tuple[prometheus.Counter, prometheus.Histogram]] = {}
+        self._by_model: dict[str, ModelMetrics] = {}
         self.waits = histogram("queue_wait_seconds", "A sentence's wait for a batch.", ["model"])
         self.runs = histogram("inference_duration_seconds", "A batch's time to run.", ["model"])
         self.sizes = histogram(
@@ -80,6 +88,11 @@ class Metrics(Observer, Collector):
         build = prometheus.Gauge("build_info", "What runs.", ["version", "ctranslate2"], **common)
         build.labels(importlib.metadata.version("ct2serve"), runtime).set(1)
 
+    def report_processes(self, collector: Collector) -> None:
+        """Take the `process_` metrics from `collector`, and not from this process alone."""
+        self._registry.unregister(self._processes)
+        self._registry.register(collector)
+
     def render(self) -> bytes:
         return prometheus.generate_latest(self._registry)
 
@@ -101,7 +114,9 @@ class Metrics(Observer, Collector):
         self._reloads.labels("ok" if ok else "refused").inc()
 
     def for_model(self, model: str) -> "ModelMetrics":
-        return ModelMetrics(self, model)
+        if model not in self._by_model:
+            self._by_model[model] = ModelMetrics(self, model)
+        return self._by_model[model]
 
     def collect(self) -> Iterator[Metric]:
         """Gauges are read at each scrape, so a model that has gone leaves none behind."""

@@ -1,4 +1,4 @@
-"""The life of a server process: listening, signals, and a clean end."""
+"""The life of a server's main process: listening, signals, and a clean end."""
 
 import asyncio
 import contextlib
@@ -9,22 +9,45 @@ import os
 import resource
 import signal
 import socket
-import sys
 import time
 from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+import uvloop
 
 from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.runtime import unsupported
-from ct2serve.server import logs
-from ct2serve.server.app import create_app
-from ct2serve.server.http.server import HttpServer
-from ct2serve.server.instance import Instance
+from ct2serve.server import interpreter, logs
+from ct2serve.server.hub import LocalHub
+from ct2serve.server.workers.pool import Pool
 
 log = logging.getLogger("ct2serve")
 
 _CLOSING = 2  # seconds that a batch still in the engine may delay the exit
+_TICK = 0.1  # seconds
+
+
+class Fronts(Protocol):
+    """What takes the requests: a `Front` in this process, or a `Pool` of workers with one each."""
+
+    def start(self) -> None: ...
+
+    async def ready(self) -> None:
+        """Returns once requests are taken, for the models as they are now."""
+
+    @property
+    def failure(self) -> str | None:
+        """Why no more requests can be taken, if that is so."""
+
+    async def stop(self, delay: float) -> int:
+        """Begin to stop, and close the port after `delay`. Returns the requests under way."""
+
+    def hurry(self) -> None:
+        """Wait for no request any longer."""
+
+    async def stopped(self) -> None: ...
 
 
 def serve(config: Config, read_config: Callable[[], Config], address: str, port: int) -> int:
@@ -33,19 +56,23 @@ def serve(config: Config, read_config: Callable[[], Config], address: str, port:
     host = probe_host()
     if problem := unsupported(host.runtime):
         raise UserError(problem)
-    instance = Instance(config, host, read_config)
-    if not instance.registry.usable:
+    hub = LocalHub(config, host, read_config)
+    if not hub.models.catalog.usable:
         raise UserError("No model can be served.")
     _allow_many_connections()
-    # While a thread prepares a long text, the event loop waits this long at each read and write.
-    sys.setswitchinterval(0.0005)
-    # At the usual 700, the collector keeps walking the objects of requests that are under way.
-    gc.set_threshold(20_000)
+    interpreter.tune()
     with _listen(address, port) as listener:
-        _announce(listener, instance)
-        process = _Process(instance)
-        process.http.run([listener])
-    return process.status
+        fronts = _fronts(hub, listener)
+        _announce(listener, hub)
+        return uvloop.run(_Process(hub, fronts).run())
+
+
+def _fronts(hub: LocalHub, listener: socket.socket) -> Fronts:
+    if hub.settings.workers > 1:
+        return Pool(hub, listener)
+    from ct2serve.server.front import Front  # with workers, this process needs no web framework
+
+    return Front(hub, listener)
 
 
 def _allow_many_connections() -> None:
@@ -66,64 +93,65 @@ def _listen(address: str, port: int) -> socket.socket:
         ) from None
 
 
-def _announce(listener: socket.socket, instance: Instance) -> None:
+def _announce(listener: socket.socket, hub: LocalHub) -> None:
     address, port = listener.getsockname()[:2]
     log.info("Listening on http://%s:%d", f"[{address}]" if ":" in address else address, port)
-    if not ipaddress.ip_address(address).is_loopback and not instance.keys.required:
+    if not ipaddress.ip_address(address).is_loopback and not hub.keys.required:
         log.warning("Anyone who can reach %s may translate: the config has no `api_keys`.", address)
 
 
 class _Process:
-    """Starts the models beside the HTTP server, answers signals, and stops everything in order."""
+    """Starts the models beside the fronts, answers signals, and stops everything in order."""
 
-    def __init__(self, instance: Instance) -> None:
-        self.http = HttpServer(create_app(instance), self)
-        self.status = 0
-        self._instance = instance
+    def __init__(self, hub: LocalHub, fronts: Fronts) -> None:
+        self._hub, self._registry, self._fronts = hub, hub.models, fronts
+        self._status = 0
+        self._ending = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._broken_at: float | None = None
 
-    def on_start(self) -> None:
+    async def run(self) -> int:
         loop = asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self._on_signal, number)
         loop.add_signal_handler(signal.SIGHUP, self._in_background, self._reload)
         self._in_background(self._load_models)
+        self._fronts.start()
+        while not self._ending.is_set():
+            self._tend()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._ending.wait(), _TICK)
+        await self._stop()
+        return self._status
 
-    def on_tick(self) -> None:
-        self._instance.tend()
-        if (reason := self._instance.registry.broken) and not self.status:
+    def _tend(self) -> None:
+        self._registry.tend()
+        if reason := self._fronts.failure:
+            self._fail(reason)
+        if (reason := self._registry.broken) and not self._status:
             log.critical("%s This process must be restarted.", reason)
-            self.status, self._broken_at = 1, time.monotonic()
+            self._status, self._broken_at = 1, time.monotonic()
         # Not every supervisor acts on a health check, so after a while the process ends by itself.
-        grace = self._instance.settings.shutdown_grace
+        grace = self._hub.settings.shutdown_grace
         if self._broken_at and time.monotonic() > self._broken_at + grace:
-            self.http.should_exit = True
+            self._ending.set()
 
-    async def on_stop(self) -> None:
-        instance, registry = self._instance, self._instance.registry
-        instance.stopping = True
-        log.info("Stopping, with %d request(s) under way.", self.http.requests_under_way)
-        delay, grace = instance.settings.shutdown_delay, instance.settings.shutdown_grace
-        deadline = time.monotonic() + delay + grace
-        await self.http.drain(delay, grace)
-        await self._finish_documents(deadline)
+    async def _stop(self) -> None:
+        registry = self._registry
+        under_way = await self._fronts.stop(self._hub.settings.shutdown_delay)
+        log.info("Stopping, with %d request(s) under way.", under_way)
+        await self._fronts.stopped()
         loading = not registry.started
         _, waiting = await asyncio.wait([asyncio.create_task(registry.close())], timeout=_CLOSING)
         log.info("Stopped.")
         if waiting or loading or registry.broken:
             # A thread inside the engine cannot be ended, and a normal exit would wait for it.
-            os._exit(self.status)
+            os._exit(self._status)
 
-    async def _finish_documents(self, deadline: float) -> None:
-        """Those that are not done by then are left for another replica to take over."""
-        documents = self._instance.documents
-        if documents.tasks:
-            log.info("Waiting for %d document(s).", len(documents.tasks))
-        while documents.tasks and not self.http.force_exit and time.monotonic() < deadline:
-            await asyncio.wait(documents.tasks, timeout=0.1)
-        for task in documents.tasks:
-            task.cancel()
+    def _fail(self, reason: str) -> None:
+        log.error("%s", reason)
+        self._status = 1
+        self._ending.set()
 
     def _in_background(self, work: Callable[[], Awaitable[None]]) -> None:
         task = asyncio.ensure_future(work())
@@ -131,20 +159,19 @@ class _Process:
         task.add_done_callback(self._tasks.discard)
 
     async def _load_models(self) -> None:
-        registry = self._instance.registry
-        await registry.start()
-        if not registry.usable:
-            log.error("No model can be served.")
-            self.status, self.http.should_exit = 1, True
-            return
+        await self._registry.start()
+        if not self._registry.catalog.usable:
+            return self._fail("No model can be served.")
+        await self._fronts.ready()
         gc.freeze()  # a full collection would walk every imported module, with requests waiting
         log.info("Ready.")
 
     async def _reload(self) -> None:
         with contextlib.suppress(BadRequest):  # the refusal is in the log
-            await self._instance.reload()
+            await self._hub.reload()
 
     def _on_signal(self, number: int) -> None:
         """A second Ctrl-C ends the wait for requests."""
-        self.http.force_exit = self.http.should_exit and number == signal.SIGINT
-        self.http.should_exit = self._instance.stopping = True
+        if self._ending.is_set() and number == signal.SIGINT:
+            self._fronts.hurry()
+        self._ending.set()

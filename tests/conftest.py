@@ -1,7 +1,8 @@
 """Models that the whole suite shares, each made once by the real command, and servers for them.
 
 Set CT2SERVE_TEST_MODELS to a folder to keep the models between runs. With `--runtime 3.24.0`,
-that release of CTranslate2 converts the models and runs in the servers.
+that release of CTranslate2 converts the models and runs in the servers. With `--workers 2`, every
+server has that many workers, unless its test says otherwise.
 """
 
 import contextlib
@@ -18,6 +19,7 @@ from support import serving
 
 def pytest_addoption(parser):
     parser.addoption("--runtime", help="the CTranslate2 release that the servers run on")
+    parser.addoption("--workers", type=int, help="the workers that each server has")
 
 
 def pytest_runtest_setup(item):
@@ -78,12 +80,13 @@ def t5(models, runtime):
     return convert("google-t5/t5-small", output, "--runtime", str(runtime.version))
 
 
-def _servers(tmp_path_factory, runtime_env):
+def _servers(tmp_path_factory, runtime_env, workers):
     with contextlib.ExitStack() as stack:
 
-        def start(config, env=None, wait=True, **options):
-            folder = tmp_path_factory.mktemp("server")
-            server = serving.Server(folder, config, runtime_env | (env or {}), **options)
+        def start(config, env=None, wait=True, workers=workers, flags=(), **options):
+            folder, env = tmp_path_factory.mktemp("server"), runtime_env | (env or {})
+            flags = [*flags, "--workers", str(workers)] if workers else flags
+            server = serving.Server(folder, config, env, flags=flags, **options)
             stack.callback(server.stop)
             return server.wait() if wait else server
 
@@ -91,12 +94,12 @@ def _servers(tmp_path_factory, runtime_env):
 
 
 @pytest.fixture
-def serve(tmp_path_factory, runtime_env):
+def serve(tmp_path_factory, runtime_env, pytestconfig):
     """Starts a `support.serving.Server`, which is stopped when the test ends."""
-    yield from _servers(tmp_path_factory, runtime_env)
+    yield from _servers(tmp_path_factory, runtime_env, pytestconfig.option.workers)
 
 
 @pytest.fixture(scope="module")
-def serve_module(tmp_path_factory, runtime_env):
+def serve_module(tmp_path_factory, runtime_env, pytestconfig):
     """As `serve`, for a fixture that a module's tests share."""
-    yield from _servers(tmp_path_factory, runtime_env)
+    yield from _servers(tmp_path_factory, runtime_env, pytestconfig.option.workers)

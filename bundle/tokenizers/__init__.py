@@ -8,12 +8,23 @@ from ct2serve.bundle.tokenizers.base import Lowercased, Tokenizer
 
 _MODULES = {"sentencepiece": "spm", "bpe": "bpe", "pyonmttok": "onmt", "none": "pretokenized"}
 
-__all__ = ["Tokenizer", "load_tokenizer"]
+__all__ = ["Tokenizer", "for_language", "load_subwords", "load_tokenizer"]
 
 
 def load_tokenizer(spec: TokenizerSpec, folder: Path, language: str) -> Tokenizer:
+    return for_language(load_subwords(spec, folder), spec, language)
+
+
+def load_subwords(spec: TokenizerSpec, folder: Path) -> Tokenizer:
+    """The part that comes from files. It is the same for every language, and can be pickled."""
     module = importlib.import_module(f"{__name__}.{_MODULES[spec.type]}")
     tokenizer: Tokenizer = module.load(spec, folder)
+    return tokenizer
+
+
+def for_language(subwords: Tokenizer, spec: TokenizerSpec, language: str) -> Tokenizer:
+    """The subword tokenizer, with the steps that go before it."""
+    tokenizer = subwords
     if spec.lowercase:
         # Inside Moses, whose rules for abbreviations and sentence ends read the capitals.
         tokenizer = Lowercased(tokenizer)

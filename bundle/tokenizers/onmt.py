@@ -1,5 +1,7 @@
 """The OpenNMT tokenizer."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -28,12 +30,30 @@ class Onmt:
             ) from None
         except (ValueError, RuntimeError) as error:
             raise UserError(f"pyonmttok refused its settings: {error}") from None
+        self._mode, self._options = mode, options
+        paths = {name: path for name, path in options.items() if name.endswith("_path") and path}
+        self._files = {name: Path(path).read_bytes() for name, path in paths.items()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """pyonmttok's tokenizer cannot be pickled, so its files are, as they were when read."""
+        return _from_contents, (self._mode, self._options, self._files)
 
     def encode(self, text: str) -> list[str]:
         return list(self._tokenizer(text, training=False))
 
     def decode(self, tokens: Sequence[str]) -> str:
         return str(self._tokenizer.detokenize(list(tokens)))
+
+
+def _from_contents(mode: str, options: dict[str, Any], files: dict[str, bytes]) -> Onmt:
+    """pyonmttok takes only paths. These lead to memory, since no folder may be writable."""
+    with contextlib.ExitStack() as stack:
+        paths = {}
+        for name, content in files.items():
+            stack.callback(os.close, descriptor := os.memfd_create(name))
+            paths[name] = f"/proc/self/fd/{descriptor}"
+            Path(paths[name]).write_bytes(content)
+        return Onmt(mode, options | paths)
 
 
 def load(spec: TokenizerSpec, folder: Path) -> Onmt:

@@ -94,13 +94,13 @@ def largest_batch(subject: Subject) -> tuple[Placement, list[list[Output]]]:
         engine, asks = loaded.engine, loaded.asks
         placement = engine.placement
         for batch in _extremes(subject, loaded):
-            trial.on_every_replica(engine.translator, batch, placement.workers)
+            trial.on_every_replica(engine.translator, batch, placement.all_replicas)
         longest = max(budget.SHORTEST_ON_GPU, *(len(ask.source) for ask in asks))
         cost = len(asks) * longest * engine.decoding.beam_size
         batch = asks * max(placement.max_batch_tokens // cost, 1)
         return placement, [
             loaded.outputs(answers[start : start + len(asks)])
-            for answers in trial.on_every_replica(engine.translator, batch, placement.workers)
+            for answers in trial.on_every_replica(engine.translator, batch, placement.all_replicas)
             for start in range(0, len(batch), len(asks))
         ]
 
@@ -168,7 +168,7 @@ async def _force_shortage(subject: Subject, loaded: _Loaded) -> Shortage:
                 for card in placement.gpus:
                     cards.enter_context(card_memory.filled(card, leave=room))
                 try:
-                    await scheduler.submit(_extremes(subject, loaded)[0] * placement.workers)
+                    await scheduler.submit(_extremes(subject, loaded)[0] * placement.all_replicas)
                 except RequestError as error:
                     if error.code != "out_of_memory":
                         raise
@@ -192,10 +192,11 @@ def bare_speed(subject: Subject) -> float:
                 for ask in loaded.asks
             ]
         )
-        batches, most = [], -(-len(queue) // placement.workers)
+        batches, most = [], -(-len(queue) // placement.all_replicas)
         while batch := queue.take(placement.max_batch_tokens, most=most):
             batches.append([sentence.payload for sentence in batch])
-        with ThreadPoolExecutor(2 * placement.workers) as threads:  # a batch waits for each replica
+        # Twice as many threads, so that a batch waits for each replica.
+        with ThreadPoolExecutor(2 * placement.all_replicas) as threads:
             started = time.perf_counter()
             count = sum(map(len, threads.map(loaded.engine.translator.run, batches)))
             return count / (time.perf_counter() - started)

@@ -142,7 +142,8 @@ class Session:
         }
         return _judged(
             worst(self._reference, copies),
-            f"{placement.workers} replica(s) ran batches of {placement.max_batch_tokens:,} tokens.",
+            f"{placement.all_replicas} replica(s) ran batches of "
+            f"{placement.max_batch_tokens:,} tokens.",
         )
 
     def _shortage(self) -> Outcome:

@@ -97,7 +97,7 @@ def _in_batches(
     title: str,
 ) -> Iterator[T]:
     batches = [asks[start : start + size] for start in range(0, len(asks), size)]
-    with ThreadPoolExecutor(engine.placement.workers) as replicas:
+    with ThreadPoolExecutor(engine.placement.all_replicas) as replicas:
         yield from tqdm(replicas.map(run, batches), title, len(batches), leave=False, disable=None)
 
 

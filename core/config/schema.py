@@ -19,6 +19,8 @@ from pydantic import (
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 
+MOST_WORKERS = 64
+
 
 def _folder(info: ValidationInfo) -> Path:
     return Path(info.context["folder"]) if info.context else Path.cwd()
@@ -122,6 +124,7 @@ Keys = tuple[Annotated[ApiKey, _string_means("key")], ...]
 
 
 class ServerConfig(Section):
+    workers: int = Field(default=1, ge=1, le=MOST_WORKERS)
     cpu_threads: Auto = None
     cache_size: NonNegativeInt = 50_000
     cache_bytes: PositiveInt = 128 * 2**20

@@ -28,7 +28,7 @@ def choose(
 ) -> Choice:
     """`wanted` is the config's `use_idle_cores`, and `memory` this model's part of the limit."""
     # A config that holds the model to fewer threads holds the second copy to them too.
-    threads = min(cores, placement.workers * placement.threads, _MOST_THREADS)
+    threads = min(cores, placement.all_replicas * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
         return Choice(0, None)
     if wanted is None and weights < SLOW_STEPS_FROM:

@@ -41,7 +41,7 @@ class Placement:
         return ",".join(f"cuda:{index}" for index in self.gpus) or "cpu"
 
     @property
-    def workers(self) -> int:
+    def all_replicas(self) -> int:
         """The replicas on all devices together."""
         return self.replicas * max(len(self.gpus), 1)
 

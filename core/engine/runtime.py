@@ -114,7 +114,7 @@ class Translator:
         elif compute_type == "int8":
             compute_type = "int8_float32"  # plain int8 would inherit a stored float16
         self._special = read_special_tokens(folder, read_header(folder))
-        self._replicas = placement.workers
+        self._replicas = placement.all_replicas
         self._shortages = 0
         self._lock = threading.Lock()
 

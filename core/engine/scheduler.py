@@ -80,7 +80,7 @@ class Scheduler:
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
         self._runner = Runner(
-            name, engine, placement.workers, self._budget, self._shortest, observer, self._fail
+            name, engine, placement.all_replicas, self._budget, self._shortest, observer, self._fail
         )
         self._name, self._observer = name, observer
         self._quota, self._cores = quota, 0 if placement.gpus else placement.threads
@@ -89,13 +89,13 @@ class Scheduler:
         self._queue: Queue[tuple[_Ticket, int, Ask]] = Queue()
         self._tickets: set[_Ticket] = set()
         self._running: dict[Ask, list[_Entry]] = {}  # who waits for each, if results are shared
-        self._workers = placement.workers
-        self._idle = placement.workers  # replicas; negative while batches wait in the engine
+        self._replicas = placement.all_replicas
+        self._idle = placement.all_replicas  # replicas; negative while batches wait in the engine
         self._in_engine = 0  # sentences
         self._wake = threading.Condition()
         self._threads = [
             threading.Thread(target=self._work, name=f"replica-{n}", daemon=True)
-            for n in range(placement.workers + len(placement.gpus))
+            for n in range(placement.all_replicas + len(placement.gpus))
         ]
         for thread in self._threads:
             thread.start()
@@ -184,7 +184,7 @@ class Scheduler:
         with self._wake:
             if self._cores and not self._idle:
                 queue = self._queue
-                wanted = worth_waiting_for(len(queue), self._in_engine, answered, self._workers)
+                wanted = worth_waiting_for(len(queue), self._in_engine, answered, self._replicas)
                 self._wake.wait_for(lambda: len(queue) >= wanted, seconds * _LINGER)
             self._idle += 1
 
@@ -197,7 +197,7 @@ class Scheduler:
             if lone := self._borrow_idle_cores():
                 taken = self._queue.take(self.budget)
             else:
-                most = fair_share(len(self._queue) + self._in_engine, self._workers)
+                most = fair_share(len(self._queue) + self._in_engine, self._replicas)
                 taken = self._queue.take(self.budget, max(self._idle, 1), most)
             entries = self._unshared(taken) if self._cache else taken
             self._idle -= 1

@@ -1,21 +1,24 @@
-"""A read-only list of the models, for those who must not load or change them."""
+"""The models as they were at one moment, for those who must not load or change them."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Self
 
-from ct2serve.bundle.errors import Unavailable
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
+from ct2serve.core.config.schema import Config, ModelConfig
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.models.folder import Folder
 from ct2serve.core.models.gate import Verdict
-from ct2serve.core.models.model import Status
-from ct2serve.core.models.registry import Registry
-from ct2serve.core.routing import Router
+from ct2serve.core.models.model import Model, Status, unavailable
+from ct2serve.core.routing import Offer, Router
+
+_router = functools.lru_cache(maxsize=1)(Router)  # it keeps its routes while the offers last
 
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """One model, as it was when it was asked for."""
+    """One model of the config."""
 
     name: str
     number: int  # its id in OpenNMT-py's protocol
@@ -24,63 +27,57 @@ class ModelInfo:
     verdict: Verdict
     status: Status
     reason: str | None  # why it does not serve, or why it is on the CPU
-    error: Unavailable | None  # what a request for it is told, if it does not serve
-    placement: Placement | None  # this and the next are None unless it is loaded
+    # These are None unless it is loaded.
+    placement: Placement | None
     compute_type: str | None
+    serial: int | None  # tells this loading of it from every other
+
+    @classmethod
+    def of(cls, model: Model, number: int) -> Self:
+        loaded = model.loaded
+        how = (loaded.placement, loaded.compute_type, loaded.serial) if loaded else (None,) * 3
+        state = model.verdict, model.status, model.reason
+        return cls(model.name, number, model.config, model.folder, *state, *how)
+
+    @property
+    def error(self) -> Unavailable | None:
+        """What a request for it is told, if it does not serve."""
+        return unavailable(self.name, self.status, self.reason)
 
 
+@dataclass(frozen=True)
 class Catalog:
     """Iterate over it for each model's `ModelInfo`, in the order of the config."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    config: Config
+    infos: Mapping[str, ModelInfo]
+    runtime: str  # the version of CTranslate2
+    started: bool  # every model that loads at the start has been tried
+    broken: str | None  # why only a new process can help, if that is so
 
     def __iter__(self) -> Iterator[ModelInfo]:
-        return (self._info(name, number) for name, number in self._registry.config.ids.items())
+        return iter(self.infos.values())
 
     def by_name(self, name: str) -> ModelInfo:
-        return self._info(self._registry.model(name).name, self._registry.config.ids[name])
+        if model := self.infos.get(name):
+            return model
+        names = ", ".join(list(self.infos)[:20])
+        raise BadRequest("unknown_model", f"There is no model {quoted(name)}. There are: {names}.")
 
     def by_number(self, number: int) -> ModelInfo | None:
-        ids = self._registry.config.ids.items()
-        return next((self._info(name, each) for name, each in ids if each == number), None)
-
-    @property
-    def router(self) -> Router:
-        return self._registry.router
-
-    @property
-    def runtime(self) -> str:
-        """The version of CTranslate2."""
-        return str(self._registry.host.runtime)
-
-    @property
-    def started(self) -> bool:
-        """Whether every model that loads at the start has been tried."""
-        return self._registry.started
+        return next((model for model in self if model.number == number), None)
 
     @property
     def usable(self) -> bool:
         """Whether any model can serve."""
-        return self._registry.usable
+        return any(not model.error for model in self)
 
-    @property
-    def broken(self) -> str | None:
-        """Why only a new process can help, if that is so."""
-        return self._registry.broken
+    @functools.cached_property
+    def serials(self) -> set[int]:
+        """Of the models that are loaded."""
+        return {model.serial for model in self if model.serial}
 
-    def _info(self, name: str, number: int) -> ModelInfo:
-        model = self._registry.model(name)
-        loaded = model.loaded
-        return ModelInfo(
-            name,
-            number,
-            model.config,
-            model.folder,
-            model.verdict,
-            model.status,
-            model.reason,
-            None if model.usable else model.error(),
-            loaded.placement if loaded else None,
-            loaded.compute_type if loaded else None,
-        )
+    @functools.cached_property
+    def router(self) -> Router:
+        offers = (Offer(m.name, m.folder.languages, not m.error, m.config.priority) for m in self)
+        return _router(tuple(offers))

@@ -59,10 +59,10 @@ def _log_ready(model: Model, loaded: LoadedModel, seconds: float, lone: str | No
     log.info(
         "Model %r is ready on %s in %.1f s: %s, %d replica(s) with %d thread(s) each.%s",
         model.name, placement.label, seconds, loaded.compute_type,
-        placement.workers, placement.threads, f" Its bundle is {bundle}." if bundle else "",
+        placement.all_replicas, placement.threads, f" Its bundle is {bundle}." if bundle else "",
     )  # fmt: skip
     if lone:
         log.info("Model %r: %s", model.name, lone)
-    if loaded.shortlisted:
-        pairs = ", ".join(f"{source} into {to}" for source, to in sorted(loaded.shortlisted))
+    if shortlisted := loaded.side.shortlisted:
+        pairs = ", ".join(f"{source} into {to}" for source, to in sorted(shortlisted))
         log.info("Model %r uses its shortlist for %s.", model.name, pairs)

@@ -10,6 +10,7 @@ once and do not wait. That try ends in `Ready`, `Failed` or `Refused`.
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -82,6 +83,15 @@ _MAY_BECOME: dict[type[State], tuple[type[State], ...]] = {
 }
 
 
+def unavailable(name: str, status: Status, reason: str | None) -> Unavailable | None:
+    """What a request is told of a model with this status, if it cannot be served."""
+    if status == "refused":
+        return Unavailable("model_refused", f"Model {name!r} was refused: {reason}")
+    if status == "failed":
+        return Unavailable("model_failed", f"Model {name!r} failed: {reason}", 5)
+    return None
+
+
 class Model:
     """One entry of the config: what its folder holds, what the gate says of it, and its state.
 
@@ -93,6 +103,7 @@ class Model:
         self._state: State = Refused() if verdict.findings else Unloaded()
         self._failures = 0  # in a row
         self.budget = Budget()  # kept here, so that a lowered one outlasts a failure
+        self.on_change: Callable[[], None] = lambda: None  # of its state, folder or verdict
 
     @classmethod
     def inspect(cls, name: str, config: ModelConfig, host: Host) -> Self:
@@ -133,13 +144,14 @@ class Model:
 
     def error(self) -> Unavailable:
         """What a request is told while the model is not usable."""
-        if isinstance(self._state, Refused):
-            return Unavailable("model_refused", f"Model {self.name!r} was refused: {self.reason}")
-        return Unavailable("model_failed", f"Model {self.name!r} failed: {self.reason}", 5)
+        error = unavailable(self.name, self.status, self.reason)
+        assert error
+        return error
 
     def update_folder(self, folder: Folder, verdict: Verdict) -> None:
         """Take the result of a new inspection, since files can change while it is not loaded."""
         self.folder, self.verdict = folder, verdict
+        self.on_change()
         if verdict.findings:
             self._become(Refused(time.monotonic() + _RECHECK_SECONDS))
         elif isinstance(self._state, Refused):
@@ -147,6 +159,7 @@ class Model:
 
     def move_to_cpu(self, reason: str) -> None:
         self.verdict = replace(self.verdict, gpus=(), device_reason=reason)
+        self.on_change()
 
     def mark_loading(self) -> None:
         if not isinstance(self._state, Failed):
@@ -169,3 +182,4 @@ class Model:
         if type(state) not in _MAY_BECOME[type(self._state)]:
             raise RuntimeError(f"A model that is {self.status} cannot become {state.status}.")
         self._state = state
+        self.on_change()

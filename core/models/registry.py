@@ -3,19 +3,21 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from typing import Any
 
-from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
+from ct2serve.bundle.errors import BadRequest, Unavailable
+from ct2serve.core.admission import Admission
 from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.faults import explain
 from ct2serve.core.engine.host import Host
 from ct2serve.core.engine.runtime import return_freed_memory
 from ct2serve.core.metrics import Observer
+from ct2serve.core.models.catalog import Catalog, ModelInfo
 from ct2serve.core.models.loaded import LoadedModel, Resources
 from ct2serve.core.models.loading import load_model
 from ct2serve.core.models.model import Failed, Loading, Model, Refused
-from ct2serve.core.routing import Offer, Router
+from ct2serve.core.models.source import Release
 
 log = logging.getLogger("ct2serve")
 
@@ -29,13 +31,16 @@ class Registry:
     at once: the old copy then drains, which means that it finishes the requests that hold it and
     is freed. Only a load that needs its room under `max_loaded_models` waits for that.
 
-    Every method belongs to the event loop.
+    It is a `ModelSource`. Every method belongs to the event loop.
     """
 
     def __init__(self, config: Config, host: Host, observer: Observer) -> None:
         self.config, self.host = config, host
         self.started = False  # every model that loads at the start has been tried
         self.broken: str | None = None  # why only a new process can help
+        self.on_change: Callable[[], None] = lambda: None  # called when `catalog` is outdated
+        self._catalog: Catalog | None = None
+        self._admission = Admission()
         self._resources = Resources.create(config.server, host, observer)
         self._trimmed_at = 0.0
         self._closed = False
@@ -47,25 +52,32 @@ class Registry:
         self.models = self._inspect(config)
         for model in self.models.values():
             self._report_verdict(model)
-        self.router = self._new_router()
 
     def model(self, name: str) -> Model:
-        if model := self.models.get(name):
-            return model
-        names = ", ".join(list(self.models)[:20])
-        raise BadRequest("unknown_model", f"There is no model {quoted(name)}. There are: {names}.")
+        return self.models[self.catalog.by_name(name).name]
 
     @property
-    def usable(self) -> bool:
-        return any(model.usable for model in self.models.values())
+    def catalog(self) -> Catalog:
+        if not self._catalog:
+            ids, runtime = self.config.ids, str(self.host.runtime)
+            infos = {name: ModelInfo.of(model, ids[name]) for name, model in self.models.items()}
+            self._catalog = Catalog(self.config, infos, runtime, self.started, self.broken)
+        return self._catalog
 
     async def start(self) -> None:
         wanted = [m for m in self.models.values() if m.usable and m.config.load == "start"]
         await asyncio.gather(*(self._load_soon(model, evict=False) for model in wanted))
         self.started = True
+        self._changed()
+
+    async def admit(self, models: Collection[str], cost: int) -> Release:
+        counted = self._admission.enter(models, cost, self.config.server.limits)
+        return lambda: self._admission.leave(models, counted)
+
+    def loaded(self, name: str) -> LoadedModel | None:
+        return self.model(name).loaded
 
     async def acquire(self, name: str) -> LoadedModel:
-        """The model, loaded now if need be. It stays loaded until the caller's `release`."""
         while not (loaded := (model := self.model(name)).loaded):
             if not model.usable:
                 raise model.error()
@@ -77,7 +89,6 @@ class Registry:
         return loaded
 
     async def unload(self, name: str) -> None:
-        """Free a model, once its requests are done. It loads again at its next request."""
         if load := self._loads.get(self.model(name)):
             await asyncio.shield(load)
         if draining := self._unload(self.model(name)):
@@ -168,7 +179,6 @@ class Registry:
                     return False
                 cap = self.config.server.max_loaded_models
                 await self._open(model, self.models, cap, may_use_cpu)
-            self.router = self._new_router()
             return True
 
     async def _open(
@@ -233,7 +243,7 @@ class Registry:
                 raise
             retired = [old for name, old in self.models.items() if models.get(name) is not old]
             self.models, self.config = models, config
-            self.router = self._new_router()
+            self._changed()
             for model in retired:
                 self._unload(model)
             self._evict(spare=0)
@@ -269,7 +279,6 @@ class Registry:
             self._load_soon(model, evict=False)
         else:
             model.mark_unloaded()  # so that its next request tries
-            self.router = self._new_router()
 
     async def _recheck(self, model: Model) -> None:
         """Ask the gate again about a model that it refused at load time."""
@@ -283,7 +292,6 @@ class Registry:
         model.update_folder(now.folder, now.verdict)
         if model.usable and self.models.get(model.name) is model:
             log.info("Model %r passes the gate again.", model.name)
-            self.router = self._new_router()
             if model.config.load == "start" and self._has_room():
                 self._load_soon(model, evict=False)
 
@@ -293,12 +301,12 @@ class Registry:
         if not model or model.loaded is not loaded:
             return None
         model.mark_failed(reason)
-        self.router = self._new_router()
         return model
 
     def _on_stuck(self, loaded: LoadedModel, reason: str) -> None:
         """A thread inside the engine cannot be ended, so only a new process can help."""
         self.broken = f"Model {loaded.name!r} is stuck. {reason}"
+        self._changed()
         loaded.scheduler.stop(Unavailable("model_failed", self.broken, retry_after=5))
         self._mark_failed(loaded, reason)
 
@@ -312,11 +320,15 @@ class Registry:
         await self._load(model, evict=True, may_use_cpu=False)
         if self.models.get(model.name) is model and not model.loaded:
             self.broken = f"Model {model.name!r} failed and did not load again: {model.reason}"
+            self._changed()
 
     # Bookkeeping
 
     def _inspect(self, config: Config) -> dict[str, Model]:
-        return {name: Model.inspect(name, each, self.host) for name, each in config.models.items()}
+        models = [Model.inspect(name, each, self.host) for name, each in config.models.items()]
+        for model in models:
+            model.on_change = self._changed
+        return {model.name: model for model in models}
 
     def _report_verdict(self, model: Model) -> None:
         if findings := model.verdict.findings:
@@ -326,11 +338,9 @@ class Registry:
         for warning in model.verdict.warnings:
             log.warning("Model %r: %s", model.name, warning)
 
-    def _new_router(self) -> Router:
-        models = self.models.values()
-        return Router(
-            [Offer(m.name, m.folder.languages, m.usable, m.config.priority) for m in models]
-        )
+    def _changed(self) -> None:
+        self._catalog = None
+        self.on_change()
 
     def _loaded(self) -> list[LoadedModel]:
         return [model.loaded for model in self.models.values() if model.loaded]

@@ -117,7 +117,7 @@ class WarmEngine:
         it is better met here, where it fails the load.
         """
         codec, placement = self.first_codec, self.placement
-        replicas = placement.workers if placement.gpus else 1
+        replicas = placement.all_replicas if placement.gpus else 1
         answers = trial.on_every_replica(self.translator, [self.ask(WARM_UP, codec, 8)], replicas)
         if not all(codec.content(answer[0].tokens) for (answer,) in answers):
             raise UserError(
@@ -142,7 +142,7 @@ class WarmEngine:
     def _try(self, tokens: int) -> int:
         return trial.proven_budget(
             self.translator,
-            self.placement.workers,
+            self.placement.all_replicas,
             self.ask(WARM_UP, self.first_codec),
             min(tokens, runtime.safe_batch_tokens()),
             (self.folder.max_source_tokens, self.folder.max_target_tokens),

@@ -3,6 +3,9 @@
 Until a job is done, its entry holds the upload and its options, and the replica that works on it
 touches the entry every few seconds. If that stops, the next replica that is asked for the job's
 status takes it over. Deleting the entry cancels the job, on whichever replica it runs.
+
+To each other, a server's workers are replicas too. But they also ask each other about a job, so
+that its progress shows, and its deletion takes effect, at once.
 """
 
 import asyncio
@@ -10,12 +13,14 @@ import contextlib
 import hmac
 import logging
 import secrets
+import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, RequestError, Unavailable
 from ct2serve.core.config.schema import ServerConfig
+from ct2serve.core.models.source import Release
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats import format_of
@@ -28,6 +33,7 @@ from ct2serve.server.documents.translation import (
 )
 from ct2serve.server.glossaries import Glossaries
 from ct2serve.server.keys import Caller
+from ct2serve.server.ledger import Ledger
 from ct2serve.server.state.folder import Entry, Place
 from ct2serve.server.state.store import Store
 
@@ -69,11 +75,13 @@ class Documents:
         glossaries: Glossaries,
         store: Store,
         settings: Callable[[], ServerConfig],
+        ledger: Ledger,
+        ask_other_workers: Callable[[str, Place], Awaitable[list[Any]]],
     ) -> None:
         self._glossaries, self._store, self._settings = glossaries, store, settings
-        self._translator = FileTranslator(service)
+        self._ledger, self._ask_other_workers = ledger, ask_other_workers
+        self._translator = FileTranslator(service, ledger)
         self._running: dict[Place, _Running] = {}
-        self._awaited = 0  # calls of `translate_now` that are under way
 
     @property
     def tasks(self) -> list[asyncio.Task[Any]]:
@@ -91,13 +99,17 @@ class Documents:
 
         It returns once the file has been accepted or, with `wait`, once it has been translated.
         """
-        self._admit(upload)
         place = Place("documents", caller.owner, secrets.token_hex(16).upper())
         stored = options.model_dump(exclude_defaults=True)
         head = {"key": key, "status": "translating", "attempts": 1, "name": upload.name}
         size = size_of(upload.content)
-        await self._store.write_file(place, head := head | {"options": stored}, upload.content)
-        task, tracker = self._start(caller, place, head, size)
+        leave = await self._admit(upload)
+        try:
+            await self._store.write_file(place, head := head | {"options": stored}, upload.content)
+        except BaseException:
+            leave()
+            raise
+        task, tracker = self._start(caller, place, head, size, leave)
         accepted = asyncio.create_task(tracker.accepted.wait())
         try:
             awaited: list[asyncio.Task[Any]] = [task] if wait else [task, accepted]
@@ -117,7 +129,8 @@ class Documents:
         if _is_abandoned(entry) and place not in self._running:
             entry = await self._store.change(place, _take_over) or entry
             if entry.head["status"] == "translating" and not entry.idle:
-                self._start(caller, place, entry.head, len(entry.body))
+                leave = await self._ledger.reserve("documents", 1, sys.maxsize)  # never refused
+                self._start(caller, place, entry.head, len(entry.body), leave)
         head = entry.head
         if head["status"] == "translating":
             started, share = await self._progress(place)
@@ -150,17 +163,26 @@ class Documents:
             if error.code != "state_damaged":
                 raise
         await self._store.delete(place := _place(caller, handle))
-        if running := self._running.get(place):
-            running.task.cancel()
+        if not self.cancel_here(place):
+            await self._ask_other_workers("cancel_document", place)
+
+    def cancel_here(self, place: Place) -> bool:
+        """Cancel a job if it runs in this process, and say whether it did."""
+        running = self._running.get(place)
+        return bool(running and running.task.cancel())
+
+    def progress_here(self, place: Place) -> tuple[bool, float] | None:
+        """If a job runs in this process, whether its turn has come, and the share that is done."""
+        running = self._running.get(place)
+        return (running.tracker.started, running.tracker.share) if running else None
 
     async def translate_now(
         self, caller: Caller, upload: Upload, options: Options
     ) -> tuple[str, dict[str, Any]]:
         """Translate while the client waits. Returns an id for `fetch`, and the result's facts."""
-        self._admit(upload)
         # A browser sends nothing but the link, so the id is the secret and the file has no owner.
         place = Place("files", "", str(uuid.uuid4()))
-        self._awaited += 1
+        leave = await self._admit(upload)
         try:
             async with self._translator.turn(upload.name, size_of(upload.content)):
                 with await self._store.scratch_file() as output:
@@ -168,7 +190,7 @@ class Documents:
                     facts = await self._translator.translate(upload, output, options, None, tracker)
                     await self._store.write_file(place, {"name": facts["name"]}, output)
         finally:
-            self._awaited -= 1
+            leave()
         return place.id, facts
 
     async def fetch(self, id: str) -> tuple[str, BinaryIO]:
@@ -178,11 +200,10 @@ class Documents:
         kept = self._settings().document_ttl
         raise BadRequest("unknown_file", f"There is no such file. Files are kept for {kept:g} s.")
 
-    def _admit(self, upload: Upload) -> None:
+    async def _admit(self, upload: Upload) -> Release:
         format_of(upload.suffix)
-        if len(self._running) + self._awaited >= self._settings().limits.max_queued_requests:
-            message = "The server has as many documents waiting as it takes. Try again shortly."
-            raise Unavailable("overloaded", message, retry_after=10)
+        most = self._settings().limits.max_queued_requests
+        return await self._ledger.reserve("documents", 1, most)
 
     async def _find(self, caller: Caller, handle: Handle) -> tuple[Place, Entry]:
         place = _place(caller, handle)
@@ -197,16 +218,21 @@ class Documents:
         return BadRequest("unknown_document", message)
 
     async def _progress(self, place: Place) -> tuple[bool, float]:
-        if running := self._running.get(place):
-            return running.tracker.started, running.tracker.share
+        if here := self.progress_here(place):
+            return here
+        for started, share in filter(None, await self._ask_other_workers("progress", place)):
+            return started, share
         entry = await self._store.read(place._replace(kind="progress"), body=False)
         return (True, entry.head["share"]) if entry else (False, 0)
 
-    def _start(self, caller: Caller, place: Place, head: dict[str, Any], size: int) -> _Running:
+    def _start(
+        self, caller: Caller, place: Place, head: dict[str, Any], size: int, leave: Release
+    ) -> _Running:
         tracker = Tracker(caller)
         task = asyncio.create_task(self._work(place, head, size, tracker))
         self._running[place] = _Running(task, tracker)
         task.add_done_callback(lambda _: self._running.pop(place))
+        task.add_done_callback(lambda _: leave())
         return self._running[place]
 
     async def _work(

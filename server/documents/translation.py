@@ -1,9 +1,11 @@
 """One uploaded file through the core: its options, its progress and its result."""
 
 import asyncio
+import contextlib
 import io
 import re
 from collections import Counter
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
@@ -18,13 +20,11 @@ from ct2serve.core.service import Service
 from ct2serve.formats import format_of
 from ct2serve.server.glossaries import Glossaries, pair
 from ct2serve.server.keys import Caller
+from ct2serve.server.ledger import Ledger
 
 _LONGEST_STEM = 100  # characters
 _MOST_OF_A_KIND = 50  # warnings with one code
-# Files take turns, so that memory stays bounded. Small ones have a line of their own, so that
-# they never wait for large ones.
 _SMALL_FILE = 2**17  # bytes
-_SMALL_AT_ONCE, _LARGE_AT_ONCE = 8, 2
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class Tracker(Progress):
     def begin(self, size: int) -> None:
         self.started, self._size = True, size
 
-    def spend_characters(self, count: int) -> None:
-        self.caller.spend_characters(count)
+    async def spend_characters(self, count: int) -> None:
+        await self.caller.spend_characters(count)
         self.accepted.set()
 
     def advanced(self, size: float) -> None:
@@ -108,16 +108,19 @@ class Tracker(Progress):
 class FileTranslator:
     """Translates uploads, a few at a time."""
 
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._small = asyncio.Semaphore(_SMALL_AT_ONCE)
-        self._large = asyncio.Semaphore(_LARGE_AT_ONCE)
+    def __init__(self, service: Service, ledger: Ledger) -> None:
+        self._service, self._ledger = service, ledger
 
-    def turn(self, name: str, size: int) -> asyncio.Semaphore:
+    @contextlib.asynccontextmanager
+    async def turn(self, name: str, size: int) -> AsyncIterator[None]:
         """Hold this while `translate` runs."""
         # A zipped file holds about ten times its size in text.
         text = size * (10 if format_of(PurePosixPath(name).suffix).zipped else 1)
-        return self._small if text <= _SMALL_FILE else self._large
+        release = await self._ledger.take_turn("small" if text <= _SMALL_FILE else "large")
+        try:
+            yield
+        finally:
+            release()
 
     async def translate(
         self,

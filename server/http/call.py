@@ -4,7 +4,6 @@ import asyncio
 import codecs
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -13,10 +12,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope
 
-from ct2serve.bundle.errors import BadRequest, TooLarge, Unavailable
+from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.core.fields import refusal
+from ct2serve.core.models.source import Release
 from ct2serve.server.backend import Backend
-from ct2serve.server.keys import Caller
+from ct2serve.server.keys import ANYONE, Caller, Key
+from ct2serve.server.ledger import Room
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -34,33 +35,29 @@ class Json(Response):
         return to_json(content, inf_nan_mode="null")
 
 
-@dataclass
-class Bodies:
-    """What the bodies of all requests that are under way take up, in bytes."""
-
-    in_memory: int = 0
-    on_disk: int = 0
-    parsing: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
 class Call(Request):
     """A request, with the server that it came to and the caller who sent it."""
 
     def __init__(self, scope: Scope, receive: Receive, takes_file: bool) -> None:
         super().__init__(scope, receive)
         self.backend: Backend = scope["app"].state.backend
-        self.caller = Caller()  # until its key has been checked
+        self.caller = Caller(ANYONE, self.backend.ledger)  # until its key has been checked
         self.takes_file = takes_file  # its body may be as large as a document
         self.cleanup = contextlib.ExitStack()  # closed when the reply has been sent
-        self._bodies: Bodies = scope["app"].state.bodies
-        self._in_memory = self._on_disk = 0
+        self._reserved: dict[Room, tuple[int, Release]] = {}  # bytes, for the body
         self._content: bytes | None = None
+
+    async def charge_to(self, key: Key) -> None:
+        """Make the key's holder the caller, and count the request against the key's limit."""
+        self.caller = Caller(key, self.backend.ledger)
+        await self.caller.spend_request()
+        self.scope["caller"] = key.name
 
     async def body(self) -> bytes:
         if self._content is None:
             self._content = b"".join([chunk async for chunk in self.chunks()])
             if len(self._content) > _SLOW_BODY:
-                async with self._bodies.parsing:
+                async with self.scope["app"].state.parsing:
                     await asyncio.sleep(_PAUSE)
         return self._content
 
@@ -75,31 +72,29 @@ class Call(Request):
     async def chunks(self, to_disk: bool = False) -> AsyncIterator[bytes]:
         """The body as it arrives. With `to_disk`, it is a file that the caller writes to disk."""
         reserve = self._reserve_disk if to_disk else self.reserve_memory
-        reserve(int(self.headers.get("content-length", 0)))
+        await reserve(int(self.headers.get("content-length", 0)))
         size, more = 0, True
         while more:
             message = await self.receive()
             if message["type"] == "http.disconnect":
                 raise BadRequest("client_gone", "The client closed the connection.")
             chunk, more = message.get("body", b""), message.get("more_body", False)
-            reserve(size := size + len(chunk))
+            await reserve(size := size + len(chunk))
             yield chunk
 
-    def reserve_memory(self, size: int) -> None:
+    async def reserve_memory(self, size: int) -> None:
         """Count this much of the body as held in memory, or refuse it."""
         limits = self.backend.settings.limits
         if size > limits.max_body_bytes:
             message = f"The body is larger than the limit of {limits.max_body_bytes:,} bytes."
             raise TooLarge("body_too_large", message)
-        if size > max(self._in_memory, _SMALL_BODY):
-            others = self._bodies.in_memory - self._in_memory
-            _require_room(others, size, limits.max_buffered_bytes)
-            self._bodies.in_memory, self._in_memory = others + size, size
+        if size > _SMALL_BODY:
+            await self._reserve("memory", size, limits.max_buffered_bytes)
 
     def release(self) -> None:
-        self._bodies.in_memory -= self._in_memory
-        self._bodies.on_disk -= self._on_disk
-        self._in_memory = self._on_disk = 0
+        while self._reserved:
+            _, (_, release) = self._reserved.popitem()
+            release()
         self.cleanup.close()
 
     def require_file_size(self, size: int) -> None:
@@ -107,15 +102,13 @@ class Call(Request):
             message = f"The file is larger than the limit of {limit:,} bytes."
             raise TooLarge("document_too_large", message)
 
-    def _reserve_disk(self, size: int) -> None:
+    async def _reserve_disk(self, size: int) -> None:
         self.require_file_size(size - _FORM_AROUND_A_FILE)
-        if size > max(self._on_disk, _SMALL_BODY):
-            others = self._bodies.on_disk - self._on_disk
-            _require_room(others, size, self.backend.settings.limits.max_state_bytes)
-            self._bodies.on_disk, self._on_disk = others + size, size
+        if size > _SMALL_BODY:
+            await self._reserve("disk", size, self.backend.settings.limits.max_state_bytes)
 
-
-def _require_room(others: int, size: int, limit: int) -> None:
-    if others and others + size > limit:
-        message = "The server holds as many large requests as it takes. Try again shortly."
-        raise Unavailable("overloaded", message, retry_after=2)
+    async def _reserve(self, room: Room, size: int, limit: int) -> None:
+        held, release = self._reserved.get(room, (0, lambda: None))
+        if size > held:
+            self._reserved[room] = size, await self.backend.ledger.reserve(room, size, limit, held)
+            release()

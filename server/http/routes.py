@@ -118,8 +118,7 @@ class Route(APIRoute):
             if self.access != "public":
                 check = keys.admin if self.access == "admin" else keys.user
                 wanted = self.access == "admin" or keys.required
-                call.caller = check(await self.protocol.find_key(call) if wanted else None)
-                scope["caller"] = call.caller.name
+                await call.charge_to(check(await self.protocol.find_key(call) if wanted else None))
             return await self._endpoint(call)
         except Exception as error:
             return self.protocol.error(reported(error, scope))

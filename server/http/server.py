@@ -16,9 +16,7 @@ _LAST_REPLIES = 2  # seconds for cancelled requests to send their 503
 
 
 class Owner(Protocol):
-    """The process that runs the server. Its methods are called on the event loop."""
-
-    def on_start(self) -> None: ...
+    """Whoever runs the server. Its methods are called on the event loop."""
 
     def on_tick(self) -> None:
         """Called ten times a second."""
@@ -65,7 +63,6 @@ class HttpServer(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         """uvicorn's own would raise the signal again at the end, and so never exit with 0."""
-        self._owner.on_start()
         yield
 
     async def on_tick(self, counter: int) -> bool:

@@ -35,7 +35,7 @@ async def read_parts(call: Call, most_parts: int) -> list[tuple[str, str | Uploa
                 await asyncio.to_thread(parser.write, chunk)
             else:
                 parser.write(chunk)
-            call.reserve_memory(form.in_memory)
+            await call.reserve_memory(form.in_memory)
         parser.finalize()
     except UnicodeDecodeError:
         raise BadRequest("invalid_form", "The form is not in UTF-8.") from None

@@ -20,7 +20,7 @@ _NAME = {"name": "name", "in": "path", "required": True, "schema": {"type": "str
 @protocol.route("GET", "/health", "public", None, **_PROBE)
 async def health(call: Call) -> Response:
     """Fails only when restarting the process would help."""
-    if reason := call.backend.models.broken:
+    if reason := await call.backend.broken():
         raise Unavailable("needs_restart", reason)
     return Json({"status": "ok"})
 
@@ -41,7 +41,7 @@ async def ready(call: Call) -> Response:
 @protocol.route("GET", "/metrics", "public", response_class=PlainTextResponse)
 async def metrics(call: Call) -> Response:
     """Prometheus's text format."""
-    return Response(call.backend.metrics.render(), media_type=exposition.CONTENT_TYPE)
+    return Response(await call.backend.scrape(), media_type=exposition.CONTENT_TYPE)
 
 
 @protocol.route(

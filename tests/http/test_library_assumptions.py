@@ -119,7 +119,6 @@ def test_the_server_calls_our_hooks_in_order_and_reads_its_timeouts_only_at_the_
     class Watched(uvicorn.Server):
         @contextlib.contextmanager
         def capture_signals(self):
-            asyncio.get_running_loop()  # we add signal handlers to it here
             calls.append("start")
             yield
 

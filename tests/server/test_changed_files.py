@@ -32,7 +32,7 @@ def test_a_model_is_refused_until_its_files_are_whole(faults, bundle, tmp_path, 
             await registry.acquire("model")
         (tmp_path / "model.bin").rename(folder / "model.bin")
         monkeypatch.setattr(states, "examine", faulty_examine)
-        while not registry.usable:
+        while not registry.catalog.usable:
             registry.tend()
             await asyncio.sleep(0.01)
         await registry.close()

@@ -78,4 +78,4 @@ async def translate(call: Call) -> Response:
 
 @v2.route("GET POST", "/usage")
 async def usage(call: Call) -> Response:
-    return Json({"character_count": call.caller.characters, "character_limit": _NO_LIMIT})
+    return Json({"character_count": await call.caller.characters(), "character_limit": _NO_LIMIT})

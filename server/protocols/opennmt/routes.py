@@ -140,7 +140,7 @@ def _control(action: _Action) -> _Action:
     async def control(call: Call) -> Response:
         backend, number = call.backend, call.path_params["id"]
         check = backend.keys.admin if backend.settings.admin_keys else backend.keys.user
-        call.scope["caller"] = check(await bearer_key(call)).name
+        await call.charge_to(check(await bearer_key(call)))
         if not (number.removeprefix("-").isdecimal() and len(number) < 20):
             raise BadRequest("unknown_model", f"No such model {quoted(number)}")
         reply = {"model_id": int(number), "status": "ok"}

@@ -1,0 +1,118 @@
+"""The part of a loaded model that works on text. It runs in the process that took the request."""
+
+import abc
+import asyncio
+import threading
+from collections.abc import Awaitable, Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from ct2serve.bundle.codec import Codec, Codecs
+from ct2serve.bundle.errors import Unavailable
+from ct2serve.core.cache import Cache
+from ct2serve.core.config.schema import ServerConfig
+from ct2serve.core.metrics import Observer
+from ct2serve.core.models.folder import Folder
+from ct2serve.core.models.text_cache import TextCache
+from ct2serve.text import stopping
+from ct2serve.text.steps import Answer, Ask, Decoding, Steps
+from ct2serve.text.task import Task
+
+T = TypeVar("T")
+
+INLINE_CHARACTERS = 4000  # less text than this costs less than a trip to another thread
+# Python runs one of them at a time. There are several only so that long texts take turns.
+_TEXT_THREADS = 4
+
+
+@dataclass(frozen=True)
+class TextResources:
+    """What all models share for their work on text, in one process."""
+
+    observer: Observer
+    cache: Cache | None
+    threads: ThreadPoolExecutor
+
+    @classmethod
+    def create(cls, settings: ServerConfig, observer: Observer, processes: int = 1) -> Self:
+        """Whole texts get a quarter of `cache_bytes`, which so many `processes` divide."""
+        entries, size = -(-settings.cache_size // processes), settings.cache_bytes // 4 // processes
+        cache = Cache(entries, size) if entries else None
+        return cls(observer, cache, ThreadPoolExecutor(_TEXT_THREADS, "text"))
+
+
+@dataclass(frozen=True)
+class TextSide:
+    """All of a loaded model but its weights. It can be pickled, for another process."""
+
+    name: str
+    folder: Folder
+    codecs: Codecs
+    decoding: Decoding
+    shortlisted: Set[tuple[str, str]]  # the pairs for which the shortlist is used
+
+
+class ServedModel(abc.ABC):
+    """A loaded model as a request uses it. All of its methods belong to the event loop."""
+
+    def __init__(self, side: TextSide, resources: TextResources) -> None:
+        self.side, self.name = side, side.name
+        self._threads = resources.threads
+        self.text_cache = None
+        if resources.cache is not None:
+            count = resources.observer.for_model(side.name).looked_up
+            self.text_cache = TextCache(resources.cache, count)
+
+    @abc.abstractmethod
+    def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
+        """One answer for each ask. Cancelling drops whatever has not started."""
+
+    @abc.abstractmethod
+    def release(self) -> None:
+        """A request that acquired the model is done with it."""
+
+    @abc.abstractmethod
+    def touch(self) -> None:
+        """Count the model as used now, for a request that needed only its cache."""
+
+    def codec(self, source: str, target: str) -> Codec:
+        if not any(source in g.sources and target in g.targets for g in self.side.folder.languages):
+            message = f"Model {self.name!r} was just replaced by one with other languages."
+            raise Unavailable("model_replaced", message, retry_after=1)
+        return self.side.codecs.for_pair(source, target)
+
+    def task(self, codec: Codec, **options: Any) -> Task:
+        options.setdefault("decoding", self.side.decoding)
+        folder = self.side.folder
+        return Task(codec, folder.max_source_tokens, folder.max_target_tokens, **options)
+
+    async def run(self, steps: Steps[T], characters: int) -> T:
+        """Run a pipeline to its end. `characters` is about how much text it works on."""
+        answers = None
+        while True:
+            if characters < INLINE_CHARACTERS:
+                done, value = _advance(steps, answers)
+            else:
+                done, value = await self._advance_on_thread(steps, answers)
+            if done:
+                return value  # type: ignore[no-any-return]
+            answers = await self.submit(value)
+
+    async def _advance_on_thread(self, steps: Steps[T], answers: Any) -> tuple[bool, Any]:
+        stop = threading.Event()
+        try:
+            result = await asyncio.get_running_loop().run_in_executor(
+                self._threads, stopping.run_until, stop, lambda: _advance(steps, answers)
+            )
+        finally:
+            stop.set()  # if the request was cancelled, this ends the step on its thread
+        assert result
+        return result
+
+
+def _advance(steps: Steps[T], answers: Any) -> tuple[bool, Any]:
+    try:
+        return False, steps.send(answers)
+    except StopIteration as end:
+        return True, end.value

@@ -1,0 +1,125 @@
+"""The parts of which a server has one, however many processes take its requests."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import Any, Protocol
+
+from ct2serve.bundle.errors import BadRequest, RequestError, UserError
+from ct2serve.bundle.identity import bundle_id
+from ct2serve.core.config.glossaries import load_glossaries
+from ct2serve.core.config.schema import Config, ServerConfig
+from ct2serve.core.engine.host import Host
+from ct2serve.core.models.registry import Registry
+from ct2serve.core.models.source import ModelSource
+from ct2serve.server.keys import Keys
+from ct2serve.server.ledger import Ledger, LocalLedger
+from ct2serve.server.metrics import Metrics, ModelGauges, Recorder
+from ct2serve.text.protect.glossary import Glossary
+
+log = logging.getLogger("ct2serve")
+
+_FIXED_AT_START = (
+    "workers", "cpu_threads", "cache_size", "cache_bytes", "state_dir", "cors_origins",
+    "log_format",
+)  # fmt: skip
+
+
+class Hub(Protocol):
+    """The `LocalHub` of this process, or in a worker the way to that of the main one."""
+
+    keys: Keys
+    glossaries: Mapping[str, Glossary]  # the configured ones
+
+    @property
+    def models(self) -> ModelSource: ...
+
+    @property
+    def ledger(self) -> Ledger: ...
+
+    @property
+    def metrics(self) -> Recorder: ...
+
+    async def broken(self) -> str | None:
+        """Why only a restart can help, if that is so."""
+
+    async def scrape(self) -> bytes:
+        """All metrics, in Prometheus's text format."""
+
+    async def reload(self) -> list[str]:
+        """Apply the config file whole, or not at all. Returns the changes that need a restart."""
+
+    async def ask_other_workers(self, question: str, *arguments: Any) -> list[Any]:
+        """The answers of those that answer soon."""
+
+
+class LocalHub:
+    """A `Hub` that holds the models, the counts and the metrics, and reloads the config."""
+
+    def __init__(self, config: Config, host: Host, read_config: Callable[[], Config]) -> None:
+        self.keys, self.ledger = Keys(config.server), LocalLedger()
+        self.metrics = Metrics(str(host.runtime), self._gauges)
+        self.glossaries: Mapping[str, Glossary] = load_glossaries(config)
+        self.models = Registry(config, host, self.metrics)
+        # A reload is done when this returns.
+        self.on_reload: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
+        self._read_config = read_config
+        self._reloading = asyncio.Lock()
+
+    @property
+    def settings(self) -> ServerConfig:
+        return self.models.config.server
+
+    async def broken(self) -> str | None:
+        return self.models.broken
+
+    async def scrape(self) -> bytes:
+        return self.metrics.render()
+
+    async def ask_other_workers(self, question: str, *arguments: Any) -> list[Any]:
+        return []
+
+    async def reload(self) -> list[str]:
+        # Finish the reload even if the client disconnects.
+        return await asyncio.shield(self._reload())
+
+    async def _reload(self) -> list[str]:
+        async with self._reloading:
+            try:
+                config = await asyncio.to_thread(self._read_config)
+                glossaries = await asyncio.to_thread(load_glossaries, config)
+                keys = Keys(config.server)
+                fixed = {name: getattr(self.settings, name) for name in _FIXED_AT_START}
+                later = [name for name in fixed if getattr(config.server, name) != fixed[name]]
+                settings = config.server.model_copy(update=fixed)
+                await self.models.reload(config.model_copy(update={"server": settings}))
+            except (UserError, OSError) as error:
+                message = str(error)
+                if not isinstance(error, RequestError):  # the registry's own says so already
+                    message = f"Nothing was changed. {message}"
+                self.metrics.reloaded(ok=False)
+                log.error("The reload was refused. %s", message)
+                raise BadRequest("reload_refused", message) from None
+            if self.keys.required and not keys.required:
+                log.warning("The new config has no api_keys: anyone who can connect may translate.")
+            self.keys, self.glossaries = keys, glossaries
+            await self.on_reload()
+        self.metrics.reloaded(ok=True)
+        log.info("The config was reloaded.")
+        if later:
+            log.warning("These changes wait for a restart: %s.", ", ".join(later))
+        return later
+
+    def _gauges(self) -> Iterator[ModelGauges]:
+        for model in self.models.models.values():
+            loaded, stamp = model.loaded, model.folder.stamp
+            yield ModelGauges(
+                model.name,
+                model.status,
+                queued=loaded.scheduler.queued if loaded else 0,
+                budget=loaded.scheduler.budget if loaded else 0,
+                device=loaded.placement.label if loaded else "",
+                compute_type=loaded.compute_type if loaded else "",
+                converter_version=(stamp and stamp.converter_version) or "",
+                bundle_id=bundle_id(stamp) or "",
+            )

@@ -1,0 +1,85 @@
+"""What all of a server's requests have taken of its limits, whichever process serves them."""
+
+import asyncio
+import functools
+import time
+from collections import Counter
+from typing import Any, Literal, Protocol
+
+from ct2serve.bundle.errors import Unavailable
+from ct2serve.core.models.source import Release
+
+Room = Literal["memory", "disk", "documents"]  # bytes of bodies in each place, and jobs
+Line = Literal["small", "large"]  # of files that wait to be translated
+
+_FULL: dict[Room, tuple[str, float]] = {
+    "memory": ("The server holds as many large requests as it takes.", 2),
+    "disk": ("The server holds as many large requests as it takes.", 2),
+    "documents": ("The server has as many documents waiting as it takes.", 10),
+}
+# Files take turns, so that memory stays bounded. Small ones have a line of their own, so that
+# they never wait for large ones.
+_AT_ONCE: dict[Line, int] = {"small": 8, "large": 2}
+
+
+class Ledger(Protocol):
+    """The `LocalLedger` of this process, or in a worker the way to that of the main one."""
+
+    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
+        """Take `amount`, or refuse if that would pass `limit` and anyone else holds some.
+
+        `replacing` is what the caller holds already, and will release once it has this.
+        """
+
+    async def take_turn(self, line: Line) -> Release:
+        """Wait until a file of this size may be translated."""
+
+    async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
+        """Count against a key's limit for one minute, or refuse."""
+
+    def add_characters(self, owner: str, count: int) -> None: ...
+
+    async def characters(self, owner: str) -> int:
+        """What was added for a key since the server started."""
+
+
+class LocalLedger:
+    """A `Ledger` that keeps the counts itself."""
+
+    def __init__(self) -> None:
+        self._held: Counter[Room] = Counter()
+        self._lines = {line: asyncio.Semaphore(count) for line, count in _AT_ONCE.items()}
+        self._characters: Counter[str] = Counter()
+
+    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
+        if (others := self._held[room] - replacing) and others + amount > limit:
+            message, retry_after = _FULL[room]
+            raise Unavailable("overloaded", f"{message} Try again shortly.", retry_after)
+        self._held[room] += amount
+        return lambda: self._held.subtract({room: amount})
+
+    async def take_turn(self, line: Line) -> Release:
+        await self._lines[line].acquire()
+        return self._lines[line].release
+
+    async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
+        from limits import RateLimitItemPerMinute
+
+        windows, item = self._windows, RateLimitItemPerMinute(limit)
+        if not windows.test(item, owner, what, cost=count):  # `hit` charges for a refusal too
+            wait = windows.get_window_stats(item, owner, what).reset_time - time.time()
+            raise Unavailable("rate_limited", f"This key may send {limit:,} {what} a minute.", wait)
+        windows.hit(item, owner, what, cost=count)
+
+    def add_characters(self, owner: str, count: int) -> None:
+        self._characters[owner] += count
+
+    async def characters(self, owner: str) -> int:
+        return self._characters[owner]
+
+    @functools.cached_property
+    def _windows(self) -> Any:
+        from limits.storage import MemoryStorage
+        from limits.strategies import FixedWindowRateLimiter
+
+        return FixedWindowRateLimiter(MemoryStorage())

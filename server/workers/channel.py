@@ -1,0 +1,160 @@
+"""Calls between two processes of one server, in both directions, over a pair of sockets.
+
+The pair has no name, so no other process can connect to it. That is what makes pickle safe here.
+"""
+
+import asyncio
+import functools
+import itertools
+import logging
+import pickle
+import socket
+import struct
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ct2serve.bundle.errors import RequestError, Unavailable
+from ct2serve.core.models.source import Release
+
+log = logging.getLogger("ct2serve")
+
+Handlers = Mapping[str, Callable[..., Any]]
+_Message = tuple[int, int, Any, Any]  # a kind, a call's number, and then as below
+
+_TELL, _CALL, _LEASE = 0, 1, 2  # a handler's name and its arguments
+_REPLY = 3  # a result and an error
+_END = 4  # nothing: the caller has been cancelled, or gives back its lease
+_LENGTH = struct.Struct("<I")
+
+
+def gone() -> Unavailable:
+    return Unavailable("shutting_down", "A process of the server has ended. Send this again.", 1)
+
+
+class Channel(asyncio.Protocol):
+    """One end. Messages arrive in the order in which they were sent.
+
+    All that is sent in one turn of the event loop goes in one write, so the cost of a message
+    falls as the load rises. When the other end goes, its calls are cancelled and its leases
+    released, so a process that is killed leaves nothing behind.
+    """
+
+    def __init__(self, handlers: Handlers) -> None:
+        self._handlers = handlers
+        self._loop = asyncio.get_running_loop()
+        self.closed = asyncio.Event()
+        self._transport: asyncio.WriteTransport | None = None
+        self._outgoing: list[_Message] = []
+        self._incoming = bytearray()
+        self._numbers = itertools.count(1)
+        self._waiting: dict[int, asyncio.Future[Any]] = {}  # our calls
+        self._open: dict[int, Callable[[], Any]] = {}  # how to end each call or lease of theirs
+
+    async def connect(self, end: socket.socket) -> None:
+        await self._loop.create_unix_connection(lambda: self, sock=end)
+
+    def tell(self, name: str, *arguments: Any) -> None:
+        """Have the other end call a plain function, and expect no answer."""
+        self._send((_TELL, 0, name, arguments))
+
+    async def call(self, name: str, *arguments: Any) -> Any:
+        """The result of a coroutine function at the other end. Cancelling this cancels that."""
+        return await self._ask((_CALL, next(self._numbers), name, arguments))
+
+    async def lease(self, name: str, *arguments: Any) -> tuple[Any, Release]:
+        """As `call`, for a function that returns a value and a `Release`."""
+        number = next(self._numbers)
+        value = await self._ask((_LEASE, number, name, arguments))
+        return value, functools.partial(self._send, (_END, number, None, None))
+
+    # Sending
+
+    async def _ask(self, message: _Message) -> Any:
+        if self.closed.is_set():
+            raise gone()
+        number = message[1]
+        reply = self._waiting[number] = self._loop.create_future()
+        self._send(message)
+        try:
+            return await reply
+        except asyncio.CancelledError:
+            self._send((_END, number, None, None))
+            raise
+        finally:
+            del self._waiting[number]
+
+    def _send(self, message: _Message) -> None:
+        if not self._outgoing:
+            self._loop.call_soon(self._flush)
+        self._outgoing.append(message)
+
+    def _flush(self) -> None:
+        if not self._transport:
+            return  # until `connection_made`
+        messages, self._outgoing = self._outgoing, []
+        if messages and not self._transport.is_closing():
+            try:
+                data = pickle.dumps(messages, pickle.HIGHEST_PROTOCOL)
+                self._transport.write(_LENGTH.pack(len(data)) + data)
+            except BaseException:  # calls would otherwise wait for ever for what was lost
+                self._transport.abort()
+                raise
+
+    # Receiving
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._transport = transport
+        self._flush()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+        while self._open:
+            self._open.popitem()[1]()
+        for reply in self._waiting.values():
+            if not reply.done():
+                reply.set_exception(gone())
+
+    def data_received(self, data: bytes) -> None:
+        """If this raises, the event loop logs the error and closes the connection."""
+        incoming = self._incoming
+        incoming += data
+        while len(incoming) >= _LENGTH.size:
+            if len(incoming) < (end := _LENGTH.size + _LENGTH.unpack_from(incoming)[0]):
+                return
+            messages = pickle.loads(incoming[_LENGTH.size : end])
+            del incoming[:end]
+            for message in messages:
+                self._receive(*message)
+
+    def _receive(self, kind: int, number: int, first: Any, second: Any) -> None:
+        if kind == _TELL:
+            self._handlers[first](*second)
+        elif kind == _END:
+            if end := self._open.pop(number, None):
+                end()
+        elif kind != _REPLY:
+            task = self._loop.create_task(self._answer(kind, number, first, second))
+            self._open[number] = task.cancel
+        elif (reply := self._waiting.get(number)) and not reply.done():
+            if second:
+                reply.set_exception(second)
+            else:
+                reply.set_result(first)
+
+    async def _answer(self, kind: int, number: int, name: str, arguments: tuple[Any, ...]) -> None:
+        result = release = failure = None
+        try:
+            result = await self._handlers[name](*arguments)
+            if kind == _LEASE:
+                result, release = result
+        except (RequestError, MemoryError) as error:
+            failure = error
+        except Exception:
+            log.exception("A call between the server's processes failed.")
+            failure = RequestError("internal_error", "The server failed. Its log has the place.")
+        if self._open.pop(number, None):
+            if release:
+                self._open[number] = release
+            self._send((_REPLY, number, result, failure))
+        elif release:  # it was cancelled too late to notice
+            release()

@@ -1,0 +1,86 @@
+"""The hub as a worker sees it. Each method is carried out by the main process."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from ct2serve.core.metrics import ModelObserver
+from ct2serve.core.models.source import Release
+from ct2serve.server.keys import Keys
+from ct2serve.server.ledger import Line, Room
+from ct2serve.server.metrics import Recorder
+from ct2serve.server.workers.channel import Channel
+from ct2serve.server.workers.remote_models import RemoteModels
+from ct2serve.text.protect.glossary import Glossary
+
+
+class RemoteHub:
+    """A `Hub` over the channel."""
+
+    # From the first `configure`, which comes before any request.
+    keys: Keys
+    glossaries: Mapping[str, Glossary]
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.ledger, self.metrics = _RemoteLedger(channel), _RemoteRecorder(channel)
+        self.models = RemoteModels(channel, self.metrics)
+
+    def configure(self, keys: Keys, glossaries: Mapping[str, Glossary]) -> None:
+        self.keys, self.glossaries = keys, glossaries
+
+    async def broken(self) -> str | None:
+        """This asks each time, so that a main process that hangs fails the health check."""
+        return cast(str | None, await self._channel.call("broken"))
+
+    async def scrape(self) -> bytes:
+        return cast(bytes, await self._channel.call("scrape"))
+
+    async def reload(self) -> list[str]:
+        return cast(list[str], await self._channel.call("reload"))
+
+    async def ask_other_workers(self, question: str, *arguments: Any) -> list[Any]:
+        return cast(list[Any], await self._channel.call("ask_others", question, *arguments))
+
+
+class _RemoteLedger:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
+        return (await self._channel.lease("reserve", room, amount, limit, replacing))[1]
+
+    async def take_turn(self, line: Line) -> Release:
+        return (await self._channel.lease("take_turn", line))[1]
+
+    async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
+        await self._channel.call("spend", owner, what, count, limit)
+
+    def add_characters(self, owner: str, count: int) -> None:
+        self._channel.tell("add_characters", owner, count)
+
+    async def characters(self, owner: str) -> int:
+        return cast(int, await self._channel.call("characters", owner))
+
+
+class _RemoteRecorder(Recorder):
+    """A worker keeps no counts, so none is lost with it. It reports from its event loop only."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self._channel.tell("answered", route, status, seconds)
+
+    def warned(self, model: str | None, code: str) -> None:
+        self._channel.tell("warned", model, code)
+
+    def for_model(self, model: str) -> ModelObserver:
+        return _RemoteModelObserver(self._channel, model)
+
+
+class _RemoteModelObserver(ModelObserver):
+    def __init__(self, channel: Channel, model: str) -> None:
+        self._channel, self._model = channel, model
+
+    def looked_up(self, hits: int, misses: int) -> None:
+        self._channel.tell("looked_up", self._model, hits, misses)

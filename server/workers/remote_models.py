@@ -1,0 +1,147 @@
+"""The models as a worker sees them: their tokenizers are here, and their weights are not."""
+
+import asyncio
+import dataclasses
+import logging
+import pickle
+import weakref
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from typing import Any
+
+from ct2serve.bundle.errors import RequestError
+from ct2serve.core.metrics import Observer
+from ct2serve.core.models.catalog import Catalog
+from ct2serve.core.models.served import ServedModel, TextResources, TextSide
+from ct2serve.core.models.source import Release
+from ct2serve.core.models.warm_engine import WARM_UP
+from ct2serve.server.workers.channel import Channel
+from ct2serve.text.alphabet import alphabet_of
+from ct2serve.text.steps import Answer, Ask
+
+log = logging.getLogger("ct2serve")
+
+
+class RemoteModel(ServedModel):
+    """One loading of a model. All of this worker's requests for it share one hold on it."""
+
+    def __init__(
+        self,
+        side: TextSide,
+        resources: TextResources,
+        serial: int,
+        channel: Channel,
+        on_unused: Callable[[], None],
+    ) -> None:
+        super().__init__(side, resources)
+        self.users = 0
+        self._serial, self._channel, self._on_unused = serial, channel, on_unused
+        self._release: Release | None = None
+        weakref.finalize(self, side.codecs.close)
+
+    def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
+        return self._channel.call("submit", self._serial, asks)
+
+    def hold(self, release: Release | None = None) -> None:
+        """The first user brings the main process's hold."""
+        self.users += 1
+        if not self._release:
+            self._release = release
+        elif release:
+            release()
+
+    def release(self) -> None:
+        self.users -= 1
+        if not self.users and self._release:
+            self._release()
+            self._release = None
+            self._on_unused()
+
+    def touch(self) -> None:
+        self._channel.tell("touch", self._serial)
+
+
+class RemoteModels:
+    """A `ModelSource` over the channel. It fetches a model's tokenizers as soon as that loads."""
+
+    catalog: Catalog  # from the first `update`, which comes before any request
+    _resources: TextResources
+
+    def __init__(self, channel: Channel, observer: Observer) -> None:
+        self._channel, self._observer = channel, observer
+        # By serial number: those that are loaded, and those that still have users.
+        self._ready: dict[int, RemoteModel] = {}
+        self._fetching: dict[int, asyncio.Task[RemoteModel]] = {}
+
+    def update(self, fields: dict[str, Any]) -> None:
+        """Take the fields of the catalog that have changed, with the models that have."""
+        if hasattr(self, "catalog"):
+            known = {**self.catalog.infos, **fields["infos"]}
+            names = fields.get("config", self.catalog.config).models
+            fields["infos"] = {name: known[name] for name in names}
+            self.catalog = dataclasses.replace(self.catalog, **fields)
+        else:
+            self.catalog = Catalog(**fields)
+            settings = self.catalog.config.server
+            self._resources = TextResources.create(settings, self._observer, settings.workers)
+        for serial in self.catalog.serials - self._ready.keys():
+            self._fetch_soon(serial)
+        self._drop_unused()
+
+    async def prepared(self) -> None:
+        """Returns once this worker has the tokenizers of the models that are loaded now."""
+        if self._fetching:
+            await asyncio.wait(self._fetching.values())
+
+    async def admit(self, models: Collection[str], cost: int) -> Release:
+        return (await self._channel.lease("admit", models, cost))[1]
+
+    def loaded(self, name: str) -> RemoteModel | None:
+        return self._ready.get(self.catalog.by_name(name).serial or 0)
+
+    async def acquire(self, name: str) -> RemoteModel:
+        if (model := self.loaded(name)) and model.users:
+            model.hold()
+            return model
+        serial, release = await self._channel.lease("hold", name)
+        try:
+            model = self._ready.get(serial) or await asyncio.shield(self._fetch_soon(serial))
+        except BaseException:
+            release()
+            raise
+        model.hold(release)
+        return model
+
+    async def unload(self, name: str) -> None:
+        await self._channel.call("unload", name)
+
+    def _fetch_soon(self, serial: int) -> asyncio.Task[RemoteModel]:
+        def finished(task: asyncio.Task[RemoteModel]) -> None:
+            del self._fetching[serial]
+            error = None if task.cancelled() else task.exception()
+            if error and not isinstance(error, RequestError):
+                log.error("A worker could not prepare a model's tokenizers.", exc_info=error)
+
+        if serial not in self._fetching:
+            self._fetching[serial] = asyncio.create_task(self._fetch(serial))
+            self._fetching[serial].add_done_callback(finished)
+        return self._fetching[serial]
+
+    async def _fetch(self, serial: int) -> RemoteModel:
+        side = await asyncio.to_thread(_unpacked, await self._channel.call("text_side", serial))
+        model = RemoteModel(side, self._resources, serial, self._channel, self._drop_unused)
+        self._ready[serial] = model
+        self._drop_unused()
+        return model
+
+    def _drop_unused(self) -> None:
+        for serial in self._ready.keys() - self.catalog.serials:
+            if not self._ready[serial].users:
+                del self._ready[serial]
+
+
+def _unpacked(pickled: bytes) -> TextSide:
+    """Its tokenizers are used once, so that no request waits for their imports."""
+    side: TextSide = pickle.loads(pickled)
+    codec = side.codecs.for_pair(*next(side.folder.languages[0].pairs()))
+    codec.decode(alphabet_of(codec).spelling(WARM_UP) or ())
+    return side

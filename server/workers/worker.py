@@ -1,0 +1,83 @@
+"""The life of a worker process. The main process says when it starts and stops."""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import uvloop
+
+from ct2serve.server import interpreter, logs
+from ct2serve.server.front import Front
+from ct2serve.server.state.folder import Place
+from ct2serve.server.workers.channel import Channel
+from ct2serve.server.workers.remote_hub import RemoteHub
+
+_HEARTBEAT = 1  # seconds
+
+
+def run(end: socket.socket, listener: socket.socket) -> None:
+    interpreter.tune()
+    uvloop.run(_serve(end, listener))
+
+
+async def _serve(end: socket.socket, listener: socket.socket) -> None:
+    worker = _Worker(listener)
+    await worker.channel.connect(end)
+    watching = asyncio.create_task(worker.watch())
+    await worker.started.wait()
+    await worker.front.stopped()
+    watching.cancel()
+
+
+class _Worker:
+    """Does what the main process's `Pool` and `Link` ask."""
+
+    front: Front  # once it has started
+
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener, self.started = listener, asyncio.Event()
+        handlers: dict[str, Callable[..., Any]] = {}
+        self.channel = Channel(handlers)
+        self._hub = RemoteHub(self.channel)
+        handlers |= {
+            "configure": self._hub.configure,
+            "update_catalog": self._hub.models.update,
+            "start": self._start,
+            "catch_up": self._catch_up,
+            "stop": lambda delay: self.front.stop(delay),
+            "hurry": lambda: self.front.hurry(),
+            "progress": self._progress,
+            "cancel_document": self._cancel_document,
+        }
+
+    async def watch(self) -> None:
+        """Show the main process that this one runs, and end at once if that one has gone."""
+        closed = asyncio.create_task(self.channel.closed.wait())
+        while not closed.done():
+            self.channel.tell("alive")
+            await asyncio.wait([closed], timeout=_HEARTBEAT)
+        os._exit(1)
+
+    async def _start(self) -> None:
+        logs.configure(self._hub.models.catalog.config.server.log_format)
+        self.front = Front(self._hub, self._listener)
+        await self._hub.models.prepared()
+        gc.freeze()  # a full collection would walk every imported module, with requests waiting
+        # The main process decides, since a supervisor may have sent the signal to all of them.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.channel.tell, "retire")
+        self.front.start()
+        self.started.set()
+
+    async def _catch_up(self) -> None:
+        """All that was sent before this call has been applied by now."""
+        await self._hub.models.prepared()
+
+    async def _progress(self, place: Place) -> tuple[bool, float] | None:
+        return self.front.instance.documents.progress_here(place)
+
+    async def _cancel_document(self, place: Place) -> bool:
+        return self.front.instance.documents.cancel_here(place)
