@@ -25,7 +25,13 @@ INITIALIZATION = (
     "for a newer CUDA than the driver's can cause it too."
 )
 
+_NOT_SUPPORTED = "CUBLAS_STATUS_NOT_SUPPORTED"
+
 _ADVICE = {
+    _NOT_SUPPORTED: (
+        "cuBLAS refuses this compute type on this card, as it does int8 on some. Set another "
+        "`compute_type`, or `auto`, which then tries the next."
+    ),
     "initialization error": INITIALIZATION + " `ct2serve doctor` names the runtime to use.",
     "driver version is insufficient": (
         "There is no NVIDIA driver here, or it is older than the CUDA that this CTranslate2 was "
@@ -53,6 +59,11 @@ def classify(error: BaseException) -> Fault:
     if isinstance(error, MemoryError) or _MEMORY.search(str(error)):
         return Fault.MEMORY
     return Fault.FATAL if _FATAL.search(str(error)) else Fault.INPUT
+
+
+def refuses_compute_type(message: str) -> bool:
+    """cuBLAS may do so for every batch, or only for those of some shapes."""
+    return _NOT_SUPPORTED in message
 
 
 def may_be_leftover(error: BaseException) -> bool:

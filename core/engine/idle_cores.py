@@ -2,18 +2,28 @@
 
 A replica's threads are fixed when it is built. Under load one thread for each replica is fastest,
 which leaves a lone request on one core. Only a second copy of the weights can have more threads.
+Whether that is faster depends on the machine, so it is timed.
 """
 
 import os
 import resource
+import statistics
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ct2serve.core.engine.placement import Placement
+from ct2serve.core.engine.quota import CpuQuota
+from ct2serve.core.engine.runner import Engine
+from ct2serve.text.steps import Ask
 
 SLOW_STEPS_FROM = 16 * 2**20  # bytes of weights; a smaller model's steps are too short to share out
 
+CLEAR_GAIN = 1.1  # times as fast
+
 _MOST_THREADS = 4
+_MAJORITY = 3  # of five rounds
 _SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -41,6 +51,29 @@ def choose(
             "much of the memory. `use_idle_cores: true` makes one all the same.",
         )
     return Choice(threads, f"A lone request runs on {threads} threads, on {copy}.")
+
+
+def gain(usual: Callable[[], float], second: Callable[[], float]) -> float:
+    """How many times as fast the second copy is. Each function runs once, and returns its seconds.
+
+    The two take turns until most rounds lie on one side of `CLEAR_GAIN`, so that one disturbed
+    round decides nothing.
+    """
+    ratios: list[float] = []
+    while _MAJORITY not in (wins := sum(r >= CLEAR_GAIN for r in ratios), len(ratios) - wins):
+        ratios.append(usual() / second())
+    return statistics.median(ratios)
+
+
+def seconds(engine: Engine, ask: Ask, quota: CpuQuota, threads: int) -> float:
+    """The time of one sentence, on cores that no other model uses meanwhile."""
+    quota.acquire(threads)
+    try:
+        started = time.perf_counter()
+        engine.run([ask])
+        return time.perf_counter() - started
+    finally:
+        quota.release(threads)
 
 
 def memory_limit() -> int:

@@ -27,6 +27,7 @@ class ModelInfo:
     verdict: Verdict
     status: Status
     reason: str | None  # why it does not serve, or why it is on the CPU
+    warnings: tuple[str, ...]
     # These are None unless it is loaded.
     placement: Placement | None
     compute_type: str | None
@@ -36,7 +37,7 @@ class ModelInfo:
     def of(cls, model: Model, number: int) -> Self:
         loaded = model.loaded
         how = (loaded.placement, loaded.compute_type, loaded.serial) if loaded else (None,) * 3
-        state = model.verdict, model.status, model.reason
+        state = model.verdict, model.status, model.reason, model.warnings
         return cls(model.name, number, model.config, model.folder, *state, *how)
 
     @property

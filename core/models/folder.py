@@ -50,6 +50,13 @@ class Folder:
         # T5 overflows in float16, and is the family with no table of positions.
         return self.header.quantization, bool(self.header.positions("encoder"))
 
+    @property
+    def shortlist_works_on_gpu(self) -> bool:
+        """On a GPU, CTranslate2 pads the output layer, and hides the padding with a bias. If the
+        layer has no bias of its own, that one stays when the next list needs no padding, and
+        hides real tokens (`Dense::select_weights`)."""
+        return bool(self.header and "decoder/projection/bias" in self.header.variables)
+
     def _positions(self, side: str) -> int:
         return (self.header and self.header.positions(side)) or _PLAIN_MAX_TOKENS
 

@@ -24,6 +24,10 @@ from ct2serve.core.models.folder import Folder
 _THEN_RELOAD = (
     "If the server is running, reload it afterwards: send it SIGHUP, or POST /admin/reload."
 )
+_NO_SHORTLIST = (
+    "Its shortlist is not used on a GPU. Its output layer has no bias, and CTranslate2 would then "
+    "give wrong scores to some of the list's tokens."
+)
 
 
 class Finding(NamedTuple):
@@ -74,10 +78,14 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
         if better and _needs_conversion(config, folder, host, better):
             cure = _cure(config, folder, better, {"cuda"})
     gpus = () if obstacles else wanted
+    warnings = [*_warnings(config, folder, host.runtime), *slowness_warnings(gpus, host)]
+    has_list = folder.stamp and folder.stamp.shortlist
+    if gpus and config.shortlist and has_list and not folder.shortlist_works_on_gpu:
+        warnings.append(_NO_SHORTLIST)
     return Verdict(
         findings=tuple(findings),
         cure=cure,
-        warnings=(*_warnings(config, folder, host.runtime), *slowness_warnings(gpus, host)),
+        warnings=tuple(warnings),
         gpus=gpus,
         device_reason=" ".join(obstacles) if obstacles and config.device == "auto" else None,
     )

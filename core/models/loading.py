@@ -10,7 +10,7 @@ from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.models.loaded import LoadedModel, Resources
 from ct2serve.core.models.model import Model
-from ct2serve.core.models.warm_engine import WarmEngine
+from ct2serve.core.models.warm_engine import ComputeTypeRefused, WarmEngine
 
 log = logging.getLogger("ct2serve")
 
@@ -24,19 +24,22 @@ async def load_model(
     may_use_cpu: bool,
 ) -> None:
     """Leaves the model ready or failed. It leaves room for the rest of `models`, of which `cap`
-    can be loaded at once. With `may_use_cpu`, `device: auto` turns to the CPU if the GPU does not
-    start."""
+    can be loaded at once. If the card refuses a compute type, `auto` tries the next. With
+    `may_use_cpu`, `device: auto` turns to the CPU if the GPU does not start."""
     started, gpus = time.monotonic(), model.verdict.gpus
     others = [each.as_neighbour() for each in models if gpus and each is not model]
     neighbours, threads = list(filter(None, others)), resources.quota.threads
+    avoided = set(model.avoided_types if gpus else ())
     try:
         engine = await asyncio.to_thread(
-            WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap
+            WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap, avoided
         )
-        at_once, wanted_idle = min(cap or len(models), len(models)), model.config.use_idle_cores
-        lone = await asyncio.to_thread(engine.offer_idle_cores, wanted_idle, threads, at_once)
+        at_once, wanted = min(cap or len(models), len(models)), model.config.use_idle_cores
+        lone = await asyncio.to_thread(engine.offer_idle_cores, wanted, resources.quota, at_once)
         loaded = await LoadedModel.start(model.name, engine, model.budget, resources, on_fatal)
     except Exception as error:
+        if isinstance(error, ComputeTypeRefused) and model.avoid_compute_type(error.compute_type):
+            return await load_model(model, models, cap, resources, on_fatal, may_use_cpu)
         reason = str(error) if isinstance(error, UserError) else explain(error)
         free_choice = gpus and model.config.device == "auto"
         if free_choice and may_use_cpu and classify(error) is Fault.FATAL:

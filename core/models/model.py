@@ -103,6 +103,7 @@ class Model:
         self._state: State = Refused() if verdict.findings else Unloaded()
         self._failures = 0  # in a row
         self.budget = Budget()  # kept here, so that a lowered one outlasts a failure
+        self.avoided_types: dict[str, str] = {}  # those that its card refused, with a warning each
         self.on_change: Callable[[], None] = lambda: None  # of its state, folder or verdict
 
     @classmethod
@@ -135,6 +136,10 @@ class Model:
             return self._state.reason
         return self.verdict.reason or self.verdict.device_reason
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.verdict.warnings, *self.avoided_types.values())
+
     def as_neighbour(self) -> Neighbour | None:
         """What it takes of the cards, which other models must leave. None if it uses none."""
         header, cards = self.folder.header, tuple(gpu.index for gpu in self.verdict.gpus)
@@ -160,6 +165,21 @@ class Model:
     def move_to_cpu(self, reason: str) -> None:
         self.verdict = replace(self.verdict, gpus=(), device_reason=reason)
         self.on_change()
+
+    def avoid_compute_type(self, name: str) -> bool:
+        """Have the next load take another type than this one, which the card has refused.
+
+        False if the config leaves no choice, or none is left.
+        """
+        if self.config.compute_type not in ("auto", "default") or name == "float32":
+            return False
+        self.avoided_types[name] = warning = (
+            f"cuBLAS refused to compute in {name} on its card (CUBLAS_STATUS_NOT_SUPPORTED), so "
+            "`compute_type: auto` takes the next type."
+        )
+        log.warning("Model %r: %s", self.name, warning)
+        self.on_change()
+        return True
 
     def mark_loading(self) -> None:
         if not isinstance(self._state, Failed):

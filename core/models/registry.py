@@ -9,7 +9,7 @@ from typing import Any
 from ct2serve.bundle.errors import BadRequest, Unavailable
 from ct2serve.core.admission import Admission
 from ct2serve.core.config.schema import Config
-from ct2serve.core.engine.faults import explain
+from ct2serve.core.engine.faults import explain, refuses_compute_type
 from ct2serve.core.engine.host import Host
 from ct2serve.core.engine.runtime import return_freed_memory
 from ct2serve.core.metrics import Observer
@@ -312,6 +312,8 @@ class Registry:
 
     def _on_fatal(self, loaded: LoadedModel, reason: str) -> None:
         if model := self._mark_failed(loaded, reason):
+            if refuses_compute_type(reason):
+                model.avoid_compute_type(loaded.compute_type)
             self._loads[model] = self._in_background(self._recover(model, self._drain(loaded)))
 
     async def _recover(self, model: Model, draining: asyncio.Task[None]) -> None:

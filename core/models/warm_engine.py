@@ -1,21 +1,34 @@
 """The blocking part of loading a model: its weights, its tokenizers and a first translation."""
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.schema import ModelConfig
 from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, trial
+from ct2serve.core.engine.faults import explain, refuses_compute_type
 from ct2serve.core.engine.host import Gpu
 from ct2serve.core.engine.placement import choose_compute_type, place
+from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import LoneEngine
 from ct2serve.core.models.folder import Folder
 from ct2serve.text.languages import UNSTATED
 from ct2serve.text.steps import Decoding, Translate
 
 WARM_UP = "The house is small."
+
+_TIMED_STEPS = 8
+
+
+class ComputeTypeRefused(RuntimeError):
+    """cuBLAS does not compute in this type on this card, though CTranslate2 offered it."""
+
+    def __init__(self, compute_type: str, cause: BaseException) -> None:
+        super().__init__(str(cause))
+        self.compute_type = compute_type
 
 
 class WarmEngine:
@@ -34,6 +47,7 @@ class WarmEngine:
         cpu_threads: int,
         neighbours: Sequence[budget.Neighbour] = (),
         max_loaded: int | None = None,
+        avoided_types: Set[str] = frozenset(),
     ) -> None:
         assert folder.recipe
         self.folder = folder
@@ -47,7 +61,7 @@ class WarmEngine:
             length_penalty=config.length_penalty,
         )
         self.shortlisted = _shortlisted_pairs(config, folder, bool(gpus))
-        offered = runtime.compute_types(placement.gpus)
+        offered = runtime.compute_types(placement.gpus) - avoided_types
         self.compute_type = choose_compute_type(
             config.compute_type, *folder.precision, placement.device, offered
         )
@@ -73,8 +87,10 @@ class WarmEngine:
                 card_memory.MONITOR.watch(placement.gpus)
                 wanted = config.max_batch_tokens or self._estimate(gpus, neighbours, max_loaded)
                 self.placement = dataclasses.replace(placement, max_batch_tokens=self._try(wanted))
-        except BaseException:
+        except BaseException as error:
             self.close()  # now, since the traceback would keep the weights on the card
+            if refuses_compute_type(str(error)):
+                raise ComputeTypeRefused(self.compute_type, error) from None
             raise
 
     def ask(self, text: str, codec: Codec, steps: int | None = None) -> Translate:
@@ -85,29 +101,53 @@ class WarmEngine:
         limit = min(limit, self.folder.max_target_tokens - 1)  # scoring adds an end token
         return Translate(source, codec.target_prefix, limit, self.decoding)
 
-    def offer_idle_cores(self, wanted: bool | None, cores: int, models: int) -> str | None:
+    def offer_idle_cores(self, wanted: bool | None, quota: CpuQuota, models: int) -> str | None:
         """Set `lone` if a second copy is worth its memory, which so many `models` share.
 
-        Returns a sentence for the log, if there was anything to choose.
+        Returns a sentence for the log, if there was anything to choose. It never raises, since the
+        model works without that copy.
         """
         weights, memory = self._weight_bytes, idle_cores.memory_limit() // models
-        threads, reason = idle_cores.choose(wanted, self.placement, cores, weights, memory)
-        if threads:
-            placement = dataclasses.replace(self.placement, replicas=1, threads=threads)
-            try:
-                self._second = runtime.Translator(self.folder.path, placement, self.compute_type)
-            except MemoryError:
-                return "There was no memory for a second copy, so a lone request uses no idle core."
-            self.lone = LoneEngine(self._second, threads)
-        return reason
+        threads, reason = idle_cores.choose(wanted, self.placement, quota.threads, weights, memory)
+        if not threads:
+            return reason
+        placement = dataclasses.replace(self.placement, replicas=1, threads=threads)
+        try:
+            self._second = runtime.Translator(self.folder.path, placement, self.compute_type)
+            self._second.run([ask := self._timed_ask()])
+            usual, second = (
+                functools.partial(idle_cores.seconds, engine, ask, quota, threads)
+                for engine in (self.translator, self._second)
+            )
+            gain = None if wanted else idle_cores.gain(usual, second)
+        except Exception as error:
+            why = f"a second copy of its weights could not be made: {explain(error)}"
+        else:
+            if gain is None or gain >= idle_cores.CLEAR_GAIN:
+                self.lone = LoneEngine(self._second, threads)
+                return f"{reason} That was {gain:.2f} times as fast." if gain else reason
+            why = f"a second copy on {threads} threads was only {gain:.2f} times as fast."
+        self._close_second()
+        return f"A lone request runs on {self.placement.threads} thread(s), because {why}"
 
     def close(self) -> None:
         """Free the weights and the tokenizers. No batch may be running."""
         self.translator.close()
+        self.codecs.close()
+        self._close_second()
+
+    def _close_second(self) -> None:
         if self._second:
             self._second.close()
-        self.codecs.close()
+            self._second = None
         runtime.return_freed_memory()
+
+    def _timed_ask(self) -> Translate:
+        """A short sentence as a request would send it, whose output cannot end early."""
+        codec = self.first_codec
+        ask = self.ask(WARM_UP, codec, _TIMED_STEPS)
+        listed = (codec.source, codec.target) in self.shortlisted
+        return ask._replace(decoding=ask.decoding._replace(min_length=ask.limit, shortlist=listed))
 
     def _warm_up(self) -> None:
         """cuBLAS and the tokenizers fail only when first used, so translate once.
@@ -156,7 +196,7 @@ def _shortlisted_pairs(config: ModelConfig, folder: Folder, on_gpu: bool) -> set
     """
     shortlist = folder.stamp and folder.stamp.shortlist
     wanted = not on_gpu if config.shortlist is None else config.shortlist
-    if not shortlist or not wanted:
+    if not shortlist or not wanted or (on_gpu and not folder.shortlist_works_on_gpu):
         return set()
     return {
         (source, target)

@@ -85,7 +85,7 @@ def describe(model: ModelInfo) -> schemas.Model:
         "id": model.number,
         "status": model.status,
         "reason": model.reason,
-        "warnings": list(model.verdict.warnings),
+        "warnings": list(model.warnings),
         "languages": [
             {"sources": list(group.sources), "targets": list(group.targets)}
             for group in model.folder.languages

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from ct2serve.bundle.stamp import Shortlist, read_stamp
+from ct2serve.cli.shortlist.copy import write_list
 from support.serving import error_of, until
 from support.stamps import restamped
 
@@ -197,3 +199,48 @@ def test_the_trial_lowers_a_configured_budget_that_does_not_fit(host, start):
     assert "max_batch_tokens is 8192" in server.log
     assert answered(server, 100)
     assert server.metric("engine_faults_total") == 0
+
+
+@pytest.fixture
+def int8(bundle, tmp_path):
+    """The toy model, with a stamp that makes `auto` take int8."""
+    path = restamped(bundle, tmp_path, "int8", quantization="int8", max_target_tokens=48)
+    return {"path": path, "max_batch_tokens": 256}
+
+
+@pytest.mark.parametrize("rows", [1, 100], ids=["warm-up", "trial"])
+def test_auto_stays_on_a_card_whose_cublas_refuses_int8(host, start, int8, rows):
+    gpu = host(cards=(86,))
+    gpu.inject(int8_rows=rows)
+    server = start(gpu, a=int8 | {"device": "auto"}, b=int8 | {"compute_type": "int8"})
+    chosen, fixed = server.models().values()
+    assert (chosen["device"], chosen["compute_type"]) == ("cuda:0", "float16")
+    assert "refused to compute in int8 on its card" in chosen["warnings"][-1]
+    assert chosen["warnings"][-1] in server.log
+    assert answered(server, 20)
+    assert fixed["status"] == "failed" and "Set another `compute_type`" in fixed["reason"]
+
+
+def test_a_refusal_of_int8_after_the_load_is_met_once(host, start, int8):
+    server = start(gpu := host(cards=(86,)), a=int8)
+    assert server.models()["a"]["compute_type"] == "int8_float16"
+    gpu.inject(int8_rows=1)
+    assert error_of(server.post(SENTENCES[0], raw=True)) == (503, "model_failed")
+    until(lambda: server.models()["a"]["compute_type"] == "float16")
+    assert answered(server) and server.client.get("/health").status_code == 200
+
+
+def test_a_model_with_no_output_bias_uses_its_shortlist_only_on_the_cpu(
+    host, serve, bundle, tmp_path
+):
+    path = restamped(bundle, tmp_path, max_target_tokens=48)
+    listed = Shortlist(source="en", targets=("de",), tokens=1)
+    write_list(path, read_stamp(path), listed, ["\tDas\n"])
+    entry = {"path": path, "shortlist": True, "max_batch_tokens": 64}
+    models = {name: entry | {"device": name} for name in ("cuda", "cpu")}
+    server = serve({"models": models}, env=host(cards=(86,)).env, faulty=True)
+    for name, used in (("cuda", False), ("cpu", True)):
+        before = len(server.engine_calls())
+        server.post("The dog eats the bread today.", model=name)
+        assert server.engine_calls()[before]["listed"] is used
+        assert ("is not used on a GPU" in " ".join(server.models()[name]["warnings"])) is not used

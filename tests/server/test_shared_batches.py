@@ -1,6 +1,7 @@
 """Batching, fairness, overload and the cache. The engine is held still, so no test is timed."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -157,3 +158,20 @@ def test_a_lone_request_runs_on_a_second_copy_with_every_core(serve, toy, pairs)
     assert server.translate([pair[0] for pair in pairs], raw=True) == [pair[1] for pair in pairs]
     lone, *large = (call["threads"] for call in server.engine_calls()[before:])
     assert (lone, set(large)) == (2, {1})
+
+
+@pytest.mark.parametrize(
+    ("faults", "threads", "said"),
+    [
+        ({"slow": 1}, 2, r"runs on 2 threads, on a second copy .* That was [\d.]+ times as fast"),
+        ({"slow": 2}, 1, r"a second copy on 2 threads was only 0\.\d+ times as fast"),
+        ({"second_error": "failed to allocate memory"}, 1, "could not be made: failed to allocate"),
+    ],
+    ids=["faster", "slower", "no memory"],
+)
+def test_auto_keeps_the_second_copy_only_where_it_wins(serve, t5, faults, threads, said):
+    config = {"server": {"cpu_threads": 2}, "models": {"t5": {"path": t5, "device": "cpu"}}}
+    server = serve(config, faulty=faults)
+    assert re.search(said, server.log)
+    assert "Haus" in server.translate("The house is big.", target="de", raw=True)
+    assert server.engine_calls()[-1]["threads"] == threads

@@ -8,6 +8,8 @@ $FAULTS_FOLDER/faults.json is read at every call. Its keys:
     memory_above  a batch of more sentences than this runs out of memory
     fatal         every batch raises a CUDA error; with "once", only until the next load
     load_error    loading raises this message
+    second_error  only loading a copy with several threads raises this message
+    slow          a batch takes five times as long on a copy with this many threads
     hold_load     loading waits while this is true
     cuda          "cuda" devices are played by the CPU, with these compute types
 
@@ -45,6 +47,8 @@ class Translator:
             time.sleep(0.005)
         if message := faults().get("load_error"):
             raise RuntimeError(message)
+        if (message := faults().get("second_error")) and settings["intra_threads"] > 1:
+            raise RuntimeError(message)
         if settings["device"] == "cuda" and faults().get("cuda"):
             settings |= {"device": "cpu", "device_index": 0, "compute_type": "default"}
         self._path, self._spared = path, faults().get("fatal") == "once"
@@ -54,7 +58,7 @@ class Translator:
 
     def translate_batch(self, source, *arguments, **options):
         shape = {"size": len(source), "threads": self._threads, "watched": "callback" in options}
-        record(kind="batch", path=self._path, **shape)
+        record(kind="batch", path=self._path, listed=options["use_vmap"], **shape)
         text = "".join(map("".join, source)).replace("@@", "")
         while (now := faults()).get("hold") or (now.get("hold_word") and now["hold_word"] in text):
             time.sleep(0.005)
@@ -64,7 +68,9 @@ class Translator:
             raise RuntimeError("CUDA failed with error out of memory")
         if now.get("poison") and now["poison"] in text:
             raise ValueError(f"a sentence with {now['poison']}")
-        return self._real.translate_batch(source, *arguments, **options)
+        for _ in range(5 if now.get("slow") == self._threads else 1):
+            results = self._real.translate_batch(source, *arguments, **options)
+        return results
 
 
 def compute_types(device, index=0):

@@ -43,14 +43,17 @@ def write_config(path, config):
 
 
 class Server:
-    """`config` is a file, or what to write into one. With `faulty`, see `inject`."""
+    """`config` is a file, or what to write into one. With `faulty`, see `inject`.
+
+    `faulty` may also be the faults that are in force from the start.
+    """
 
     def __init__(self, folder, config, env=None, faulty=False, command=COMMAND, port=0, flags=()):
         self.folder = folder
         self.config = config if isinstance(config, Path) else folder / "models.yaml"
         if not isinstance(config, Path):
             self.configure(config)
-        self.inject()
+        self.inject(**faulty if isinstance(faulty, dict) else {})
         self._log = folder / "server.log"
         command = FAULTY_COMMAND if faulty else command
         with self._log.open("w") as log:

@@ -40,3 +40,13 @@ def test_the_lowest_limit_on_memory_counts(container, process, tmp_path, monkeyp
     limits = {resource.RLIMIT_DATA: process * MIB, resource.RLIMIT_AS: resource.RLIM_INFINITY}
     monkeypatch.setattr(resource, "getrlimit", lambda kind: (limits[kind], limits[kind]))
     assert idle_cores.memory_limit() == 64 * MIB
+
+
+@pytest.mark.parametrize(
+    ("second", "gain"),
+    [([6, 6, 6], 2), ([60, 6, 6, 6], 2), ([6, 12, 6, 12, 12], 1), ([24, 24, 1, 24], 0.5)],
+)
+def test_the_gain_is_that_of_most_rounds(second, gain):
+    times = iter(second)
+    assert idle_cores.gain(lambda: 12, lambda: next(times)) == gain
+    assert not list(times)

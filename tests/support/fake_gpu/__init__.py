@@ -73,11 +73,12 @@ class FakeGpu:
             "FAKE_GPU_FAULTS": str(self._faults),
         }
 
-    def inject(self, largest=0, lost=False, crash=False):
+    def inject(self, largest=0, lost=False, crash=False, int8_rows=0):
         """Replace the faults in force.
 
         An allocation above `largest` bytes fails. With `lost`, fetching a result fails with a CUDA
-        error, once in a process. With `crash`, it aborts the process.
+        error, once in a process. With `crash`, it aborts the process. cuBLAS refuses an int8
+        product of `int8_rows` rows or more.
         """
         with self._faults.open("r+b") as file:  # in place, since the fake has it mapped
-            file.write(struct.pack("3q", largest, lost, crash))
+            file.write(struct.pack("4q", largest, lost, crash, int8_rows))

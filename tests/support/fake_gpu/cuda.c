@@ -24,7 +24,7 @@ static long setting(const char *name, long usual) {
 }
 
 /* The faults in force, which a test changes in the file FAKE_GPU_FAULTS while this runs. */
-typedef struct { long largest, lost, crash; } Faults;
+typedef struct { long largest, lost, crash, int8_rows; } Faults;
 static const volatile Faults *faults = &(Faults){0};
 
 __attribute__((constructor)) static void map_faults(void) {
@@ -116,7 +116,13 @@ int cuDeviceGetAttribute(int *value, int attribute, int card) {
 #define NOTHING(name) int name(void) { return 0; }
 NOTHING(cublasCreate_v2) NOTHING(cublasDestroy_v2) NOTHING(cublasSetStream_v2)
 NOTHING(cublasGetMathMode) NOTHING(cublasGetProperty) NOTHING(cublasSgemm_v2)
-NOTHING(cublasGemmEx) NOTHING(cublasGemmStridedBatchedEx) NOTHING(cublasSgemmStridedBatched)
+NOTHING(cublasGemmStridedBatchedEx) NOTHING(cublasSgemmStridedBatched)
+
+/* CTranslate2 swaps the two matrices, so n is the number of a batch's rows. */
+int cublasGemmEx(void *handle, int transa, int transb, int m, int n, int k, void *alpha, void *a, int type) {
+  enum { INT8 = 3, NOT_SUPPORTED = 15 };
+  return type == INT8 && faults->int8_rows && n >= faults->int8_rows ? NOT_SUPPORTED : 0;
+}
 
 /* --- The runtime --- */
 
