@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError, install_hint
+from ct2serve.cli.flags import workers
 
 
 def count(text: str) -> int:
@@ -35,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME", help="one of a running server's models")
     add("--beam-size", type=count, metavar="N", help="default: the model's")
     add("--device", default="auto", help="for a bundle: auto, cpu, cuda, all or cuda:1")
+    add("--workers", type=workers, metavar="N", help="of the server for a bundle (default: 1)")
     add("--key", default=os.environ.get("CT2SERVE_KEY"), help="default: $CT2SERVE_KEY")
     add("--tune", action="store_true", help="find a bundle's fastest settings on this host")
     add("--json", action="store_true", help="print JSON")
@@ -48,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(f"{subject} is neither a folder nor an address that starts with http://.")
     if arguments.tune and (url or arguments.rate or len(arguments.clients or ()) > 1):
         raise UserError("--tune takes a bundle's folder, and at most one number of --clients.")
+    if arguments.workers and (url or arguments.tune):
+        raise UserError("--workers takes a bundle's folder, and no --tune, which finds the number.")
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise UserError(
             f"--plot {plot}: expected a .png, .svg or .pdf file in a folder that exists."

@@ -18,7 +18,7 @@ from ct2serve.core.service import Service
 _TEND_SECONDS = 0.5
 # These limits protect a server from its clients, and so do not apply to a user's own work.
 # Those on what a zipped document unpacks to stay, since the user may not have made it.
-_NO_LIMITS = {
+NO_LIMITS = {
     "max_texts": sys.maxsize,
     "max_characters": sys.maxsize,
     "max_document_characters": sys.maxsize,
@@ -33,14 +33,14 @@ _NO_LIMITS = {
 def config_for(folder: Path, cache_size: int = 0, name: str = "model", **settings: Any) -> Config:
     """A config of one model. `settings` are its keys, as in models.yaml."""
     data = {
-        "server": {"limits": _NO_LIMITS, "cache_size": cache_size},
+        "server": {"limits": NO_LIMITS, "cache_size": cache_size},
         "models": {name: {"path": folder, **settings}},
     }
     return validate_config(data, Path("the options"))
 
 
 def without_limits(config: Config) -> Config:
-    limits = config.server.limits.model_copy(update=_NO_LIMITS)
+    limits = config.server.limits.model_copy(update=NO_LIMITS)
     return config.model_copy(update={"server": config.server.model_copy(update={"limits": limits})})
 
 

@@ -34,6 +34,12 @@ def settings_lines(settings: Mapping[str, Any]) -> str:
     )
 
 
+def server_lines(settings: Mapping[str, Any]) -> str:
+    """The server's own settings, as advice that can be pasted."""
+    lines = (f"  {key}: {value}" for key, value in settings.items())
+    return "\n".join(["For the server, in the config:", "", "server:", *lines])
+
+
 def plot(results: Sequence[tuple[str, Figures]], path: Path) -> None:
     from matplotlib.figure import Figure
 

@@ -2,11 +2,13 @@
 
 import itertools
 import random
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
+from ct2serve.text.split.boundaries import sentence_ends
 
 _WHO = (
     "the old man|a young woman|the teacher|our neighbour|the doctor|a little girl|the driver|"
@@ -25,6 +27,16 @@ def read_sentences(path: Path) -> list[str]:
     if not any(lines):
         raise UserError(f"{path} holds no sentence. Expected one on each line.")
     return [line for line in lines if line]
+
+
+def split_lines(lines: Sequence[str], language: str, longest: int) -> list[str]:
+    """The sentences of the lines. One of more than `longest` characters is cut between words."""
+    return [
+        part.strip()
+        for line in lines
+        for start, end in itertools.pairwise([0, *sentence_ends(line, language), len(line)])
+        for part in textwrap.wrap(line[start:end], longest, expand_tabs=False)
+    ]
 
 
 def made_up(count: int = 20_000) -> list[str]:

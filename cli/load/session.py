@@ -13,11 +13,12 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.cli.load import report, sentences
 from ct2serve.cli.load.launch import launch
 from ct2serve.cli.load.measure import Figures, Load, measure
-from ct2serve.cli.load.tuning import Settings, tune
+from ct2serve.cli.load.tuning import Settings, best_workers, tune
 from ct2serve.core.engine import isolated, runtime
+from ct2serve.core.engine.faults import refuses_compute_type
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.placement import choose_compute_type, place
-from ct2serve.core.local import config_for
+from ct2serve.core.local import NO_LIMITS, config_for
 from ct2serve.core.models.model import Model
 
 
@@ -27,7 +28,7 @@ class Session:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
         self._results: list[tuple[str, Figures]] = []
-        self._width = 44 if arguments.tune else 18
+        self._width = 56 if arguments.tune else 18
         fields = {
             "source": arguments.source_lang,
             "target": arguments.target_lang,
@@ -44,15 +45,16 @@ class Session:
 
     def run(self, url: str | None, folder: Path) -> int:
         arguments = self._arguments
-        best = None
+        best = server = None
         if arguments.tune:
-            best = self._tune(folder)
+            best, server = self._tune(folder)
         else:
             self._sweep(url, folder)
         if arguments.json:
             runs = [{"name": name, **dataclasses.asdict(each)} for name, each in self._results]
-            print(json.dumps({"runs": runs, "best": best}, indent=2))
-        elif best:
+            print(json.dumps({"runs": runs, "best": best, "server_settings": server}, indent=2))
+        elif best and server:
+            print(f"\n{report.server_lines(server)}")
             print("\nFor this model in models.yaml (check its output, if compute_type changed):\n")
             print(report.settings_lines(best))
         if arguments.plot:
@@ -63,7 +65,8 @@ class Session:
         rates, counts = self._arguments.rate, self._arguments.clients or [1, 8, 64]
         loads: list[Any] = [(None, r) for r in rates] if rates else [(c, None) for c in counts]
         with contextlib.ExitStack() as stack:
-            url = url or stack.enter_context(launch(folder, device=self._arguments.device)).url
+            server, device = {"workers": self._arguments.workers or 1}, self._arguments.device
+            url = url or stack.enter_context(launch(folder, server, device=device)).url
             for clients, rate in loads:
                 figures = asyncio.run(measure(url, self._load, clients, rate))
                 self._show(report.label(figures), figures)
@@ -74,7 +77,8 @@ class Session:
                     self._load, sentences=[*texts[sent:], *texts[:sent]]
                 )
 
-    def _tune(self, folder: Path) -> Settings:
+    def _tune(self, folder: Path) -> tuple[Settings, Settings]:
+        """The model's fastest settings, and the server's."""
         host, device = probe_host(), self._arguments.device
         config = config_for(folder.absolute(), device=device).models["model"]
         if not (slot := Model.inspect(folder.name, config, host)).usable:
@@ -94,21 +98,24 @@ class Session:
         unwanted = {"int8_float32"} | (set() if float16_safe else {"float16", "int8_float16"})
         (clients,) = self._arguments.clients or [64]
 
-        def speed_of(settings: Settings) -> float:
+        def speed_of(settings: Settings, workers: int = 1) -> float:
             name = "{compute_type}, {replicas} x {threads} thread(s), {max_batch_tokens} tokens"
+            name = name.format(**settings) + (f", {workers} workers" if workers > 1 else "")
+            own = {"workers": workers, "limits": NO_LIMITS}
             try:
-                with launch(folder, device=device, **settings) as server:
+                with launch(folder, own, device=device, **settings) as server:
                     figures = asyncio.run(measure(server.url, self._load, clients))
             except UserError as error:
-                if not self._results:
+                if not self._results and not refuses_compute_type(str(error)):
                     raise
-                print(f"{name.format(**settings)} does not run. {error}", file=sys.stderr)
+                print(f"{name} does not run. {error}", file=sys.stderr)
                 return 0.0
-            self._show(name.format(**settings), figures)
+            self._show(name, figures)
             return 0.0 if figures.errors else figures.sentences_per_second
 
         cpus = None if placement.gpus else host.cpus
-        return tune(defaults, cpus, sorted(offered - unwanted), speed_of)
+        best = tune(defaults, cpus, sorted(offered - unwanted), speed_of)
+        return best, {"workers": best_workers(host.cpus, lambda count: speed_of(best, count))}
 
     def _show(self, name: str, figures: Figures) -> None:
         stream = sys.stderr if self._arguments.json else sys.stdout

@@ -1,11 +1,14 @@
-"""A search for a model's fastest settings, one kind of setting after another."""
+"""A search for a model's fastest settings, one kind after another, and for the best workers."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ct2serve.core.config.schema import MOST_WORKERS
+
 Settings = dict[str, Any]
 
 _NOISE = 1.03  # a change must win by more than this
+_WORTH_WORKERS = 1.1  # more workers take memory, so they must win by more
 
 
 def tune(
@@ -34,4 +37,14 @@ def tune(
         speed, settings = max(tried, key=lambda entry: entry[0], default=(0.0, best))
         if speed > fastest * _NOISE:
             best, fastest = settings, speed
+    return best
+
+
+def best_workers(cpus: int, speed_with: Callable[[int], float]) -> int:
+    """Double the workers for as long as that clearly gains, and there is a core for each."""
+    best, fastest = 1, speed_with(1)
+    while (count := best * 2) <= min(cpus, MOST_WORKERS):
+        if (speed := speed_with(count)) <= fastest * _WORTH_WORKERS:
+            break
+        best, fastest = count, speed
     return best

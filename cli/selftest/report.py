@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ct2serve.cli.doctor import host_rows
-from ct2serve.cli.load.report import settings_lines
+from ct2serve.cli.load.report import server_lines, settings_lines
 from ct2serve.cli.table import print_rows, printable
 
 Result = Literal["pass", "fail", "skipped"]
@@ -31,7 +31,8 @@ class Report:
     model: dict[str, Any]
     steps: list[Step] = field(default_factory=list)
     throughput: dict[str, Any] | None = None
-    settings: dict[str, Any] | None = None  # for models.yaml
+    settings: dict[str, Any] | None = None  # for the model in models.yaml
+    server_settings: dict[str, Any] | None = None
 
     @property
     def passed(self) -> bool:
@@ -53,6 +54,8 @@ class Report:
             del fields["as_json"]
             print(json.dumps({"passed": self.passed, **fields}, indent=2))
             return
+        if self.server_settings:
+            print(f"\n{server_lines(self.server_settings)}")
         if self.settings:
             print(f"\nFor this model in models.yaml:\n\n{settings_lines(self.settings)}")
         counts = Counter(step.result for step in self.steps)

@@ -16,15 +16,16 @@ from ct2serve.cli.inspect import verdict
 from ct2serve.cli.load import sentences, traffic
 from ct2serve.cli.load.launch import launch
 from ct2serve.cli.load.measure import Figures, Load, measure
+from ct2serve.cli.load.tuning import best_workers
 from ct2serve.cli.selftest import probes
 from ct2serve.cli.selftest.comparison import Comparison, Output, compare, worst
 from ct2serve.cli.selftest.report import Report, Result, Step
 from ct2serve.converters.samples import SAMPLES
 from ct2serve.core.engine import isolated
-from ct2serve.core.engine.faults import Fault, classify
+from ct2serve.core.engine.faults import Fault, classify, refuses_compute_type
 from ct2serve.core.engine.host import Gpu
 from ct2serve.core.engine.placement import choose_compute_type
-from ct2serve.core.local import config_for
+from ct2serve.core.local import NO_LIMITS, config_for
 from ct2serve.core.models.model import Model
 
 T = TypeVar("T")
@@ -32,6 +33,8 @@ Outcome = tuple[Result, str]
 
 _TIMEOUT = 900  # seconds for one step; a large model may first have its kernels compiled
 _COMPARED = 20  # sentences
+_LONGEST_SENTENCE = 300  # characters
+_CONTROL_TOKENS = 16  # at most, around a sentence
 _SMALL_BUDGET = 1024  # for the steps that need no trial of a large batch
 _GOOD_SHARE = 0.8  # of bare CTranslate2's throughput
 
@@ -54,7 +57,9 @@ class Session:
         self._gpus = self._model.verdict.gpus
         self._report = Report(arguments.json, host_report, verdict(self._model))
         self._reference: list[Output] = []
-        self._rejected: set[str] = set()  # compute types that disagreed with the CPU
+        self._rejected: set[str] = (
+            set()
+        )  # compute types that disagreed with the CPU, or did not run
         self._settings: dict[str, Any] = {}
         self._figures: Figures | None = None
 
@@ -74,6 +79,7 @@ class Session:
         for gpus in _one_by_one(self._gpus):
             self._step(f"reload {_label(gpus)}", self._reload, gpus)
         self._step("server", self._server)
+        self._step("workers", self._workers)
         self._step("throughput", self._throughput)
         self._report.end()
         return 0 if self._report.passed else 1
@@ -119,6 +125,9 @@ class Session:
                 self._reference, _call(probes.translate, subject, self._reference)[1]
             )
         except isolated.Failed as error:
+            if refuses_compute_type(str(error)) and name != "float32":
+                self._rejected.add(name)
+                return "skipped", "cuBLAS refuses this type on this card, so `auto` takes the next."
             if classify(error) is Fault.MEMORY and name != self._compute_type():
                 self._rejected.add(name)
                 return "skipped", "The model does not fit in this type, which `auto` does not take."
@@ -134,7 +143,15 @@ class Session:
         return "fail", comparison.summary
 
     def _largest_batch(self) -> Outcome:
-        placement, copies = _call(probes.largest_batch, self._subject(self._gpus))
+        try:
+            placement, copies = _call(probes.largest_batch, self._subject(self._gpus))
+        except isolated.Failed as error:  # cuBLAS may refuse a type for some sizes only
+            name = self._compute_type()
+            if not refuses_compute_type(str(error)) or name in ("float32", *self._rejected):
+                raise
+            self._rejected.add(name)
+            result, reason = self._largest_batch()
+            return result, f"cuBLAS refused {name} at this size, so the next type ran. {reason}"
         self._settings = {
             "replicas": placement.replicas,
             "threads": placement.threads,
@@ -169,36 +186,30 @@ class Session:
         return _judged(worst(self._reference, runs), lead)
 
     def _server(self) -> Outcome:
-        subject = self._subject(self._gpus)
-        device = [f"cuda:{gpu.index}" for gpu in self._gpus] or ["cpu"]
-        settings = {
-            "device": device if len(device) > 1 else device[0],
-            "compute_type": subject.config.compute_type,
-            **self._settings,
-        }
-        languages = dict(zip(("source", "target"), subject.pair, strict=True))
-        clients, size = (256, 16) if self._gpus else (64, 1)
-        load = Load(self._load_text(), languages, size, self._arguments.seconds)
-        stated = subject.config.model_dump(include={"source_lang", "target_lang"})
-        with launch(subject.folder.path, **settings, **stated) as server:
-            try:
-                raw = {**languages, "raw": True}
-                texts = asyncio.run(traffic.send_once(server.url, raw, subject.sentences))
-                comparison = compare(self._reference, [Output(text) for text in texts])
-                if not comparison.agrees:
-                    return _judged(comparison, "It answered, but wrongly.")
-                figures = asyncio.run(measure(server.url, load, clients))
-            finally:
-                server.stop()  # a crash is the better explanation of any error above
-        if figures.errors:
-            errors = ", ".join(f"{count} x {kind}" for kind, count in figures.errors.items())
-            return "fail", f"Of {figures.requests:,} requests, these failed: {errors}."
-        self._figures, self._report.settings = figures, settings
-        return _judged(
-            comparison,
-            f"It answered all {figures.requests:,} requests of {clients} clients, each of {size} "
-            "sentence(s), and stopped cleanly.",
-        )
+        outcome, self._figures = self._serve(workers=1)
+        self._report.settings = self._model_settings() if self._figures else None
+        return outcome
+
+    def _workers(self) -> Outcome:
+        if not self._figures:
+            return "skipped", "The server did not pass."
+        runs = {1: self._figures}
+
+        def speed_with(count: int) -> float:
+            if count not in runs:
+                (_, reason), figures = self._serve(count)
+                if not figures:
+                    raise UserError(f"With {count} workers: {reason}")
+                runs[count] = figures
+            return runs[count].sentences_per_second
+
+        best = best_workers(self._host.cpus, speed_with)
+        self._figures, self._report.server_settings = runs[best], {"workers": best}
+        if len(runs) == 1:
+            return "skipped", "This host has one core."
+        speeds = ", ".join(f"{each.sentences_per_second:,.0f} with {n}" for n, each in runs.items())
+        verdict = f"{best} workers are best" if best > 1 else "Workers do not clearly help"
+        return "pass", f"{verdict} here. Sentences a second: {speeds}."
 
     def _throughput(self) -> Outcome:
         """It is measured, and not judged, since a slow or busy host is not a wrong one."""
@@ -224,6 +235,41 @@ class Session:
 
     # --- What the steps work on ---
 
+    def _serve(self, workers: int) -> tuple[Outcome, Figures | None]:
+        """Compare a server's translations, and put it under load. The figures, if it passed."""
+        subject = self._subject(self._gpus)
+        languages = dict(zip(("source", "target"), subject.pair, strict=True))
+        clients, size = (256, 16) if self._gpus else (64, 1)
+        load = Load(self._load_text(), languages, size, self._arguments.seconds)
+        stated = subject.config.model_dump(include={"source_lang", "target_lang"})
+        own = {"workers": workers, "limits": NO_LIMITS}  # a full queue says nothing of the host
+        with launch(subject.folder.path, own, **self._model_settings(), **stated) as server:
+            try:
+                raw = {**languages, "raw": True}
+                texts = asyncio.run(traffic.send_once(server.url, raw, subject.sentences))
+                comparison = compare(self._reference, [Output(text) for text in texts])
+                if not comparison.agrees:
+                    return _judged(comparison, "It answered, but wrongly."), None
+                figures = asyncio.run(measure(server.url, load, clients))
+            finally:
+                server.stop()  # a crash is the better explanation of any error above
+        if figures.errors:
+            errors = ", ".join(f"{count} x {kind}" for kind, count in figures.errors.items())
+            return ("fail", f"Of {figures.requests:,} requests, these failed: {errors}."), None
+        what_ran = (
+            f"It answered all {figures.requests:,} requests of {clients} clients, each of {size} "
+            "sentence(s), and stopped cleanly."
+        )
+        return _judged(comparison, what_ran), figures
+
+    def _model_settings(self) -> dict[str, Any]:
+        device = [f"cuda:{gpu.index}" for gpu in self._gpus] or ["cpu"]
+        return {
+            "device": device if len(device) > 1 else device[0],
+            "compute_type": self._compute_type(),
+            **self._settings,
+        }
+
     def _subject(self, gpus: tuple[Gpu, ...], **settings: Any) -> probes.Subject:
         settings = {"compute_type": self._compute_type()} | settings
         config, folder = self._model.config.model_copy(update=settings), self._model.folder
@@ -239,8 +285,14 @@ class Session:
                 if found := closest(language, group.sources):
                     pair = next((pair for pair in group.pairs() if pair[0] == found[1]), None)
                     if pair:
-                        return pair, self._own_text or samples
-        return next(groups[0].pairs()), self._own_text or SAMPLES["en"]
+                        return pair, self._own_sentences(pair[0]) or samples
+        pair = next(groups[0].pairs())
+        return pair, self._own_sentences(pair[0]) or SAMPLES["en"]
+
+    def _own_sentences(self, language: str) -> list[str]:
+        """Those of `--text`, each short enough for the model to take it whole."""
+        room = max(self._model.folder.max_source_tokens - _CONTROL_TOKENS, 1)
+        return sentences.split_lines(self._own_text or (), language, min(_LONGEST_SENTENCE, room))
 
     def _load_text(self) -> list[str]:
         samples = self._samples[1]

@@ -3,11 +3,13 @@ import json
 import pytest
 import yaml
 
-from ct2serve.cli.load.sentences import read_sentences
-from ct2serve.cli.load.tuning import tune
+from ct2serve.cli.load.sentences import read_sentences, split_lines
+from ct2serve.cli.load.tuning import best_workers, tune
+from ct2serve.core.engine.host import probe_host
 from support.serving import run
 
 BRIEF = ("--seconds", "0.3")
+CORES = probe_host().cpus
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +58,7 @@ def test_a_mistake_is_found_before_the_load(server):
     for arguments, words in [
         ([server.url], "missing_key"),
         ([server.url, "--tune"], "--tune takes a bundle"),
+        ([server.url, "--workers", 2], "--workers takes a bundle"),
         (["localhost:8000"], "neither a folder"),
     ]:
         result = run("bench", *arguments)
@@ -67,7 +70,9 @@ def test_tune_prints_lines_that_a_server_takes(bundle, text, serve):
     result = run("bench", bundle, "--tune", *BRIEF, "--clients", 4, "--text", text)
     settings = yaml.safe_load(result.stdout.partition("):\n")[2])
     assert set(settings) == {"compute_type", "replicas", "threads", "max_batch_tokens"}
-    model = serve({"models": {"toy": {"path": bundle, **settings}}}).models()["toy"]
+    server = yaml.safe_load(result.stdout.split("in the config:\n\n")[1].split("\n\n")[0])
+    assert server["server"]["workers"] >= 1 and (", 2 workers" in result.stdout) is (CORES > 1)
+    model = serve(server | {"models": {"toy": {"path": bundle, **settings}}}).models()["toy"]
     assert (model["status"], model["replicas"]) == ("ready", settings["replicas"])
 
 
@@ -79,3 +84,22 @@ def test_tuning_keeps_what_wins_and_ignores_noise():
     defaults = {"compute_type": "float32", "replicas": 8, "threads": 1, "max_batch_tokens": 2048}
     best = tune(defaults, 8, ["float32", "int8"], speed_of)
     assert best == {"compute_type": "int8", "replicas": 4, "threads": 2, "max_batch_tokens": 2048}
+
+
+@pytest.mark.parametrize(
+    ("cores", "speeds", "best"),
+    [
+        (16, {1: 100, 2: 190, 4: 350, 8: 370}, 4),
+        (3, {1: 100, 2: 190}, 2),
+        (16, {1: 100, 2: 105}, 1),
+        (1, {1: 100}, 1),
+    ],
+)
+def test_workers_are_doubled_while_that_clearly_gains(cores, speeds, best):
+    assert best_workers(cores, speeds.__getitem__) == best
+
+
+def test_long_lines_become_sentences_of_a_bounded_length():
+    lines = ["The dog eats. The gate is open.", "one two three four five six"]
+    expected = ["The dog eats.", "The gate is open.", "one two three four", "five six"]
+    assert split_lines(lines, "en", 20) == expected

@@ -24,6 +24,7 @@ def test_kernels_that_compute_nothing_fail_every_comparison(host, bundle):
         "reload cuda:0": "fail",
         "reload cuda:1": "fail",
         "server": "fail",
+        "workers": "skipped",
         "throughput": "skipped",
     }
     # Each step ran to its end, and failed only for its output.
@@ -41,3 +42,10 @@ def test_a_crash_of_the_engine_fails_its_step_and_the_report_goes_on(host, bundl
     assert steps["server"][0] == "fail" and "crashed with signal 6" in steps["server"][1]
     assert steps["memory shortage"][0] == "skipped"
     assert "--force-shortage" in steps["memory shortage"][1]
+
+
+def test_a_type_that_cublas_refuses_is_skipped(host, bundle):
+    gpu = host(cards=(61,), mib=20)  # this capability has int8 and float32
+    gpu.inject(int8_rows=1)
+    result, reason = selftest(bundle, gpu)["compare cuda:0 int8"]
+    assert result == "skipped" and "cuBLAS refuses this type" in reason
