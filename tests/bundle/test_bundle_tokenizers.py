@@ -1,9 +1,11 @@
+import pickle
+
 import pytest
 from pydantic import ValidationError
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.recipe import TokenizerSpec
-from ct2serve.bundle.tokenizers import load_tokenizer
+from ct2serve.bundle.tokenizers import load_subwords, load_tokenizer
 from ct2serve.bundle.tokenizers.bpe import read_codes
 from support.tiny_corpus import train_sentencepiece
 
@@ -66,6 +68,27 @@ def test_sentencepiece_decodes_bytes_and_keeps_underscores(load, tmp_path):
     assert "<0xE9>" in tokenizer.encode("雨")
     assert tokenizer.decode(tokenizer.encode("雨 my_file")) == "雨 my_file"
     assert tokenizer.decode(["▁the", "▁stranger"]) == "the stranger"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"type": "bpe", "codes": "codes"},
+        {"type": "sentencepiece", "model": "spm"},
+        {"type": "pyonmttok", "codes": "codes", "options": {"joiner_annotate": True}},
+        {"type": "pyonmttok", "model": "spm", "mode": "none"},
+    ],
+    ids=["bpe", "sentencepiece", "pyonmttok with bpe", "pyonmttok with sentencepiece"],
+)
+def test_a_pickled_tokenizer_needs_none_of_its_files(fields, tmp_path):
+    (tmp_path / "codes").write_text(CODES)
+    train_sentencepiece(tmp_path / "spm")
+    original = load_subwords(TokenizerSpec(**fields), tmp_path)
+    for name in ("codes", "spm"):
+        (tmp_path / name).unlink()
+    copy, text = pickle.loads(pickle.dumps(original)), "the other theme"
+    assert copy.encode(text) == original.encode(text) != text.split()
+    assert copy.decode(copy.encode(text)) == text
 
 
 def test_pyonmttok_names_an_option_that_it_lacks(load):

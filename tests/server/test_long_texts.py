@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 
 import httpx
 import pytest
@@ -13,7 +12,6 @@ from support.stamps import restamped
 DOG, HUND = "The dog is small.", "Das Hund ist klein."
 STARVED = """
 from uvicorn.protocols.http.httptools_impl import RequestResponseCycle
-from ct2serve.cli.main import main
 from ct2serve.core.service import Service
 
 async def no_memory(*_):
@@ -23,7 +21,6 @@ def send(self, message, real=RequestResponseCycle.send):
     return no_memory() if self.scope["query_string"] else real(self, message)
 
 Service.translate, RequestResponseCycle.send = no_memory, send
-main()
 """
 
 
@@ -166,9 +163,11 @@ def test_a_model_that_drains_holds_up_no_load_reload_or_change_of_keys(serve, to
     assert (busy.result().status_code, unload.result().status_code) == (200, 200)
 
 
-def test_after_a_memory_error_a_request_gets_a_reply_or_a_closed_connection(serve, toy, tmp_path):
-    (program := tmp_path / "starved.py").write_text(STARVED)
-    server = serve(toy(), command=[sys.executable, "-P", program])
+def test_after_a_memory_error_a_request_gets_a_reply_or_a_closed_connection(
+    serve, toy, runtime_env, tmp_path
+):
+    (tmp_path / "sitecustomize.py").write_text(STARVED)  # so that it reaches workers too
+    server = serve(toy(), {"PYTHONPATH": ":".join([str(tmp_path), *runtime_env.values()])})
     assert error_of(server.post(DOG)) == (503, "out_of_memory")
     with pytest.raises(httpx.RemoteProtocolError, match="disconnected"):
         server.client.post("/translate?no-reply-can-be-sent", json={"text": DOG})

@@ -114,13 +114,13 @@ class Server:
     def models(self):
         return {model["name"]: model for model in self.client.get("/models").json()["models"]}
 
-    def metric(self, name, **labels):
-        """The sum of the series of `ct2serve_NAME` that have these labels."""
+    def metric(self, name, prefix="ct2serve", **labels):
+        """The sum of the series of `PREFIX_NAME` that have these labels."""
         return sum(
             sample.value
             for family in text_string_to_metric_families(self.client.get("/metrics").text)
             for sample in family.samples
-            if sample.name == f"ct2serve_{name}" and labels.items() <= sample.labels.items()
+            if sample.name == f"{prefix}_{name}" and labels.items() <= sample.labels.items()
         )
 
     def stop(self):
