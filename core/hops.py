@@ -4,6 +4,8 @@ Work on a window is short, so it stops soon after its request is cancelled, text
 pipeline's threads, and memory follows the window and not the text.
 """
 
+from __future__ import annotations  # or those of inner functions are built at every call
+
 import asyncio
 import dataclasses
 import itertools

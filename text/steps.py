@@ -4,6 +4,8 @@ The pipeline does no I/O. It is made of generators that yield a list of asks and
 answer for each, so the same code runs behind the scheduler and behind a test's fake model.
 """
 
+from __future__ import annotations  # or those of inner functions are built at every call
+
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 

@@ -26,9 +26,10 @@ _HIDDEN_LETTERS = re.compile(f"[{_SMALL}{_CAPITAL}]?{_PLACEHOLDER}")
 # Our own letters, and the end of the word that sacremoses writes in place of several dots.
 _RESERVED = re.compile(f"[{_PLACEHOLDER}{_SMALL}{_CAPITAL}]|MULTI")
 _LETTER_RUN = re.compile(f"([{LETTERS}]+)")
-_MIXED_WORD = rf"[{LETTERS}]*+[^{LETTERS} ]\S*+"  # it holds more than letters
-_MIXED_WORDS = re.compile(rf"(?<!\S){_MIXED_WORD}(?: {_MIXED_WORD})*+")
-_PLAIN_WORDS = re.compile(rf"(?<!\S)([{LETTERS}]++(?: [{LETTERS}]++(?!\S))*+)(?!\S)")
+# These take each word with the space before it, which is the quickest thing to search for.
+_MIXED_WORD = rf" [{LETTERS}]*+[^{LETTERS} ][^ ]*+"  # it holds more than letters
+_MIXED_WORDS = re.compile(rf"{_MIXED_WORD}(?:{_MIXED_WORD})*+")
+_PLAIN_WORDS = re.compile(rf" ([{LETTERS} ]+)(?= )")
 
 
 def _remembering(function: Callable[[str], str]) -> Callable[[str], str]:
@@ -77,7 +78,7 @@ class WordSplitter:
         # sacremoses drops control characters, which can join two parts of a word.
         if not spaced.isprintable() or _RESERVED.search(spaced):
             return self._tokenize(text)
-        return _MIXED_WORDS.sub(self._split_stretch, spaced)
+        return _MIXED_WORDS.sub(self._split_stretch, f" {spaced}")[1:]
 
     def _split_stretch(self, stretch: re.Match[str]) -> str:
         parts, letters = _LETTER_RUN.split(stretch[0]), []
@@ -89,11 +90,11 @@ class WordSplitter:
             else:
                 parts[at] = (_SMALL if run[0] in self._small else _CAPITAL) + _PLACEHOLDER
             letters.append(run)
-        before, after = "a " if stretch.start() else "", ""
+        before, after = "a" if stretch.start() else "", ""
         if following := stretch.string[stretch.end() + 1 : stretch.end() + 2]:
             after = " a" if following in self._small else " A"
         tokens = self._template(before + "".join(parts) + after) % tuple(letters)
-        return tokens[len(before) : len(tokens) - len(after)].strip()
+        return " " + tokens[len(before) : len(tokens) - len(after)].strip()
 
 
 class WordJoiner:
@@ -115,12 +116,12 @@ class WordJoiner:
         words = " ".join(words.split())
         if self._counts_words or _RESERVED.search(words):
             return self._detokenize(words)
-        parts = _PLAIN_WORDS.split(words)
+        parts = _PLAIN_WORDS.split(f" {words} ")
         rows = parts[1::2]
         for at, row in enumerate(rows):
             # An apostrophe after an s is read as a possessive, so that letter stays in the shape.
             ending = "s" if row[-1] == "s" else ""
-            parts[2 * at + 1], rows[at] = _PLACEHOLDER + ending, row.removesuffix(ending)
+            parts[2 * at + 1], rows[at] = f" {_PLACEHOLDER}{ending}", row.removesuffix(ending)
         return self._template("".join(parts)) % tuple(rows)
 
 
