@@ -20,6 +20,7 @@ from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
 
 _LINGER = 0.05  # the longest wait for a batch's clients to send again, as a share of its time
+_WORTH_A_WAKE = 32  # sentences
 _MOST_LONE = 8  # sentences; a larger request is shared among the replicas
 
 
@@ -92,7 +93,7 @@ class Scheduler:
         self._replicas = placement.all_replicas
         self._idle = placement.all_replicas  # replicas; negative while batches wait in the engine
         self._in_engine = 0  # sentences
-        self._wake = threading.Condition()
+        self._wake, self._wake_is_due = threading.Condition(), False
         self._threads = [
             threading.Thread(target=self._work, name=f"replica-{n}", daemon=True)
             for n in range(placement.all_replicas + len(placement.gpus))
@@ -133,7 +134,7 @@ class Scheduler:
         try:
             with self._wake:
                 self._queue.add(entries)
-                self._wake.notify(1 if ticket.lone else len(entries))
+            self._wake_replicas_soon()
             return await ticket.future
         finally:
             self._tickets.discard(ticket)
@@ -155,6 +156,21 @@ class Scheduler:
         options = ask.decoding if isinstance(ask, Translate) else None
         length = max(len(ask.source), self._shortest)
         return Sentence(ticket, options, length, weight(ask), (ticket, index, ask))
+
+    def _wake_replicas_soon(self) -> None:
+        """A few sentences wait for the end of the event loop's turn, since the requests that came
+        in the same turn then share a batch. Waking a thread for each costs more than its work."""
+        if len(self._queue) >= _WORTH_A_WAKE:
+            self._wake_replicas()
+        elif not self._wake_is_due:
+            self._wake_is_due = True
+            self._loop.call_soon(self._wake_replicas)
+
+    def _wake_replicas(self) -> None:
+        self._wake_is_due = False
+        with self._wake:
+            lone = len(self._tickets) == 1 and next(iter(self._tickets)).lone
+            self._wake.notify(1 if lone else len(self._queue))
 
     def _batch_is_due(self) -> bool:
         return bool(self._queue) if self._idle > 0 else self._queue.can_fill(self.budget)
