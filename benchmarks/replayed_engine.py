@@ -26,7 +26,7 @@ class Translator:
     def __init__(self, *arguments, **settings):
         self._real = None if REPLAY else REAL(*arguments, **settings)
 
-    def translate_batch(self, sources, prefixes, callback=None, **options):
+    def translate_batch(self, sources, prefixes, callback=None, **options):  # 0.2.0 passes one
         way = options["beam_size"], options["num_hypotheses"], options["repetition_penalty"]
         keys = [(tuple(source), way) for source in sources]
         if not REPLAY:

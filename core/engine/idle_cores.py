@@ -18,10 +18,9 @@ from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import Engine
 from ct2serve.text.steps import Ask
 
-SLOW_STEPS_FROM = 16 * 2**20  # bytes of weights; a smaller model's steps are too short to share out
-
 CLEAR_GAIN = 1.1  # times as fast
 
+_LEAST_WEIGHTS = 16 * 2**20  # bytes; a smaller model's steps are too short to share out
 _MOST_THREADS = 4
 _MAJORITY = 3  # of five rounds
 _SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
@@ -41,7 +40,7 @@ def choose(
     threads = min(cores, placement.all_replicas * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
         return Choice(0, None)
-    if wanted is None and weights < SLOW_STEPS_FROM:
+    if wanted is None and weights < _LEAST_WEIGHTS:
         return Choice(0, None)
     copy = f"a second copy of its weights ({weights / 2**20:,.0f} MiB)"
     if wanted is None and weights > memory * _SHARE_OF_MEMORY:

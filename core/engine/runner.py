@@ -17,12 +17,10 @@ log = logging.getLogger("ct2serve")
 _SCORE_WEIGHT = 8  # scoring holds a row of logits for every token at once
 
 Reply = Answer | RequestError
-OnAnswer = Callable[[int, Answer], None]  # takes an ask's place in its batch
 
 
 class Engine(Protocol):
-    def run(self, asks: Sequence[Ask], on_answer: OnAnswer | None = None) -> list[Answer]:
-        """`on_answer` may be told of an answer before the batch ends. It is still returned."""
+    def run(self, asks: Sequence[Ask]) -> list[Answer]: ...
 
 
 class LoneEngine(NamedTuple):
@@ -70,18 +68,14 @@ class Runner:
         return now - min(list(self._since.values()), default=now)
 
     def run(
-        self,
-        asks: Sequence[Ask],
-        engine: Engine | None = None,
-        on_answer: OnAnswer | None = None,
-        alone: bool = False,
+        self, asks: Sequence[Ask], engine: Engine | None = None, alone: bool = False
     ) -> Sequence[Reply]:
-        """Another `engine` and `on_answer` apply to the first try only. With `alone`, no other
+        """Another `engine` applies to the first try only. With `alone`, no other
         batch of this model is in the engine at the same time."""
         if self.stopped:
             return [self.stopped] * len(asks)
         try:
-            answers, seconds = self._call(engine or self._engine, asks, on_answer, alone)
+            answers, seconds = self._call(engine or self._engine, asks, alone)
         except Exception as error:
             fault = classify(error)
             self._observer.faulted(fault.value)
@@ -100,9 +94,7 @@ class Runner:
         middle = len(asks) // 2
         return [*self.run(asks[:middle]), *self.run(asks[middle:])]
 
-    def _call(
-        self, engine: Engine, asks: Sequence[Ask], on_answer: OnAnswer | None, alone: bool
-    ) -> tuple[list[Answer], float]:
+    def _call(self, engine: Engine, asks: Sequence[Ask], alone: bool) -> tuple[list[Answer], float]:
         me = threading.get_ident()
         with self._changed:
             self._changed.wait_for(lambda: not self._exclusive)
@@ -110,7 +102,7 @@ class Runner:
             self._changed.wait_for(lambda: not (alone and self._since))
             self._since[me] = time.monotonic()
         try:
-            answers = engine.run(asks, on_answer)
+            answers = engine.run(asks)
         finally:
             with self._changed:
                 now, threads = time.monotonic(), list(self._since)

@@ -14,19 +14,15 @@ from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
-from ct2serve.bundle.vocabulary import SpecialTokens, read_special_tokens
-from ct2serve.bundle.weights import read_header
 from ct2serve.core.engine import allocator
 from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
 from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
-from ct2serve.core.engine.runner import OnAnswer
 from ct2serve.text.steps import Answer, Ask, Hypothesis, Score, Translate
 
 T = TypeVar("T")
 
 LOGITS_SINCE = Version("4.5.0")
-_CALLBACKS_SINCE = Version("3.19.0")  # before it, a callback was told the wrong sentence
 
 _FRAMEWORKS = ("torch", "transformers")
 
@@ -113,7 +109,6 @@ class Translator:
             )
         elif compute_type == "int8":
             compute_type = "int8_float32"  # plain int8 would inherit a stored float16
-        self._special = read_special_tokens(folder, read_header(folder))
         self._replicas = placement.all_replicas
         self._shortages = 0
         self._lock = threading.Lock()
@@ -142,22 +137,14 @@ class Translator:
             _CUDA_LOADER.submit(build_on_cards).result() if placement.gpus else [build([])]
         )
 
-    def run(self, asks: Sequence[Ask], on_answer: OnAnswer | None = None) -> list[Answer]:
-        """One batch, whose asks are of one kind and have equal options.
-
-        Where the search allows it, `on_answer` is told of each answer as its sentence ends, on one
-        of CTranslate2's threads.
-        """
+    def run(self, asks: Sequence[Ask]) -> list[Answer]:
+        """One batch, whose asks are of one kind and have equal options."""
         with self._lock:
             pool = min(self._pools, key=lambda pool: pool.batches / pool.replicas)
             pool.batches += 1
         try:
-            if isinstance(asks[0], Score):
-                return self._past_leftovers(_score, pool.translator, asks)
-            watch = {}
-            if on_answer and _reports_tokens(cast(Any, asks), self._special):
-                watch["callback"] = _token_watcher(cast(Any, asks), self._special.end, on_answer)
-            return self._past_leftovers(_translate, pool.translator, asks, watch)
+            work = _score if isinstance(asks[0], Score) else _translate
+            return self._past_leftovers(work, pool.translator, asks)
         finally:
             with self._lock:
                 pool.batches -= 1
@@ -202,38 +189,10 @@ class Translator:
                     raise
 
 
-def _reports_tokens(asks: Sequence[Translate], special: SpecialTokens) -> bool:
-    """Whether a callback gets each token, and needs nothing else to make the answer."""
-    decoding, marks = asks[0].decoding, {special.start, special.end}
-    if decoding.beam_size > 1 or decoding.scores or decoding.attention:
-        return False
-    if decoding.shortlist:  # the callback would get the token's place in the list for its id
-        return False
-    # CTranslate2 skips an empty sentence, and then misnumbers those after it for the callback.
-    return _release() >= _CALLBACKS_SINCE and not any(marks.issuperset(a.source) for a in asks)
-
-
-def _token_watcher(
-    asks: Sequence[Translate], end: str, on_answer: OnAnswer
-) -> Callable[[Any], bool]:
-    """A callback for each token. It also ends a sentence at its own limit, and not the batch's."""
-    written: list[list[str]] = [[] for _ in asks]
-
-    def on_token(step: Any) -> bool:
-        index, token, last = step.batch_id, step.token, step.is_last
-        tokens = written[index]
-        if not (last and token == end):
-            tokens.append(token)
-        cut = len(tokens) >= asks[index].limit
-        if last or cut:
-            on_answer(index, (Hypothesis(tuple(tokens), cut=cut),))
-        return bool(cut)
-
-    return on_token
-
-
-def _translate(translator: Any, asks: Sequence[Translate], options: dict[str, Any]) -> list[Answer]:
-    results = _search(translator, asks, **options)
+def _translate(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
+    """No `callback` is used to answer a sentence before its batch ends. Python's call for each
+    token costs up to a tenth of the throughput, and gives wrong tokens with a shortlist."""
+    results = _search(translator, asks)
     return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
 
 

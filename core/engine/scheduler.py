@@ -45,8 +45,7 @@ class Scheduler:
     has a thread, which takes a batch as soon as the replica is free. Each card has one thread more,
     which hands the engine its next batch while the replicas are still busy, so that the card does
     not wait for Python. It takes only a full batch, since a smaller one would still have grown.
-    A small request that finds the model idle runs on the `lone` engine, if there is one. With
-    `answers_early`, requests that share a batch are answered as their own sentences end.
+    A small request that finds the model idle runs on the `lone` engine, if there is one.
 
     When a batch fails, what is tried again depends on the error:
 
@@ -74,9 +73,8 @@ class Scheduler:
         on_fatal: Callable[[str], None],
         budget: Budget,
         lone: LoneEngine | None = None,
-        answers_early: bool = False,
     ) -> None:
-        self._lone, self._answers_early = lone, answers_early
+        self._lone = lone
         self._budget = budget
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
@@ -205,7 +203,7 @@ class Scheduler:
             self._idle += 1
 
     def _take_and_run(self) -> tuple[int, float] | None:
-        """The number of requests that the batch's end answered, and the batch's time. None if
+        """The number of requests that the batch answered, and the batch's time. None if
         another thread took the batch."""
         with self._wake:
             if not self._batch_is_due():
@@ -222,22 +220,16 @@ class Scheduler:
                 self._wake.notify_all()
         now, requests = time.monotonic(), {entry.request for entry in taken}
         self._observer.waited([now - entry.payload[0].since for entry in taken])
-        unanswered = dict(enumerate(entries))
-
-        def answer_early(index: int, answer: Answer) -> None:
-            self._answer([(unanswered.pop(index), answer)])
-
-        early = answer_early if self._answers_early and len(requests) > 1 else None
         asks = [entry.payload[2] for entry in entries]
         try:
-            outcomes = self._runner.run(asks, lone and lone.engine, early) if asks else []
+            outcomes = self._runner.run(asks, lone and lone.engine) if asks else []
         finally:
             if lone:
                 self._quota.release(lone.threads - self._cores)
         with self._wake:
             self._queue.served(requests)
-        self._answer([(entry, outcomes[index]) for index, entry in unanswered.items()])
-        return len({entry.request for entry in unanswered.values()}), time.monotonic() - now
+        self._answer(list(zip(entries, outcomes, strict=True)))
+        return len({entry.request for entry in entries}), time.monotonic() - now
 
     def _borrow_idle_cores(self) -> LoneEngine | None:
         """The second copy, if all the work is one lone request and its further cores are free.

@@ -79,7 +79,6 @@ class LoadedModel(ServedModel):
             lambda reason: on_fatal(self, reason),
             budget,
             engine.lone,
-            engine.answers_early,
         )
 
     @classmethod

@@ -67,8 +67,6 @@ class WarmEngine:
         )
         assert folder.header
         self._weight_bytes = budget.weight_bytes(folder.header, self.compute_type)
-        # A callback for each token would hold up a card, or a model whose steps are as short.
-        self.answers_early = not gpus and self._weight_bytes >= idle_cores.SLOW_STEPS_FROM
         with ThreadPoolExecutor(1) as beside:
             weights = beside.submit(runtime.Translator, folder.path, placement, self.compute_type)
             try:

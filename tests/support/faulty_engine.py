@@ -57,8 +57,8 @@ class Translator:
         self.score_batch = self._real.score_batch
 
     def translate_batch(self, source, *arguments, **options):
-        shape = {"size": len(source), "threads": self._threads, "watched": "callback" in options}
-        record(kind="batch", path=self._path, listed=options["use_vmap"], **shape)
+        shape = {"size": len(source), "threads": self._threads, "listed": options["use_vmap"]}
+        record(kind="batch", path=self._path, **shape)
         text = "".join(map("".join, source)).replace("@@", "")
         while (now := faults()).get("hold") or (now.get("hold_word") and now["hold_word"] in text):
             time.sleep(0.005)

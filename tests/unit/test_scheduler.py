@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import functools
 import threading
+import time
 
 import pytest
 
@@ -33,11 +34,8 @@ class Engine(ModelObserver):
         self.open = threading.Event()
         self.open.set()
 
-    def run(self, asks, on_answer=None):
+    def run(self, asks):
         self.batches.append(words := [ask.source[0] for ask in asks])
-        if on_answer and "quick" in words:
-            index = words.index("quick")
-            on_answer(index, (Hypothesis(asks[index].source),))
         assert self.open.wait(30)
         if message := self.fault(words):
             raise RuntimeError(message)
@@ -63,16 +61,7 @@ def in_a_loop(test):
 def scheduling(engine, placement=CPU, cache=None, budget=None, lone=None, quota=None):
     quota, budget = quota or CpuQuota(4), budget or Budget()
     scheduler = Scheduler(
-        "m",
-        engine,
-        placement,
-        quota,
-        engine,
-        cache,
-        engine.fatal.append,
-        budget,
-        lone,
-        answers_early=True,
+        "m", engine, placement, quota, engine, cache, engine.fatal.append, budget, lone
     )
     try:
         yield scheduler
@@ -230,19 +219,15 @@ async def test_a_cuda_error_fails_every_request_once_and_is_not_retried():
     assert len(engine.batches) == len(engine.fatal) == 1
 
 
-@pytest.mark.parametrize("fault", [None, "a bad sentence"])
 @in_a_loop
-async def test_a_sentence_that_has_ended_is_answered_while_its_batch_runs(fault):
-    engine = Engine(lambda words: "slow" in words and fault)
-    with scheduling(engine, cache=SentenceCache(Cache(100, 2**20), lambda *_: None)) as scheduler:
-        engine.open.clear()
-        with scheduler._wake:  # so that the replica finds both in the queue
-            quick, slow = send(scheduler, ["quick"]), send(scheduler, ["slow"])
-            await asyncio.sleep(0)
-        assert await quick == ["quick"]
-        assert engine.sizes == [2] and not slow.done()
-        engine.open.set()
-        assert await slow == ("translation_failed" if fault else ["slow"])
+async def test_requests_that_come_in_one_turn_of_the_loop_share_a_batch():
+    engine = Engine()
+    with scheduling(engine) as scheduler:
+        await until(lambda: scheduler._wake._waiters)  # the replica is idle
+        first = send(scheduler, ["a"])
+        asyncio.get_running_loop().call_soon(time.sleep, 0.05)  # it could take the first meanwhile
+        assert await asyncio.gather(first, send(scheduler, ["b"])) == [["a"], ["b"]]
+    assert engine.batches == [["a", "b"]]
 
 
 @in_a_loop
