@@ -6,6 +6,7 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -133,9 +134,14 @@ class Translator:
                 kinds.setdefault(capability, []).append(card)
             return [self._past_leftovers(build, cards) for cards in kinds.values()]
 
-        self._pools = (
-            _CUDA_LOADER.submit(build_on_cards).result() if placement.gpus else [build([])]
-        )
+        if placement.gpus:
+            self._pools = _CUDA_LOADER.submit(build_on_cards).result()
+        else:
+            # The thread that loads a model gets OpenMP helpers of its own, which last as long as it
+            # does. If they make more threads than there are cores, libgomp lets all of them sleep
+            # between operations, and a replica of two threads becomes slower than one of one.
+            with ThreadPoolExecutor(1, "cpu-loader") as passing_thread:
+                self._pools = [passing_thread.submit(build, []).result()]
 
     def run(self, asks: Sequence[Ask]) -> list[Answer]:
         """One batch, whose asks are of one kind and have equal options."""

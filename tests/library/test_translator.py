@@ -67,12 +67,12 @@ def test_threads_share_batches_and_each_gets_its_own_answer(bundle, monkeypatch)
     sources = [toy_language.write(words, "en") for words in lists]
     sizes, everyone, run = [], threading.Barrier(33), runtime.Translator.run
 
-    def slow_at_first(self, asks, on_answer=None):
+    def slow_at_first(self, asks):
         if not sizes:  # the others queue up meanwhile
             everyone.wait(60)
             threading.Event().wait(1)
         sizes.append(len(asks))
-        return run(self, asks, on_answer)
+        return run(self, asks)
 
     def ask(text):
         everyone.wait(60)
