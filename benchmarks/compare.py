@@ -1,14 +1,18 @@
-"""ct2serve against OpenNMT-py's server, LibreTranslate and bare CTranslate2, in interleaved rounds.
+"""ct2serve against other servers and bare CTranslate2, in interleaved rounds.
 
-    python benchmarks/compare.py BUNDLE SOURCE_FILE REFERENCE_FILE [--plot FILE]
+    python benchmarks/compare.py BUNDLE SOURCE_FILE REFERENCE_FILE --quickmt FOLDER [--plot FILE]
 
 BUNDLE is t5-small in int8. The files hold one sentence a line, such as NTREX's English and German.
 The first sentences are timed, and a shortlist is made from the last 750.
+FOLDER holds quickmt's source. Without it, the peers are OpenNMT-py's server and LibreTranslate.
 With `--device cuda`, only ct2serve and bare CTranslate2 run, with 256 clients of 16 sentences.
 """
 
 import argparse
 import asyncio
+import contextlib
+import functools
+import random
 import statistics
 import time
 from collections import defaultdict
@@ -22,9 +26,9 @@ from sacrebleu.metrics import CHRF
 from ct2serve.cli.load.sentences import read_sentences
 from ct2serve.cli.load.traffic import with_clients
 
-BARE, OURS, PEERS = "bare CTranslate2", "ct2serve", ("OpenNMT-py", "LibreTranslate")
-LISTED, LONE_PEERS = "ct2serve with a list", tuple(f"{peer}, lone" for peer in PEERS)
-LONE_SENTENCES = 40
+BARE, OURS, LISTED = "bare CTranslate2", "ct2serve", "ct2serve with a list"
+QUICKMT, SLOW_PEERS = "quickmt", ("OpenNMT-py", "LibreTranslate")  # those two share no batches
+LONE_SENTENCES = 60
 FOR_THE_LIST = 750  # sentences
 SAMPLE = slice(None, None, 4)  # the slow peers get only these, and chrF is taken on them
 
@@ -41,22 +45,52 @@ async def under_load(send, sources, clients, size):
     return run, [outputs[source] for source in sources]
 
 
+def servers_of(arguments, model, others):
+    """Those that are put under load, and those that are set up for a lone client only."""
+    root, cores = arguments.peers.absolute(), contenders.CPUS
+    ours = functools.partial(contenders.ct2serve, model, root, arguments.device, arguments.workers)
+    loaded, lone = [ours()], []
+    if len(others) >= FOR_THE_LIST:
+        loaded.append(ours(contenders.with_shortlist(model, root, others[-FOR_THE_LIST:])))
+    if arguments.device == "cpu" and arguments.quickmt:
+        quickmt = functools.partial(contenders.quickmt, model, root, arguments.quickmt)
+        # It runs one batch at a time, so that should wait until it holds every client's sentence.
+        loaded.append(quickmt(QUICKMT, replicas=cores, threads=1, batch=64, wait_ms=100))
+        for threads in {1, cores}:
+            lone.append(quickmt(f"{QUICKMT}, lone on {threads}", 1, threads, batch=1, wait_ms=0))
+    if arguments.device == "cpu" and not arguments.no_peers:
+        for peer in (contenders.opennmt, contenders.libretranslate):
+            loaded.append(peer(model, root))
+            lone.append(peer(model, root, lone=True))
+    return loaded, lone
+
+
+async def lone_waits(sends, sources):
+    """Each server's median wait. They take turns at each sentence, so drift affects all alike."""
+    waits, order = defaultdict(list), random.Random(0)
+    for source in sources:
+        for name in order.sample(sorted(sends), len(sends)):
+            await asyncio.sleep(0.05)  # the last server's threads may spin for a moment
+            started = time.perf_counter()
+            await sends[name]([source])
+            waits[name].append(time.perf_counter() - started)
+    return {name: statistics.median(each) for name, each in waits.items()}
+
+
+def mebibytes(process):
+    return sum(each.memory_info().rss for each in (process, *process.children())) / 2**20
+
+
 async def play(arguments):
     """For each contender and measure, its value in each round."""
     sources = read_sentences(arguments.source)
     sources, others = sources[: arguments.sentences], sources[arguments.sentences :]
     references = read_sentences(arguments.reference)[: arguments.sentences]
     model = contenders.Model(arguments.bundle, arguments.target, arguments.beam_size)
-    root = arguments.peers.absolute()
-    servers = [contenders.ct2serve(model, root, arguments.device)]
-    if len(others) >= FOR_THE_LIST:
-        shortlist = contenders.with_shortlist(model, root, others[-FOR_THE_LIST:])
-        servers.append(contenders.ct2serve(model, root, arguments.device, shortlist))
-    if arguments.device == "cpu" and not arguments.no_peers:
-        peers = (contenders.opennmt, contenders.libretranslate)
-        servers += [peer(model, root, lone) for lone in (False, True) for peer in peers]
+    servers, lone_servers = servers_of(arguments, model, others)
     bare, results = contenders.bare(model, arguments.device), defaultdict(list)
     clients, size = (64, 1) if arguments.device == "cpu" else (256, 16)
+    sends, processes = {}, {}
 
     def note(name, **values):
         print(f"{name:22}", *(f"{key} {value:.3f}" for key, value in values.items()), flush=True)
@@ -67,38 +101,44 @@ async def play(arguments):
         outputs = outputs[SAMPLE] if len(outputs) == len(sources) else outputs
         return CHRF().corpus_score(outputs, [references[SAMPLE]]).score
 
+    async def many_clients(name):
+        if name == BARE:
+            started, outputs = time.perf_counter(), await asyncio.to_thread(bare, sources)
+            speed = len(sources) / (time.perf_counter() - started)
+            return note(BARE, many=speed, large=speed, chrf=chrf(outputs))
+        texts = sources[SAMPLE] if name in SLOW_PEERS else sources
+        run, outputs = await under_load(sends[name], texts, clients, size)
+        note(name, many=run.sentences / run.seconds, chrf=chrf(outputs))
+        note(name, memory=mebibytes(processes[name]))
+        await asyncio.sleep(3)
+        note(name, memory_idle=mebibytes(processes[name]))
+
+    # Those whose ratio matters most run next to each other, in one direction and then the other.
+    loaded = {BARE, *(server.name for server in servers)}
+    order = [name for name in (*SLOW_PEERS, LISTED, QUICKMT, OURS, BARE) if name in loaded]
     for _ in range(arguments.rounds):
-        for server in servers:
-            async with server.running() as (send, start, process):
-                lone, _ = await under_load(send, sources[:LONE_SENTENCES], 1, 1)
-                note(server.name, start=start, latency=lone.percentile(50))
-                note(server.name, lone=lone.sentences / lone.seconds)
-                if server.name in LONE_PEERS:
-                    continue
-                texts = sources[SAMPLE] if server.name in PEERS else sources
-                run, outputs = await under_load(send, texts, clients, size)
-                note(server.name, many=run.sentences / run.seconds, chrf=chrf(outputs))
-                note(server.name, memory=process.memory_info().rss / 2**20)
-                await asyncio.sleep(3)
-                note(server.name, memory_idle=process.memory_info().rss / 2**20)
-                if server.name == OURS:  # bare runs between the two that are compared with it
-                    started, outputs = time.perf_counter(), bare(sources)
-                    speed = len(sources) / (time.perf_counter() - started)
-                    note(BARE, many=speed, large=speed, chrf=chrf(outputs))
-                if server.name not in PEERS:
-                    run, outputs = await under_load(send, sources, 1, 2000)
-                    note(server.name, large=run.sentences / run.seconds, large_chrf=chrf(outputs))
-        servers.reverse()
+        async with contextlib.AsyncExitStack() as stack:
+            for each in servers + lone_servers:
+                running = await stack.enter_async_context(each.running())
+                sends[each.name], start, processes[each.name] = running
+                note(each.name, start=start)
+            for name in order:
+                await many_clients(name)
+            for name in (name for name in order if name not in (BARE, *SLOW_PEERS)):
+                run, outputs = await under_load(sends[name], sources, 1, 2000)
+                note(name, large=run.sentences / run.seconds, large_chrf=chrf(outputs))
+            for name, seconds in (await lone_waits(sends, sources[:LONE_SENTENCES])).items():
+                note(name, latency=seconds)
+        order.reverse()
     return results
 
 
-def ratios(results, measure, name, others, best=max):
-    rivals = zip(*(results[other, measure] for other in others), strict=True)
-    return [own / best(rival) for own, rival in zip(results[name, measure], rivals, strict=True)]
+def ratios(results, measure, name, other):
+    return [a / b for a, b in zip(results[name, measure], results[other, measure], strict=True)]
 
 
 def spread(values):
-    return f"{statistics.median(values):8.2f}  ({min(values):.2f} to {max(values):.2f})"
+    return f"{statistics.median(values):8.3f}  ({min(values):.2f} to {max(values):.2f})"
 
 
 def report(results):
@@ -113,39 +153,37 @@ def report(results):
 
 
 def compared(results, name):
-    own = zip(results[name, "many"], results[name, "lone"], strict=True)
-    rows = {
-        "many clients / bare": ratios(results, "many", name, [BARE]),
-        "one large request / bare": ratios(results, "large", name, [BARE]),
-        "many clients / one client": [many / lone for many, lone in own],
-    }
-    if (PEERS[0], "many") in results:
-        for label, measure, others, best in (
-            ("many clients / better peer", "many", PEERS, max),
-            ("median latency / better peer", "latency", PEERS, min),
-            ("median latency / better peer, set up for it", "latency", LONE_PEERS, min),
-            ("start / LibreTranslate", "start", PEERS[1:], min),
-            ("busy memory / LibreTranslate", "memory", PEERS[1:], min),
-            ("idle memory / LibreTranslate", "memory_idle", PEERS[1:], min),
-        ):
-            rows[label] = ratios(results, measure, name, others, best)
+    rows = {}
+    for measure, label, best, peers in (
+        ("many", "many clients", max, (BARE, QUICKMT, *SLOW_PEERS)),
+        ("large", "one large request", max, (BARE, QUICKMT)),
+        ("latency", "a lone wait", min, (QUICKMT, *SLOW_PEERS)),
+        ("start", "start", min, (QUICKMT, "LibreTranslate")),
+        ("memory", "busy memory", min, (QUICKMT, "LibreTranslate")),
+        ("memory_idle", "idle memory", min, (QUICKMT, "LibreTranslate")),
+    ):
+        for peer in peers:
+            settings = [each for each, key in results if key == measure and each.startswith(peer)]
+            if settings:  # a peer counts with the one whose median is best
+                chosen = best(settings, key=lambda each: statistics.median(results[each, measure]))
+                rows[f"{label} / {chosen}"] = ratios(results, measure, name, chosen)
     return rows
 
 
 def plot(results, path):
     bars = {
         f"{name}, {work}": (name, measure)
-        for name in (LISTED, OURS, *PEERS)
+        for name in (LISTED, OURS, QUICKMT, *SLOW_PEERS)
         for work, measure in (("one large request", "large"), ("many clients", "many"))
         if (name, measure) in results
     }
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    figure = Figure(figsize=(8, 3.6), layout="constrained")
     axes = figure.subplots()
     for place, (name, measure) in enumerate(bars.values()):
-        shares = [100 * share for share in ratios(results, measure, name, [BARE])]
+        shares = [100 * share for share in ratios(results, measure, name, BARE)]
         middle = statistics.median(shares)
         error = [[middle - min(shares)], [max(shares) - middle]]
-        axes.barh(place, middle, xerr=error, color="#9ca3af" if name in PEERS else "#2563eb")
+        axes.barh(place, middle, xerr=error, color="#2563eb" if OURS in name else "#9ca3af")
         axes.text(max(shares) + 2, place, f"{middle:.0f}%", va="center", backgroundcolor="white")
     axes.axvline(100, color="black", linestyle=":", zorder=0)
     axes.set_yticks(range(len(bars)), bars)
@@ -164,10 +202,12 @@ def main():
     parser.add_argument("--sentences", type=int, default=1000)
     parser.add_argument("--beam-size", type=int, default=1)
     parser.add_argument("--other", type=Path, metavar="PYTHON", help="as for python_time.py")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--peers", type=Path, default=Path(".peers"), help="where they install")
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--quickmt", type=Path, metavar="FOLDER")
+    parser.add_argument("--no-peers", action="store_true", help="no OpenNMT-py or LibreTranslate")
+    parser.add_argument("--workers", type=int, default=1, help="of ct2serve")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     results = asyncio.run(play(arguments))

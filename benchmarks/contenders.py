@@ -1,6 +1,6 @@
-"""ct2serve, its two peers and bare CTranslate2, each on one T5 bundle in int8 with one beam size.
+"""ct2serve, its three peers and bare CTranslate2, each on one T5 bundle in int8 with one beam size.
 
-The peers come from PyPI into environments of their own, and listen on the loopback address only.
+The peers run in environments of their own, and listen on the loopback address only.
 """
 
 import asyncio
@@ -32,6 +32,10 @@ OPENNMT_NEEDS = (
     "configargparse tensorboard flask waitress pyonmttok pyyaml sacrebleu rapidfuzz "
     "pyahocorasick fasttext-wheel spacy six sentencepiece"
 )
+QUICKMT_NEEDS = (
+    "blingfire cachetools langcodes[data] fastapi sentencepiece huggingface_hub fasttext-wheel "
+    "orjson pydantic-settings uvicorn[standard]"
+)
 
 
 class Model:
@@ -42,7 +46,7 @@ class Model:
         self.tokenizer = self.bundle / recipe.source_tokenizer.files["model"]
 
     def copy_for_a_peer(self, folder):
-        """Neither peer adds the end token, so the runtime must."""
+        """Neither OpenNMT-py nor LibreTranslate adds the end token, so the runtime must."""
         shutil.copytree(self.bundle, folder, dirs_exist_ok=True)
         config = json.loads((folder / "config.json").read_text())
         (folder / "config.json").write_text(json.dumps(config | {"add_source_eos": True}))
@@ -138,12 +142,12 @@ def with_shortlist(model, root, sentences):
     return folder
 
 
-def ct2serve(model, root, device="cpu", shortlist=None):
+def ct2serve(model, root, device="cpu", workers=1, shortlist=None):
     folder = root / ("ct2serve-list-run" if shortlist else "ct2serve-run")
     folder.mkdir(parents=True, exist_ok=True)
     entry = {"path": str(shortlist or model.bundle), "beam_size": model.beam, "device": device}
     entry["shortlist"] = bool(shortlist)
-    config = {"server": {"cache_size": 0}, "models": {"t5": entry}}
+    config = {"server": {"cache_size": 0, "workers": workers}, "models": {"t5": entry}}
     (folder / "models.yaml").write_text(json.dumps(config))
     return Contender(
         "ct2serve with a list" if shortlist else "ct2serve",
@@ -236,4 +240,36 @@ def libretranslate(model, root, lone=False):
         },
         lambda reply: [text[:1].upper() + text[1:] for text in reply["translatedText"]],
         env,
+    )
+
+
+def quickmt(model, root, source, name, replicas, threads, batch, wait_ms):
+    """From a copy of its `source`, since it is not on PyPI. A batch waits `wait_ms` to fill."""
+    program = _environment(root / "quickmt", "uvicorn", f"{SAME_RUNTIME} {QUICKMT_NEEDS}")
+    folder = root / f"quickmt-{replicas}x{threads}-{batch}-{wait_ms}-run"
+    shutil.copytree(model.bundle, folder / "model", dirs_exist_ok=True)
+    shutil.copy(model.tokenizer, folder / "model/joint.spm.model")
+    env = {
+        "PYTHONPATH": source.absolute(),
+        "HF_HUB_OFFLINE": 1,
+        "TASK_PHRASE": model.phrase,
+        "COMPUTE_TYPE": "int8",
+        "TRANSLATION_CACHE_SIZE": 1,
+        "INTER_THREADS": replicas,
+        "INTRA_THREADS": threads,
+        "MAX_BATCH_SIZE": batch,
+        "BATCH_TIMEOUT_MS": wait_ms,
+    }
+    if threads > 1:  # OpenMP's threads would otherwise sleep between operations, which is slow
+        env |= {"OMP_WAIT_POLICY": "ACTIVE", "GOMP_SPINCOUNT": 300_000}
+    starter = Path(__file__).with_name("quickmt_on_loopback.py").absolute()
+    fields = {"src_lang": "en", "tgt_lang": model.target, "beam_size": model.beam}
+    return Contender(
+        name,
+        [program.with_name("python"), "-P", starter, folder / "model", model.target],
+        folder,
+        "/api/translate",
+        lambda texts: {"src": texts, **fields},
+        lambda reply: reply["translation"],
+        {variable: str(value) for variable, value in env.items()},
     )

@@ -1,7 +1,7 @@
 """100,000 mixed requests, streams and documents, with disconnects, reloads and injected faults.
 Exits with 1 if a request is lost or gets an answer that is not its own.
 
-    python benchmarks/soak.py BUNDLE SOURCE_FILE
+    python benchmarks/soak.py BUNDLE SOURCE_FILE [--workers N]
 
 BUNDLE is a small model of one language pair in float32, whose output does not vary with the batch.
 """
@@ -124,7 +124,7 @@ async def play(server, arguments):
             if number % BETWEEN_FAULTS == 0:
                 disturb()
             if number % 10_000 == 9_999:
-                memory.append(process.memory_info().rss / 2**20)
+                memory.append(server.metric("resident_memory_bytes", prefix="process") / 2**20)
             await soak.one(number)
 
     with wire.Pool(server.url) as pool:
@@ -143,9 +143,15 @@ def main():
     parser.add_argument("bundle", type=Path)
     parser.add_argument("source", type=Path)
     parser.add_argument("--requests", type=int, default=100_000)
+    parser.add_argument("--workers", default="1")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
-        server = Server(Path(folder), config(arguments.bundle, 0), faulty=True)
+        server = Server(
+            Path(folder),
+            config(arguments.bundle, 0),
+            faulty=True,
+            flags=["--workers", arguments.workers],
+        )
         stack.callback(server.stop)
         return uvloop.run(play(server.wait(), arguments))
 
