@@ -8,26 +8,33 @@ OLD_RUNTIMES ?= 2.24.0 3.24.0
 MODELS := $(abspath $(VENV))/test-models
 export CT2SERVE_TEST_MODELS := $(MODELS)
 
+# Test files run side by side, one on each core. ARGS=-n0 runs them in turn.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
 # The tests that need no model, no server and no browser.
 QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/convert/test_decisions.py \
   --ignore tests/formats/test_office_libreoffice.py --ignore tests/text/test_text_pages_on_t5.py \
   --ignore tests/text/test_text_models.py --ignore tests/text/test_translate_command.py
 
-.PHONY: run test test-quick test-runtimes lint bench
+.PHONY: run test test-quick test-runtimes test-workers lint bench
 
 run: $(VENV)/.convert
 	$(BIN)/ct2serve serve $(ARGS)
 
 test: $(VENV)/.dev $(MODELS)/.converted
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-quick: $(VENV)/.dev
 	$(BIN)/pytest -q $(QUICK) $(ARGS)
 
 test-runtimes: $(VENV)/.dev $(MODELS)/.converted
 	set -e; for release in $(OLD_RUNTIMES); do \
-	  $(BIN)/pytest tests/server tests/fake_gpu tests/text/test_text_models.py --runtime $$release; \
+	  $(PYTEST) tests/server tests/fake_gpu tests/text/test_text_models.py --runtime $$release; \
 	done
+
+test-workers: $(VENV)/.dev $(MODELS)/.converted
+	$(PYTEST) tests/server tests/fake_gpu tests/protocols tests/deploy --workers 2 \
+	  --ignore tests/server/test_workers.py $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from ct2serve.converters import toolchain
 from ct2serve.core.engine.host import probe_host
@@ -28,8 +29,9 @@ def pytest_runtest_setup(item):
 
 
 def convert(source, output, *flags):
-    if not output.exists():
-        subprocess.run([*serving.COMMAND, "convert", source, "-o", output, *flags], check=True)
+    with FileLock(f"{output}.lock"):  # test files run side by side
+        if not output.exists():
+            subprocess.run([*serving.COMMAND, "convert", source, "-o", output, *flags], check=True)
     return output
 
 
@@ -59,8 +61,9 @@ def checkpoint(models):
     from support import tiny_fairseq
 
     made = models / "checkpoint.path"
-    if not made.exists():
-        made.write_text(str(tiny_fairseq.make_checkpoint(models / "fairseq")))
+    with FileLock(f"{made}.lock"):
+        if not made.exists():
+            made.write_text(str(tiny_fairseq.make_checkpoint(models / "fairseq")))
     return Path(made.read_text())
 
 

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from filelock import FileLock
 
 from ct2serve.converters import toolchain
 from support.converting import two_at_a_time
@@ -18,8 +19,9 @@ def _made(models, module, halves, packages=()):
                 shutil.rmtree(folder / name, ignore_errors=True)
             run_module(f"support.{module}", folder, *missing, packages=packages)
 
-    for future in two_at_a_time(make, halves).values():
-        future.result()
+    with FileLock(f"{folder}.lock"):
+        for future in two_at_a_time(make, halves).values():
+            future.result()
     return folder
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from filelock import FileLock
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.converters.toolchain import prepare_opennmt
@@ -228,9 +229,12 @@ def test_a_conf_is_served_as_it_is(serve, t5, tmp_path):
 
 def test_a_checkpoint_is_converted_and_gives_opennmts_own_translations(serve, models, tmp_path):
     folder = models / "tiny_opennmt/joiners"
-    if not (folder / "reference.json").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        run_module("support.tiny_opennmt", folder.parent, folder.name, packages=[prepare_opennmt()])
+    with FileLock(f"{folder.parent}.lock"):
+        if not (folder / "reference.json").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            run_module(
+                "support.tiny_opennmt", folder.parent, folder.name, packages=[prepare_opennmt()]
+            )
     params = {"bpe_model_path": "bpe.codes", "joiner_annotate": True, "case_markup": True}
     model = {
         "model": next(folder.glob("*.pt")).name,

@@ -9,7 +9,7 @@ $FAULTS_FOLDER/faults.json is read at every call. Its keys:
     fatal         every batch raises a CUDA error; with "once", only until the next load
     load_error    loading raises this message
     second_error  only loading a copy with several threads raises this message
-    slow          a batch takes five times as long on a copy with this many threads
+    slow          a copy with this many threads takes a second more for a batch; all really use one
     hold_load     loading waits while this is true
     cuda          "cuda" devices are played by the CPU, with these compute types
 
@@ -53,6 +53,8 @@ class Translator:
             settings |= {"device": "cpu", "device_index": 0, "compute_type": "default"}
         self._path, self._spared = path, faults().get("fatal") == "once"
         self._threads = settings["intra_threads"]
+        if faults().get("slow"):
+            settings["intra_threads"] = 1
         self._real = REAL_TRANSLATOR(path, **settings)
         self.score_batch = self._real.score_batch
 
@@ -68,9 +70,9 @@ class Translator:
             raise RuntimeError("CUDA failed with error out of memory")
         if now.get("poison") and now["poison"] in text:
             raise ValueError(f"a sentence with {now['poison']}")
-        for _ in range(5 if now.get("slow") == self._threads else 1):
-            results = self._real.translate_batch(source, *arguments, **options)
-        return results
+        if now.get("slow") == self._threads:
+            time.sleep(1)
+        return self._real.translate_batch(source, *arguments, **options)
 
 
 def compute_types(device, index=0):
