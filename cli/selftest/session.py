@@ -10,7 +10,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.language_tags import closest
 from ct2serve.cli.doctor import examine_host
 from ct2serve.cli.inspect import verdict
 from ct2serve.cli.load import sentences, traffic
@@ -20,7 +19,7 @@ from ct2serve.cli.load.tuning import best_workers
 from ct2serve.cli.selftest import probes
 from ct2serve.cli.selftest.comparison import Comparison, Output, compare, worst
 from ct2serve.cli.selftest.report import Report, Result, Step
-from ct2serve.converters.samples import SAMPLES
+from ct2serve.cli.selftest.samples import Samples, choose_samples
 from ct2serve.core.engine import isolated
 from ct2serve.core.engine.faults import Fault, classify, refuses_compute_type
 from ct2serve.core.engine.host import Gpu
@@ -32,9 +31,6 @@ T = TypeVar("T")
 Outcome = tuple[Result, str]
 
 _TIMEOUT = 900  # seconds for one step; a large model may first have its kernels compiled
-_COMPARED = 20  # sentences
-_LONGEST_SENTENCE = 300  # characters
-_CONTROL_TOKENS = 16  # at most, around a sentence
 _SMALL_BUDGET = 1024  # for the steps that need no trial of a large batch
 _GOOD_SHARE = 0.8  # of bare CTranslate2's throughput
 
@@ -44,7 +40,7 @@ class Session:
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         self._arguments = arguments
-        self._own_text = sentences.read_sentences(arguments.text) if arguments.text else None
+        self._own_text = sentences.read_sentences(arguments.text) if arguments.text else []
         folder, device = arguments.bundle.absolute(), arguments.device
         config = config_for(
             folder,
@@ -57,9 +53,7 @@ class Session:
         self._gpus = self._model.verdict.gpus
         self._report = Report(arguments.json, host_report, verdict(self._model))
         self._reference: list[Output] = []
-        self._rejected: set[str] = (
-            set()
-        )  # compute types that disagreed with the CPU, or did not run
+        self._rejected: set[str] = set()  # compute types that disagreed or did not run
         self._settings: dict[str, Any] = {}
         self._figures: Figures | None = None
 
@@ -216,7 +210,7 @@ class Session:
         if not (figures := self._figures):
             return "skipped", "The server did not pass."
         count = round(figures.sentences_per_second * figures.seconds)
-        same = list(itertools.islice(itertools.cycle(self._load_text()), count))
+        same = list(itertools.islice(itertools.cycle(self._samples.load), count))
         subject = dataclasses.replace(self._subject(self._gpus, **self._settings), sentences=same)
         bare = _call(probes.bare_speed, subject)
         share = figures.sentences_per_second / bare
@@ -240,7 +234,7 @@ class Session:
         subject = self._subject(self._gpus)
         languages = dict(zip(("source", "target"), subject.pair, strict=True))
         clients, size = (256, 16) if self._gpus else (64, 1)
-        load = Load(self._load_text(), languages, size, self._arguments.seconds)
+        load = Load(self._samples.load, languages, size, self._arguments.seconds)
         stated = subject.config.model_dump(include={"source_lang", "target_lang"})
         own = {"workers": workers, "limits": NO_LIMITS}  # a full queue says nothing of the host
         with launch(subject.folder.path, own, **self._model_settings(), **stated) as server:
@@ -273,30 +267,12 @@ class Session:
     def _subject(self, gpus: tuple[Gpu, ...], **settings: Any) -> probes.Subject:
         settings = {"compute_type": self._compute_type()} | settings
         config, folder = self._model.config.model_copy(update=settings), self._model.folder
-        pair, samples = self._samples
-        return probes.Subject(self._host, config, folder, gpus, pair, samples[:_COMPARED])
+        pair, compared, _ = self._samples
+        return probes.Subject(self._host, config, folder, gpus, pair, compared)
 
     @functools.cached_property
-    def _samples(self) -> tuple[tuple[str, str], list[str]]:
-        """A language pair, and sentences for it. English stands in for a language that has none."""
-        groups = self._model.folder.languages
-        for language, samples in SAMPLES.items():
-            for group in groups:
-                if found := closest(language, group.sources):
-                    pair = next((pair for pair in group.pairs() if pair[0] == found[1]), None)
-                    if pair:
-                        return pair, self._own_sentences(pair[0]) or samples
-        pair = next(groups[0].pairs())
-        return pair, self._own_sentences(pair[0]) or SAMPLES["en"]
-
-    def _own_sentences(self, language: str) -> list[str]:
-        """Those of `--text`, each short enough for the model to take it whole."""
-        room = max(self._model.folder.max_source_tokens - _CONTROL_TOKENS, 1)
-        return sentences.split_lines(self._own_text or (), language, min(_LONGEST_SENTENCE, room))
-
-    def _load_text(self) -> list[str]:
-        samples = self._samples[1]
-        return sentences.made_up() if samples is SAMPLES["en"] else samples
+    def _samples(self) -> Samples:
+        return choose_samples(self._model.folder, self._own_text)
 
     def _offered(self, gpus: tuple[Gpu, ...]) -> list[str]:
         """The compute types of the CPU, or those that these cards have in common."""
