@@ -36,6 +36,8 @@ QUICKMT_NEEDS = (
     "blingfire cachetools langcodes[data] fastapi sentencepiece huggingface_hub fasttext-wheel "
     "orjson pydantic-settings uvicorn[standard]"
 )
+# For a replica with several threads. They would otherwise sleep between operations, which is slow.
+WAKEFUL_THREADS = {"OMP_WAIT_POLICY": "ACTIVE", "GOMP_SPINCOUNT": "300000"}
 
 
 class Model:
@@ -194,6 +196,7 @@ def opennmt(model, root, lone=False):
         "/translator/translate",
         write,
         lambda reply: [entry["tgt"] for entry in reply[0]],
+        WAKEFUL_THREADS if lone else {},
     )
 
 
@@ -239,7 +242,7 @@ def libretranslate(model, root, lone=False):
             "target": model.target,
         },
         lambda reply: [text[:1].upper() + text[1:] for text in reply["translatedText"]],
-        env,
+        env | WAKEFUL_THREADS if lone else env,
     )
 
 
@@ -260,8 +263,8 @@ def quickmt(model, root, source, name, replicas, threads, batch, wait_ms):
         "MAX_BATCH_SIZE": batch,
         "BATCH_TIMEOUT_MS": wait_ms,
     }
-    if threads > 1:  # OpenMP's threads would otherwise sleep between operations, which is slow
-        env |= {"OMP_WAIT_POLICY": "ACTIVE", "GOMP_SPINCOUNT": 300_000}
+    if threads > 1:
+        env |= WAKEFUL_THREADS
     starter = Path(__file__).with_name("quickmt_on_loopback.py").absolute()
     fields = {"src_lang": "en", "tgt_lang": model.target, "beam_size": model.beam}
     return Contender(
