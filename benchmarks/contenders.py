@@ -121,7 +121,8 @@ class Contender:
                     await asyncio.sleep(0.02)
                 yield send, time.perf_counter() - started, process
         finally:
-            process.kill()
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
             process.wait()
 
 
@@ -149,7 +150,9 @@ def ct2serve(model, root, device="cpu", workers=1, shortlist=None):
     folder.mkdir(parents=True, exist_ok=True)
     entry = {"path": str(shortlist or model.bundle), "beam_size": model.beam, "device": device}
     entry["shortlist"] = bool(shortlist)
-    config = {"server": {"cache_size": 0, "workers": workers}, "models": {"t5": entry}}
+    config = {"server": {"cache_size": 0}, "models": {"t5": entry}}
+    if workers > 1:  # an earlier release does not know the key
+        config["server"]["workers"] = workers
     (folder / "models.yaml").write_text(json.dumps(config))
     return Contender(
         "ct2serve with a list" if shortlist else "ct2serve",
