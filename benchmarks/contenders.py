@@ -150,9 +150,7 @@ def ct2serve(model, root, device="cpu", workers=1, shortlist=None):
     folder.mkdir(parents=True, exist_ok=True)
     entry = {"path": str(shortlist or model.bundle), "beam_size": model.beam, "device": device}
     entry["shortlist"] = bool(shortlist)
-    config = {"server": {"cache_size": 0}, "models": {"t5": entry}}
-    if workers > 1:  # an earlier release does not know the key
-        config["server"]["workers"] = workers
+    config = {"server": {"cache_size": 0, "workers": workers}, "models": {"t5": entry}}
     (folder / "models.yaml").write_text(json.dumps(config))
     return Contender(
         "ct2serve with a list" if shortlist else "ct2serve",
