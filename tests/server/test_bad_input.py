@@ -13,7 +13,7 @@ GOOD = b'{"text": "The gate is open."}'
 
 @pytest.fixture(scope="module")
 def server(serve_module, toy):
-    server = serve_module(toy(limits={"read_timeout": 2, "max_buffered_bytes": 3 * 2**20}))
+    server = serve_module(toy(limits={"read_timeout": 2}))
     yield server
     assert "Tor" in server.translate("The gate is open.")
     assert " ERROR " not in server.log
@@ -82,11 +82,14 @@ def test_a_client_that_sends_all_of_an_oversized_body_still_reads_why(server, co
     assert error_of(server.client.post("/translate", content=content)) == (413, "body_too_large")
 
 
-def test_large_bodies_share_a_bound_and_leave_room_for_small_ones(server):
+def test_large_bodies_share_a_bound_and_leave_room_for_small_ones(serve, toy):
+    server = serve(toy(limits={"read_timeout": 120, "max_buffered_bytes": 3 * 2**20}))
     large = GOOD.ljust(2**21)
     with connect(server) as connection:
-        connection.sendall(POST + b"Content-Length: %d\r\n\r\n" % len(large) + large[:-1])
-        until(lambda: server.client.post("/translate", content=large).status_code == 429)
+        # The server asks for a body only once it has set aside the room for it.
+        connection.sendall(POST + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % 2**21)
+        assert connection.recv(65536).startswith(b"HTTP/1.1 100 ")
+        assert error_of(server.client.post("/translate", content=large)) == (429, "overloaded")
         assert server.client.post("/translate", content=GOOD).status_code == 200
     until(lambda: server.client.post("/translate", content=large).status_code == 200)
 

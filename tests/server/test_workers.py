@@ -190,7 +190,7 @@ def under_load(clients, http_clients, pairs):
     def send(index, client):
         while not done.is_set():
             source, wanted = pairs[(index + counts[index]) % len(pairs)]
-            assert text_of(post(client, source, raw=True)) == wanted
+            assert text_of(post(client, source, raw=True).raise_for_status()) == wanted
             counts[index] += 1
 
     futures = [clients.submit(send, *each) for each in enumerate(http_clients)]
@@ -272,7 +272,11 @@ def test_no_process_outlives_a_main_process_that_is_killed_under_load(start, cli
         server.process.kill()
         until(lambda: all(map(has_ended, server.workers)))
         concurrent.futures.wait(futures)
-    assert all(isinstance(each.exception(), httpx.TransportError) for each in futures)
+    for error in (each.exception() for each in futures):
+        if isinstance(error, httpx.HTTPStatusError):  # its worker answered just before it ended
+            assert error_of(error.response) == (503, "shutting_down")
+        else:
+            assert isinstance(error, httpx.TransportError)
     assert server.process.wait() == -signal.SIGKILL
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", server.port)).close()
