@@ -9,12 +9,19 @@ from support.serving import error_of, until
 
 POST = b"POST /translate HTTP/1.1\r\nHost: x\r\n"
 GOOD = b'{"text": "The gate is open."}'
+LARGE, ROOM_FOR_ONE = GOOD.ljust(2**21), {"max_buffered_bytes": 3 * 2**20}
 
 
 @pytest.fixture(scope="module")
 def server(serve_module, toy):
-    server = serve_module(toy(limits={"read_timeout": 2}))
+    server = serve_module(toy(limits={"read_timeout": 2} | ROOM_FOR_ONE))
     yield server
+    require_recovery(server)
+
+
+def require_recovery(server):
+    """The server has its room for a large body back, translates, and has logged no error."""
+    until(lambda: server.client.post("/translate", content=LARGE).status_code == 200)
     assert "Tor" in server.translate("The gate is open.")
     assert " ERROR " not in server.log
 
@@ -83,15 +90,15 @@ def test_a_client_that_sends_all_of_an_oversized_body_still_reads_why(server, co
 
 
 def test_large_bodies_share_a_bound_and_leave_room_for_small_ones(serve, toy):
-    server = serve(toy(limits={"read_timeout": 120, "max_buffered_bytes": 3 * 2**20}))
-    large = GOOD.ljust(2**21)
+    server = serve(toy(limits={"read_timeout": 120} | ROOM_FOR_ONE))
     with connect(server) as connection:
         # The server asks for a body only once it has set aside the room for it.
-        connection.sendall(POST + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % 2**21)
+        connection.sendall(POST + b"Expect: 100-continue\r\n")
+        connection.sendall(b"Content-Length: %d\r\n\r\n" % len(LARGE))
         assert connection.recv(65536).startswith(b"HTTP/1.1 100 ")
-        assert error_of(server.client.post("/translate", content=large)) == (429, "overloaded")
+        assert error_of(server.client.post("/translate", content=LARGE)) == (429, "overloaded")
         assert server.client.post("/translate", content=GOOD).status_code == 200
-    until(lambda: server.client.post("/translate", content=large).status_code == 200)
+    require_recovery(server)
 
 
 @pytest.mark.parametrize(

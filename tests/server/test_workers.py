@@ -272,11 +272,12 @@ def test_no_process_outlives_a_main_process_that_is_killed_under_load(start, cli
         server.process.kill()
         until(lambda: all(map(has_ended, server.workers)))
         concurrent.futures.wait(futures)
-    for error in (each.exception() for each in futures):
-        if isinstance(error, httpx.HTTPStatusError):  # its worker answered just before it ended
-            assert error_of(error.response) == (503, "shutting_down")
-        else:
-            assert isinstance(error, httpx.TransportError)
+    from_suspended, from_running = (each.exception() for each in futures)
+    assert isinstance(from_suspended, httpx.TransportError)
+    if isinstance(from_running, httpx.HTTPStatusError):  # that worker answered just before it ended
+        assert error_of(from_running.response) == (503, "shutting_down")
+    else:
+        assert isinstance(from_running, httpx.TransportError)
     assert server.process.wait() == -signal.SIGKILL
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", server.port)).close()
