@@ -40,7 +40,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PYTHONPATH=.typing $(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache
 
 bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(ARGS)
@@ -51,7 +51,7 @@ $(MODELS)/.trained: $(wildcard tests/support/tiny_*.py) tests/support/toy_langua
 	mkdir -p $(MODELS)
 	touch $@
 
-$(MODELS)/.converted: $(MODELS)/.trained tests/conftest.py $(shell find bundle converters -name '*.py')
+$(MODELS)/.converted: $(MODELS)/.trained tests/conftest.py $(shell find ct2serve/bundle converters -name '*.py')
 	rm -rf $(MODELS)/toy-* $(MODELS)/t5-small-*
 	touch $@
 

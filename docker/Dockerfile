@@ -127,7 +127,7 @@ COPY --from=code /code /opt/ct2serve
 
 FROM gpu-server AS older-gpu-server
 # Without memory pools, CTranslate2 2 and 3 need this to outlive a shortage of memory at full speed.
-# core/engine/allocator.py has the reason.
+# ct2serve/core/engine/allocator.py has the reason.
 ENV GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 
 FROM older-gpu-server AS cuda11

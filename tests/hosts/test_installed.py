@@ -1,11 +1,12 @@
 """ct2serve as others get it: installed outside the checkout, from a wheel or from a git URL."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 import sysconfig
-import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from support.programs import program
 
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text()
-FOLDERS = ("bundle", "cli", "converters", "core", "formats", "library", "server", "text")
+FOLDERS = ("converters", "ct2serve", "server")
+CACHES = shutil.ignore_patterns("__pycache__")
 
 
 def check(*command, **options):
@@ -28,7 +30,7 @@ def source(tmp_path_factory):
     """A copy of the files as they are now, committed or not."""
     copy = tmp_path_factory.mktemp("source")
     for name in FOLDERS:
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, copy / name, symlinks=True, ignore=CACHES)
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, copy)
     return copy
@@ -55,15 +57,13 @@ def install(folder, *requirement):
     return next(folder.glob("lib/*/site-packages"))
 
 
-def test_every_package_is_listed():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {
-        ".".join(("ct2serve", *module.parent.relative_to(ROOT).parts))
-        for name in FOLDERS
-        if name != "library"  # it is the package ct2serve itself
-        for module in (ROOT / name).rglob("*.py")
+def test_the_wheel_has_every_file_of_the_package(wheel, source):
+    walked = os.walk(source / "ct2serve", followlinks=True)
+    files = {
+        Path(folder, name).relative_to(source) for folder, _, names in walked for name in names
     }
-    assert found <= set(listed)
+    packed = {Path(name) for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    assert packed == files
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+TOPS = (ROOT, ROOT / "ct2serve")
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
@@ -18,14 +19,10 @@ def test_the_architecture_page_has_import_linters_layers():
     assert f"```\n{layers}\n```" in (ROOT / "docs/architecture.md").read_text()
 
 
-def test_the_checkers_see_every_module_of_the_python_api():
-    linked = {path.name for path in (ROOT / ".typing/ct2serve").glob("*.py")}
-    assert linked == {path.name for path in (ROOT / "library").glob("*.py")}
-
-
 def test_the_architecture_page_names_files_that_exist():
     named = re.findall(r"`(\w+/[\w/.]*)`", (ROOT / "docs/architecture.md").read_text())
-    assert len(named) > 10 and [name for name in named if not (ROOT / name).exists()] == []
+    missing = [name for name in named if not any((top / name).exists() for top in TOPS)]
+    assert len(named) > 10 and missing == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,1 +1,0 @@
-../../library/async_translator.py
