@@ -25,8 +25,8 @@ ROWS, WIDTH, FFN, LAYERS, HEADS = 256_000, 1024, 4096, 12, 16
 
 
 def make_fairseq(folder: Path) -> int:
-    from ct2serve.converters.toolchain import prepare_fairseq
-    from ct2serve.converters.workers.fairseq_import import import_fairseq
+    from ct2serve.converters.scripts.fairseq_import import import_fairseq
+    from ct2serve.converters.tools.toolchain import prepare_fairseq
 
     sys.path.insert(0, str(prepare_fairseq()))
     fairseq = import_fairseq()

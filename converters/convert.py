@@ -12,12 +12,14 @@ from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
 from ct2serve.bundle.weights import read_header
-from ct2serve.converters import sources, staging, toolchain
-from ct2serve.converters.check import Check, check_bundle
+from ct2serve.converters import staging
+from ct2serve.converters.checks.check import Check, check_bundle
+from ct2serve.converters.checks.trial import CheckFailed, try_bundle
 from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, Written
-from ct2serve.converters.layouts import TARGET, Layout
 from ct2serve.converters.progress import chose, say
-from ct2serve.converters.trial import CheckFailed, try_bundle
+from ct2serve.converters.recipe.layouts import TARGET, Layout
+from ct2serve.converters.sources import detection
+from ct2serve.converters.tools import toolchain
 
 
 def convert(
@@ -43,9 +45,9 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
     version = toolchain.wanted_version(options.runtime)
 
     with staging.scratch_beside(output) as scratch:
-        job = Job(options, version, sources.locate(options, scratch), scratch, scratch / "bundle")
+        job = Job(options, version, detection.locate(options, scratch), scratch, scratch / "bundle")
         job = replace(job, sentences=check.sentences if check else ())
-        plan = sources.plan_conversion(job)
+        plan = detection.plan_conversion(job)
         job.require_quantization()
         layout = _layout_with_flags(plan, options)
         check = check and check.for_languages(plan.languages)
@@ -85,7 +87,7 @@ def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> Layout:
 def _stamp(job: Job, plan: ConversionPlan, written: Written, recipe: Recipe) -> Stamp:
     header = read_header(job.bundle)
     libraries = dict(written.libraries)
-    written_by = libraries.pop("ctranslate2", None)  # as the worker saw it, not as was asked
+    written_by = libraries.pop("ctranslate2", None)  # as the script saw it, not as was asked
     return Stamp(
         format_version=FORMAT_VERSION,
         converter=plan.converter,

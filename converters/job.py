@@ -16,11 +16,12 @@ from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.bpe import read_codes
-from ct2serve.converters import hub, layouts, subwords
 from ct2serve.converters.disk import require_space
 from ct2serve.converters.progress import step
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_runtime
+from ct2serve.converters.published import hub
+from ct2serve.converters.recipe import layouts, subwords
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import prepare_runtime
 
 RECIPE_FLAGS = frozenset(subwords.FLAGS | layouts.FLAGS)
 
@@ -106,12 +107,12 @@ class Job:
             return {"float32": None, "int8_float32": "int8"}.get(name, name)
         return name
 
-    def run_converter(self, converter: str, worker: str, **request: Any) -> Any:
-        """Run the worker that writes the bundle's weights, with the release that is to convert."""
+    def run_converter(self, converter: str, script: str, **request: Any) -> Any:
+        """Run the script that writes the bundle's weights, with the release that is to convert."""
         packages = prepare_runtime(self.version).path
         request |= {"quantization": self.quantization, "vmap": self.options.vocab_mapping}
         with step(f"Converting with {converter} {self.version}"):
-            return run_worker(worker, self.scratch, packages, output=self.bundle, **request)
+            return run_script(script, self.scratch, packages, output=self.bundle, **request)
 
     def store_tokenizers(self, source: TokenizerSpec, target: TokenizerSpec) -> subwords.Pair:
         """Copy the tokenizers' files into the bundle, and return specs that name the copies."""
@@ -156,7 +157,7 @@ class Written(NamedTuple):
     """What is known only after the weights were written into the bundle."""
 
     weights: Path  # the file that they came from
-    libraries: Mapping[str, str]  # the versions that the worker reported
+    libraries: Mapping[str, str]  # the versions that the script reported
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ct2serve.bundle.origin import ConvertOptions
-from ct2serve.converters.check import Check
+from ct2serve.converters.checks.check import Check
 from ct2serve.converters.convert import convert as make_bundle
 from ct2serve.core.fields import refusal
 

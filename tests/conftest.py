@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from ct2serve.converters import toolchain
+from ct2serve.converters.tools import toolchain
 from ct2serve.core.engine.host import probe_host
 from support import serving
 

@@ -12,11 +12,12 @@ from ct2serve.bundle.runtimes import newest_format
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import WEIGHTS_FILE, Header, read_header
-from ct2serve.converters import huggingface, layout_contest, layouts, model_cards, subwords
 from ct2serve.converters.disk import require_space
-from ct2serve.converters.families import m2m100, t5
+from ct2serve.converters.families import huggingface, m2m100, t5
 from ct2serve.converters.job import ConversionPlan, Job, Written
-from ct2serve.converters.layouts import END, SOURCE, TARGET, Layout
+from ct2serve.converters.published import model_cards
+from ct2serve.converters.recipe import layout_contest, layouts, subwords
+from ct2serve.converters.recipe.layouts import END, SOURCE, TARGET, Layout
 from ct2serve.converters.staging import CONVERTER_FILES
 
 _QUICKMT_FILES = {"src.spm.model", "joint.spm.model"}

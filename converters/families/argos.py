@@ -4,10 +4,10 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters import languages, layouts, subwords
 from ct2serve.converters.families import adopted
 from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose
+from ct2serve.converters.recipe import languages, layouts, subwords
 
 DESCRIPTION = "metadata.json"
 

@@ -12,7 +12,6 @@ from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, require_file
-from ct2serve.converters import layouts, model_cards
 from ct2serve.converters.families import opennmt, opennmt_transforms
 from ct2serve.converters.job import (
     RECIPE_FLAGS,
@@ -23,8 +22,10 @@ from ct2serve.converters.job import (
     Written,
 )
 from ct2serve.converters.progress import chose
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_eole
+from ct2serve.converters.published import model_cards
+from ct2serve.converters.recipe import layouts
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import prepare_eole
 
 CONVERTER = "ct2serve-eole-converter"
 
@@ -105,7 +106,7 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
 
 
 def architecture(model: Mapping[str, Any]) -> dict[str, Any]:
-    """What the worker must know of the config's `model` section. Refuses what it cannot write."""
+    """What the script must know of the config's `model` section. Refuses what it cannot write."""
     kind = str(model.get("architecture", "custom"))
     sections = {name: model.get(name, {}) for name in ("encoder", "decoder", "embeddings")}
     if kind.endswith("_lm") or (kind == "custom" and not sections["encoder"]):
@@ -177,7 +178,7 @@ def _weights_files(folder: Path) -> list[Path]:
 def _original(job: Job, config: Mapping[str, Any], asked: OriginalInput) -> list[OriginalOutput]:
     """Eole is given the bundle's tokens, so this compares the weights and not the tokenizer."""
     codec = asked.codec
-    rows: list[OriginalOutput] = run_worker(
+    rows: list[OriginalOutput] = run_script(
         "eole_original",
         job.scratch,
         [prepare_eole()],

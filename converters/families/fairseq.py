@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters import subwords
 from ct2serve.converters.families import fairseq_tasks
 from ct2serve.converters.families.fairseq_tasks import TaskSetup
 from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
 from ct2serve.converters.progress import chose, step
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_fairseq, prepare_runtime
+from ct2serve.converters.recipe import subwords
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import prepare_fairseq, prepare_runtime
 
 CONVERTER = "ct2-fairseq-converter"
 
@@ -88,7 +88,7 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
     def write() -> Written:
         packages = [*prepare_runtime(job.version).path, prepare_fairseq()]
         with step(f"Converting with {CONVERTER} {job.version}"):
-            libraries = run_worker(
+            libraries = run_script(
                 "fairseq_convert",
                 job.scratch,
                 packages,
@@ -136,7 +136,7 @@ def _original(
     ]
     foreign = recipe.source_tokenizer.type == "pyonmttok"  # fairseq lacks it, so gets our pieces
     texts = [" ".join(codec.pieces(t)) for t in asked.texts] if foreign else asked.texts
-    rows: list[OriginalOutput] = run_worker(
+    rows: list[OriginalOutput] = run_script(
         "fairseq_original",
         job.scratch,
         [prepare_fairseq()],

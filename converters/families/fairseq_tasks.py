@@ -13,11 +13,11 @@ from typing import Any
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters import dictionaries, languages
-from ct2serve.converters.dictionaries import Dictionary
 from ct2serve.converters.job import Job
-from ct2serve.converters.layouts import END, SOURCE, TARGET, Layout
 from ct2serve.converters.progress import chose
+from ct2serve.converters.recipe import dictionaries, languages
+from ct2serve.converters.recipe.dictionaries import Dictionary
+from ct2serve.converters.recipe.layouts import END, SOURCE, TARGET, Layout
 
 _PER_PAIR = "multilingual_translation"
 _BART = "translation_from_pretrained_bart"

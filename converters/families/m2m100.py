@@ -6,8 +6,9 @@ from typing import Any
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.files import read_optional_json
-from ct2serve.converters import huggingface, layouts, subwords
+from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
+from ct2serve.converters.recipe import layouts, subwords
 
 
 def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:

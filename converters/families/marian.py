@@ -6,8 +6,10 @@ from typing import Any
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, read_optional_json
-from ct2serve.converters import huggingface, layouts, model_cards, subwords
+from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
+from ct2serve.converters.published import model_cards
+from ct2serve.converters.recipe import layouts, subwords
 
 
 def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:

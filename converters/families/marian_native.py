@@ -10,11 +10,12 @@ import yaml
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text, require_file
 from ct2serve.bundle.recipe import TokenizerSpec
-from ct2serve.converters import layouts, model_cards, subwords
 from ct2serve.converters.job import ConversionPlan, Job, Written
 from ct2serve.converters.progress import chose
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import require_convert_extra
+from ct2serve.converters.published import model_cards
+from ct2serve.converters.recipe import layouts, subwords
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import require_convert_extra
 
 CONVERTER = "ct2-marian-converter"
 DESCRIPTION = "decoder.yml"
@@ -30,9 +31,9 @@ def plan(job: Job) -> ConversionPlan:
     job.accept_only({"data_dir", "source_dict", "target_dict"}, "a Marian model")
     weights, listed = _weights(job)
     require_file(weights, "weights file")
-    _require_transformer(weights, run_worker("marian_options", job.scratch, [], weights=weights))
+    _require_transformer(weights, run_script("marian_options", job.scratch, [], weights=weights))
     paths = _vocabulary_files(job, weights, listed)
-    source, target = run_worker(
+    source, target = run_script(
         "marian_vocabularies", job.scratch, [], weights=weights, paths=paths
     )
     layout = replace(layouts.MARIAN, source_suffix=())  # the runtime adds the end token

@@ -8,8 +8,9 @@ from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_optional_json
 from ct2serve.bundle.tokenizers.spm import SentencePiece
-from ct2serve.converters import huggingface, layouts, subwords
+from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
+from ct2serve.converters.recipe import layouts, subwords
 
 _ADDED_BY_25 = 27  # rows beyond SentencePiece's: <pad>, 25 languages and <mask>
 

@@ -6,7 +6,6 @@ from typing import Any
 from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters import languages
 from ct2serve.converters.families import opennmt_transforms
 from ct2serve.converters.job import (
     RECIPE_FLAGS,
@@ -16,8 +15,9 @@ from ct2serve.converters.job import (
     OriginalOutput,
     Written,
 )
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import prepare_opennmt
+from ct2serve.converters.recipe import languages
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import prepare_opennmt
 
 CONVERTER = "ct2-opennmt-py-converter"
 OWN_START_SINCE = Version("3.11.0")
@@ -91,7 +91,7 @@ def _original(job: Job, asked: OriginalInput) -> list[OriginalOutput]:
             argv += [f"--{side}_subword_type", "bpe" if field == "codes" else "sentencepiece"]
         if spec.type == "pyonmttok":
             argv += [f"--{side}_onmttok_kwargs", repr({"mode": spec.mode, **(spec.options or {})})]
-    rows: list[OriginalOutput] = run_worker(
+    rows: list[OriginalOutput] = run_script(
         "opennmt_original",
         job.scratch,
         [prepare_opennmt()],

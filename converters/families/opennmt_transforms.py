@@ -10,9 +10,9 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import flag
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers import load_tokenizer
-from ct2serve.converters import languages, layouts, subwords
 from ct2serve.converters.job import Job
 from ct2serve.converters.progress import say
+from ct2serve.converters.recipe import languages, layouts, subwords
 
 TOKENIZERS = {"sentencepiece": "sentencepiece", "bpe": "bpe", "pyonmttok": "onmt_tokenize"}
 

@@ -13,9 +13,10 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.spm import SentencePiece
-from ct2serve.converters import huggingface, layouts, subwords
+from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose
+from ct2serve.converters.recipe import layouts, subwords
 
 _TOKENIZER = "T5Tokenizer"
 _OLDEST = Version("3.3.0")

@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_file = arguments.check
     if not source and check_file and not arguments.config:  # `--check SOURCE`
         source, check_file = check_file, ""
-    from ct2serve.converters.check import Check
+    from ct2serve.converters.checks.check import Check
     from ct2serve.converters.convert import convert
 
     check = None

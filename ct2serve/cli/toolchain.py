@@ -2,7 +2,8 @@
 
 import argparse
 
-from ct2serve.converters import hub, toolchain
+from ct2serve.converters.published import hub
+from ct2serve.converters.tools import toolchain
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from filelock import FileLock
 
-from ct2serve.converters import toolchain
+from ct2serve.converters.tools import toolchain
 from support.converting import two_at_a_time
 from support.tiny_corpus import run_module
 

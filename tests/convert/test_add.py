@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from ct2serve.converters.choice import M2M_100, NLLB
+from ct2serve.converters.published.choice import M2M_100, NLLB
 from support import serving
 from support.converting import pairs, reference
 from support.stand_in_hub import Repository, stand_in_hub

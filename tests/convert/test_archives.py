@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.archives import is_archive, unpack
+from ct2serve.converters.sources.archives import is_archive, unpack
 from support.converting import convert, refusal
 
 

@@ -8,13 +8,16 @@ import pytest
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
-from ct2serve.converters import hub, model_cards, output_faults, subwords, unused_settings
-from ct2serve.converters.dictionaries import find_sides
+from ct2serve.converters.checks import output_faults
+from ct2serve.converters.checks.samples import SAMPLES
 from ct2serve.converters.families import eole
-from ct2serve.converters.huggingface import weights_files
-from ct2serve.converters.layout_contest import Entrant, winner
-from ct2serve.converters.layouts import Layout
-from ct2serve.converters.samples import SAMPLES
+from ct2serve.converters.families.huggingface import weights_files
+from ct2serve.converters.published import hub, model_cards
+from ct2serve.converters.recipe import subwords
+from ct2serve.converters.recipe.dictionaries import find_sides
+from ct2serve.converters.recipe.layout_contest import Entrant, winner
+from ct2serve.converters.recipe.layouts import Layout
+from ct2serve.converters.sources import unused_settings
 from support.converting import convert_here
 from support.tiny_corpus import pieces, train_sentencepiece
 

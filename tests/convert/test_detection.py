@@ -11,13 +11,13 @@ from sentencepiece import SentencePieceProcessor
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.converters import languages, subwords
-from ct2serve.converters.check import Check, check_bundle
-from ct2serve.converters.dictionaries import find_sides, read_dictionary
+from ct2serve.converters.checks.check import Check, check_bundle
+from ct2serve.converters.checks.samples import SAMPLES
 from ct2serve.converters.job import Job
-from ct2serve.converters.samples import SAMPLES
-from ct2serve.converters.tokenizer_json import sentencepiece_model
-from ct2serve.converters.toolchain import installed_version
+from ct2serve.converters.recipe import languages, subwords
+from ct2serve.converters.recipe.dictionaries import find_sides, read_dictionary
+from ct2serve.converters.recipe.tokenizer_json import sentencepiece_model
+from ct2serve.converters.tools.toolchain import installed_version
 from ct2serve.text.languages import closest
 from support.tiny_corpus import HELD_OUT, lines
 

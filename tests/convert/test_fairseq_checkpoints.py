@@ -7,7 +7,7 @@ import pytest
 
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.converters.toolchain import installed_version
+from ct2serve.converters.tools.toolchain import installed_version
 from support import converting, serving
 from support.converting import convert, converted, refusal, translate
 from support.tiny_fairseq import run_with_fairseq

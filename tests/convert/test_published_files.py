@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from ct2serve.bundle.codec import Codecs
-from ct2serve.converters.samples import samples_in
+from ct2serve.converters.checks.samples import samples_in
 from support.converting import convert_here, translate
 
 PUBLISHED = os.environ.get("CT2SERVE_PUBLISHED_MODELS")

@@ -12,7 +12,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters import convert as conversion
-from ct2serve.converters import toolchain
+from ct2serve.converters.tools import toolchain
 from support import serving
 from support.converting import convert, converted, refusal, unstamped
 

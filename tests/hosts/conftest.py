@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ct2serve.bundle.runtimes import parse_runtime
-from ct2serve.converters import toolchain
+from ct2serve.converters.tools import toolchain
 from ct2serve.core.engine.host import probe_host
 from support.programs import program
 

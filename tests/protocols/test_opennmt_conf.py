@@ -9,7 +9,7 @@ import yaml
 from filelock import FileLock
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.toolchain import prepare_opennmt
+from ct2serve.converters.tools.toolchain import prepare_opennmt
 from ct2serve.core.config.loader import load_config
 from support.serving import run, until
 from support.tiny_corpus import run_module

@@ -22,7 +22,7 @@ SIZE = [
 
 
 def run_with_fairseq(module, *arguments):
-    from ct2serve.converters.toolchain import prepare_fairseq
+    from ct2serve.converters.tools.toolchain import prepare_fairseq
 
     run_module(module, *arguments, packages=[prepare_fairseq()])
 
@@ -79,7 +79,7 @@ def save(path, args, model):
 
 
 def _make(folder):
-    from ct2serve.converters.workers.fairseq_import import import_fairseq
+    from ct2serve.converters.scripts.fairseq_import import import_fairseq
 
     fairseq = import_fairseq()
     import torch

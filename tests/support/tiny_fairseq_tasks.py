@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from ct2serve.converters.workers.fairseq_import import import_fairseq
+from ct2serve.converters.scripts.fairseq_import import import_fairseq
 from support import tiny_fairseq
 from support.tiny_corpus import HELD_OUT, fit, lines, pieces, train_sentencepiece, write_reference
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy
 import torch
 
-from ct2serve.converters.workers.fairseq_import import import_fairseq
+from ct2serve.converters.scripts.fairseq_import import import_fairseq
 
 fairseq = import_fairseq()
 

@@ -12,7 +12,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from ct2serve.converters.workers.opennmt_original import import_opennmt
+from ct2serve.converters.scripts.opennmt_original import import_opennmt
 from support.tiny_corpus import HELD_OUT, lines, train_sentencepiece, write_reference
 
 os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # it predates that default

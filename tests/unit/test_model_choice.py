@@ -7,8 +7,8 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Languages
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.listed import Listed, priority_for
-from ct2serve.converters.choice import M2M_100, NLLB, Chooser, Pair
-from ct2serve.converters.published import Published, Withheld
+from ct2serve.converters.published.choice import M2M_100, NLLB, Chooser, Pair
+from ct2serve.converters.published.listing import Published, Withheld
 from ct2serve.core.config.schema import ModelConfig
 
 OPUS = "Helsinki-NLP/opus-mt-"

@@ -14,12 +14,12 @@ from ct2serve.cli.add import report
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.installer import Installer
 from ct2serve.cli.add.listed import read_listed
-from ct2serve.converters import toolchain
-from ct2serve.converters.check import Check, CheckFailed
-from ct2serve.converters.choice import Choice, Chooser, Pair, Step
-from ct2serve.converters.languages import is_language
+from ct2serve.converters.checks.check import Check, CheckFailed
 from ct2serve.converters.progress import say
-from ct2serve.converters.published import Hub
+from ct2serve.converters.published.choice import Choice, Chooser, Pair, Step
+from ct2serve.converters.published.listing import Hub
+from ct2serve.converters.recipe.languages import is_language
+from ct2serve.converters.tools import toolchain
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -16,13 +16,13 @@ from ct2serve.bundle.stamp import Languages, read_stamp
 from ct2serve.cli import bundles
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.listed import Listed, priority_for, read_listed, translates
-from ct2serve.converters import languages
-from ct2serve.converters.check import Check
-from ct2serve.converters.choice import Pair, is_multilingual
+from ct2serve.converters.checks.check import Check
+from ct2serve.converters.checks.samples import samples_in
 from ct2serve.converters.convert import convert
 from ct2serve.converters.progress import say
-from ct2serve.converters.published import Published
-from ct2serve.converters.samples import samples_in
+from ct2serve.converters.published.choice import Pair, is_multilingual
+from ct2serve.converters.published.listing import Published
+from ct2serve.converters.recipe import languages
 from ct2serve.converters.staging import is_vacant
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.bundle.stamp import Languages
 from ct2serve.cli.add.config_file import ConfigFile
-from ct2serve.converters.choice import Pair, is_multilingual
+from ct2serve.converters.published.choice import Pair, is_multilingual
 from ct2serve.core.config.schema import ModelConfig
 from ct2serve.core.models.folder import examine
 from ct2serve.core.routing import Hop, Offer, Router

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ct2serve.cli.add.listed import Listed, route
 from ct2serve.cli.table import print_rows
-from ct2serve.converters.choice import Choice, Pair, Step
 from ct2serve.converters.disk import size_text
+from ct2serve.converters.published.choice import Choice, Pair, Step
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.models.model import Model
 from ct2serve.core.routing import Offer

@@ -7,7 +7,7 @@ from pathlib import Path
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters.languages import some
+from ct2serve.converters.recipe.languages import some
 from ct2serve.text import detection
 from ct2serve.text.languages import base
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ct2serve.bundle.language_tags import closest
 from ct2serve.cli.load import sentences
-from ct2serve.converters.samples import SAMPLES
+from ct2serve.converters.checks.samples import SAMPLES
 from ct2serve.core.models.folder import Folder
 
 _COMPARED = 20  # sentences

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import base, parse
-from ct2serve.converters.published import Published, Withheld
+from ct2serve.converters.published.listing import Published, Withheld
 
 PIVOT = "en"
 NLLB = "facebook/nllb-200-distilled-600M"

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_optional_json
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters import hub, languages
 from ct2serve.converters.job import Job
-from ct2serve.converters.layouts import TARGET, Layout
+from ct2serve.converters.published import hub
+from ct2serve.converters.recipe import languages
+from ct2serve.converters.recipe.layouts import TARGET, Layout
 
 _DOWNLOAD = re.compile(r"/(?:OPUS|Tatoeba)-MT-models/([\w+]+)-([\w+]+)/")
 _NAME = re.compile(

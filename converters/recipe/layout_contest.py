@@ -16,11 +16,12 @@ from ct2serve.bundle.origin import flag
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
 from ct2serve.bundle.weights import read_header
-from ct2serve.converters import layouts, output_faults, subwords, trial
+from ct2serve.converters.checks import output_faults, trial
+from ct2serve.converters.checks.samples import samples_in, word_strings
 from ct2serve.converters.job import Job
-from ct2serve.converters.layouts import Layout
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.samples import samples_in, word_strings
+from ct2serve.converters.recipe import layouts, subwords
+from ct2serve.converters.recipe.layouts import Layout
 
 _MOST_SENTENCES = 200
 _LONGEST = 60  # tokens, of an input and of an output

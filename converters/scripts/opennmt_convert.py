@@ -7,7 +7,7 @@ import ctranslate2
 import torch
 from ctranslate2.converters import OpenNMTPyConverter
 
-from ct2serve.converters.workers.checkpoints import load_checkpoint, opennmt_vocabularies
+from ct2serve.converters.scripts.checkpoints import load_checkpoint, opennmt_vocabularies
 
 
 def main(

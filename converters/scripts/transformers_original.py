@@ -4,7 +4,7 @@ from typing import Any
 
 import transformers
 
-from ct2serve.converters.workers.transformers_load import load
+from ct2serve.converters.scripts.transformers_load import load
 
 _BATCH = 16
 

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.workers.transformers_tokenizer import load_tokenizer
+from ct2serve.converters.scripts.transformers_tokenizer import load_tokenizer
 
 
 def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any]:

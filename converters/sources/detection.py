@@ -11,7 +11,6 @@ from ct2serve.bundle.files import read_optional_json, require_file
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import STAMP_FILE, read_stamp
 from ct2serve.bundle.weights import WEIGHTS_FILE
-from ct2serve.converters import archives, hub, toolchain, unsupported, unused_settings
 from ct2serve.converters.families import (
     adopted,
     argos,
@@ -25,9 +24,12 @@ from ct2serve.converters.families import (
     t5,
 )
 from ct2serve.converters.job import ConversionPlan, Job
-from ct2serve.converters.languages import some
 from ct2serve.converters.progress import chose, say, step
-from ct2serve.converters.subprocesses import run_worker
+from ct2serve.converters.published import hub
+from ct2serve.converters.recipe.languages import some
+from ct2serve.converters.sources import archives, unsupported, unused_settings
+from ct2serve.converters.tools import toolchain
+from ct2serve.converters.tools.subprocesses import run_script
 
 Family = Callable[[Job], ConversionPlan]
 
@@ -170,7 +172,7 @@ def _plan_torch_checkpoint(job: Job) -> ConversionPlan:
     unsafe = job.options.unsafe_deserialization
     packages = [toolchain.prepare_fairseq()] if unsafe else []
     with step("Reading the checkpoint"):
-        checkpoint = run_worker("describe", job.scratch, packages, path=job.source, unsafe=unsafe)
+        checkpoint = run_script("describe", job.scratch, packages, path=job.source, unsafe=unsafe)
     job.require_space(checkpoint["parameters"])
     options = checkpoint["options"]
     if options["args"] or options["cfg"]:

@@ -9,7 +9,7 @@ from unittest import mock
 
 import torch
 
-from ct2serve.converters.workers.checkpoints import load_checkpoint, opennmt_vocabularies
+from ct2serve.converters.scripts.checkpoints import load_checkpoint, opennmt_vocabularies
 
 _BATCH = 16
 

@@ -9,7 +9,7 @@ import numpy
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.bundle.tokenizers.spm import SentencePiece
-from ct2serve.converters.workers.marian_convert import vocabulary_reader
+from ct2serve.converters.scripts.marian_convert import vocabulary_reader
 
 
 def _read(path: Path) -> list[str]:

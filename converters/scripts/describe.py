@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ct2serve.converters.workers.checkpoints import load_checkpoint, opennmt_vocabularies, plain
-from ct2serve.converters.workers.fairseq_import import import_fairseq
+from ct2serve.converters.scripts.checkpoints import load_checkpoint, opennmt_vocabularies, plain
+from ct2serve.converters.scripts.fairseq_import import import_fairseq
 
 
 def main(path: str, unsafe: bool) -> dict[str, Any]:

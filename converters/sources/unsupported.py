@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Mapping, Set
 from typing import Any
 
-from ct2serve.converters.languages import some
+from ct2serve.converters.recipe.languages import some
 
 _FAMILIES = "Marian (OPUS-MT), M2M-100, SMaLL-100, NLLB, mBART, T5 and MADLAD"
 _ORIGINAL = "Convert the model that it was made from."

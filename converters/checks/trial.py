@@ -8,12 +8,12 @@ from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Languages, Stamp
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters import output_faults
+from ct2serve.converters.checks import output_faults
+from ct2serve.converters.checks.samples import SAMPLES, samples_in, word_strings
 from ct2serve.converters.job import Job
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.samples import SAMPLES, samples_in, word_strings
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.toolchain import installed_version, prepare_runtime
+from ct2serve.converters.tools.subprocesses import run_script
+from ct2serve.converters.tools.toolchain import installed_version, prepare_runtime
 
 
 class CheckFailed(UserError):
@@ -37,7 +37,7 @@ def translate(
     runtime = prepare_runtime(job.version)
     if not runtime.can_translate:
         say(f"CTranslate2 {job.version} does not run here; testing with {installed_version()}.")
-    replies = run_worker(
+    replies = run_script(
         "trial",
         job.scratch,
         runtime.path if runtime.can_translate else [],

@@ -12,12 +12,13 @@ from ct2serve.bundle.files import read_text
 from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters import languages, output_faults, trial
+from ct2serve.converters.checks import output_faults, trial
+from ct2serve.converters.checks.samples import samples_in, word_strings
+from ct2serve.converters.checks.trial import CheckFailed
 from ct2serve.converters.job import Job, Original, OriginalInput
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.samples import samples_in, word_strings
-from ct2serve.converters.toolchain import installed_version
-from ct2serve.converters.trial import CheckFailed
+from ct2serve.converters.recipe import languages
+from ct2serve.converters.tools.toolchain import installed_version
 
 __all__ = ["Check", "CheckFailed", "check_bundle", "check_existing"]
 

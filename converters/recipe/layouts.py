@@ -11,7 +11,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters import languages
+from ct2serve.converters.recipe import languages
 
 SOURCE, TARGET, END = "{source}", "{target}", "</s>"
 FLAGS = {"source_prefix", "source_suffix", "target_prefix"}

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters import hub
+from ct2serve.converters.published import hub
 
 _TIMEOUT_SECONDS = 30
 _PAUSES = (1, 2, 4)  # seconds before each further try

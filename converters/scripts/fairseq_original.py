@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from ct2serve.converters.workers.fairseq_convert import prepared_args, read_weights
-from ct2serve.converters.workers.fairseq_import import import_fairseq
+from ct2serve.converters.scripts.fairseq_convert import prepared_args, read_weights
+from ct2serve.converters.scripts.fairseq_import import import_fairseq
 
 _BATCH = 16
 

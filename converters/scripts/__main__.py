@@ -1,4 +1,4 @@
-"""Runs one worker: its request comes on standard input, and its reply goes to standard output."""
+"""Runs one script: its request comes on standard input, and its reply goes to standard output."""
 
 import errno
 import importlib
@@ -13,8 +13,8 @@ from ct2serve.bundle.errors import UserError
 
 def _answer(name: str) -> dict[str, Any]:
     try:
-        worker = importlib.import_module(f"{__package__}.{name}")
-        return {"result": worker.main(**json.load(sys.stdin))}
+        script = importlib.import_module(f"{__package__}.{name}")
+        return {"result": script.main(**json.load(sys.stdin))}
     except Exception as error:
         traceback.print_exc()
         if isinstance(error, UserError):

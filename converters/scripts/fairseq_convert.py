@@ -8,8 +8,8 @@ from unittest import mock
 import torch
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.workers.checkpoints import load_checkpoint
-from ct2serve.converters.workers.fairseq_import import import_fairseq
+from ct2serve.converters.scripts.checkpoints import load_checkpoint
+from ct2serve.converters.scripts.fairseq_import import import_fairseq
 
 _TRANSLATORS = ("transformer", "transformer_align", "multilingual_transformer", "bart")
 

@@ -1,6 +1,6 @@
 """Pinned packages that conversion needs and that cannot live in the user's environment.
 
-Each is a folder in the cache, put on the path of a worker subprocess and of nothing else.
+Each is a folder in the cache, put on the path of a script's subprocess and of nothing else.
 """
 
 import importlib.metadata

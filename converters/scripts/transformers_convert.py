@@ -13,8 +13,8 @@ import transformers
 from ctranslate2.converters import transformers as converter
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.workers.transformers_load import load
-from ct2serve.converters.workers.transformers_tokenizer import tokens_by_id
+from ct2serve.converters.scripts.transformers_load import load
+from ct2serve.converters.scripts.transformers_tokenizer import tokens_by_id
 
 
 def _vocabulary(model: Any, tokenizer: Any) -> list[str]:

@@ -13,12 +13,13 @@ from ct2serve.bundle.files import read_json, require_file
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters import hub, subwords
 from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
-from ct2serve.converters.layouts import Layout
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.subprocesses import run_worker
-from ct2serve.converters.tokenizer_json import sentencepiece_model
+from ct2serve.converters.published import hub
+from ct2serve.converters.recipe import subwords
+from ct2serve.converters.recipe.layouts import Layout
+from ct2serve.converters.recipe.tokenizer_json import sentencepiece_model
+from ct2serve.converters.tools.subprocesses import run_script
 
 CONVERTER = "ct2-transformers-converter"
 
@@ -61,7 +62,7 @@ def sentencepiece(job: Job, name: str) -> TokenizerSpec:
 def vocabulary(job: Job, tokenizer_class: str) -> list[str]:
     """The tokens, with the language tokens that only the tokenizer's class knows."""
     with step("Reading the tokenizer"):
-        tokens: list[str] = run_worker(
+        tokens: list[str] = run_script(
             "transformers_tokenizer",
             job.scratch,
             [],
@@ -80,7 +81,7 @@ def plan(
     tokenizer_class: str,
     usage: Callable[[Codec], dict[str, str]],
 ) -> ConversionPlan:
-    """`usage` gives the arguments of `workers.transformers_original` that name the languages."""
+    """`usage` gives the arguments of `scripts.transformers_original` that name the languages."""
     if config.get("quantization_config"):
         raise UserError("The model's weights are quantized already. Convert the original ones.")
     if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
@@ -111,6 +112,6 @@ def plan(
 
     def original(asked: OriginalInput) -> list[OriginalOutput]:
         request = {"texts": asked.texts, "limit": asked.limit, **usage(asked.codec)}
-        return list(run_worker("transformers_original", job.scratch, [], **model(), **request))
+        return list(run_script("transformers_original", job.scratch, [], **model(), **request))
 
     return ConversionPlan(CONVERTER, languages, tokenizers, layout, write, original)

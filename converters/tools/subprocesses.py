@@ -1,4 +1,4 @@
-"""Running a worker: torch, fairseq and other releases of CTranslate2 stay in a subprocess."""
+"""Running a script: torch, fairseq and other releases of CTranslate2 stay in a subprocess."""
 
 import json
 import os
@@ -12,8 +12,8 @@ from typing import Any
 from ct2serve.bundle.errors import UserError
 
 
-def run_worker(name: str, scratch: Path, packages: Sequence[Path], **request: Any) -> Any:
-    """Call `main(**request)` in the module `workers.<name>`, with `packages` first on its path."""
+def run_script(name: str, scratch: Path, packages: Sequence[Path], **request: Any) -> Any:
+    """Call `main(**request)` in the module `scripts.<name>`, with `packages` first on its path."""
     inherited = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join([*map(str, packages), *map(os.path.abspath, inherited)]),
@@ -22,7 +22,7 @@ def run_worker(name: str, scratch: Path, packages: Sequence[Path], **request: An
     }
     # -P keeps the current folder, which may hold a stranger's files, off the import path.
     result = subprocess.run(
-        [sys.executable, "-P", "-m", "ct2serve.converters.workers", name],
+        [sys.executable, "-P", "-m", "ct2serve.converters.scripts", name],
         input=json.dumps(request, default=str),
         env=environment,
         cwd=scratch,

@@ -1,0 +1,1 @@
+"""Trying a new bundle before it is published."""

@@ -1,0 +1,1 @@
+"""Models that are published on Hugging Face: choosing, describing and fetching them."""

@@ -1,0 +1,1 @@
+"""Working out how a model is fed: its vocabulary, tokenizer, languages and control tokens."""

@@ -1,0 +1,1 @@
+"""Code that runs only in a converter subprocess. Each script is a module with a `main`."""

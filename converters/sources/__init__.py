@@ -1,0 +1,1 @@
+"""What a user gave as the source of a conversion, and what cannot be converted."""
