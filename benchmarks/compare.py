@@ -86,7 +86,7 @@ async def play(arguments):
     sources = read_sentences(arguments.source)
     sources, others = sources[: arguments.sentences], sources[arguments.sentences :]
     references = read_sentences(arguments.reference)[: arguments.sentences]
-    model = contenders.Model(arguments.bundle, arguments.target, arguments.beam_size)
+    model = contenders.T5Bundle(arguments.bundle, arguments.target, arguments.beam_size)
     servers, lone_servers = servers_of(arguments, model, others)
     bare, results = contenders.bare(model, arguments.device), defaultdict(list)
     clients, size = (64, 1) if arguments.device == "cpu" else (256, 16)

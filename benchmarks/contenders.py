@@ -40,7 +40,7 @@ QUICKMT_NEEDS = (
 WAKEFUL_THREADS = {"OMP_WAIT_POLICY": "ACTIVE", "GOMP_SPINCOUNT": "300000"}
 
 
-class Model:
+class T5Bundle:
     def __init__(self, bundle, target, beam=1):
         recipe = read_stamp(bundle).parsed_recipe()
         self.bundle, self.target, self.beam = bundle.absolute(), target, beam
@@ -69,13 +69,13 @@ def bare(model, device="cpu"):
         intra_threads=1,
     )
 
-    def translate(texts):
+    def translate_offline(texts):
         sources = [[*pieces.encode(model.phrase + text, out_type=str), "</s>"] for text in texts]
         results = translator.translate_batch(sources, max_batch_size=size, beam_size=model.beam)
         return [pieces.decode(result.hypotheses[0]) for result in results]
 
-    translate(["The house is small."] * 32 * CPUS)
-    return translate
+    translate_offline(["The house is small."] * 32 * CPUS)
+    return translate_offline
 
 
 @dataclass

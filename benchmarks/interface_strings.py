@@ -31,7 +31,7 @@ CODE = re.compile(r"(?<![\w-])--[a-z][\w-]*|</?[a-z]+>|\b[A-Za-z]+(?:_[A-Za-z]+)
 LONGEST = 300  # characters; longer ones are pages of help
 
 
-class Entry(NamedTuple):
+class InterfaceString(NamedTuple):
     catalogue: str
     source: str
     human: str
@@ -53,7 +53,7 @@ def read(path):
         source, human = (ast.literal_eval(f"({string})") for string in (source, human))
         # The names of keys, such as Page_Up, are not labels.
         if 0 < len(source) <= LONGEST and "keyboard label" not in context:
-            entries[source] = Entry(path.stem, source, human)
+            entries[source] = InterfaceString(path.stem, source, human)
     return list(entries.values())
 
 

@@ -25,7 +25,7 @@ from sentencepiece import SentencePieceProcessor
 
 from ct2serve.bundle.stamp import read_stamp
 
-Entry = dict[str, Any]
+ReplyItem = dict[str, Any]
 
 SENTENCEPIECE = {"type": "sentencepiece", "model": "source.spm"}
 PYONMTTOK = {
@@ -102,7 +102,7 @@ def running(command: list[str], folder: Path) -> Iterator[httpx.Client]:
         process.wait()
 
 
-def differences(theirs: Entry, ours: Entry) -> list[str]:
+def differences(theirs: ReplyItem, ours: ReplyItem) -> list[str]:
     """The keys in which two entries differ. `warnings` is our one addition."""
     found = []
     for key in sorted((theirs.keys() | ours.keys()) - {"warnings"}):
@@ -129,7 +129,7 @@ def numbers(alignment: list[str]) -> list[tuple[int, float]]:
     return [(int(first), float(second)) for first, second in parts]
 
 
-def renumbered(theirs: Entry, ours: Entry) -> Iterator[Entry]:
+def renumbered(theirs: ReplyItem, ours: ReplyItem) -> Iterator[ReplyItem]:
     """Our alignment in OpenNMT-py's word numbers, if ours are those of the words in `tgt`.
 
     It joins the last word that starts with a bare `▁` to the one before, and does not see that
@@ -149,7 +149,7 @@ def renumbered(theirs: Entry, ours: Entry) -> Iterator[Entry]:
         yield ours | {"align": [align], "align_score": [scores]}
 
 
-def compare(name: str, theirs: list[Entry], ours: list[Entry]) -> bool:
+def compare(name: str, theirs: list[ReplyItem], ours: list[ReplyItem]) -> bool:
     unequal = [pair for pair in zip(theirs, ours, strict=True) if differences(*pair)]
     wrong = [
         (one, other)

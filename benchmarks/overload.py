@@ -47,7 +47,7 @@ async def watched(server):
 
 
 async def many_small(server, sentences, target):
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         send, speeds = pool.sender(target=target), []
         for clients in (64, 1000):
             run = await with_clients(send, ([each] for each in sentences[:2000]), clients)
@@ -83,7 +83,7 @@ async def large(server, sentences, target):
     print(
         f"{30 * len(bodies)} clients send the largest requests and files, good and bad, for 30 s."
     )
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         async with watched(server):
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(30), asyncio.TaskGroup() as group:

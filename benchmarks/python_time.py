@@ -54,7 +54,7 @@ def serving(python, bundle, recording, workers=1):
 
 async def send_all(server, sentences, target, size):
     requests = [sentences[start : start + size] for start in range(0, len(sentences), size)]
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         run = await with_clients(pool.sender(target=target), requests, 64)
     assert run.sentences == len(sentences), server.log
     return run

@@ -22,7 +22,7 @@ REPLAY = RECORDING.exists()
 ANSWERS = pickle.loads(RECORDING.read_bytes()) if REPLAY else {}
 
 
-class Translator:
+class ReplayedTranslator:
     def __init__(self, *arguments, **settings):
         self._real = None if REPLAY else REAL(*arguments, **settings)
 
@@ -47,5 +47,5 @@ class Translator:
 
 if not REPLAY:
     atexit.register(lambda: RECORDING.write_bytes(pickle.dumps(ANSWERS)))
-ctranslate2.Translator = Translator
+ctranslate2.Translator = ReplayedTranslator
 sys.exit(main())

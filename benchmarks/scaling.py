@@ -23,7 +23,7 @@ def peak_mib(pid):
 
 
 async def load(server, target, requests, clients):
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         before = peak_mib(server.pid)
         run = await with_clients(pool.sender(target=target), requests, clients)
     assert not run.errors, run.errors
@@ -40,7 +40,7 @@ async def overtake(server, target, document):
         await send(texts)
         return time.perf_counter() - started
 
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         send = pool.sender(target=target)
         return await asyncio.gather(timed(["The gate is open."], 1), timed(document, 0))
 

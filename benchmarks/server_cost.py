@@ -45,7 +45,7 @@ def empty_route():
 
 async def request_rate(server, requests):
     """In a second of the server's own CPU time, so that a slow client cannot level the two."""
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
 
         async def send(texts):
             status, _ = await pool.exchange(texts[0])

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy
 import psutil
 
-from ct2serve.core.engine import runtime, trial
+from ct2serve.core.engine import runtime, warm_up
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.placement import Placement
 from ct2serve.text.steps import Decoding, Translate
@@ -72,18 +72,18 @@ def seconds(translator, sentences, replicas, shortlist):
     sources = (tuple(str(rng.randrange(3, 9000)) for _ in range(STEPS)) for _ in range(sentences))
     asks = [Translate(source, (), STEPS, decoding) for source in sources]
     started = time.perf_counter()
-    trial.on_every_replica(translator, asks, replicas)
+    warm_up.on_every_replica(translator, asks, replicas)
     return time.perf_counter() - started
 
 
 def measure(folder, rounds):
     cores, process = probe_host().cpus, psutil.Process()
     placement = Placement((), cores, 1, 0)
-    main = runtime.Translator(folder, placement, "int8")
+    main = runtime.Ct2Engine(folder, placement, "int8")
     runtime.return_freed_memory()
     before = process.memory_info().rss
     wide = dataclasses.replace(placement, replicas=1, threads=cores)
-    second = runtime.Translator(folder, wide, "int8")
+    second = runtime.Ct2Engine(folder, wide, "int8")
     runtime.return_freed_memory()
     print(f"  the second copy: {(process.memory_info().rss - before) / 2**20:.0f} MiB")
     gains = {}

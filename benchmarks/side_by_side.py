@@ -26,7 +26,7 @@ from support.serving import COMMAND, Server
 
 async def work(server, sentences, target):
     """Each kind of work has sentences of its own, so that only the last finds them cached."""
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         send = pool.sender(target=target)
         many = await with_clients(send, ([each] for each in sentences[:400]), 64)
         started = time.perf_counter()

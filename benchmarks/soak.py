@@ -127,7 +127,7 @@ async def play(server, arguments):
                 memory.append(server.metric("resident_memory_bytes", prefix="process") / 2**20)
             await soak.one(number)
 
-    with wire.Pool(server.url) as pool:
+    with wire.ConnectionPool(server.url) as pool:
         soak = Soak(server, pool, read_sentences(arguments.source)[:1000])
         await asyncio.gather(*(client() for _ in range(64)))
     print(f"{soak.outcomes.total():,} requests: {dict(soak.outcomes.most_common())}")

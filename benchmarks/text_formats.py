@@ -41,11 +41,11 @@ _DECLARES = re.compile(r"""(?i)lang|locale|charset|encoding|^["']?en["']?:\s*$""
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}|\{\w+\}|\$\w+\$|%\w+%")
 
 
-class Failed(Exception):
+class FormatCheckFailed(Exception):
     pass
 
 
-class Skipped(Exception):
+class FormatCheckSkipped(Exception):
     pass
 
 
@@ -98,15 +98,15 @@ def same(before: Any, after: Any, what: str) -> None:
             same(old, new, what)
         before, after = len(before), len(after)
     if before != after:
-        raise Failed(f"{what} changed from {before!r:.200} to {after!r:.200}")
+        raise FormatCheckFailed(f"{what} changed from {before!r:.200} to {after!r:.200}")
 
 
 def run(*command: str | Path) -> str:
     if not shutil.which(command[0]):
-        raise Skipped(f"{command[0]} is not installed")
+        raise FormatCheckSkipped(f"{command[0]} is not installed")
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise Failed(f"{command[0]}: {done.stderr.strip()[-400:]}")
+        raise FormatCheckFailed(f"{command[0]}: {done.stderr.strip()[-400:]}")
     return done.stdout
 
 
@@ -174,8 +174,8 @@ def check_tool(path: Path, output: Path, arguments: argparse.Namespace, translat
     try:
         # A template lacks the header that msgfmt asks for, but its translation must have it.
         before = "" if path.suffix == ".pot" else structure(path, schemas)
-    except (Failed, ValueError, yaml.YAMLError):
-        raise Skipped("the original does not pass") from None
+    except (FormatCheckFailed, ValueError, yaml.YAMLError):
+        raise FormatCheckSkipped("the original does not pass") from None
     same(before, structure(output, schemas), "the structure")
 
 
@@ -207,8 +207,14 @@ def main() -> int:
                     try:
                         check()
                         count[name] += 1
-                    except (Skipped, Failed, UserError, ValueError, yaml.YAMLError) as error:
-                        verdict = "skipped" if isinstance(error, Skipped) else "failed"
+                    except (
+                        FormatCheckSkipped,
+                        FormatCheckFailed,
+                        UserError,
+                        ValueError,
+                        yaml.YAMLError,
+                    ) as error:
+                        verdict = "skipped" if isinstance(error, FormatCheckSkipped) else "failed"
                         count[verdict] += 1
                         print(f"{path}: {name} {verdict}: {error}", file=sys.stderr)
     columns = ("files", "copy", "saved", "tool", "skipped", "failed")

@@ -82,7 +82,7 @@ def without(text, *planted):
     return " ".join(text.split())
 
 
-async def translate(service, target, name, texts, **options):
+async def translate_and_report(service, target, name, texts, **options):
     started = time.process_time()
     results = await service.translate(texts, Options(source="en", target=target, **options))
     warned = Counter(warning.code for result in results for warning in result.warnings)
@@ -159,7 +159,7 @@ async def main(arguments):
     )
     target = arguments.target
     async with open_model(arguments.model) as service:
-        run = functools.partial(translate, service, target)
+        run = functools.partial(translate_and_report, service, target)
         if arguments.only in (None, "alarms"):
             await service.run("model", [], lambda of: false_alarms(of, target, sources, references))
         if arguments.only in (None, "glossary") and target == "de":

@@ -38,7 +38,7 @@ async def _body(head, reader):
     return body
 
 
-class Pool:
+class ConnectionPool:
     def __init__(self, url):
         self.port = int(url.rpartition(":")[2])
         self._free = []

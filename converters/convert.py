@@ -5,17 +5,17 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from ct2serve.bundle.convert_options import ConvertOptions, flag
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
-from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
 from ct2serve.bundle.weights import read_header
 from ct2serve.converters import staging
-from ct2serve.converters.checks.check import Check, check_bundle
+from ct2serve.converters.checks.full_check import Check, check_bundle
 from ct2serve.converters.checks.trial import CheckFailed, try_bundle
-from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, Written
+from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose, say
 from ct2serve.converters.recipe.layouts import TARGET, Layout
 from ct2serve.converters.sources import detection
@@ -58,8 +58,8 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
         try:
             try_bundle(job, stamp)
             if check:
-                ours_alone = options.flags().keys() & RECIPE_FLAGS - plan.original_follows
-                check_bundle(job, stamp, plan.original, check, sorted(ours_alone))
+                ignored_flags = options.flags().keys() & RECIPE_FLAGS - plan.original_follows
+                check_bundle(job, stamp, plan.original, check, sorted(ignored_flags))
         except CheckFailed as failure:
             raise CheckFailed(f"{failure} The bundle was not kept.") from None
         staging.publish(job.bundle, output, force)
@@ -84,7 +84,7 @@ def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> Layout:
     return layout
 
 
-def _stamp(job: Job, plan: ConversionPlan, written: Written, recipe: Recipe) -> Stamp:
+def _stamp(job: Job, plan: ConversionPlan, written: WrittenWeights, recipe: Recipe) -> Stamp:
     header = read_header(job.bundle)
     libraries = dict(written.libraries)
     written_by = libraries.pop("ctranslate2", None)  # as the script saw it, not as was asked

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, TypedDict
 from packaging.version import Version
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.bundle.convert_options import ConvertOptions, flag
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.tokenizers.bpe import read_codes
 from ct2serve.converters.disk import require_space
 from ct2serve.converters.progress import step
-from ct2serve.converters.published import hub
+from ct2serve.converters.published import downloads
 from ct2serve.converters.recipe import layouts, subwords
 from ct2serve.converters.tools.subprocesses import run_script
 from ct2serve.converters.tools.toolchain import prepare_runtime
@@ -58,7 +58,9 @@ class Job:
     def file_names(self) -> set[str]:
         """The files of that folder, with those that the hub has and that were not downloaded."""
         names = {path.name for path in self.folder.iterdir()}
-        return names | set(hub.listing(self.options.source, self.source) if self.from_hub else ())
+        return names | set(
+            downloads.listing(self.options.source, self.source) if self.from_hub else ()
+        )
 
     @property
     def folders(self) -> list[Path]:
@@ -75,7 +77,7 @@ class Job:
     def fetch_weights(self) -> None:
         """Download a hub model's weights. A local model has them already."""
         if self.from_hub:
-            hub.download_weights(self.options.source, self.source)
+            downloads.download_weights(self.options.source, self.source)
 
     def require_space(self, parameters: int) -> None:
         size = parameters * _BYTES_PER_WEIGHT.get(self.options.quantization, 1)
@@ -114,7 +116,9 @@ class Job:
         with step(f"Converting with {converter} {self.version}"):
             return run_script(script, self.scratch, packages, output=self.bundle, **request)
 
-    def store_tokenizers(self, source: TokenizerSpec, target: TokenizerSpec) -> subwords.Pair:
+    def store_tokenizers(
+        self, source: TokenizerSpec, target: TokenizerSpec
+    ) -> subwords.TokenizerPair:
         """Copy the tokenizers' files into the bundle, and return specs that name the copies."""
         shared = source.files == target.files
         return (
@@ -153,7 +157,7 @@ class OriginalOutput(TypedDict):
 Original = Callable[[OriginalInput], list[OriginalOutput]]
 
 
-class Written(NamedTuple):
+class WrittenWeights(NamedTuple):
     """What is known only after the weights were written into the bundle."""
 
     weights: Path  # the file that they came from
@@ -170,9 +174,9 @@ class ConversionPlan:
 
     converter: str | None  # None if the weights are only copied
     languages: tuple[Languages, ...]
-    tokenizers: subwords.Pair  # with absolute file names
+    tokenizers: subwords.TokenizerPair  # with absolute file names
     layout: layouts.Layout  # before --source-prefix and its like are applied
-    write: Callable[[], Written]
+    write: Callable[[], WrittenWeights]
     original: Original | None = None  # None if the framework cannot run here
     original_follows: Set[str] = frozenset()  # the recipe flags that `original` obeys too
     oldest_runtime: Version | None = None

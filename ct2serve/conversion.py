@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ct2serve.bundle.origin import ConvertOptions
-from ct2serve.converters.checks.check import Check
+from ct2serve.bundle.convert_options import ConvertOptions
+from ct2serve.converters.checks.full_check import Check
 from ct2serve.converters.convert import convert as make_bundle
 from ct2serve.core.fields import refusal
 

@@ -14,26 +14,27 @@ import cachetools
 from ct2serve.bundle.errors import BadRequest, TooLarge, Unavailable, quoted
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.server.language_codes import plain_code
-from ct2serve.server.state.folder import Entry, Place, damaged
+from ct2serve.server.state.folder import Place, StoredEntry, damaged
 from ct2serve.server.state.store import Store
 from ct2serve.text.protect.glossary import Glossary
 
-Pair = tuple[str, str]
+LanguagePair = tuple[str, str]
 Terms = dict[str, str]
-Dictionaries = dict[Pair, Terms]
+Dictionaries = dict[LanguagePair, Terms]
 Summary = dict[str, Any]  # all that a listing shows of a glossary
-_Key = tuple[tuple[str, ...], Pair, bytes]  # ids, languages, and a digest of the content
+# A compiled glossary is cached by its ids, its languages and a digest of its content.
+_CacheKey = tuple[tuple[str, ...], LanguagePair, bytes]
 
 # Bounds on the memory of compiled glossaries: of those kept for later, and of those in use too.
 _KEPT_BYTES, _MOST_BYTES = 32 * 2**20, 128 * 2**20
 _READ_AT_ONCE = 4
 
 
-def pair(source: str, target: str) -> Pair:
+def pair(source: str, target: str) -> LanguagePair:
     return plain_code(source), plain_code(target)
 
 
-def describe(languages: Pair, terms: Terms) -> dict[str, Any]:
+def describe(languages: LanguagePair, terms: Terms) -> dict[str, Any]:
     """One dictionary, as a summary lists it."""
     return {"source_lang": languages[0], "target_lang": languages[1], "entry_count": len(terms)}
 
@@ -44,8 +45,10 @@ class Glossaries:
     def __init__(self, store: Store, settings: Callable[[], ServerConfig]) -> None:
         self._store, self._settings = store, settings
         self._reading = asyncio.Semaphore(_READ_AT_ONCE)
-        self._in_use: weakref.WeakValueDictionary[_Key, Glossary] = weakref.WeakValueDictionary()
-        self._recent: cachetools.LRUCache[_Key, Glossary] = cachetools.LRUCache(
+        self._in_use: weakref.WeakValueDictionary[_CacheKey, Glossary] = (
+            weakref.WeakValueDictionary()
+        )
+        self._recent: cachetools.LRUCache[_CacheKey, Glossary] = cachetools.LRUCache(
             _KEPT_BYTES, getsizeof=lambda glossary: glossary.size
         )
 
@@ -73,7 +76,7 @@ class Glossaries:
     ) -> Summary:
         """`change` alters the summary and the dictionaries in place."""
 
-        def apply(old: Entry) -> Entry:
+        def apply(old: StoredEntry) -> StoredEntry:
             change(old.head, dictionaries := _unpack(old))
             return self._pack(old.head, dictionaries)
 
@@ -87,7 +90,9 @@ class Glossaries:
         for key in [key for key in self._recent if id.lower() in key[0]]:
             del self._recent[key]
 
-    async def for_translation(self, owner: str, ids: Sequence[str], wanted: Pair) -> Glossary:
+    async def for_translation(
+        self, owner: str, ids: Sequence[str], wanted: LanguagePair
+    ) -> Glossary:
         """They are read at each use, because another replica may have changed them."""
         async with self._reading:
             entries = [await self._load(owner, id) for id in ids]
@@ -118,12 +123,12 @@ class Glossaries:
             message = "The server is using as many glossaries as it can hold. Try again shortly."
             raise Unavailable("overloaded", message, retry_after=5)
 
-    async def _load(self, owner: str, id: str, body: bool = True) -> Entry:
+    async def _load(self, owner: str, id: str, body: bool = True) -> StoredEntry:
         if entry := await self._store.read(Place("glossaries", owner, id), body):
             return entry
         raise _unknown(id)
 
-    def _pack(self, head: Summary, dictionaries: Dictionaries) -> Entry:
+    def _pack(self, head: Summary, dictionaries: Dictionaries) -> StoredEntry:
         limits = self._settings().limits
         for terms in dictionaries.values():
             if len(terms) > (most := limits.max_glossary_terms):
@@ -133,14 +138,14 @@ class Glossaries:
         body = json.dumps(list(dictionaries.values()), ensure_ascii=False).encode()
         if len(body) > (most := 4 * limits.max_body_bytes):  # each use reads all of it
             raise TooLarge("too_many_terms", f"One glossary holds at most {most:,} bytes.")
-        return Entry(head | {"dictionaries": listed}, body)
+        return StoredEntry(head | {"dictionaries": listed}, body)
 
 
-def _pairs(entry: Entry) -> list[Pair]:
+def _pairs(entry: StoredEntry) -> list[LanguagePair]:
     return [(each["source_lang"], each["target_lang"]) for each in entry.head["dictionaries"]]
 
 
-def _unpack(entry: Entry) -> Dictionaries:
+def _unpack(entry: StoredEntry) -> Dictionaries:
     try:
         return dict(zip(_pairs(entry), json.loads(entry.body), strict=True))
     except ValueError:
@@ -151,7 +156,7 @@ def _unknown(id: str) -> BadRequest:
     return BadRequest("unknown_glossary", f"This key has no glossary {quoted(id)}.")
 
 
-def _digest(entries: list[Entry]) -> bytes:
+def _digest(entries: list[StoredEntry]) -> bytes:
     digest = hashlib.blake2b()
     for entry in entries:
         digest.update(repr(_pairs(entry)).encode())
@@ -159,7 +164,7 @@ def _digest(entries: list[Entry]) -> bytes:
     return digest.digest()
 
 
-def _compile(entries: list[Entry], languages: Pair) -> Glossary:
+def _compile(entries: list[StoredEntry], languages: LanguagePair) -> Glossary:
     """Where two glossaries have the same term, the first one's translation is used."""
     terms: Terms = {}
     for entry in reversed(entries):

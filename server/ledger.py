@@ -9,29 +9,31 @@ from typing import Any, Literal, Protocol
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.models.source import Release
 
-Room = Literal["memory", "disk", "documents"]  # bytes of bodies in each place, and jobs
-Line = Literal["small", "large"]  # of files that wait to be translated
+Allowance = Literal["memory", "disk", "documents"]  # bytes of bodies in each place, and jobs
+FileSize = Literal["small", "large"]  # of files that wait to be translated
 
-_FULL: dict[Room, tuple[str, float]] = {
+_FULL: dict[Allowance, tuple[str, float]] = {
     "memory": ("The server holds as many large requests as it takes.", 2),
     "disk": ("The server holds as many large requests as it takes.", 2),
     "documents": ("The server has as many documents waiting as it takes.", 10),
 }
 # Files take turns, so that memory stays bounded. Small ones have a line of their own, so that
 # they never wait for large ones.
-_AT_ONCE: dict[Line, int] = {"small": 8, "large": 2}
+_AT_ONCE: dict[FileSize, int] = {"small": 8, "large": 2}
 
 
 class Ledger(Protocol):
     """The `LocalLedger` of this process, or in a worker the way to that of the main one."""
 
-    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
+    async def reserve(
+        self, allowance: Allowance, amount: int, limit: int, replacing: int = 0
+    ) -> Release:
         """Take `amount`, or refuse if that would pass `limit` and anyone else holds some.
 
         `replacing` is what the caller holds already, and will release once it has this.
         """
 
-    async def take_turn(self, line: Line) -> Release:
+    async def take_turn(self, size: FileSize) -> Release:
         """Wait until a file of this size may be translated."""
 
     async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
@@ -47,20 +49,22 @@ class LocalLedger:
     """A `Ledger` that keeps the counts itself."""
 
     def __init__(self) -> None:
-        self._held: Counter[Room] = Counter()
-        self._lines = {line: asyncio.Semaphore(count) for line, count in _AT_ONCE.items()}
+        self._held: Counter[Allowance] = Counter()
+        self._turns = {size: asyncio.Semaphore(count) for size, count in _AT_ONCE.items()}
         self._characters: Counter[str] = Counter()
 
-    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
-        if (others := self._held[room] - replacing) and others + amount > limit:
-            message, retry_after = _FULL[room]
+    async def reserve(
+        self, allowance: Allowance, amount: int, limit: int, replacing: int = 0
+    ) -> Release:
+        if (others := self._held[allowance] - replacing) and others + amount > limit:
+            message, retry_after = _FULL[allowance]
             raise Unavailable("overloaded", f"{message} Try again shortly.", retry_after)
-        self._held[room] += amount
-        return lambda: self._held.subtract({room: amount})
+        self._held[allowance] += amount
+        return lambda: self._held.subtract({allowance: amount})
 
-    async def take_turn(self, line: Line) -> Release:
-        await self._lines[line].acquire()
-        return self._lines[line].release
+    async def take_turn(self, size: FileSize) -> Release:
+        await self._turns[size].acquire()
+        return self._turns[size].release
 
     async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
         from limits import RateLimitItemPerMinute

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
-class _Lines(logging.Formatter):
+class _LineFormatter(logging.Formatter):
     as_json = False
 
     def format(self, record: logging.LogRecord) -> str:
@@ -29,7 +29,7 @@ class _Lines(logging.Formatter):
         return " ".join([stamp, level, message.replace("\n", "\n    "), *details])
 
 
-_LINES = _Lines()
+_FORMATTER = _LineFormatter()
 
 
 @functools.lru_cache(maxsize=1)
@@ -48,13 +48,13 @@ def _message(record: logging.LogRecord) -> str:
 def access(fields: dict[str, object]) -> None:
     """Not through `logging`, whose records cost much of a cached request's time."""
     with contextlib.suppress(OSError):  # a full disk must not fail the request
-        sys.stderr.write(_LINES.line(time.time(), "INFO", "request", fields) + "\n")
+        sys.stderr.write(_FORMATTER.line(time.time(), "INFO", "request", fields) + "\n")
 
 
 def configure(log_format: str) -> None:
-    _LINES.as_json = log_format == "json"
+    _FORMATTER.as_json = log_format == "json"
     handler = logging.StreamHandler()
-    handler.setFormatter(_LINES)
+    handler.setFormatter(_FORMATTER)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("ct2serve").setLevel(logging.INFO)

@@ -21,7 +21,7 @@ from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.runtime import unsupported
 from ct2serve.server import interpreter, logs
 from ct2serve.server.hub import LocalHub
-from ct2serve.server.workers.pool import Pool
+from ct2serve.server.workers.pool import WorkerPool
 
 log = logging.getLogger("ct2serve")
 
@@ -30,7 +30,7 @@ _TICK = 0.1  # seconds
 
 
 class Fronts(Protocol):
-    """What takes the requests: a `Front` in this process, or a `Pool` of workers with one each."""
+    """What takes the requests: a `Front` in this process, or a `WorkerPool` with one per worker."""
 
     def start(self) -> None: ...
 
@@ -69,7 +69,7 @@ def serve(config: Config, read_config: Callable[[], Config], address: str, port:
 
 def _fronts(hub: LocalHub, listener: socket.socket) -> Fronts:
     if hub.settings.workers > 1:
-        return Pool(hub, listener)
+        return WorkerPool(hub, listener)
     from ct2serve.server.front import Front  # with workers, this process needs no web framework
 
     return Front(hub, listener)

@@ -27,7 +27,7 @@ class TrialOutput(NamedTuple):
     score: float  # the mean log probability of the tokens that the model chose itself
 
 
-def translate(
+def translate_greedily(
     job: Job, folder: Path, codecs: Sequence[Codec], sentences: Sequence[list[str]], limit: int
 ) -> list[list[TrialOutput]]:
     """Greedy output for the sentences' pieces, once through each codec.
@@ -79,7 +79,7 @@ def try_bundle(job: Job, stamp: Stamp) -> None:
     if not samples or codec.unknown(pieces):
         pieces = word_strings(read_vocabulary(job.bundle, "source"), 1)[0]
     with step("Translating a test sentence"):
-        ((output,),) = translate(
+        ((output,),) = translate_greedily(
             job, job.bundle, [codec], [pieces], min(64, stamp.max_target_tokens)
         )
     if not set(output.tokens) - {codec.special.unknown}:

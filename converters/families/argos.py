@@ -4,7 +4,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters.families import adopted
+from ct2serve.converters.families import ct2_folder
 from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose
 from ct2serve.converters.recipe import languages, layouts, subwords
@@ -20,7 +20,7 @@ def plan(job: Job) -> ConversionPlan:
     if metadata.get("type", "translate") != "translate":
         raise UserError(f"The package is of type {metadata['type']!r}, and does not translate.")
     model = job.source / "model"
-    adopted.check_weights(job, model)
+    ct2_folder.check_weights(job, model)
     source, target = (metadata.get(f"{side}_code") or "" for side in ("from", "to"))
     offered = languages.one_pair(
         job.options, (_IRREGULAR.get(source, source), _IRREGULAR.get(target, target))
@@ -37,4 +37,4 @@ def plan(job: Job) -> ConversionPlan:
     tokenizers = subwords.with_flags(job.options, job.folders, (reader, writer), both)
     prefix = metadata.get("target_prefix")
     layout = layouts.Layout(target_prefix=(prefix,) if prefix else ())
-    return adopted.adopt(job, model, offered, tokenizers, layout)
+    return ct2_folder.adopt(job, model, offered, tokenizers, layout)

@@ -19,11 +19,10 @@ from ct2serve.converters.job import (
     Job,
     OriginalInput,
     OriginalOutput,
-    Written,
+    WrittenWeights,
 )
 from ct2serve.converters.progress import chose
-from ct2serve.converters.published import model_cards
-from ct2serve.converters.recipe import layouts
+from ct2serve.converters.recipe import layouts, model_cards
 from ct2serve.converters.tools.subprocesses import run_script
 from ct2serve.converters.tools.toolchain import prepare_eole
 
@@ -86,13 +85,13 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
     transforms = corpora[0]["transforms"]
     tokenizers = opennmt_transforms.tokenizers_of(job, options, transforms, vocabularies)
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         job.fetch_weights()
         weights = _weights_files(job.source)
         job.require_space(sum(path.stat().st_size for path in weights) // 4)
         request = {"settings": settings, "vocabularies": vocabularies, "specials": specials}
         libraries = job.run_converter("CTranslate2", "eole_convert", paths=weights, **request)
-        return Written(weights[0], libraries)
+        return WrittenWeights(weights[0], libraries)
 
     return ConversionPlan(
         converter=CONVERTER,

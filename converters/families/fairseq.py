@@ -7,7 +7,13 @@ from typing import Any
 from ct2serve.bundle.errors import UserError
 from ct2serve.converters.families import fairseq_tasks
 from ct2serve.converters.families.fairseq_tasks import TaskSetup
-from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
+from ct2serve.converters.job import (
+    ConversionPlan,
+    Job,
+    OriginalInput,
+    OriginalOutput,
+    WrittenWeights,
+)
 from ct2serve.converters.progress import chose, step
 from ct2serve.converters.recipe import subwords
 from ct2serve.converters.tools.subprocesses import run_script
@@ -85,7 +91,7 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
         argv += ["--vocab_mapping", flags.vocab_mapping]
     as_one_pair = {"task": "translation", "lang_dict": None, "lang_tok_replacing_bos_eos": False}
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         packages = [*prepare_runtime(job.version).path, prepare_fairseq()]
         with step(f"Converting with {CONVERTER} {job.version}"):
             libraries = run_script(
@@ -99,7 +105,7 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
                 user_dir=flags.user_dir,
                 argv=argv,
             )
-        return Written(job.source, libraries)
+        return WrittenWeights(job.source, libraries)
 
     return ConversionPlan(
         converter=CONVERTER,

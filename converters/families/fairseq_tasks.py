@@ -128,7 +128,7 @@ def _language_list(
         raise UserError("The checkpoint lists no languages. Pass their list as --lang-dict.")
     if missing := [name for name in used if name not in listed]:
         raise UserError(
-            f"The model was trained on {languages.some(missing)}, which its list of languages "
+            f"The model was trained on {languages.first_few(missing)}, which its list of languages "
             "lacks. Pass the right list as --lang-dict."
         )
     return listed
@@ -145,7 +145,7 @@ def _pairs(
     else:
         pairs = [(s, t) for s, t in trained if s in (sources or [s]) and t in (targets or [t])]
     if not pairs:
-        known = languages.some(map("-".join, trained)) or "pairs that it does not record"
+        known = languages.first_few(map("-".join, trained)) or "pairs that it does not record"
         raise UserError(
             f"The checkpoint was trained on {known}. Name one with --source-lang and --target-lang."
         )
@@ -157,7 +157,7 @@ def _member(options: Mapping[str, Any], pairs: Sequence[tuple[str, str]]) -> str
         if not options.get(shared) and len({pair[side] for pair in pairs}) > 1:
             raise UserError(
                 f"The checkpoint has weights of its own for each of "
-                f"{languages.some(map('-'.join, pairs))}, and a bundle holds one set. "
+                f"{languages.first_few(map('-'.join, pairs))}, and a bundle holds one set. "
                 "Choose with --source-lang and --target-lang."
             )
     return f"models.{'-'.join(pairs[0])}."

@@ -13,9 +13,15 @@ from ct2serve.bundle.files import read_json, require_file
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters.job import ConversionPlan, Job, OriginalInput, OriginalOutput, Written
+from ct2serve.converters.job import (
+    ConversionPlan,
+    Job,
+    OriginalInput,
+    OriginalOutput,
+    WrittenWeights,
+)
 from ct2serve.converters.progress import say, step
-from ct2serve.converters.published import hub
+from ct2serve.converters.published import downloads
 from ct2serve.converters.recipe import subwords
 from ct2serve.converters.recipe.layouts import Layout
 from ct2serve.converters.recipe.tokenizer_json import sentencepiece_model
@@ -29,7 +35,7 @@ _SHARD = re.compile(r"-\d+-of-(\d+)\.\w+$")
 
 def weights_files(folder: Path) -> list[Path]:
     """The files of the first format that is whole. A download may have left part of another."""
-    formats = [files for pattern in hub.WEIGHTS if (files := sorted(folder.glob(pattern)))]
+    formats = [files for pattern in downloads.WEIGHTS if (files := sorted(folder.glob(pattern)))]
     if not formats:
         raise UserError(
             f"{folder} has no weights: expected model.safetensors or pytorch_model.bin."
@@ -76,12 +82,12 @@ def plan(
     job: Job,
     config: Mapping[str, Any],
     languages: tuple[Languages, ...],
-    tokenizers: subwords.Pair,
+    tokenizers: subwords.TokenizerPair,
     layout: Layout,
     tokenizer_class: str,
-    usage: Callable[[Codec], dict[str, str]],
+    language_arguments: Callable[[Codec], dict[str, str]],
 ) -> ConversionPlan:
-    """`usage` gives the arguments of `scripts.transformers_original` that name the languages."""
+    """`language_arguments` says how to tell `scripts.transformers_original` a codec's languages."""
     if config.get("quantization_config"):
         raise UserError("The model's weights are quantized already. Convert the original ones.")
     if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
@@ -97,7 +103,7 @@ def plan(
             "safetensors": safetensors,
         }
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         job.fetch_weights()
         weights = weights_files(job.source)
         job.require_space(sum(path.stat().st_size for path in weights) // 4)
@@ -108,10 +114,10 @@ def plan(
                 "SentencePiece does not know them, so text that holds them is split differently."
             )
         subwords.require_known(tokenizers[0], read_vocabulary(job.bundle, "source"))
-        return Written(weights[0], reply["libraries"])
+        return WrittenWeights(weights[0], reply["libraries"])
 
     def original(asked: OriginalInput) -> list[OriginalOutput]:
-        request = {"texts": asked.texts, "limit": asked.limit, **usage(asked.codec)}
+        request = {"texts": asked.texts, "limit": asked.limit, **language_arguments(asked.codec)}
         return list(run_script("transformers_original", job.scratch, [], **model(), **request))
 
     return ConversionPlan(CONVERTER, languages, tokenizers, layout, write, original)

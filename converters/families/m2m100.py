@@ -29,14 +29,16 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
     reader, writer = subwords.with_flags(job.options, job.folders, (own, own), vocabulary)
     languages, layout = family.offer(job.options, vocabulary)
 
-    def usage(codec: Codec) -> dict[str, str]:
+    def language_arguments(codec: Codec) -> dict[str, str]:
         target = layout.language_tokens[codec.target]
         if small:
             return {"src_lang": layout.name(target)}
         return {"src_lang": layout.name(layout.language_tokens[codec.source]), "forced": target}
 
     tokenizers = subwords.plain_punctuation(reader, vocabulary), writer
-    return huggingface.plan(job, config, languages, tokenizers, layout, tokenizer_class, usage)
+    return huggingface.plan(
+        job, config, languages, tokenizers, layout, tokenizer_class, language_arguments
+    )
 
 
 def is_small_100(job: Job) -> bool:

@@ -8,8 +8,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, read_optional_json
 from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
-from ct2serve.converters.published import model_cards
-from ct2serve.converters.recipe import layouts, subwords
+from ct2serve.converters.recipe import layouts, model_cards, subwords
 
 
 def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
@@ -24,8 +23,10 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
     own = huggingface.sentencepiece(job, "source.spm"), huggingface.sentencepiece(job, "target.spm")
     tokenizers = subwords.with_flags(job.options, job.folders, own, vocabulary)
 
-    def usage(codec: Codec) -> dict[str, str]:
+    def language_arguments(codec: Codec) -> dict[str, str]:
         token = layout.language_tokens.get(codec.target)
         return {"before": f"{token} "} if token else {}
 
-    return huggingface.plan(job, config, languages, tokenizers, layout, "MarianTokenizer", usage)
+    return huggingface.plan(
+        job, config, languages, tokenizers, layout, "MarianTokenizer", language_arguments
+    )

@@ -10,10 +10,9 @@ import yaml
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text, require_file
 from ct2serve.bundle.recipe import TokenizerSpec
-from ct2serve.converters.job import ConversionPlan, Job, Written
+from ct2serve.converters.job import ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose
-from ct2serve.converters.published import model_cards
-from ct2serve.converters.recipe import layouts, subwords
+from ct2serve.converters.recipe import layouts, model_cards, subwords
 from ct2serve.converters.tools.subprocesses import run_script
 from ct2serve.converters.tools.toolchain import require_convert_extra
 
@@ -46,10 +45,10 @@ def plan(job: Job) -> ConversionPlan:
     if "bfloat16" in job.options.quantization:
         require_convert_extra()
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         request = {"weights": weights, "vocabularies": {"source": source, "target": target}}
         libraries = job.run_converter(CONVERTER, "marian_convert", **request)
-        return Written(weights, libraries)
+        return WrittenWeights(weights, libraries)
 
     return ConversionPlan(CONVERTER, languages, tokenizers, layout, write)
 
@@ -113,7 +112,7 @@ def _vocabulary_files(job: Job, weights: Path, listed: list[str]) -> list[Path]:
     return paths
 
 
-def _own_tokenizers(folder: Path, vocabularies: list[Path]) -> subwords.Pair | None:
+def _own_tokenizers(folder: Path, vocabularies: list[Path]) -> subwords.TokenizerPair | None:
     """None for a model whose text was split by a tool that left no file of a known name."""
     if all(path.suffix.lower() == ".spm" for path in vocabularies):  # Marian splits the text itself
         source, target = (TokenizerSpec(type="sentencepiece", model=str(p)) for p in vocabularies)

@@ -44,8 +44,10 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
             )
     languages, layout = family.offer(job.options, vocabulary, sources, targets)
 
-    def usage(codec: Codec) -> dict[str, str]:
+    def language_arguments(codec: Codec) -> dict[str, str]:
         source, target = (layout.language_tokens[code] for code in (codec.source, codec.target))
         return {"src_lang": source, "forced" if fifty else "start": target}
 
-    return huggingface.plan(job, config, languages, tokenizers, layout, tokenizer_class, usage)
+    return huggingface.plan(
+        job, config, languages, tokenizers, layout, tokenizer_class, language_arguments
+    )

@@ -13,7 +13,7 @@ from ct2serve.converters.job import (
     Job,
     OriginalInput,
     OriginalOutput,
-    Written,
+    WrittenWeights,
 )
 from ct2serve.converters.recipe import languages
 from ct2serve.converters.tools.subprocesses import run_script
@@ -37,10 +37,10 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
     offered = languages.one_pair(job.options)
     tokenizers = opennmt_transforms.tokenizers_of(job, opt, corpora[0]["transforms"], vocabularies)
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         unsafe = job.options.unsafe_deserialization
         libraries = job.run_converter(CONVERTER, "opennmt_convert", path=job.source, unsafe=unsafe)
-        return Written(job.source, libraries)
+        return WrittenWeights(job.source, libraries)
 
     return ConversionPlan(
         converter=CONVERTER,

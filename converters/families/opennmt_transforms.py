@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ct2serve.bundle.convert_options import flag
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import flag
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers import load_tokenizer
 from ct2serve.converters.job import Job
@@ -32,7 +32,7 @@ def corpora_of(opt: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def tokenizers_of(
     job: Job, opt: Mapping[str, Any], transforms: Sequence[str], vocabularies: Sequence[list[str]]
-) -> subwords.Pair:
+) -> subwords.TokenizerPair:
     """The checkpoint says how its text was split, but holds no subword model."""
     kind = next((kind for kind, name in TOKENIZERS.items() if name in transforms), None)
     recorded: dict[str, Any] = {"tokenizer": kind, "normalize": "normalize" in transforms or None}
@@ -64,8 +64,9 @@ def layout_of(
         transform = key.partition("_")[2]
         texts = {(c.get(key) or "") if transform in c["transforms"] else "" for c in corpora}
         if len(texts) > 1 and getattr(job.options, name) is None:
+            found = languages.first_few(map(repr, sorted(texts)))
             raise UserError(
-                f"The training corpora differ in {key}: {languages.some(map(repr, sorted(texts)))}."
+                f"The training corpora differ in {key}: {found}."
                 f" Pass the tokens for this language pair as {flag(name)}."
             )
         text, side = texts.pop(), name == "target_prefix"

@@ -44,12 +44,14 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
         layout = layouts.Layout(source_suffix=(layouts.END,), task_phrases=phrases)
     tokenizers = subwords.with_flags(job.options, job.folders, (tokenizer, tokenizer), pieces)
 
-    def usage(codec: Codec) -> dict[str, str]:
+    def language_arguments(codec: Codec) -> dict[str, str]:
         text = phrases[codec.source] if phrases else layout.language_tokens
         return {"before": f"{text[codec.target].strip()} ".lstrip()}
 
     return replace(
-        huggingface.plan(job, config, languages, tokenizers, layout, _TOKENIZER, usage),
+        huggingface.plan(
+            job, config, languages, tokenizers, layout, _TOKENIZER, language_arguments
+        ),
         oldest_runtime=oldest,
         max_tokens=config.get("n_positions", 512),
         float16_safe=False,  # its activations overflow, and the output is all padding

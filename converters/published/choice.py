@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import base, parse
-from ct2serve.converters.published.listing import Published, Withheld
+from ct2serve.converters.published.lookup import PublishedModel, WithheldModel
 
 PIVOT = "en"
 NLLB = "facebook/nllb-200-distilled-600M"
@@ -23,7 +23,7 @@ _OPUS_MT_CODES = {"fil": "tl"}
 _MULTILINGUAL_NAME = re.compile(r"m2m_?100|nllb|madlad", re.IGNORECASE)
 
 
-class Pair(NamedTuple):
+class LanguagePair(NamedTuple):
     source: str
     target: str
 
@@ -31,16 +31,16 @@ class Pair(NamedTuple):
         return f"{self.source}:{self.target}"
 
 
-class Step(NamedTuple):
+class ChosenModel(NamedTuple):
     """One model, and what it translates: the pair that was asked for, or half of it."""
 
-    pair: Pair
+    pair: LanguagePair
     model_id: str
-    published: Published | None  # None if the user has it already, so the hub was not asked
+    published: PublishedModel | None  # None if the user has it already, so the hub was not asked
 
 
-class Choice(NamedTuple):
-    steps: tuple[Step, ...]  # one, two through English, or none if no model was found
+class ModelChoice(NamedTuple):
+    steps: tuple[ChosenModel, ...]  # one, two through English, or none if no model was found
     passed_over: tuple[str, ...]  # why each better model was not taken
 
 
@@ -53,18 +53,18 @@ def is_multilingual(model_id: str) -> bool:
 class Chooser:
     """Chooses OPUS-MT's model for a pair, then two through English, then a multilingual one."""
 
-    look_up: Callable[[str], Published | Withheld | None]
+    look_up: Callable[[str], PublishedModel | WithheldModel | None]
     owned: Collection[str] = ()  # the ids of models that the user has, in lower case
     allow_non_commercial: bool = False
     only: str | None = None  # the one model that the user asked for
     # Models that were tried and would not do, by id and pair, with the reason.
-    rejected: dict[tuple[str, Pair], str] = field(default_factory=dict)
+    rejected: dict[tuple[str, LanguagePair], str] = field(default_factory=dict)
 
-    def choose(self, pair: Pair) -> Choice:
+    def choose(self, pair: LanguagePair) -> ModelChoice:
         notes: list[str] = []
-        return Choice(self._steps(pair, notes), tuple(dict.fromkeys(notes)))
+        return ModelChoice(self._steps(pair, notes), tuple(dict.fromkeys(notes)))
 
-    def _steps(self, pair: Pair, notes: list[str]) -> tuple[Step, ...]:
+    def _steps(self, pair: LanguagePair, notes: list[str]) -> tuple[ChosenModel, ...]:
         if self.only:
             if not self._has(self.only) and not self.look_up(self.only):
                 raise UserError(
@@ -76,13 +76,13 @@ class Chooser:
             return direct
         if (
             PIVOT not in map(base, pair)
-            and (first := self._opus_mt(Pair(pair.source, PIVOT), notes))
-            and (second := self._opus_mt(Pair(PIVOT, pair.target), notes))
+            and (first := self._opus_mt(LanguagePair(pair.source, PIVOT), notes))
+            and (second := self._opus_mt(LanguagePair(PIVOT, pair.target), notes))
         ):
             return first + second
         return self._first(pair, list(_MULTILINGUAL), notes)
 
-    def _opus_mt(self, pair: Pair, notes: list[str]) -> tuple[Step, ...]:
+    def _opus_mt(self, pair: LanguagePair, notes: list[str]) -> tuple[ChosenModel, ...]:
         names = [
             pattern.format(source, target)
             for pattern in _OPUS_MT
@@ -92,21 +92,23 @@ class Chooser:
         # One that the user has comes first, so that a second run changes nothing.
         return self._first(pair, sorted(names, key=lambda name: not self._has(name)), notes)
 
-    def _first(self, pair: Pair, model_ids: list[str], notes: list[str]) -> tuple[Step, ...]:
+    def _first(
+        self, pair: LanguagePair, model_ids: list[str], notes: list[str]
+    ) -> tuple[ChosenModel, ...]:
         for model_id in model_ids:
             if reason := self.rejected.get((model_id, pair)):
                 notes.append(f"{model_id}: {reason}")
             elif self._has(model_id) and not is_multilingual(model_id):
-                return (Step(pair, model_id, None),)
-            elif isinstance(found := self.look_up(model_id), Withheld):
+                return (ChosenModel(pair, model_id, None),)
+            elif isinstance(found := self.look_up(model_id), WithheldModel):
                 notes.append(f"{model_id}: {found.reason}")
             elif found and (reason := self._objection(found, pair)):
                 notes.append(f"{model_id}: {reason}")
             elif found:
-                return (Step(pair, model_id, found),)
+                return (ChosenModel(pair, model_id, found),)
         return ()
 
-    def _objection(self, model: Published, pair: Pair) -> str | None:
+    def _objection(self, model: PublishedModel, pair: LanguagePair) -> str | None:
         if is_multilingual(model.id) and model.languages:
             listed = set(map(base, model.languages))
             if lacking := [code for code in pair if base(code) not in listed]:

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.bundle.origin import ConvertOptions
 
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
 
 _ROW = re.compile(r"(.*) -?\d+( #fairseq:overwrite)?")
 _NAME = re.compile(r"dict\.(.+)\.txt", re.IGNORECASE)
-_LONE = re.compile(r"(?!.*lang).*dict.*\.txt", re.IGNORECASE)
+_SHARED = re.compile(r"(?!.*lang).*dict.*\.txt", re.IGNORECASE)
 _BINARIZED = re.compile(r"[^.]+\.([^.-]+)-([^.-]+)\.[^.]+\.(?:idx|bin)")
 # Names that people give to the sides in place of languages.
 _ROLES = {"src": 0, "source": 0, "input": 0, "tgt": 1, "trg": 1, "target": 1, "output": 1}
@@ -131,12 +131,12 @@ def find_sides(
         ("source", "target"), asked, names, paths, rows, strict=True
     ):
         language = given or name
-        lone = [p for p in _lone_dictionaries(folders) if p not in files.values()]
-        if not path and lone and (name or not files):
-            fitting = [p for p in lone if _size(p) == count] or lone
+        shared = [p for p in _shared_dictionaries(folders) if p not in files.values()]
+        if not path and shared and (name or not files):
+            fitting = [p for p in shared if _size(p) == count] or shared
             raise UserError(
                 f"There is no dict.LANG.txt for the {side} in {_listed(folders)}, but there is "
-                f"{', '.join(p.name for p in lone)}. If one dictionary serves both sides, pass "
+                f"{', '.join(p.name for p in shared)}. If one dictionary serves both sides, pass "
                 f"--fixed-dictionary {fitting[0]}."
             )
         if not files and not path:
@@ -173,7 +173,7 @@ def find_shared(
     """One side's dictionary for a multilingual model, whose task will append `added` to it."""
     path = getattr(options, f"{side}_dict") or options.fixed_dictionary
     path = path or named_dictionaries(folders).get(language.lower())
-    paths = [path] if path else _lone_dictionaries(folders)
+    paths = [path] if path else _shared_dictionaries(folders)
     if not paths:
         raise UserError(
             f"Neither dict.{language}.txt nor a shared dictionary is in {_listed(folders)}. "
@@ -190,10 +190,10 @@ def find_shared(
     return next(iter(fitting.values()))
 
 
-def _lone_dictionaries(folders: Sequence[Path]) -> list[Path]:
+def _shared_dictionaries(folders: Sequence[Path]) -> list[Path]:
     """Files that may serve all languages, such as dict.txt and model_dict.128k.txt."""
     paths = (path for folder in folders for path in sorted(folder.glob("[!.]*")))
-    return [path for path in paths if _LONE.fullmatch(path.name)]
+    return [path for path in paths if _SHARED.fullmatch(path.name)]
 
 
 def _size(path: Path) -> int | None:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import langcodes
 from langcodes.data_dicts import LIKELY_SUBTAGS
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import base, closest, distance, parse
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.progress import chose
 
@@ -110,7 +110,7 @@ def pick(flag: str | None, codes: Mapping[str, str], side: str) -> list[str]:
             hint = f" The nearest: {', '.join(near)}." if near and len(codes) > _LISTED else ""
             raise UserError(
                 f"--{side}-lang {typed}: the model has no such {side} language. "
-                f"It has {some(codes.values())}.{hint}"
+                f"It has {first_few(codes.values())}.{hint}"
             )
         found.append(name)
     return list(dict.fromkeys(found))
@@ -156,12 +156,12 @@ def report(groups: tuple[Languages, ...]) -> tuple[Languages, ...]:
     """Print the languages that were chosen, and return them."""
     if not any(any(group.pairs()) for group in groups):
         raise UserError("--source-lang and --target-lang leave the model no pair to translate.")
-    text = some((f"{some(g.sources)} to {some(g.targets)}" for g in groups), "; ")
+    text = first_few((f"{first_few(g.sources)} to {first_few(g.targets)}" for g in groups), "; ")
     chose("languages", text, "--source-lang, --target-lang")
     return groups
 
 
-def some(items: Iterable[str], separator: str = ", ") -> str:
+def first_few(items: Iterable[str], separator: str = ", ") -> str:
     """The first few items, and how many more there are."""
     items = list(items)
     more = f" and {len(items) - _LISTED} more" if len(items) > _LISTED else ""

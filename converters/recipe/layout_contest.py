@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ct2serve.bundle.codec import Codec, Codecs
+from ct2serve.bundle.convert_options import flag
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import flag
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_vocabulary
 from ct2serve.bundle.weights import read_header
@@ -79,7 +79,7 @@ def _lead(ours: Sequence[float], theirs: Sequence[float]) -> float:
 def choose(
     job: Job,
     languages: Sequence[Languages],
-    tokenizers: subwords.Pair,
+    tokenizers: subwords.TokenizerPair,
     candidates: Sequence[Layout],
     usual: Layout | None,
 ) -> Layout:
@@ -108,7 +108,10 @@ def choose(
 
 
 def _run(
-    job: Job, languages: Sequence[Languages], tokenizers: subwords.Pair, candidates: list[Layout]
+    job: Job,
+    languages: Sequence[Languages],
+    tokenizers: subwords.TokenizerPair,
+    candidates: list[Layout],
 ) -> list[Entrant]:
     pair = trial.readable_pair(trial.all_pairs(languages))
     codecs = [Codecs(job.source, each.recipe(tokenizers)).for_pair(*pair) for each in candidates]
@@ -119,7 +122,7 @@ def _run(
     count = _WORD_STRINGS_FOR_END_TOKEN if end_token_is_open else _WORD_STRINGS
     inputs = [*sentences, *word_strings(read_vocabulary(job.source, "source"), count)]
     with step(f"Trying {len(candidates)} ways to feed the model, on {len(inputs)} inputs"):
-        results = trial.translate(job, job.source, codecs, inputs, limit)
+        results = trial.translate_greedily(job, job.source, codecs, inputs, limit)
     judged = list(map(codecs[0].source_tokenizer.decode, sentences or inputs))
     entrants = []
     for layout, codec, outputs in zip(candidates, codecs, results, strict=True):

@@ -7,8 +7,8 @@ from typing import Any
 
 import langcodes
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.recipe import languages

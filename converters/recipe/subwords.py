@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.bpe import Bpe
 from ct2serve.bundle.tokenizers.spm import SentencePiece
@@ -25,10 +25,10 @@ FILE_FLAGS = {
 _SWITCHES = {"moses", "split_dashes", "escape", "lowercase", "normalize"}
 FLAGS = FILE_FLAGS | _SWITCHES
 
-Pair = tuple[TokenizerSpec, TokenizerSpec]  # the source's and the target's
-Kind = Literal["sentencepiece", "bpe"]
+TokenizerPair = tuple[TokenizerSpec, TokenizerSpec]  # the source's and the target's
+SubwordKind = Literal["sentencepiece", "bpe"]
 
-_NAMES: dict[Kind, re.Pattern[str]] = {
+_NAMES: dict[SubwordKind, re.Pattern[str]] = {
     "sentencepiece": re.compile(r"\.(model|spm)$", re.IGNORECASE),
     "bpe": re.compile(r"code|bpe", re.IGNORECASE),
 }
@@ -36,7 +36,7 @@ _NAMES_OF_SIDE = {  # OPUS-MT's and quickmt's
     "source": ("source.spm", "src.spm.model"),
     "target": ("target.spm", "tgt.spm.model"),
 }
-_FLAG: dict[Kind, str] = {"sentencepiece": "sentencepiece-model", "bpe": "bpe-codes"}
+_FLAG: dict[SubwordKind, str] = {"sentencepiece": "sentencepiece-model", "bpe": "bpe-codes"}
 _LARGEST_FILE = 64 * 2**20  # corpora are often named *.bpe too
 _LEAST_FIT = 0.6
 _TIE = 0.02
@@ -52,12 +52,12 @@ _PLAIN = dict(zip("“”„«»‘’‚–—", '"""""\'\'\'--', strict=True))
 class _Candidate:
     """A file that may be the model's tokenizer, and the pieces that it can make."""
 
-    kind: Kind
+    kind: SubwordKind
     path: Path
     pieces: frozenset[str]
 
     @classmethod
-    def load(cls, kind: Kind, path: Path) -> "_Candidate":
+    def load(cls, kind: SubwordKind, path: Path) -> "_Candidate":
         pieces = (Bpe(path) if kind == "bpe" else SentencePiece(path)).pieces()
         return cls(kind, path, frozenset(map(_bare, pieces)))
 
@@ -99,10 +99,10 @@ def plain_punctuation(spec: TokenizerSpec, vocabulary: Sequence[str]) -> Tokeniz
 def with_flags(
     options: ConvertOptions,
     folders: Sequence[Path],
-    own: Pair,
+    own: TokenizerPair,
     source_vocabulary: Sequence[str],
     target_vocabulary: Sequence[str] | None = None,
-) -> Pair:
+) -> TokenizerPair:
     """The tokenizers that came with a model, changed as the flags say. They must fit the model."""
     vocabularies = (source_vocabulary, target_vocabulary or source_vocabulary)
     kind, files = _asked_kind(options), _given_files(options)
@@ -130,7 +130,7 @@ def find_tokenizers(
     folders: Sequence[Path],
     vocabularies: tuple[Sequence[str], Sequence[str]],
     whole_words: bool = False,
-) -> Pair:
+) -> TokenizerPair:
     """The source and target tokenizers, with absolute file names. Prints each choice."""
     kind = _asked_kind(options)
     if kind == "none":
@@ -174,7 +174,7 @@ def find_tokenizers(
 _WORD_FLAGS = "--[no-]moses, --[no-]split-dashes, --[no-]escape, --[no-]lowercase"
 
 
-def _onmt_settings(options: ConvertOptions, vocabulary: Sequence[str]) -> Pair | None:
+def _onmt_settings(options: ConvertOptions, vocabulary: Sequence[str]) -> TokenizerPair | None:
     """Both sides' pyonmttok, still without a subword model. A vocabulary cannot show its mode."""
     example = """--tokenizer-options '{"mode": "aggressive", "joiner_annotate": true}'"""
     if not options.tokenizer_options:
@@ -203,8 +203,8 @@ def _onmt_settings(options: ConvertOptions, vocabulary: Sequence[str]) -> Pair |
     return specs[0], specs[1]
 
 
-def _asked_kind(options: ConvertOptions) -> Kind | Literal["none"] | None:
-    kinds: set[Kind | Literal["none"]] = set()
+def _asked_kind(options: ConvertOptions) -> SubwordKind | Literal["none"] | None:
+    kinds: set[SubwordKind | Literal["none"]] = set()
     if options.tokenizer and options.tokenizer != "pyonmttok":
         kinds.add(options.tokenizer)
     if options.sentencepiece_model or options.target_sentencepiece_model:
@@ -220,7 +220,7 @@ def _asked_kind(options: ConvertOptions) -> Kind | Literal["none"] | None:
 
 
 def _candidates(
-    folders: Sequence[Path], only: Kind | None, unreadable: list[str]
+    folders: Sequence[Path], only: SubwordKind | None, unreadable: list[str]
 ) -> Iterator[_Candidate]:
     for path in (path for folder in folders for path in sorted(folder.glob("[!.]*"))):
         for kind, name in _NAMES.items():
@@ -286,5 +286,5 @@ def _describe(spec: TokenizerSpec) -> str:
     return ", ".join([*parts, "lower-cased" if spec.lowercase else "case kept"])
 
 
-def _flag(kind: Kind, side: str) -> str:
+def _flag(kind: SubwordKind, side: str) -> str:
     return f"--{'target-' if side == 'target' else ''}{_FLAG[kind]}"

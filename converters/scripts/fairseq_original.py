@@ -11,7 +11,7 @@ from ct2serve.converters.scripts.fairseq_import import import_fairseq
 _BATCH = 16
 
 
-class _Side:
+class _FairseqTokenizer:
     """fairseq's own tokenizers, set up as a token recipe says."""
 
     def __init__(self, spec: dict[str, Any], language: str) -> None:
@@ -66,7 +66,7 @@ def main(
     model = task.build_model(args).eval()
     model.load_state_dict(read_weights(path, unsafe))
     generator = task.build_generator([model], argparse.Namespace(beam=1, max_len_b=limit + 2))
-    reader, writer = (_Side(*side) for side in tokenizers)
+    reader, writer = (_FairseqTokenizer(*side) for side in tokenizers)
     control = {target.bos(), target.eos(), *map(target.index, added)}
 
     answers: list[dict[str, Any]] = []

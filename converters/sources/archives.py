@@ -21,7 +21,7 @@ _CHECKPOINTS = (".pt.tar", ".pth.tar")  # PyTorch checkpoints, despite the suffi
 _MOST_ENTRIES = 50_000
 
 
-class _Entry(NamedTuple):
+class _Member(NamedTuple):
     name: str
     size: int
     open: Callable[[], IO[bytes] | None] | None  # None for a folder
@@ -48,29 +48,29 @@ def unpack(archive: Path, folder: Path, limit: float) -> None:
         raise UserError(f"{archive} cannot be unpacked here: {error}") from None
 
 
-def _zip_entries(archive: Path) -> Iterator[_Entry]:
+def _zip_entries(archive: Path) -> Iterator[_Member]:
     with zipfile.ZipFile(archive) as file:
         for info in file.infolist():  # zipfile reads no more of a member than its stated size
             folder = info.filename.endswith(("/", "\\"))
-            yield _Entry(
+            yield _Member(
                 info.filename, info.file_size, None if folder else partial(file.open, info)
             )
 
 
-def _tar_entries(archive: Path) -> Iterator[_Entry]:
+def _tar_entries(archive: Path) -> Iterator[_Member]:
     with tarfile.open(archive) as file:
         for info in file:
             if info.issym():
-                yield _Entry(info.name, 0, None, str(Path(info.name).parent / info.linkname))
+                yield _Member(info.name, 0, None, str(Path(info.name).parent / info.linkname))
             elif info.islnk():
-                yield _Entry(info.name, 0, None, info.linkname)
+                yield _Member(info.name, 0, None, info.linkname)
             elif info.isfile():
-                yield _Entry(info.name, info.size, partial(file.extractfile, info))
+                yield _Member(info.name, info.size, partial(file.extractfile, info))
             else:
-                yield _Entry(info.name, 0, None)
+                yield _Member(info.name, 0, None)
 
 
-def _write(archive: Path, entries: Iterator[_Entry], folder: Path, limit: float) -> None:
+def _write(archive: Path, entries: Iterator[_Member], folder: Path, limit: float) -> None:
     def inside(name: str) -> Path:
         written = PureWindowsPath(name)  # takes both kinds of slash
         path = folder.joinpath(*written.parts).resolve()

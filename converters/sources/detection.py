@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_optional_json, require_file
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import STAMP_FILE, read_stamp
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.converters.families import (
-    adopted,
     argos,
+    ct2_folder,
     eole,
     fairseq,
     m2m100,
@@ -25,8 +25,8 @@ from ct2serve.converters.families import (
 )
 from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.progress import chose, say, step
-from ct2serve.converters.published import hub
-from ct2serve.converters.recipe.languages import some
+from ct2serve.converters.published import downloads
+from ct2serve.converters.recipe.languages import first_few
 from ct2serve.converters.sources import archives, unsupported, unused_settings
 from ct2serve.converters.tools import toolchain
 from ct2serve.converters.tools.subprocesses import run_script
@@ -35,7 +35,7 @@ Family = Callable[[Job], ConversionPlan]
 
 # Families that one file identifies. These need neither torch nor transformers.
 _BY_FILE = {
-    WEIGHTS_FILE: adopted.plan,
+    WEIGHTS_FILE: ct2_folder.plan,
     f"model/{WEIGHTS_FILE}": argos.plan,
     marian_native.DESCRIPTION: marian_native.plan,
 }
@@ -67,7 +67,7 @@ def locate(options: ConvertOptions, scratch: Path) -> Path:
     if not source.exists():
         if not _HUB_ID.fullmatch(options.source) or source.suffix.lower() in _FILE_SUFFIXES:
             raise UserError(f"{source} does not exist.")
-        return hub.download_description(options.source, options.revision)
+        return downloads.download_description(options.source, options.revision)
     if options.revision:
         raise UserError(f"--revision is for a Hugging Face id, and {source} is on this machine.")
     if archives.is_archive(source):
@@ -108,11 +108,11 @@ def _family_of_folder(job: Job) -> Family | None:
             f"To change it, convert its source again{f', {made_from}' if made_from else ''}."
         )
     if job.from_hub:
-        if hub.weights_among(names) == [WEIGHTS_FILE]:
-            return adopted.plan
+        if downloads.weights_among(names) == [WEIGHTS_FILE]:
+            return ct2_folder.plan
     elif family := next((f for name, f in _BY_FILE.items() if (folder / name).exists()), None):
         return family
-    if "adapter_config.json" in names and not hub.weights_among(names):
+    if "adapter_config.json" in names and not downloads.weights_among(names):
         adapter = read_optional_json(folder / "adapter_config.json")
         raise UserError(f"{shown} is {unsupported.adapter(adapter)}")
     config = read_optional_json(folder / "config.json")
@@ -120,7 +120,7 @@ def _family_of_folder(job: Job) -> Family | None:
         toolchain.require_convert_extra()
         return partial(eole.plan, config=config)
     what = unsupported.by_files(names)
-    if what and not hub.weights_among(names) and not _checkpoints(folder):
+    if what and not downloads.weights_among(names) and not _checkpoints(folder):
         raise UserError(f"{shown} holds {what}")
     if "model_type" in config:
         if not (plan := _BY_MODEL_TYPE.get(str(config["model_type"]))):
@@ -163,7 +163,7 @@ def _choose_checkpoint(job: Job, asked: str | None) -> Path:
         if len(names) == 1:
             chose("checkpoint", f"{names[0]}, of {len(found)}", f"{why}; --checkpoint")
             return found[names[0]]
-    raise UserError(f"{job.options.source} holds {some(found)}. Name one with --checkpoint.")
+    raise UserError(f"{job.options.source} holds {first_few(found)}. Name one with --checkpoint.")
 
 
 def _plan_torch_checkpoint(job: Job) -> ConversionPlan:
@@ -172,7 +172,9 @@ def _plan_torch_checkpoint(job: Job) -> ConversionPlan:
     unsafe = job.options.unsafe_deserialization
     packages = [toolchain.prepare_fairseq()] if unsafe else []
     with step("Reading the checkpoint"):
-        checkpoint = run_script("describe", job.scratch, packages, path=job.source, unsafe=unsafe)
+        checkpoint = run_script(
+            "describe_checkpoint", job.scratch, packages, path=job.source, unsafe=unsafe
+        )
     job.require_space(checkpoint["parameters"])
     options = checkpoint["options"]
     if options["args"] or options["cfg"]:

@@ -4,7 +4,7 @@ import fnmatch
 from collections.abc import Mapping, Set
 from typing import Any
 
-from ct2serve.converters.recipe.languages import some
+from ct2serve.converters.recipe.languages import first_few
 
 _FAMILIES = "Marian (OPUS-MT), M2M-100, SMaLL-100, NLLB, mBART, T5 and MADLAD"
 _ORIGINAL = "Convert the model that it was made from."
@@ -73,4 +73,4 @@ def by_files(names: Set[str]) -> str | None:
 
 def listing(names: Set[str]) -> str:
     """The files that were found, for a message."""
-    return some(sorted(name for name in names if not name.startswith("."))) or "nothing"
+    return first_few(sorted(name for name in names if not name.startswith("."))) or "nothing"

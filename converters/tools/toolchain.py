@@ -35,7 +35,7 @@ _EXTRA_MODULES = ("torch", "transformers", "sacrebleu", "uv")
 
 
 @dataclass(frozen=True)
-class Runtime:
+class ConvertingRelease:
     """The CTranslate2 that converts: the installed one, or a cached release at `folder`."""
 
     version: Version
@@ -91,9 +91,9 @@ def wanted_version(name: str | None) -> Version:
     return parse_runtime(name) if name else installed_version()
 
 
-def prepare_runtime(version: Version) -> Runtime:
+def prepare_runtime(version: Version) -> ConvertingRelease:
     if version == installed_version():
-        return Runtime(version)
+        return ConvertingRelease(version)
 
     def install(folder: Path) -> None:
         requirement = f"ctranslate2=={version}"
@@ -108,7 +108,7 @@ def prepare_runtime(version: Version) -> Runtime:
             for library in (folder / "ctranslate2").glob("*.so"):
                 library.unlink()
 
-    return Runtime(version, _cached(f"ctranslate2-{version}", install))
+    return ConvertingRelease(version, _cached(f"ctranslate2-{version}", install))
 
 
 def prepare_fairseq() -> Path:

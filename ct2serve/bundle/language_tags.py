@@ -26,7 +26,7 @@ _WITHOUT_A_STANDARD = {"ak", "ff", "kok", "ps", "qu", "tmh"}
 _SAME_SCRIPT = {"Hang": "Kore"}  # Korean is written in Hangul, with or without some Han
 
 
-class Tag(NamedTuple):
+class LanguageTag(NamedTuple):
     """A code taken apart. `cmn_Hant`, `zho_Hant` and `zht` give the same."""
 
     language: str  # by its shortest code, and as its macrolanguage where that means the same
@@ -49,7 +49,7 @@ class Tag(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4096)
-def parse(code: str) -> Tag | None:
+def parse(code: str) -> LanguageTag | None:
     """None if the code is no language's."""
     import langcodes  # a tenth of a second, which a server that is sent exact codes never spends
     from langcodes.data_dicts import MACROLANGUAGES
@@ -66,7 +66,7 @@ def parse(code: str) -> Tag | None:
     script = written.script or _likely_script(language, written.territory)
     language = _MEMBER_BY_SCRIPT.get((language, script or ""), language)
     script = script and _SAME_SCRIPT.get(script, script)
-    return Tag(language, member, script, written.territory, bool(written.script))
+    return LanguageTag(language, member, script, written.territory, bool(written.script))
 
 
 def _likely_script(language: str, territory: str | None) -> str | None:
@@ -83,7 +83,7 @@ def base(code: str) -> str:
     return _language(tag) if tag else code.lower()
 
 
-def _language(tag: Tag) -> str:
+def _language(tag: LanguageTag) -> str:
     return "no" if tag.language == "nb" else tag.language
 
 

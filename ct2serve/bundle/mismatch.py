@@ -13,9 +13,9 @@ from typing import Any
 
 from packaging.version import Version
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.runtimes import parse_runtime
 from ct2serve.bundle.stamp import Source, Stamp
 

@@ -18,12 +18,12 @@ FORMAT_VERSION = 1
 VersionText = Annotated[str, AfterValidator(lambda text: str(Version(text)))]
 
 
-class _Part(BaseModel):
+class _StampSection(BaseModel):
     # A later release may add fields outside the recipe. They do not change a translation.
     model_config = ConfigDict(extra="ignore", frozen=True)
 
 
-class Languages(_Part):
+class Languages(_StampSection):
     """The model translates each of `sources` into each other language of `targets`."""
 
     sources: tuple[str, ...] = Field(min_length=1)
@@ -33,11 +33,11 @@ class Languages(_Part):
         return f"{', '.join(self.sources)} into {', '.join(self.targets)}"
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        lone = len(self.sources) == len(self.targets) == 1  # a simplifier is en to en
-        return ((s, t) for s in self.sources for t in self.targets if lone or s != t)
+        one_pair = len(self.sources) == len(self.targets) == 1  # a simplifier is en to en
+        return ((s, t) for s in self.sources for t in self.targets if one_pair or s != t)
 
 
-class Source(_Part):
+class Source(_StampSection):
     """Where the weights came from, and the flags that convert them again."""
 
     location: str
@@ -46,7 +46,7 @@ class Source(_Part):
     flags: dict[str, Any] = {}
 
 
-class FileRecord(_Part):
+class FileRecord(_StampSection):
     size: int
     sha256: str
 
@@ -60,7 +60,7 @@ def file_records(folder: Path) -> dict[str, FileRecord]:
     }
 
 
-class Shortlist(_Part):
+class Shortlist(_StampSection):
     """Says that `vmap.txt` is a list of likely target tokens that `ct2serve shortlist` made."""
 
     source: str  # the list serves only this language, and only into `targets`
@@ -68,7 +68,7 @@ class Shortlist(_Part):
     tokens: int  # that every sentence may use; its own words allow a few more
 
 
-class Stamp(_Part):
+class Stamp(_StampSection):
     """The content of `ct2serve.json`. docs/bundle.md describes each field."""
 
     format_version: int

@@ -13,7 +13,7 @@ from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.schema import Config, ModelConfig
 
 if TYPE_CHECKING:  # the converters are imported only when there is work for them
-    from ct2serve.converters.checks.check import Check
+    from ct2serve.converters.checks.full_check import Check
 
 
 def _entries(config: Config) -> dict[str, ModelConfig]:
@@ -66,7 +66,7 @@ def convert_all(
 
 def _check_all(models: dict[str, ModelConfig], check: "Check") -> list[str]:
     """Check bundles that exist. Returns the names of those that failed."""
-    from ct2serve.converters.checks.check import check_existing
+    from ct2serve.converters.checks.full_check import check_existing
 
     failed = []
     for name, model in models.items():

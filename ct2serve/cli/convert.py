@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from ct2serve.bundle.convert_options import ConvertOptions, flag
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions, flag
 
 _OPTIONS = {name: field for name, field in ConvertOptions.model_fields.items() if name != "source"}
 
@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_file = arguments.check
     if not source and check_file and not arguments.config:  # `--check SOURCE`
         source, check_file = check_file, ""
-    from ct2serve.converters.checks.check import Check
+    from ct2serve.converters.checks.full_check import Check
     from ct2serve.converters.convert import convert
 
     check = None

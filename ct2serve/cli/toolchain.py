@@ -2,7 +2,7 @@
 
 import argparse
 
-from ct2serve.converters.published import hub
+from ct2serve.converters.published import downloads
 from ct2serve.converters.tools import toolchain
 
 
@@ -56,15 +56,14 @@ def _show(_: argparse.Namespace) -> None:
     print(f"Cache: {toolchain.cache_folder()}  (set CT2SERVE_CACHE to move it)")
     for folder, size in toolchain.cached().items():
         print(f"{size / 1e6:8.0f} MB  {folder.name}")
-    print(f"Downloads: {hub.cache_folder()}  (set HF_HOME to move them)")
-    for model, size in hub.cached().items():
+    print(f"Downloads: {downloads.cache_folder()}  (set HF_HOME to move them)")
+    for model, size in downloads.cached().items():
         print(f"{size / 1e6:8.0f} MB  {model}")
 
 
 def _clean(arguments: argparse.Namespace) -> None:
     if arguments.model:  # only by name: other programs share the hub's cache
-        print(
-            f"Freed {sum(map(hub.forget, arguments.model)) / 1e6:.0f} MB in {hub.cache_folder()}."
-        )
+        freed = sum(map(downloads.forget, arguments.model))
+        print(f"Freed {freed / 1e6:.0f} MB in {downloads.cache_folder()}.")
         return
     print(f"Freed {toolchain.clean() / 1e6:.0f} MB in {toolchain.cache_folder()}.")

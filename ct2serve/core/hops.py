@@ -86,10 +86,10 @@ async def translate(
 
 def _task(model: ServedModel, options: Options, limits: Limits) -> Task:
     assert options.source and options.target
-    side = model.side
-    decoding = side.decoding._replace(
-        beam_size=options.beam_size or side.decoding.beam_size,
-        shortlist=(options.source, options.target) in side.shortlisted and not options.raw,
+    setup = model.setup
+    decoding = setup.decoding._replace(
+        beam_size=options.beam_size or setup.decoding.beam_size,
+        shortlist=(options.source, options.target) in setup.shortlisted and not options.raw,
     )
     return model.task(
         model.codec(options.source, options.target),

@@ -99,10 +99,10 @@ class Router:
     ) -> Iterator[_Way]:
         for offer in self._offers:
             for group in offer.languages if model in (None, offer.model) else ():
-                lone = len(group.sources) == len(group.targets) == 1
+                one_pair = len(group.sources) == len(group.targets) == 1
                 for gap_in, reads in _matches(source, group.sources):
                     for gap_out, writes in _matches(target, group.targets):
-                        if lone or reads != writes:
+                        if one_pair or reads != writes:
                             hop = Hop(offer.model, reads, writes)
                             yield _Way(not offer.usable, gap_in + gap_out, hop)
 

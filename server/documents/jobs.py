@@ -34,7 +34,7 @@ from ct2serve.server.documents.translation import (
 from ct2serve.server.glossaries import Glossaries
 from ct2serve.server.keys import Caller
 from ct2serve.server.ledger import Ledger
-from ct2serve.server.state.folder import Entry, Place
+from ct2serve.server.state.folder import Place, StoredEntry
 from ct2serve.server.state.store import Store
 
 log = logging.getLogger("ct2serve")
@@ -205,7 +205,7 @@ class Documents:
         most = self._settings().limits.max_queued_requests
         return await self._ledger.reserve("documents", 1, most)
 
-    async def _find(self, caller: Caller, handle: Handle) -> tuple[Place, Entry]:
+    async def _find(self, caller: Caller, handle: Handle) -> tuple[Place, StoredEntry]:
         place = _place(caller, handle)
         entry = await self._store.read(place, body=False)
         if not entry or not hmac.compare_digest(entry.head["key"].encode(), handle.key.encode()):
@@ -278,7 +278,7 @@ class Documents:
                 if not await self._store.touch(place):  # another replica has deleted it
                     self._running[place].task.cancel()
                 elif tracker.started:
-                    progress = Entry({"share": tracker.share})
+                    progress = StoredEntry({"share": tracker.share})
                     await self._store.write(place._replace(kind="progress"), progress)
 
 
@@ -286,22 +286,22 @@ def _place(caller: Caller, handle: Handle) -> Place:
     return Place("documents", caller.owner, handle.id.upper())
 
 
-def _is_abandoned(entry: Entry) -> bool:
+def _is_abandoned(entry: StoredEntry) -> bool:
     return entry.head["status"] == "translating" and entry.idle > _ABANDONED_SECONDS
 
 
-def _take_over(entry: Entry) -> Entry | None:
+def _take_over(entry: StoredEntry) -> StoredEntry | None:
     if not _is_abandoned(entry):
         return None  # another replica was first
     if entry.head["attempts"] >= _ATTEMPTS:
         message = f"Its translation was interrupted {_ATTEMPTS} times. Send it again."
         return _failed(entry.head, RequestError("document_failed", message))
-    return Entry(entry.head | {"attempts": entry.head["attempts"] + 1}, entry.body)
+    return StoredEntry(entry.head | {"attempts": entry.head["attempts"] + 1}, entry.body)
 
 
-def _failed(head: dict[str, Any], error: RequestError) -> Entry:
+def _failed(head: dict[str, Any], error: RequestError) -> StoredEntry:
     failure = {"error_code": error.code, "error_message": error.message}
-    return Entry({"key": head["key"], "status": "error"} | failure)
+    return StoredEntry({"key": head["key"], "status": "error"} | failure)
 
 
 def _stored_error(head: dict[str, Any]) -> RequestError:

@@ -17,7 +17,7 @@ from ct2serve.core.fields import refusal
 from ct2serve.core.models.source import Release
 from ct2serve.server.backend import Backend
 from ct2serve.server.keys import ANYONE, Caller, Key
-from ct2serve.server.ledger import Room
+from ct2serve.server.ledger import Allowance
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -44,7 +44,7 @@ class Call(Request):
         self.caller = Caller(ANYONE, self.backend.ledger)  # until its key has been checked
         self.takes_file = takes_file  # its body may be as large as a document
         self.cleanup = contextlib.ExitStack()  # closed when the reply has been sent
-        self._reserved: dict[Room, tuple[int, Release]] = {}  # bytes, for the body
+        self._reserved: dict[Allowance, tuple[int, Release]] = {}  # bytes, for the body
         self._content: bytes | None = None
 
     async def charge_to(self, key: Key) -> None:
@@ -107,8 +107,11 @@ class Call(Request):
         if size > _SMALL_BODY:
             await self._reserve("disk", size, self.backend.settings.limits.max_state_bytes)
 
-    async def _reserve(self, room: Room, size: int, limit: int) -> None:
-        held, release = self._reserved.get(room, (0, lambda: None))
+    async def _reserve(self, allowance: Allowance, size: int, limit: int) -> None:
+        held, release = self._reserved.get(allowance, (0, lambda: None))
         if size > held:
-            self._reserved[room] = size, await self.backend.ledger.reserve(room, size, limit, held)
+            self._reserved[allowance] = (
+                size,
+                await self.backend.ledger.reserve(allowance, size, limit, held),
+            )
             release()

@@ -15,7 +15,7 @@ _KEEP_ALIVE = 75  # seconds; above the 60 of common balancers, so that they clos
 _LAST_REPLIES = 2  # seconds for cancelled requests to send their 503
 
 
-class Owner(Protocol):
+class ServerHooks(Protocol):
     """Whoever runs the server. Its methods are called on the event loop."""
 
     def on_tick(self) -> None:
@@ -28,7 +28,7 @@ class Owner(Protocol):
 class HttpServer(uvicorn.Server):
     """Serves `app` until `should_exit` is set. Setting `force_exit` too cuts the drain short."""
 
-    def __init__(self, app: Tracking, owner: Owner) -> None:
+    def __init__(self, app: Tracking, hooks: ServerHooks) -> None:
         config = uvicorn.Config(
             app,
             http=Connection,
@@ -43,7 +43,7 @@ class HttpServer(uvicorn.Server):
             backlog=4096,
         )
         super().__init__(config)
-        self._owner = owner
+        self._hooks = hooks
 
     @property
     def requests_under_way(self) -> int:
@@ -66,8 +66,8 @@ class HttpServer(uvicorn.Server):
         yield
 
     async def on_tick(self, counter: int) -> bool:
-        self._owner.on_tick()
+        self._hooks.on_tick()
         return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self._owner.on_stop()
+        await self._hooks.on_stop()

@@ -7,7 +7,7 @@ from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.models.catalog import ModelInfo
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.server.http.call import Call, Json
-from ct2serve.server.http.lines import MEDIA_TYPE, JsonLines, SendLine
+from ct2serve.server.http.json_lines import MEDIA_TYPE, JsonLines, SendLine
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
 from ct2serve.server.statuses import status_of

@@ -22,9 +22,9 @@ from ct2serve.core.config.schema import ServerConfig
 
 log = logging.getLogger("ct2serve")
 
-Kind = Literal["glossaries", "documents", "files", "progress"]
+EntryKind = Literal["glossaries", "documents", "files", "progress"]
 
-_EXPIRING: tuple[Kind, ...] = ("documents", "files", "progress")
+_EXPIRING: tuple[EntryKind, ...] = ("documents", "files", "progress")
 _HEAD_KEYS = {
     "glossaries": {"glossary_id", "name", "creation_time", "dictionaries"},
     "documents": {"key", "status"},
@@ -37,18 +37,18 @@ _RECOUNT = 20  # a count is trusted for this many times as long as it took
 
 
 class Place(NamedTuple):
-    kind: Kind
+    kind: EntryKind
     owner: str  # a caller's `owner`
     id: str  # as a client typed it
 
 
-class Entry(NamedTuple):
+class StoredEntry(NamedTuple):
     head: dict[str, Any]
     body: bytes = b""
     idle: float = 0.0  # seconds since it was written or touched
 
 
-def damaged(kind: Kind) -> RequestError:
+def damaged(kind: EntryKind) -> RequestError:
     message = f"The stored file for this id, among the {kind}, is damaged. Delete it."
     return RequestError("state_damaged", f"{message} Then make it again.")
 
@@ -62,12 +62,12 @@ class StateFolder:
         self._used = 0
         self._count_again = 0.0
 
-    def read(self, place: Place, body: bool = True) -> Entry | None:
+    def read(self, place: Place, body: bool = True) -> StoredEntry | None:
         if not (opened := self.open(place)):
             return None
         with opened[1] as file:
             idle = time.time() - os.fstat(file.fileno()).st_mtime
-            return Entry(opened[0], file.read() if body else b"", idle)
+            return StoredEntry(opened[0], file.read() if body else b"", idle)
 
     def open(self, place: Place) -> tuple[dict[str, Any], BinaryIO] | None:
         """The head, and the file at the start of the body. The caller closes it."""
@@ -93,7 +93,7 @@ class StateFolder:
                 shutil.copyfileobj(file, target)
         return bool(opened)
 
-    def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
+    def heads(self, kind: EntryKind, owner: str) -> list[dict[str, Any]]:
         """A damaged entry is left out, and logged."""
         heads = []
         for name in (file.name for file in self._files(kind)):
@@ -107,7 +107,7 @@ class StateFolder:
                 )
         return heads
 
-    def write(self, place: Place, entry: Entry) -> None:
+    def write(self, place: Place, entry: StoredEntry) -> None:
         with self._locked():
             self._write(place, entry.head, io.BytesIO(entry.body))
 
@@ -124,7 +124,9 @@ class StateFolder:
         self._root.mkdir(parents=True, exist_ok=True)
         return self._root
 
-    def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
+    def change(
+        self, place: Place, change: Callable[[StoredEntry], StoredEntry | None]
+    ) -> StoredEntry | None:
         """Replace an entry with what `change` makes of it, if that is not None, with no other
         writer between. Returns what was written."""
         if not self.read(place, body=False):
@@ -168,10 +170,10 @@ class StateFolder:
                 return path
         return None
 
-    def _expired(self, kind: Kind, idle: float) -> bool:
+    def _expired(self, kind: EntryKind, idle: float) -> bool:
         return kind in _EXPIRING and idle > self._settings().document_ttl
 
-    def _files(self, kind: Kind) -> list[os.DirEntry[str]]:
+    def _files(self, kind: EntryKind) -> list[os.DirEntry[str]]:
         """Ours only, since `state_dir` may have been pointed at a folder that holds others."""
         try:
             with os.scandir(self._root / kind) as files:
@@ -219,7 +221,7 @@ class StateFolder:
 
     def _count(self) -> None:
         started, now, used = time.monotonic(), time.time(), 0
-        for kind in get_args(Kind):
+        for kind in get_args(EntryKind):
             for file in self._files(kind):
                 with contextlib.suppress(FileNotFoundError):
                     if self._expired(kind, now - file.stat().st_mtime):

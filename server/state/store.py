@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ServerConfig
-from ct2serve.server.state.folder import Entry, Kind, Place, StateFolder
+from ct2serve.server.state.folder import EntryKind, Place, StateFolder, StoredEntry
 
 log = logging.getLogger("ct2serve")
 
@@ -32,13 +32,13 @@ class Store:
         self._sweeping: Future[None] | None = None
         self._next_sweep = 0.0
 
-    async def read(self, place: Place, body: bool = True) -> Entry | None:
+    async def read(self, place: Place, body: bool = True) -> StoredEntry | None:
         return await self._run(self._readers, lambda: self._folder.read(place, body))
 
-    async def heads(self, kind: Kind, owner: str) -> list[dict[str, Any]]:
+    async def heads(self, kind: EntryKind, owner: str) -> list[dict[str, Any]]:
         return await self._run(self._readers, lambda: self._folder.heads(kind, owner))
 
-    async def write(self, place: Place, entry: Entry) -> None:
+    async def write(self, place: Place, entry: StoredEntry) -> None:
         await self._run(self._writer, lambda: self._folder.write(place, entry))
 
     async def open(self, place: Place) -> tuple[dict[str, Any], BinaryIO] | None:
@@ -62,7 +62,9 @@ class Store:
         folder = self._folder.scratch_folder
         return await self._run(self._readers, lambda: tempfile.TemporaryFile(dir=folder()))
 
-    async def change(self, place: Place, change: Callable[[Entry], Entry | None]) -> Entry | None:
+    async def change(
+        self, place: Place, change: Callable[[StoredEntry], StoredEntry | None]
+    ) -> StoredEntry | None:
         return await self._run(self._writer, lambda: self._folder.change(place, change))
 
     async def touch(self, place: Place) -> bool:

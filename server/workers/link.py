@@ -28,7 +28,7 @@ class Link:
             {
                 "admit": _as_lease(self._registry.admit),
                 "hold": self._hold,
-                "text_side": self._text_side,
+                "text_setup": self._text_setup,
                 "submit": self._submit,
                 "touch": self._touch,
                 "unload": self._registry.unload,
@@ -70,12 +70,12 @@ class Link:
         self._known[loaded.serial] = loaded
         return loaded.serial, loaded.release
 
-    async def _text_side(self, serial: int) -> bytes:
+    async def _text_setup(self, serial: int) -> bytes:
         """Pickled here, so that the worker can unpickle it away from its event loop."""
         loaded = self._known.get(serial)
         if not loaded or not (loaded.users or loaded.serial in self._registry.catalog.serials):
             raise Unavailable("model_unloaded", "The model has been unloaded.", retry_after=1)
-        return pickle.dumps(loaded.side, pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(loaded.setup, pickle.HIGHEST_PROTOCOL)
 
     def _submit(self, serial: int, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
         return self._known[serial].submit(asks)

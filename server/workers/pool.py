@@ -28,7 +28,7 @@ _LAST_WORDS = 5  # for a worker to exit, once its requests have had their time
 
 
 @dataclass(eq=False)
-class _Worker:
+class _WorkerProcess:
     process: subprocess.Popen[bytes]
     link: Link = field(init=False)
     serving: bool = False
@@ -43,7 +43,7 @@ def _spawn(*sockets: socket.socket) -> subprocess.Popen[bytes]:
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=descriptors)
 
 
-class Pool:
+class WorkerPool:
     """Keeps `server.workers` processes taking requests from one listening socket.
 
     `process.Fronts` describes its public methods.
@@ -52,7 +52,7 @@ class Pool:
     def __init__(self, hub: LocalHub, listener: socket.socket) -> None:
         self._hub, self._listener = hub, listener
         self.failure: str | None = None
-        self._workers: list[_Worker] = []
+        self._workers: list[_WorkerProcess] = []
         self._keepers: list[asyncio.Task[None]] = []
         self._tasks: set[asyncio.Task[Any]] = set()
         self._all_serve = asyncio.Event()
@@ -128,7 +128,7 @@ class Pool:
             self._workers.remove(worker)
         return worker.serving, f"Worker {process.pid} {ending(status) if status else 'stopped'}."
 
-    def _linked(self, process: subprocess.Popen[bytes]) -> _Worker:
+    def _linked(self, process: subprocess.Popen[bytes]) -> _WorkerProcess:
         def alive() -> None:
             worker.silence = 0
 
@@ -140,13 +140,13 @@ class Pool:
             others = (each for each in self._workers if each is not worker)
             return await self._ask_promptly(others, question, *arguments)
 
-        worker = _Worker(process)
+        worker = _WorkerProcess(process)
         worker.link = Link(self._hub, {"alive": alive, "retire": retire, "ask_others": ask_others})
         worker.link.send_keys_and_glossaries()
         worker.link.send_catalog()
         return worker
 
-    async def _start(self, worker: _Worker) -> None:
+    async def _start(self, worker: _WorkerProcess) -> None:
         try:
             await worker.link.channel.call("start")
         except RequestError:  # it has ended, or has logged why it cannot start
@@ -155,7 +155,7 @@ class Pool:
         if sum(each.serving for each in self._workers) == len(self._keepers):
             self._all_serve.set()
 
-    def _check_silence(self, worker: _Worker) -> None:
+    def _check_silence(self, worker: _WorkerProcess) -> None:
         """The other workers would answer the health checks of one that hangs."""
         stuck = max(self._hub.settings.stuck_timeout, _LEAST_SILENCE)
         limit = stuck if worker.serving else _LONGEST_START
@@ -190,12 +190,12 @@ class Pool:
         await asyncio.gather(*calls, return_exceptions=True)
 
     async def _ask_promptly(
-        self, workers: Iterable[_Worker], question: str, *arguments: Any
+        self, workers: Iterable[_WorkerProcess], question: str, *arguments: Any
     ) -> list[Any]:
         """The answers of those that serve and answer soon. A late one still does what was asked."""
         answers = []
 
-        async def ask(worker: _Worker) -> None:
+        async def ask(worker: _WorkerProcess) -> None:
             with contextlib.suppress(RequestError):
                 answers.append(await worker.link.channel.call(question, *arguments))
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 from ct2serve.core.metrics import ModelObserver
 from ct2serve.core.models.source import Release
 from ct2serve.server.keys import Keys
-from ct2serve.server.ledger import Line, Room
+from ct2serve.server.ledger import Allowance, FileSize
 from ct2serve.server.metrics import Recorder
 from ct2serve.server.workers.channel import Channel
 from ct2serve.server.workers.remote_models import RemoteModels
@@ -46,11 +46,13 @@ class _RemoteLedger:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
-    async def reserve(self, room: Room, amount: int, limit: int, replacing: int = 0) -> Release:
-        return (await self._channel.lease("reserve", room, amount, limit, replacing))[1]
+    async def reserve(
+        self, allowance: Allowance, amount: int, limit: int, replacing: int = 0
+    ) -> Release:
+        return (await self._channel.lease("reserve", allowance, amount, limit, replacing))[1]
 
-    async def take_turn(self, line: Line) -> Release:
-        return (await self._channel.lease("take_turn", line))[1]
+    async def take_turn(self, size: FileSize) -> Release:
+        return (await self._channel.lease("take_turn", size))[1]
 
     async def spend(self, owner: str, what: str, count: int, limit: int) -> None:
         await self._channel.call("spend", owner, what, count, limit)

@@ -11,7 +11,7 @@ from typing import Any
 from ct2serve.bundle.errors import RequestError
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
-from ct2serve.core.models.served import ServedModel, TextResources, TextSide
+from ct2serve.core.models.served import ServedModel, TextResources, TextSetup
 from ct2serve.core.models.source import Release
 from ct2serve.core.models.warm_engine import WARM_UP
 from ct2serve.server.workers.channel import Channel
@@ -26,17 +26,17 @@ class RemoteModel(ServedModel):
 
     def __init__(
         self,
-        side: TextSide,
+        setup: TextSetup,
         resources: TextResources,
         serial: int,
         channel: Channel,
         on_unused: Callable[[], None],
     ) -> None:
-        super().__init__(side, resources)
+        super().__init__(setup, resources)
         self.users = 0
         self._serial, self._channel, self._on_unused = serial, channel, on_unused
         self._release: Release | None = None
-        weakref.finalize(self, side.codecs.close)
+        weakref.finalize(self, setup.codecs.close)
 
     def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
         return self._channel.call("submit", self._serial, asks)
@@ -127,8 +127,8 @@ class RemoteModels:
         return self._fetching[serial]
 
     async def _fetch(self, serial: int) -> RemoteModel:
-        side = await asyncio.to_thread(_unpacked, await self._channel.call("text_side", serial))
-        model = RemoteModel(side, self._resources, serial, self._channel, self._drop_unused)
+        setup = await asyncio.to_thread(_unpacked, await self._channel.call("text_setup", serial))
+        model = RemoteModel(setup, self._resources, serial, self._channel, self._drop_unused)
         self._ready[serial] = model
         self._drop_unused()
         return model
@@ -139,9 +139,9 @@ class RemoteModels:
                 del self._ready[serial]
 
 
-def _unpacked(pickled: bytes) -> TextSide:
+def _unpacked(pickled: bytes) -> TextSetup:
     """Its tokenizers are used once, so that no request waits for their imports."""
-    side: TextSide = pickle.loads(pickled)
-    codec = side.codecs.for_pair(*next(side.folder.languages[0].pairs()))
+    setup: TextSetup = pickle.loads(pickled)
+    codec = setup.codecs.for_pair(*next(setup.folder.languages[0].pairs()))
     codec.decode(alphabet_of(codec).spelling(WARM_UP) or ())
-    return side
+    return setup

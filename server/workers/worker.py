@@ -34,7 +34,7 @@ async def _serve(end: socket.socket, listener: socket.socket) -> None:
 
 
 class _Worker:
-    """Does what the main process's `Pool` and `Link` ask."""
+    """Does what the main process's `WorkerPool` and `Link` ask."""
 
     front: Front  # once it has started
 

@@ -10,8 +10,8 @@ from packaging.version import Version
 
 from ct2serve.bundle import runtimes
 from ct2serve.bundle.codec import Codecs
+from ct2serve.bundle.convert_options import ConvertOptions, convert_command
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions, convert_command
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.bundle.weights import read_header
 from support.stamps import restamp

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.mismatch import entry_mismatch
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Source, Stamp
 
 HUB = {"from": "google-t5/t5-small"}

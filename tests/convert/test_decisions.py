@@ -5,15 +5,15 @@ import random
 
 import pytest
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.converters.checks import output_faults
 from ct2serve.converters.checks.samples import SAMPLES
 from ct2serve.converters.families import eole
 from ct2serve.converters.families.huggingface import weights_files
-from ct2serve.converters.published import hub, model_cards
-from ct2serve.converters.recipe import subwords
+from ct2serve.converters.published import downloads
+from ct2serve.converters.recipe import model_cards, subwords
 from ct2serve.converters.recipe.dictionaries import find_sides
 from ct2serve.converters.recipe.layout_contest import Entrant, winner
 from ct2serve.converters.recipe.layouts import Layout
@@ -189,8 +189,10 @@ def test_flags_change_a_tokenizer_that_came_with_the_model(tmp_path):
 
 def test_only_one_format_of_the_weights_counts_towards_a_download():
     sizes = {"config.json": 1, "model.bin": 10, "onnx/config.json": 1000}
-    assert hub.download_size(sizes) == 11
-    assert hub.download_size(sizes | {"pytorch_model.bin": 200, "model.safetensors": 100}) == 101
+    assert downloads.download_size(sizes) == 11
+    assert (
+        downloads.download_size(sizes | {"pytorch_model.bin": 200, "model.safetensors": 100}) == 101
+    )
 
 
 def test_missing_shards_are_found_before_the_converter_runs(tmp_path):

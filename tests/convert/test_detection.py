@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sentencepiece import SentencePieceProcessor
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.converters.checks.check import Check, check_bundle
+from ct2serve.converters.checks.full_check import Check, check_bundle
 from ct2serve.converters.checks.samples import SAMPLES
 from ct2serve.converters.job import Job
 from ct2serve.converters.recipe import languages, subwords

@@ -9,7 +9,7 @@ import pytest
 from ct2serve.bundle.codec import Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.converters.checks.check import Check, CheckFailed
+from ct2serve.converters.checks.full_check import Check, CheckFailed
 from support import converting
 from support.converting import (
     assert_matches,

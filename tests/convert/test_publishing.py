@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters import convert as conversion
 from ct2serve.converters.tools import toolchain

@@ -65,7 +65,7 @@ def test_the_gate_applies_and_a_failed_start_leaves_no_thread(bundle, tmp_path):
 def test_threads_share_batches_and_each_gets_its_own_answer(bundle, monkeypatch):
     lists = toy_language.word_lists(32, 3, 5, seed=4)
     sources = [toy_language.write(words, "en") for words in lists]
-    sizes, everyone, run = [], threading.Barrier(33), runtime.Translator.run
+    sizes, everyone, run = [], threading.Barrier(33), runtime.Ct2Engine.run
 
     def slow_at_first(self, asks):
         if not sizes:  # the others queue up meanwhile
@@ -79,7 +79,7 @@ def test_threads_share_batches_and_each_gets_its_own_answer(bundle, monkeypatch)
         return translator.translate(text, raw=True).text
 
     with ct2serve.Translator(bundle, replicas=1) as translator, ThreadPoolExecutor(33) as pool:
-        monkeypatch.setattr(runtime.Translator, "run", slow_at_first)
+        monkeypatch.setattr(runtime.Ct2Engine, "run", slow_at_first)
         pool.submit(translator.translate, DOG)
         together = list(pool.map(ask, sources))
     with ct2serve.Translator(bundle) as fresh:

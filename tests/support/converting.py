@@ -6,7 +6,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codecs
-from ct2serve.bundle.origin import ConvertOptions
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters import convert as conversion
 from ct2serve.core.local import open_model

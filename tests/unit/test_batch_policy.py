@@ -1,11 +1,11 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.core.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
+from ct2serve.core.engine.batching import Queue, QueuedSentence, fair_share, worth_waiting_for
 
 
 def request(name, lengths, options=None, weight=1):
-    return [Sentence(name, options, length, weight, name) for length in lengths]
+    return [QueuedSentence(name, options, length, weight, name) for length in lengths]
 
 
 def queue_of(*requests):

@@ -3,7 +3,7 @@
 import pytest
 
 from ct2serve.core.engine.budget import Budget, Neighbour, share_of_card, tokens_that_fit
-from ct2serve.core.engine.trial import largest_batches, proven_budget
+from ct2serve.core.engine.warm_up import largest_batches, proven_budget
 from ct2serve.text.steps import Decoding, Translate
 
 SAMPLE = Translate(("a", "b", "c"), ("de",), 8, Decoding(beam_size=2))

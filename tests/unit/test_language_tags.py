@@ -7,12 +7,11 @@ import langcodes
 import pytest
 from packaging.version import Version
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import BadRequest, UserError
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.job import Job
-from ct2serve.converters.published import model_cards
-from ct2serve.converters.recipe import languages, layouts
+from ct2serve.converters.recipe import languages, layouts, model_cards
 from ct2serve.core.routing import Offer, Router
 from ct2serve.text import detection
 

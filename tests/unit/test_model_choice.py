@@ -7,25 +7,25 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Languages
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.listed import Listed, priority_for
-from ct2serve.converters.published.choice import M2M_100, NLLB, Chooser, Pair
-from ct2serve.converters.published.listing import Published, Withheld
+from ct2serve.converters.published.choice import M2M_100, NLLB, Chooser, LanguagePair
+from ct2serve.converters.published.lookup import PublishedModel, WithheldModel
 from ct2serve.core.config.schema import ModelConfig
 
 OPUS = "Helsinki-NLP/opus-mt-"
 HUB = {
     **{
-        OPUS + name: Published(OPUS + name, "a", "cc-by-4.0", 1)
+        OPUS + name: PublishedModel(OPUS + name, "a", "cc-by-4.0", 1)
         for name in ("de-en", "fr-en", "tc-big-fr-en", "en-fi", "de-fr", "en-zh", "en-tl", "no-de")
     },
-    OPUS + "en-sv": Published(OPUS + "en-sv", "a", "CC-BY-NC-SA-4.0", 1),
-    OPUS + "fr-fi": Withheld(OPUS + "fr-fi", "it is gated"),
-    M2M_100: Published(M2M_100, "a", "mit", 1, ("en", "de", "sv", "sw", "ns")),
-    NLLB: Published(NLLB, "a", None, 1, ("eng", "deu", "swh", "quy")),
+    OPUS + "en-sv": PublishedModel(OPUS + "en-sv", "a", "CC-BY-NC-SA-4.0", 1),
+    OPUS + "fr-fi": WithheldModel(OPUS + "fr-fi", "it is gated"),
+    M2M_100: PublishedModel(M2M_100, "a", "mit", 1, ("en", "de", "sv", "sw", "ns")),
+    NLLB: PublishedModel(NLLB, "a", None, 1, ("eng", "deu", "swh", "quy")),
 }
 
 
 def chosen(pair, **settings):
-    choice = Chooser(HUB.get, **settings).choose(Pair(*pair.split(":")))
+    choice = Chooser(HUB.get, **settings).choose(LanguagePair(*pair.split(":")))
     return [step.model_id.removeprefix(OPUS) for step in choice.steps], " ".join(choice.passed_over)
 
 
@@ -63,7 +63,9 @@ def test_a_non_commercial_model_is_taken_when_asked_for():
 
 def test_a_model_that_the_user_has_is_kept_without_asking_the_hub():
     chooser = Chooser(lambda name: pytest.fail(name), owned={(OPUS + "fr-en").lower()})
-    assert [step.model_id for step in chooser.choose(Pair("fr", "en")).steps] == [OPUS + "fr-en"]
+    assert [step.model_id for step in chooser.choose(LanguagePair("fr", "en")).steps] == [
+        OPUS + "fr-en"
+    ]
 
 
 def listed(source, priority=0, exists=True):
@@ -84,7 +86,7 @@ def listed(source, priority=0, exists=True):
     ],
 )
 def test_a_new_model_takes_a_pair_from_a_stopgap_but_not_from_the_users_own(models, priority):
-    assert priority_for([Pair("en", "de")], models) == priority
+    assert priority_for([LanguagePair("en", "de")], models) == priority
 
 
 ENTRY = {"convert": {"from": "someone/new", "revision": "1234567"}}

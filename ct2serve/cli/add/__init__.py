@@ -7,17 +7,17 @@ import typing
 from collections.abc import Sequence
 from pathlib import Path
 
+from ct2serve.bundle.convert_options import Quantization
 from ct2serve.bundle.errors import UserError, quoted
 from ct2serve.bundle.language_tags import base
-from ct2serve.bundle.origin import Quantization
 from ct2serve.cli.add import report
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.installer import Installer
 from ct2serve.cli.add.listed import read_listed
-from ct2serve.converters.checks.check import Check, CheckFailed
+from ct2serve.converters.checks.full_check import Check, CheckFailed
 from ct2serve.converters.progress import say
-from ct2serve.converters.published.choice import Choice, Chooser, Pair, Step
-from ct2serve.converters.published.listing import Hub
+from ct2serve.converters.published.choice import Chooser, ChosenModel, LanguagePair, ModelChoice
+from ct2serve.converters.published.lookup import ModelLookup
 from ct2serve.converters.recipe.languages import is_language
 from ct2serve.converters.tools import toolchain
 
@@ -62,11 +62,13 @@ def run(arguments: argparse.Namespace) -> int:
         sentences=arguments.check and _own_sentences(arguments.check, pairs),
     )
     chooser = Chooser(
-        Hub().look_up, allow_non_commercial=arguments.allow_non_commercial, only=arguments.model
+        ModelLookup().look_up,
+        allow_non_commercial=arguments.allow_non_commercial,
+        only=arguments.model,
     )
 
-    failures: dict[Pair, str] = {}
-    done: dict[Pair, Choice] = {}
+    failures: dict[LanguagePair, str] = {}
+    done: dict[LanguagePair, ModelChoice] = {}
     waiting = pairs
     while waiting:  # a pair whose model is rejected comes round again, for the next best
         listed = read_listed(path)
@@ -90,14 +92,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _pair(typed: str) -> Pair:
+def _pair(typed: str) -> LanguagePair:
     codes = [code.strip() for code in typed.strip(",").split(":")]
     if len(codes) != 2 or not all(codes):
         raise UserError(f"{quoted(typed)} is no pair. Expected SOURCE:TARGET, such as de:en.")
-    return Pair(*codes)
+    return LanguagePair(*codes)
 
 
-def _own_sentences(file: Path, pairs: Sequence[Pair]) -> Check:
+def _own_sentences(file: Path, pairs: Sequence[LanguagePair]) -> Check:
     sources = {base(pair.source) for pair in pairs}
     if len(sources) > 1:
         raise UserError(
@@ -108,8 +110,8 @@ def _own_sentences(file: Path, pairs: Sequence[Pair]) -> Check:
 
 
 def _choose(
-    chooser: Chooser, pairs: Sequence[Pair], failures: dict[Pair, str]
-) -> dict[Pair, Choice]:
+    chooser: Chooser, pairs: Sequence[LanguagePair], failures: dict[LanguagePair, str]
+) -> dict[LanguagePair, ModelChoice]:
     """The plan for each pair. One that has none is entered in `failures`."""
     choices = {}
     for pair in pairs:
@@ -128,7 +130,7 @@ def _choose(
     return choices
 
 
-def _require_two_languages(pair: Pair) -> None:
+def _require_two_languages(pair: LanguagePair) -> None:
     for code in pair:
         if not is_language(code):
             raise UserError(
@@ -139,14 +141,17 @@ def _require_two_languages(pair: Pair) -> None:
 
 
 def _install(
-    installer: Installer, chooser: Chooser, choices: dict[Pair, Choice], failures: dict[Pair, str]
-) -> list[Pair]:
+    installer: Installer,
+    chooser: Chooser,
+    choices: dict[LanguagePair, ModelChoice],
+    failures: dict[LanguagePair, str],
+) -> list[LanguagePair]:
     """Install each model once. Returns the pairs that need another, since theirs would not do."""
-    uses: dict[str, list[tuple[Pair, Step]]] = {}
+    uses: dict[str, list[tuple[LanguagePair, ChosenModel]]] = {}
     for pair, choice in choices.items():
         for step in choice.steps:
             uses.setdefault(step.model_id, []).append((pair, step))
-    again: list[Pair] = []
+    again: list[LanguagePair] = []
     for model_id, all_uses in uses.items():
         # The second half of a way through English is no use without the first.
         needed = [(pair, step) for pair, step in all_uses if pair not in (*failures, *again)]

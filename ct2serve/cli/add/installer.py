@@ -9,19 +9,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import base, closest
-from ct2serve.bundle.origin import ConvertOptions
 from ct2serve.bundle.stamp import Languages, read_stamp
 from ct2serve.cli import bundles
 from ct2serve.cli.add.config_file import ConfigFile
 from ct2serve.cli.add.listed import Listed, priority_for, read_listed, translates
-from ct2serve.converters.checks.check import Check
+from ct2serve.converters.checks.full_check import Check
 from ct2serve.converters.checks.samples import samples_in
 from ct2serve.converters.convert import convert
 from ct2serve.converters.progress import say
-from ct2serve.converters.published.choice import Pair, is_multilingual
-from ct2serve.converters.published.listing import Published
+from ct2serve.converters.published.choice import LanguagePair, is_multilingual
+from ct2serve.converters.published.lookup import PublishedModel
 from ct2serve.converters.recipe import languages
 from ct2serve.converters.staging import is_vacant
 
@@ -36,8 +36,8 @@ class Installer:
     sentences: Check | None = None  # the user's own for the check, and their language
 
     def install(
-        self, model_id: str, published: Published | None, pairs: Sequence[Pair]
-    ) -> list[Pair]:
+        self, model_id: str, published: PublishedModel | None, pairs: Sequence[LanguagePair]
+    ) -> list[LanguagePair]:
         """Make the model serve `pairs`. Returns those that it turns out not to translate."""
         listed = [model for model in read_listed(self.path) if model.is_from(model_id)]
         fitting = [m for m in listed if all(translates(m.languages, pair) for pair in pairs)]
@@ -49,7 +49,7 @@ class Installer:
             offered = self._add(published, pairs)
         return [pair for pair in pairs if not translates(offered, pair)]
 
-    def _add(self, model: Published, pairs: Sequence[Pair]) -> tuple[Languages, ...]:
+    def _add(self, model: PublishedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         wanted = {"from": model.id, "revision": model.revision, **self.flags}
         if is_multilingual(model.id):
             # With all of its languages it would also take the pairs that better models serve
@@ -80,7 +80,7 @@ class Installer:
         say(f"Listed it in {self.path} as {name!r}.")
         return offered
 
-    def _update(self, model: Listed, pairs: Sequence[Pair]) -> tuple[Languages, ...]:
+    def _update(self, model: Listed, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         """Make the bundle of a listed model if it is missing or lacks languages. Its revision
         and its other options stay as the user has them."""
         if not (options := model.config.convert):
@@ -116,7 +116,7 @@ class Installer:
                 break
         return name, folder
 
-    def _check(self, pairs: Sequence[Pair]) -> Check | None:
+    def _check(self, pairs: Sequence[LanguagePair]) -> Check | None:
         """A check of one of `pairs`, if possible of one whose source there are sentences in."""
         if not self.check:
             return None
@@ -137,7 +137,9 @@ class Installer:
             os.close(folder)
 
 
-def _widened(sources: str | None, targets: str | None, pairs: Sequence[Pair]) -> dict[str, str]:
+def _widened(
+    sources: str | None, targets: str | None, pairs: Sequence[LanguagePair]
+) -> dict[str, str]:
     """The language options that must change to take in `pairs`. None stands for all languages."""
     changes = {}
     for side, (key, value) in enumerate((("source_lang", sources), ("target_lang", targets))):

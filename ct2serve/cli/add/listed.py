@@ -7,7 +7,7 @@ from pathlib import Path
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.bundle.stamp import Languages
 from ct2serve.cli.add.config_file import ConfigFile
-from ct2serve.converters.published.choice import Pair, is_multilingual
+from ct2serve.converters.published.choice import LanguagePair, is_multilingual
 from ct2serve.core.config.schema import ModelConfig
 from ct2serve.core.models.folder import examine
 from ct2serve.core.routing import Hop, Offer, Router
@@ -46,7 +46,7 @@ def read_listed(path: Path) -> list[Listed]:
     return listed
 
 
-def route(offers: Sequence[Offer], pair: Pair, pivot: bool) -> tuple[Hop, ...]:
+def route(offers: Sequence[Offer], pair: LanguagePair, pivot: bool) -> tuple[Hop, ...]:
     """What the server would do with a request for the pair. Empty if it would refuse it."""
     try:
         return Router(offers).route(*pair, pivot=pivot)
@@ -54,11 +54,11 @@ def route(offers: Sequence[Offer], pair: Pair, pivot: bool) -> tuple[Hop, ...]:
         return ()
 
 
-def translates(languages: tuple[Languages, ...], pair: Pair) -> bool:
+def translates(languages: tuple[Languages, ...], pair: LanguagePair) -> bool:
     return bool(route([Offer("", languages, True)], pair, pivot=False))
 
 
-def priority_for(pairs: Sequence[Pair], listed: Sequence[Listed]) -> int:
+def priority_for(pairs: Sequence[LanguagePair], listed: Sequence[Listed]) -> int:
     """The priority for a new model of these pairs.
 
     It takes a pair over from t5-small or a multilingual model, but never from the user's own.

@@ -6,13 +6,13 @@ from pathlib import Path
 from ct2serve.cli.add.listed import Listed, route
 from ct2serve.cli.table import print_rows
 from ct2serve.converters.disk import size_text
-from ct2serve.converters.published.choice import Choice, Pair, Step
+from ct2serve.converters.published.choice import ChosenModel, LanguagePair, ModelChoice
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.models.model import Model
 from ct2serve.core.routing import Offer
 
 
-def print_plan(choices: Mapping[Pair, Choice], listed: Sequence[Listed]) -> None:
+def print_plan(choices: Mapping[LanguagePair, ModelChoice], listed: Sequence[Listed]) -> None:
     rows, sizes = [], {}
     for pair, choice in choices.items():
         lines = []
@@ -32,7 +32,7 @@ def print_plan(choices: Mapping[Pair, Choice], listed: Sequence[Listed]) -> None
         print_rows(rows)
 
 
-def _terms(step: Step, own: Listed | None) -> str:
+def _terms(step: ChosenModel, own: Listed | None) -> str:
     if own:
         return f"listed already as {own.name!r}"
     assert step.published
@@ -41,7 +41,9 @@ def _terms(step: Step, own: Listed | None) -> str:
     return f"licence {licence}; {size_text(model.size)}; revision {model.revision[:8]}"
 
 
-def print_routes(path: Path, done: Mapping[Pair, Choice], listed: Sequence[Listed]) -> list[Pair]:
+def print_routes(
+    path: Path, done: Mapping[LanguagePair, ModelChoice], listed: Sequence[Listed]
+) -> list[LanguagePair]:
     """Say what a server with this config does with each pair. Returns those it cannot serve."""
     host = probe_host()
     models = {each.name: Model.inspect(each.name, each.config, host) for each in listed}

@@ -7,7 +7,7 @@ from pathlib import Path
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters.recipe.languages import some
+from ct2serve.converters.recipe.languages import first_few
 from ct2serve.text import detection
 from ct2serve.text.languages import base
 
@@ -76,6 +76,6 @@ def find_language(side: str, lines: Sequence[str], models: Sequence[tuple[Langua
     if best.clear and len(varieties) == 1:
         return best.language
     raise UserError(
-        f"The {side} language could be {some(varieties if best.clear else codes)}. "
+        f"The {side} language could be {first_few(varieties if best.clear else codes)}. "
         f"Name it with --{side}-lang."
     )

@@ -15,8 +15,8 @@ from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import RequestError
 from ct2serve.cli.selftest.comparison import Output
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine import budget, card_memory, trial
-from ct2serve.core.engine.batching import Queue, Sentence
+from ct2serve.core.engine import budget, card_memory, warm_up
+from ct2serve.core.engine.batching import Queue, QueuedSentence
 from ct2serve.core.engine.faults import Fault
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import Placement
@@ -94,20 +94,24 @@ def largest_batch(subject: Subject) -> tuple[Placement, list[list[Output]]]:
         engine, asks = loaded.engine, loaded.asks
         placement = engine.placement
         for batch in _extremes(subject, loaded):
-            trial.on_every_replica(engine.translator, batch, placement.all_replicas)
+            warm_up.on_every_replica(engine.translator, batch, placement.all_replicas)
         longest = max(budget.SHORTEST_ON_GPU, *(len(ask.source) for ask in asks))
         cost = len(asks) * longest * engine.decoding.beam_size
         batch = asks * max(placement.max_batch_tokens // cost, 1)
         return placement, [
             loaded.outputs(answers[start : start + len(asks)])
-            for answers in trial.on_every_replica(engine.translator, batch, placement.all_replicas)
+            for answers in warm_up.on_every_replica(
+                engine.translator, batch, placement.all_replicas
+            )
             for start in range(0, len(batch), len(asks))
         ]
 
 
 def _extremes(subject: Subject, loaded: _Loaded) -> list[list[Translate]]:
     limits = subject.folder.max_source_tokens, subject.folder.max_target_tokens
-    return trial.largest_batches(loaded.asks[0], loaded.engine.placement.max_batch_tokens, *limits)
+    return warm_up.largest_batches(
+        loaded.asks[0], loaded.engine.placement.max_batch_tokens, *limits
+    )
 
 
 def reload(subject: Subject) -> tuple[list[list[Output]], int | None]:
@@ -188,7 +192,9 @@ def bare_speed(subject: Subject) -> float:
         shortest = budget.SHORTEST_ON_GPU if placement.gpus else 1
         queue.add(
             [
-                Sentence(None, None, max(len(ask.source), shortest), ask.decoding.beam_size, ask)
+                QueuedSentence(
+                    None, None, max(len(ask.source), shortest), ask.decoding.beam_size, ask
+                )
                 for ask in loaded.asks
             ]
         )

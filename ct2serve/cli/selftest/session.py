@@ -118,7 +118,7 @@ class Session:
             comparison = compare(
                 self._reference, _call(probes.translate, subject, self._reference)[1]
             )
-        except isolated.Failed as error:
+        except isolated.CallFailed as error:
             if refuses_compute_type(str(error)) and name != "float32":
                 self._rejected.add(name)
                 return "skipped", "cuBLAS refuses this type on this card, so `auto` takes the next."
@@ -139,7 +139,7 @@ class Session:
     def _largest_batch(self) -> Outcome:
         try:
             placement, copies = _call(probes.largest_batch, self._subject(self._gpus))
-        except isolated.Failed as error:  # cuBLAS may refuse a type for some sizes only
+        except isolated.CallFailed as error:  # cuBLAS may refuse a type for some sizes only
             name = self._compute_type()
             if not refuses_compute_type(str(error)) or name in ("float32", *self._rejected):
                 raise

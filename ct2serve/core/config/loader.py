@@ -26,7 +26,7 @@ _TWICE = "appears twice"
 _QUOTED_VALUE = re.compile(r"""(?<!\w)(?!'(?:<[a-z ]+>|\\?.)')['"].{2,}['"]""")
 
 
-class _Loader(yaml.SafeLoader):
+class _ConfigLoader(yaml.SafeLoader):
     """YAML 1.1 reads Norwegian's code, `no`, as false. A boolean key still takes yes and no."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
@@ -51,8 +51,8 @@ def load_config(path: Path) -> Config:
         return _load_json(path)
     text = read_text(path, "config file")
     try:
-        tree = yaml.compose(text, _Loader)
-        data = yaml.load(text, _Loader)
+        tree = yaml.compose(text, _ConfigLoader)
+        data = yaml.load(text, _ConfigLoader)
     except yaml.MarkedYAMLError as error:
         # Only the problem is shown, since the whole error quotes the line.
         line = error.problem_mark.line + 1 if error.problem_mark else 1

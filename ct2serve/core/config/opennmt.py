@@ -48,23 +48,23 @@ _AS_SERVED = {
 _FILES = {"sp_model_path": "model", "bpe_model_path": "codes"}
 
 
-class _Open(BaseModel):
+class _OpenSection(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
-class _Tokenizer(_Open):
+class _ConfTokenizer(_OpenSection):
     type: Literal["sentencepiece", "pyonmttok"]
     model: str | None = None
     mode: str | None = None
     params: dict[str, Any] = {}
 
 
-class _Sides(_Open):
-    src: _Tokenizer
-    tgt: _Tokenizer
+class _ConfTokenizers(_OpenSection):
+    src: _ConfTokenizer
+    tgt: _ConfTokenizer
 
 
-class _Opt(_Open):
+class _Opt(_OpenSection):
     gpu: int = -1
     beam_size: int | None = None
     n_best: int | None = None
@@ -75,7 +75,7 @@ class _Opt(_Open):
     tgt_file_prefix: bool | None = None
 
 
-class _Model(_Open):
+class _ConfModel(_OpenSection):
     id: int | None = None
     model: str | None = None
     models: list[str] | str | None = None
@@ -87,7 +87,7 @@ class _Model(_Open):
     load: bool | None = None
     timeout: float | None = None
     on_timeout: str | None = None
-    tokenizer: _Sides | None = None
+    tokenizer: _ConfTokenizers | None = None
     preprocess: list[str] | None = None
     postprocess: list[str] | None = None
     features: Any = None
@@ -99,9 +99,9 @@ class _Model(_Open):
         return {"src": value, "tgt": value} if one else value
 
 
-class _Conf(_Open):
+class _Conf(_OpenSection):
     models_root: str = "./available_models"
-    models: list[_Model] = Field(min_length=1)
+    models: list[_ConfModel] = Field(min_length=1)
 
 
 @dataclass
@@ -132,7 +132,9 @@ def migrate(data: Any, path: Path, folder: Path) -> Migration:
             free += 1
         number = free if model.id is None else model.id
         # OpenNMT-py starts from the working directory, not from the file's.
-        reader = _Reader(model, Path(model.model_root or conf.models_root).absolute(), folder)
+        reader = _ModelMigrator(
+            model, Path(model.model_root or conf.models_root).absolute(), folder
+        )
         entry = reader.entry(number)
         if number in taken:
             reader.faults.append("Another model has this id.")
@@ -152,10 +154,10 @@ def _expected(fault: Any) -> str:
     return "Input should be an object" if fault["type"] == "model_type" else str(fault["msg"])
 
 
-class _Reader:
+class _ModelMigrator:
     """Takes out each option that it honours, and then names those that are left."""
 
-    def __init__(self, model: _Model, root: Path, folder: Path) -> None:
+    def __init__(self, model: _ConfModel, root: Path, folder: Path) -> None:
         self._model, self._root, self._folder = model, root, folder.absolute()
         self._opt = dict(model.opt.model_extra or {})
         self._loading = dict(model.ct2_translator_args or {})
@@ -247,7 +249,7 @@ class _Reader:
         source, target = self._tokenizer(sides.src), self._tokenizer(sides.tgt)
         return {"tokenizer": source if source == target else {"source": source, "target": target}}
 
-    def _tokenizer(self, tokenizer: _Tokenizer) -> dict[str, Any]:
+    def _tokenizer(self, tokenizer: _ConfTokenizer) -> dict[str, Any]:
         spec: dict[str, Any] = {"type": tokenizer.type}
         if tokenizer.type == "sentencepiece":
             return spec | ({"model": self._locate(tokenizer.model)} if tokenizer.model else {})

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from ct2serve.bundle.origin import ConvertOptions
+from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 
 MOST_WORKERS = 64
@@ -120,7 +120,7 @@ class ApiKey(Section):
         return self
 
 
-Keys = tuple[Annotated[ApiKey, _string_means("key")], ...]
+ApiKeys = tuple[Annotated[ApiKey, _string_means("key")], ...]
 
 
 class ServerConfig(Section):
@@ -135,8 +135,8 @@ class ServerConfig(Section):
     state_dir: Located = Field(default=Path("state"), validate_default=True)
     document_ttl: Timeout = 1800
     limits: Limits = Limits()
-    api_keys: Keys = ()
-    admin_keys: Keys = ()
+    api_keys: ApiKeys = ()
+    admin_keys: ApiKeys = ()
     cors_origins: tuple[str, ...] = ()
     log_format: Annotated[Literal["plain", "json"], BeforeValidator(_lower)] = "plain"
     access_log: bool = True

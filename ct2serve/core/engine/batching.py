@@ -25,7 +25,7 @@ _MOST_SAT_OUT = 2  # batches
 
 
 @dataclass(eq=False, slots=True)
-class Sentence(Generic[T]):
+class QueuedSentence(Generic[T]):
     """One sentence in the queue. `payload` is the caller's, and is not looked at."""
 
     request: Hashable
@@ -42,8 +42,8 @@ class _Pool(Generic[T]):
 
     key: tuple[Hashable, int]
     # A sentence that has left may stay in one index, no longer `waiting`. Lists end in the longest.
-    turns: OrderedDict[Hashable, list[Sentence[T]]] = field(default_factory=OrderedDict)
-    by_length: dict[int, deque[Sentence[T]]] = field(default_factory=dict)
+    turns: OrderedDict[Hashable, list[QueuedSentence[T]]] = field(default_factory=OrderedDict)
+    by_length: dict[int, deque[QueuedSentence[T]]] = field(default_factory=dict)
     count: int = 0
     cost: int = 0  # of all its sentences, without padding
     sat_out: int = 0  # batches in a row that its long sentences were left out of
@@ -81,7 +81,7 @@ class Queue(Generic[T]):
     def __len__(self) -> int:
         return self._count
 
-    def add(self, sentences: list[Sentence[T]]) -> None:
+    def add(self, sentences: list[QueuedSentence[T]]) -> None:
         """All the sentences of one request. `remove` it when it ends, however it ends."""
         size, request = _size_class(len(sentences)), sentences[0].request
         homes = self._homes[request] = []
@@ -110,7 +110,9 @@ class Queue(Generic[T]):
         """Whether enough sentences of one pool wait to make a full batch."""
         return any(pool.cost >= budget for pool in self._pools.values())
 
-    def take(self, budget: int, shares: int = 1, most: int = sys.maxsize) -> list[Sentence[T]]:
+    def take(
+        self, budget: int, shares: int = 1, most: int = sys.maxsize
+    ) -> list[QueuedSentence[T]]:
         """The next batch: at most `budget` padded tokens, unless one sentence alone is more, and
         about one of `shares` equal parts of its pool, so that idle replicas get some too."""
         if not self._pools:
@@ -145,7 +147,7 @@ class Queue(Generic[T]):
 
     def _anchor_and_ceiling(
         self, pool: _Pool[T], budget: int, most: int
-    ) -> tuple[Sentence[T], float]:
+    ) -> tuple[QueuedSentence[T], float]:
         """The sentence that a batch starts from, and the greatest length that it may hold."""
         _, size_class = pool.key
         if size_class > 0 or pool.count not in _CROWD:
@@ -167,7 +169,7 @@ class Queue(Generic[T]):
         pool.turns.move_to_end(anchor.request)
         return anchor, ceiling
 
-    def _anchor(self, pool: _Pool[T]) -> Sentence[T]:
+    def _anchor(self, pool: _Pool[T]) -> QueuedSentence[T]:
         while True:
             request, sentences = next(iter(pool.turns.items()))
             while sentences:
@@ -176,7 +178,7 @@ class Queue(Generic[T]):
                     return sentence
             del pool.turns[request]
 
-    def _leave(self, pool: _Pool[T], sentence: Sentence[T]) -> None:
+    def _leave(self, pool: _Pool[T], sentence: QueuedSentence[T]) -> None:
         sentence.waiting = False
         self._count -= 1
         pool.count -= 1

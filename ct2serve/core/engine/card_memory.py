@@ -18,7 +18,7 @@ _SCRAPE_WAIT = 0.05  # seconds
 
 
 @dataclass(frozen=True)
-class Memory:
+class CardMemory:
     """Bytes of one card. What other processes hold is not free."""
 
     free: int
@@ -29,7 +29,7 @@ class DriverError(Exception):
     """A call of the driver's library failed."""
 
 
-def read(card: int) -> Memory | None:
+def read(card: int) -> CardMemory | None:
     """None if the driver does not say."""
     free, total = ctypes.c_size_t(), ctypes.c_size_t()
     try:
@@ -37,7 +37,7 @@ def read(card: int) -> Memory | None:
             _call("cuMemGetInfo_v2", ctypes.byref(free), ctypes.byref(total))
     except DriverError:
         return None
-    return Memory(free.value, total.value)
+    return CardMemory(free.value, total.value)
 
 
 @contextlib.contextmanager
@@ -69,12 +69,12 @@ class Monitor:
         self._cards: frozenset[int] = frozenset()
         self._thread = LastingThread("card-memory")
         self._reading: Future[None] | None = None
-        self._latest: dict[int, Memory] = {}
+        self._latest: dict[int, CardMemory] = {}
 
     def watch(self, cards: tuple[int, ...]) -> None:
         self._cards |= set(cards)
 
-    def latest(self) -> dict[int, Memory]:
+    def latest(self) -> dict[int, CardMemory]:
         """By card. If the driver is busy, these are the figures of an earlier call."""
         if self._cards and (not self._reading or self._reading.done()):
             self._reading = self._thread.submit(self._refresh)

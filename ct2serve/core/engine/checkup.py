@@ -16,7 +16,7 @@ def check_runtime(gpus: Sequence[int]) -> dict[str, Any]:
     """`{"error": why}`, or `{"devices": {name: {"compute_types": [...]} or {"error": why}}}`."""
     try:
         return {"devices": isolated.call(_check, gpus, timeout=_TIMEOUT)}
-    except isolated.Failed as error:
+    except isolated.CallFailed as error:
         return {"error": str(error)}
 
 

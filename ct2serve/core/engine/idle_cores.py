@@ -27,29 +27,29 @@ _SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-class Choice(NamedTuple):
+class SecondCopy(NamedTuple):
     threads: int  # of the second copy, or 0 for none
     reason: str | None  # for the log, where there was something to choose
 
 
 def choose(
     wanted: bool | None, placement: Placement, cores: int, weights: int, memory: int
-) -> Choice:
+) -> SecondCopy:
     """`wanted` is the config's `use_idle_cores`, and `memory` this model's part of the limit."""
     # A config that holds the model to fewer threads holds the second copy to them too.
     threads = min(cores, placement.all_replicas * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
-        return Choice(0, None)
+        return SecondCopy(0, None)
     if wanted is None and weights < _LEAST_WEIGHTS:
-        return Choice(0, None)
+        return SecondCopy(0, None)
     copy = f"a second copy of its weights ({weights / 2**20:,.0f} MiB)"
     if wanted is None and weights > memory * _SHARE_OF_MEMORY:
-        return Choice(
+        return SecondCopy(
             0,
             f"A lone request runs on {placement.threads} thread(s), because {copy} would take too "
             "much of the memory. `use_idle_cores: true` makes one all the same.",
         )
-    return Choice(threads, f"A lone request runs on {threads} threads, on {copy}.")
+    return SecondCopy(threads, f"A lone request runs on {threads} threads, on {copy}.")
 
 
 def gain(usual: Callable[[], float], second: Callable[[], float]) -> float:

@@ -14,7 +14,7 @@ from ct2serve.core.engine.faults import explain
 T = TypeVar("T")
 
 
-class Failed(UserError):
+class CallFailed(UserError):
     """The function raised an error, or its process crashed or hung. The message says which."""
 
 
@@ -25,13 +25,13 @@ def call(function: Callable[..., T], *arguments: object, timeout: float) -> T:
     try:
         process = subprocess.run(command, input=request, capture_output=True, timeout=timeout)
     except subprocess.TimeoutExpired:
-        raise Failed(f"CTranslate2 gave no answer in {timeout:g} s.") from None
+        raise CallFailed(f"CTranslate2 gave no answer in {timeout:g} s.") from None
     if process.returncode or not process.stdout:
         last_words = process.stderr.decode(errors="replace").strip().splitlines()[-2:]
-        raise Failed(" ".join([f"CTranslate2 {ending(process.returncode)}.", *last_words]))
+        raise CallFailed(" ".join([f"CTranslate2 {ending(process.returncode)}.", *last_words]))
     result, error = pickle.loads(process.stdout)
     if error:
-        raise Failed(error)
+        raise CallFailed(error)
     return cast(T, result)
 
 

@@ -92,7 +92,7 @@ def return_freed_memory() -> None:
 
 
 @dataclass(eq=False)
-class _Pool:
+class _ReplicaGroup:
     """One of CTranslate2's own translators, whose replicas take batches from one queue."""
 
     translator: Any
@@ -100,7 +100,7 @@ class _Pool:
     batches: int = 0  # that run or wait in it
 
 
-class Translator:
+class Ct2Engine:
     """One model, loaded once on each of its devices. Many threads may call `run` at once."""
 
     def __init__(self, folder: Path, placement: Placement, compute_type: str) -> None:
@@ -114,7 +114,7 @@ class Translator:
         self._shortages = 0
         self._lock = threading.Lock()
 
-        def build(cards: list[int]) -> _Pool:
+        def build(cards: list[int]) -> _ReplicaGroup:
             translator = library().Translator(
                 str(folder),
                 device=placement.device,
@@ -124,9 +124,9 @@ class Translator:
                 intra_threads=placement.threads,
                 max_queued_batches=-1,
             )
-            return _Pool(translator, placement.replicas * max(len(cards), 1))
+            return _ReplicaGroup(translator, placement.replicas * max(len(cards), 1))
 
-        def build_on_cards() -> list[_Pool]:
+        def build_on_cards() -> list[_ReplicaGroup]:
             """CTranslate2 refuses cards of different compute capabilities in one translator."""
             allocator.make_safe(_release())
             kinds: dict[tuple[int, int], list[int]] = {}
@@ -149,7 +149,7 @@ class Translator:
             pool = min(self._pools, key=lambda pool: pool.batches / pool.replicas)
             pool.batches += 1
         try:
-            work = _score if isinstance(asks[0], Score) else _translate
+            work = _score_batch if isinstance(asks[0], Score) else _translate_batch
             return self._past_leftovers(work, pool.translator, asks)
         finally:
             with self._lock:
@@ -195,7 +195,7 @@ class Translator:
                     raise
 
 
-def _translate(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
+def _translate_batch(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
     """No `callback` is used to answer a sentence before its batch ends. Python's call for each
     token costs up to a tenth of the throughput, and gives wrong tokens with a shortlist."""
     results = _search(translator, asks)
@@ -226,7 +226,7 @@ def _search(translator: Any, asks: Sequence[Translate], **options: Any) -> Any:
     )
 
 
-def _score(translator: Any, asks: Sequence[Score]) -> list[Answer]:
+def _score_batch(translator: Any, asks: Sequence[Score]) -> list[Answer]:
     results = translator.score_batch(
         [list(ask.source) for ask in asks],
         [list(ask.target) for ask in asks],

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError, Unavailable
-from ct2serve.core.engine.batching import Queue, Sentence, fair_share, worth_waiting_for
+from ct2serve.core.engine.batching import Queue, QueuedSentence, fair_share, worth_waiting_for
 from ct2serve.core.engine.budget import SHORTEST_ON_GPU, Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.placement import Placement
@@ -35,7 +35,7 @@ class _Ticket:
     since: float = field(default_factory=time.monotonic)
 
 
-_Entry = Sentence[tuple[_Ticket, int, Ask]]
+_Queued = QueuedSentence[tuple[_Ticket, int, Ask]]
 
 
 class Scheduler:
@@ -53,7 +53,7 @@ class Scheduler:
       after the other, halved again if need be. A single sentence is tried once more with none of
       this model's other batches in the engine, and only then does its request get `out_of_memory`.
     - A CUDA error that an earlier shortage left on a replica's thread: the same batch runs again.
-      `runtime.Translator` does that, so it is not counted as a fault.
+      `runtime.Ct2Engine` does that, so it is not counted as a fault.
     - Any other CUDA error: nothing is tried again. Every waiting request gets `model_failed`, the
       scheduler stops, and `on_fatal` is told the reason, so that the model can be loaded anew.
     - Anything else is taken for the fault of one sentence. The batch is halved until that sentence
@@ -87,7 +87,7 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
         self._queue: Queue[tuple[_Ticket, int, Ask]] = Queue()
         self._tickets: set[_Ticket] = set()
-        self._running: dict[Ask, list[_Entry]] = {}  # who waits for each, if results are shared
+        self._running: dict[Ask, list[_Queued]] = {}  # who waits for each, if results are shared
         self._replicas = placement.all_replicas
         self._idle = placement.all_replicas  # replicas; negative while batches wait in the engine
         self._in_engine = 0  # sentences
@@ -150,10 +150,10 @@ class Scheduler:
         for thread in self._threads:
             thread.join()
 
-    def _entry(self, ticket: _Ticket, index: int, ask: Ask) -> _Entry:
+    def _entry(self, ticket: _Ticket, index: int, ask: Ask) -> _Queued:
         options = ask.decoding if isinstance(ask, Translate) else None
         length = max(len(ask.source), self._shortest)
-        return Sentence(ticket, options, length, weight(ask), (ticket, index, ask))
+        return QueuedSentence(ticket, options, length, weight(ask), (ticket, index, ask))
 
     def _wake_replicas_soon(self) -> None:
         """A few sentences wait for the end of the event loop's turn, since the requests that came
@@ -241,7 +241,7 @@ class Scheduler:
             return None
         return self._lone if self._quota.take_if_idle(self._lone.threads - self._cores) else None
 
-    def _answer(self, outcomes: Sequence[tuple[_Entry, Reply]]) -> None:
+    def _answer(self, outcomes: Sequence[tuple[_Queued, Reply]]) -> None:
         """Give sentences that ran their outcomes, and so the equal ones that waited for them."""
         results = []
         with self._wake:
@@ -254,7 +254,7 @@ class Scheduler:
                     results.append((*waiter.payload[:2], outcome))
         self._tell_loop(_deliver, results)
 
-    def _unshared(self, taken: list[_Entry]) -> list[_Entry]:
+    def _unshared(self, taken: list[_Queued]) -> list[_Queued]:
         """Those that must run: no equal ask runs now, or has finished since they were queued."""
         assert self._cache
         entries, known = [], []

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from ct2serve.bundle.convert_options import convert_command
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.origin import convert_command
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, parse_runtime
 from ct2serve.core.config.schema import ModelConfig
 from ct2serve.core.engine.advice import (

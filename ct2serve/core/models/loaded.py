@@ -16,7 +16,7 @@ from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.scheduler import Scheduler
 from ct2serve.core.engine.sentence_cache import SentenceCache
 from ct2serve.core.metrics import Observer
-from ct2serve.core.models.served import INLINE_CHARACTERS, ServedModel, TextResources, TextSide
+from ct2serve.core.models.served import INLINE_CHARACTERS, ServedModel, TextResources, TextSetup
 from ct2serve.core.models.warm_engine import WARM_UP, WarmEngine
 from ct2serve.text import pipeline
 from ct2serve.text.steps import Answer, Ask
@@ -59,8 +59,8 @@ class LoadedModel(ServedModel):
         resources: Resources,
         on_fatal: Callable[["LoadedModel", str], None],
     ) -> None:
-        side = TextSide(name, engine.folder, engine.codecs, engine.decoding, engine.shortlisted)
-        super().__init__(side, resources.text)
+        setup = TextSetup(name, engine.folder, engine.codecs, engine.decoding, engine.shortlisted)
+        super().__init__(setup, resources.text)
         self.serial, self._engine = next(_SERIALS), engine
         self.placement, self.compute_type = engine.placement, engine.compute_type
         self.last_used = time.monotonic()

@@ -66,6 +66,6 @@ def _log_ready(model: Model, loaded: LoadedModel, seconds: float, lone: str | No
     )  # fmt: skip
     if lone:
         log.info("Model %r: %s", model.name, lone)
-    if shortlisted := loaded.side.shortlisted:
+    if shortlisted := loaded.setup.shortlisted:
         pairs = ", ".join(f"{source} into {to}" for source, to in sorted(shortlisted))
         log.info("Model %r uses its shortlist for %s.", model.name, pairs)

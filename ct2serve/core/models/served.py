@@ -43,7 +43,7 @@ class TextResources:
 
 
 @dataclass(frozen=True)
-class TextSide:
+class TextSetup:
     """All of a loaded model but its weights. It can be pickled, for another process."""
 
     name: str
@@ -56,12 +56,12 @@ class TextSide:
 class ServedModel(abc.ABC):
     """A loaded model as a request uses it. All of its methods belong to the event loop."""
 
-    def __init__(self, side: TextSide, resources: TextResources) -> None:
-        self.side, self.name = side, side.name
+    def __init__(self, setup: TextSetup, resources: TextResources) -> None:
+        self.setup, self.name = setup, setup.name
         self._threads = resources.threads
         self.text_cache = None
         if resources.cache is not None:
-            count = resources.observer.for_model(side.name).looked_up
+            count = resources.observer.for_model(setup.name).looked_up
             self.text_cache = TextCache(resources.cache, count)
 
     @abc.abstractmethod
@@ -77,14 +77,16 @@ class ServedModel(abc.ABC):
         """Count the model as used now, for a request that needed only its cache."""
 
     def codec(self, source: str, target: str) -> Codec:
-        if not any(source in g.sources and target in g.targets for g in self.side.folder.languages):
+        if not any(
+            source in g.sources and target in g.targets for g in self.setup.folder.languages
+        ):
             message = f"Model {self.name!r} was just replaced by one with other languages."
             raise Unavailable("model_replaced", message, retry_after=1)
-        return self.side.codecs.for_pair(source, target)
+        return self.setup.codecs.for_pair(source, target)
 
     def task(self, codec: Codec, **options: Any) -> Task:
-        options.setdefault("decoding", self.side.decoding)
-        folder = self.side.folder
+        options.setdefault("decoding", self.setup.decoding)
+        folder = self.setup.folder
         return Task(codec, folder.max_source_tokens, folder.max_target_tokens, **options)
 
     async def run(self, steps: Steps[T], characters: int) -> T:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, trial
+from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, warm_up
 from ct2serve.core.engine.faults import explain, refuses_compute_type
 from ct2serve.core.engine.host import Gpu
 from ct2serve.core.engine.placement import choose_compute_type, place
@@ -53,7 +53,7 @@ class WarmEngine:
         self.folder = folder
         self.placement = placement = place(config, gpus, cpu_threads)
         self.lone: LoneEngine | None = None
-        self._second: runtime.Translator | None = None
+        self._second: runtime.Ct2Engine | None = None
         self.decoding = Decoding(
             beam_size=config.beam_size,
             repetition_penalty=config.repetition_penalty,
@@ -68,7 +68,7 @@ class WarmEngine:
         assert folder.header
         self._weight_bytes = budget.weight_bytes(folder.header, self.compute_type)
         with ThreadPoolExecutor(1) as beside:
-            weights = beside.submit(runtime.Translator, folder.path, placement, self.compute_type)
+            weights = beside.submit(runtime.Ct2Engine, folder.path, placement, self.compute_type)
             try:
                 self.codecs = Codecs(folder.path, folder.recipe)
                 for group in folder.languages:
@@ -111,7 +111,7 @@ class WarmEngine:
             return reason
         placement = dataclasses.replace(self.placement, replicas=1, threads=threads)
         try:
-            self._second = runtime.Translator(self.folder.path, placement, self.compute_type)
+            self._second = runtime.Ct2Engine(self.folder.path, placement, self.compute_type)
             self._second.run([ask := self._timed_ask()])
             usual, second = (
                 functools.partial(idle_cores.seconds, engine, ask, quota, threads)
@@ -156,7 +156,7 @@ class WarmEngine:
         """
         codec, placement = self.first_codec, self.placement
         replicas = placement.all_replicas if placement.gpus else 1
-        answers = trial.on_every_replica(self.translator, [self.ask(WARM_UP, codec, 8)], replicas)
+        answers = warm_up.on_every_replica(self.translator, [self.ask(WARM_UP, codec, 8)], replicas)
         if not all(codec.content(answer[0].tokens) for (answer,) in answers):
             raise UserError(
                 f"Its warm-up translation held no text. With compute_type {self.compute_type} "
@@ -178,7 +178,7 @@ class WarmEngine:
         return min(fitting, self.placement.max_batch_tokens)
 
     def _try(self, tokens: int) -> int:
-        return trial.proven_budget(
+        return warm_up.proven_budget(
             self.translator,
             self.placement.all_replicas,
             self.ask(WARM_UP, self.first_codec),

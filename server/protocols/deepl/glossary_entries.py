@@ -6,13 +6,13 @@ import re
 
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.glossary_file import parse_glossary
-from ct2serve.server.glossaries import Pair, Terms, pair
+from ct2serve.server.glossaries import LanguagePair, Terms, pair
 from ct2serve.text.task import Notice
 
 _CODE = re.compile(r"[A-Za-z]{2,3}(-\w{2,4})?")
 
 
-def parse(entries: str, format: str, languages: Pair) -> tuple[Terms, list[Notice]]:
+def parse(entries: str, format: str, languages: LanguagePair) -> tuple[Terms, list[Notice]]:
     """The terms, and a warning if rows were left out."""
     entries, left_out = _two_columns(entries, languages) if format == "csv" else (entries, 0)
     terms = parse_glossary(entries, "," if format == "csv" else "\t")
@@ -23,7 +23,7 @@ def parse(entries: str, format: str, languages: Pair) -> tuple[Terms, list[Notic
     return terms, [Notice("entries_unused", message)] if left_out else []
 
 
-def _two_columns(entries: str, languages: Pair) -> tuple[str, int]:
+def _two_columns(entries: str, languages: LanguagePair) -> tuple[str, int]:
     """A row of DeepL's CSV may name its languages in two more columns. Returns the rows of this
     pair without those columns, and the number of other rows."""
     result, left_out = io.StringIO(), 0

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.server import glossaries
-from ct2serve.server.glossaries import Dictionaries, Pair, Summary, Terms
+from ct2serve.server.glossaries import Dictionaries, LanguagePair, Summary, Terms
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.protocols.deepl import glossary_entries
 from ct2serve.server.protocols.deepl.languages import glossary_pairs
@@ -29,7 +29,7 @@ class _Languages(Fields):
     target_lang: Code
 
     @property
-    def pair(self) -> Pair:
+    def pair(self) -> LanguagePair:
         return glossaries.pair(self.source_lang, self.target_lang)
 
 
@@ -110,7 +110,7 @@ def _as_v2(head: dict[str, Any]) -> dict[str, Any]:
     return {**flat, **head["dictionaries"][0], "ready": True}
 
 
-def _dictionary(dictionaries: Dictionaries, pair: Pair) -> Terms:
+def _dictionary(dictionaries: Dictionaries, pair: LanguagePair) -> Terms:
     if pair not in dictionaries:
         message = f"The glossary has no dictionary from {quoted(pair[0])} into {quoted(pair[1])}."
         raise BadRequest("unknown_glossary", message)

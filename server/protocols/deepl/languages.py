@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
-from ct2serve.server.glossaries import Pair
+from ct2serve.server.glossaries import LanguagePair
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.language_codes import language_name, plain_code
 from ct2serve.server.protocols.deepl.wire import v2, v3
@@ -42,7 +42,7 @@ class _Resource(Fields):
     ]
 
 
-def glossary_pairs(router: Router) -> list[Pair]:
+def glossary_pairs(router: Router) -> list[LanguagePair]:
     codes = {code: plain_code(code) for code in known_languages(router)}
     found = {(codes[s], codes[t]) for s, targets in router.targets.items() for t in targets}
     return sorted((source, target) for source, target in found if source != target)

@@ -11,7 +11,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_optional_json
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.job import Job
-from ct2serve.converters.published import hub
+from ct2serve.converters.published import downloads
 from ct2serve.converters.recipe import languages
 from ct2serve.converters.recipe.layouts import TARGET, Layout
 
@@ -21,34 +21,36 @@ _NAME = re.compile(
 )
 
 
-class Declared(NamedTuple):
+class DeclaredLanguages(NamedTuple):
     """Languages in the model's own names. A side that is not declared is empty."""
 
     sources: list[str]
     targets: list[str]
 
 
-def in_card(card: str) -> Declared:
+def in_card(card: str) -> DeclaredLanguages:
     """The card's language lines, which spell out the members of a group of languages."""
     lines = (
         re.search(rf"^[*-] +{side} language(?:s|\(s\))?:(.*)", card, re.MULTILINE | re.IGNORECASE)
         for side in ("source", "target")
     )
-    return Declared(*(_codes(line and line[1]) for line in lines))
+    return DeclaredLanguages(*(_codes(line and line[1]) for line in lines))
 
 
-def declared(card: str, tokenizer_config: dict[str, object], name: str) -> Declared:
+def declared(card: str, tokenizer_config: dict[str, object], name: str) -> DeclaredLanguages:
     """For each side, the first of: the card's lines, the config, the download link, the name."""
     found = [
         in_card(card),
-        Declared(*(_codes(tokenizer_config.get(f"{side}_lang")) for side in ("source", "target"))),
+        DeclaredLanguages(
+            *(_codes(tokenizer_config.get(f"{side}_lang")) for side in ("source", "target"))
+        ),
         *(
-            Declared(*map(_codes, m.groups()))
+            DeclaredLanguages(*map(_codes, m.groups()))
             for m in (_DOWNLOAD.search(card), _NAME.search(name))
             if m
         ),
     ]
-    return Declared(*(next(filter(None, side), []) for side in zip(*found, strict=True)))
+    return DeclaredLanguages(*(next(filter(None, side), []) for side in zip(*found, strict=True)))
 
 
 def _codes(text: object) -> list[str]:
@@ -62,7 +64,7 @@ def offer(job: Job, vocabulary: list[str], layout: Layout) -> tuple[tuple[Langua
     Where the vocabulary has none of the layout's language tokens, the layout loses its prefix.
     """
     if job.from_hub:
-        hub.download_card(job.options.source, job.source)
+        downloads.download_card(job.options.source, job.source)
     readme = job.folder / "README.md"
     card = readme.read_text("utf-8-sig", "replace") if readme.is_file() else ""
     config = read_optional_json(job.folder / "tokenizer_config.json")

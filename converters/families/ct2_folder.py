@@ -14,9 +14,8 @@ from ct2serve.bundle.vocabulary import read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import WEIGHTS_FILE, Header, read_header
 from ct2serve.converters.disk import require_space
 from ct2serve.converters.families import huggingface, m2m100, t5
-from ct2serve.converters.job import ConversionPlan, Job, Written
-from ct2serve.converters.published import model_cards
-from ct2serve.converters.recipe import layout_contest, layouts, subwords
+from ct2serve.converters.job import ConversionPlan, Job, WrittenWeights
+from ct2serve.converters.recipe import layout_contest, layouts, model_cards, subwords
 from ct2serve.converters.recipe.layouts import END, SOURCE, TARGET, Layout
 from ct2serve.converters.staging import CONVERTER_FILES
 
@@ -57,7 +56,7 @@ def plan(job: Job) -> ConversionPlan:
     return adopt(job, job.source, languages, tokenizers, layout)
 
 
-def _tokenizers(job: Job, vocabulary: list[str]) -> subwords.Pair:
+def _tokenizers(job: Job, vocabulary: list[str]) -> subwords.TokenizerPair:
     """Many folders on the hub hold their SentencePiece model only as tokenizer.json."""
     folders, names = job.folders, job.file_names
     own_file = any(name.endswith((".model", ".spm")) or "code" in name for name in names)
@@ -170,12 +169,12 @@ def adopt(
     job: Job,
     folder: Path,
     languages: tuple[Languages, ...],
-    tokenizers: subwords.Pair,
+    tokenizers: subwords.TokenizerPair,
     layout: Layout,
 ) -> ConversionPlan:
     """The plan that copies the CTranslate2 model in `folder`."""
 
-    def write() -> Written:
+    def write() -> WrittenWeights:
         files = [path for path in folder.iterdir() if CONVERTER_FILES.fullmatch(path.name)]
         size = sum(path.stat().st_size for path in files)
         require_space(job.scratch, size, "The bundle", "choose another --output")
@@ -185,7 +184,9 @@ def adopt(
         if job.options.vocab_mapping:
             shutil.copyfile(job.options.vocab_mapping, job.bundle / "vmap.txt")
         version = _written_by(folder)
-        return Written(folder / WEIGHTS_FILE, {"ctranslate2": str(version)} if version else {})
+        return WrittenWeights(
+            folder / WEIGHTS_FILE, {"ctranslate2": str(version)} if version else {}
+        )
 
     plan = ConversionPlan(None, languages, tokenizers, layout, write)
     return (

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from ct2serve.bundle.codec import Codec, Codecs
+from ct2serve.bundle.convert_options import ConvertOptions, flag
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.bundle.origin import ConvertOptions, flag
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.vocabulary import read_vocabulary
 from ct2serve.converters.checks import output_faults, trial
@@ -69,7 +69,7 @@ class Check:
                     if self.pair_is_optional:
                         return Check().for_languages(offered)
                     raise UserError(
-                        f"--check-pair: {typed} is not one of {languages.some(codes)}."
+                        f"--check-pair: {typed} is not one of {languages.first_few(codes)}."
                     ) from None
                 pairs = [pair for pair in pairs if pair[index] in chosen]
         source, target = trial.readable_pair(pairs)
@@ -81,11 +81,11 @@ def check_bundle(
     stamp: Stamp,
     original: Original | None,
     check: Check,
-    ours_alone: Sequence[str] = (),
+    ignored_flags: Sequence[str] = (),
 ) -> None:
     """Print what the check finds. Raise `CheckFailed` if the bundle does not translate properly.
 
-    `ours_alone` names the recipe flags that the original framework does not obey. With any, a
+    `ignored_flags` names the recipe flags that the original framework does not obey. With any, a
     difference from the original is shown but is no failure.
     """
     check, recipe = check.for_languages(stamp.languages), stamp.parsed_recipe()
@@ -106,7 +106,7 @@ def check_bundle(
 
     limit = min(_LONGEST_OUTPUT, stamp.max_target_tokens - _SPARE)
     with step("Translating with the bundle"):
-        (outputs,) = trial.translate(job, job.bundle, [codec], sentences, limit + _SPARE)
+        (outputs,) = trial.translate_greedily(job, job.bundle, [codec], sentences, limit + _SPARE)
     # The frameworks disagree on how to spell an unknown token, so both sides leave it out.
     unknown, decode = codec.special.unknown, codec.target_tokenizer.decode
     ours = [_tidy(decode([t for t in row.tokens[:limit] if t != unknown])) for row in outputs]
@@ -121,8 +121,8 @@ def check_bundle(
         asked = OriginalInput([text.translate(replaced) for text in texts], recipe, codec, limit)
         least = _LEAST_CHRF.get(stamp.quantization, _LEAST_CHRF_ROUNDED) if real else 0.0
         difference = _compare(original, asked, sentences, ours, stamp.quantization, least)
-        if difference and ours_alone:
-            flags = ", ".join(map(flag, ours_alone))
+        if difference and ignored_flags:
+            flags = ", ".join(map(flag, ignored_flags))
             _report("differences", f"accepted, since the original does not obey {flags}")
             difference = None
     else:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.converters.published import hub
+from ct2serve.converters.published import downloads
 
 _TIMEOUT_SECONDS = 30
 _PAUSES = (1, 2, 4)  # seconds before each further try
@@ -14,7 +14,7 @@ _NON_COMMERCIAL = re.compile(r"\bnc\b|non-?commercial", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedModel:
     """A model that can be downloaded."""
 
     id: str
@@ -29,21 +29,21 @@ class Published:
 
 
 @dataclass(frozen=True)
-class Withheld:
+class WithheldModel:
     """A model that the hub will not hand over."""
 
     id: str
     reason: str
 
 
-class Hub:
+class ModelLookup:
     """Asks Hugging Face about each model once. If the hub cannot be reached, it stops asking."""
 
     def __init__(self) -> None:
-        self._answers: dict[str, Published | Withheld | None] = {}
+        self._answers: dict[str, PublishedModel | WithheldModel | None] = {}
         self._failures: list[UserError] = []  # since the last answer
 
-    def look_up(self, model_id: str) -> Published | Withheld | None:
+    def look_up(self, model_id: str) -> PublishedModel | WithheldModel | None:
         """None if there is no such model.
 
         A failure to ask is raised, so that it never passes for the absence of the best model.
@@ -59,7 +59,7 @@ class Hub:
             self._failures.clear()
         return self._answers[model_id]
 
-    def _ask_with_retries(self, model_id: str) -> Published | Withheld | None:
+    def _ask_with_retries(self, model_id: str) -> PublishedModel | WithheldModel | None:
         from huggingface_hub.errors import (
             GatedRepoError,
             HFValidationError,
@@ -76,7 +76,7 @@ class Hub:
             except OfflineModeIsEnabled:
                 raise UserError("Hugging Face cannot be asked, as HF_HUB_OFFLINE is set.") from None
             except GatedRepoError:
-                return Withheld(model_id, "it is gated; accept its terms, and set HF_TOKEN")
+                return WithheldModel(model_id, "it is gated; accept its terms, and set HF_TOKEN")
             except RepositoryNotFoundError:
                 return None
             except Exception as error:  # the client lets its HTTP library's errors through
@@ -84,13 +84,13 @@ class Hub:
                 if status == 404:
                     return None
                 if status == 403:
-                    return Withheld(model_id, "the hub, or a proxy before it, answered 403")
+                    return WithheldModel(model_id, "the hub, or a proxy before it, answered 403")
                 if not pauses or status == 401:
                     raise UserError(_explain(model_id, status, error)) from None
             time.sleep(pauses.pop(0))
 
 
-def _ask(model_id: str) -> Published | Withheld:
+def _ask(model_id: str) -> PublishedModel | WithheldModel:
     from huggingface_hub import HfApi, ModelCardData, RepoFile
 
     api = HfApi()
@@ -99,16 +99,16 @@ def _ask(model_id: str) -> Published | Withheld:
         api.auth_check(model_id)
     files = api.list_repo_tree(model_id, revision=info.sha)
     sizes = {file.path: file.size for file in files if isinstance(file, RepoFile)}
-    if not hub.weights_among(sizes) or not info.sha:
-        return Withheld(model_id, "it holds no weights that ct2serve converts")
+    if not downloads.weights_among(sizes) or not info.sha:
+        return WithheldModel(model_id, "it holds no weights that ct2serve converts")
     card = info.card_data or ModelCardData()
     tagged = [tag.partition(":")[2] for tag in info.tags or () if tag.startswith("license:")]
     licences = _strings(card.get("license_name") or card.get("license") or tagged)
-    return Published(
+    return PublishedModel(
         model_id,
         info.sha,
         ", ".join(licences) or None,
-        hub.download_size(sizes),
+        downloads.download_size(sizes),
         _strings(card.get("language")),
     )
 
