@@ -27,7 +27,8 @@ from ct2serve.cli.load.sentences import read_sentences
 from ct2serve.cli.load.traffic import with_clients
 
 BARE, OURS, LISTED = "bare CTranslate2", "ct2serve", "ct2serve with a list"
-QUICKMT, SLOW_PEERS = "quickmt", ("OpenNMT-py", "LibreTranslate")  # those two share no batches
+# The slow peers do not put different clients' sentences into one batch.
+QUICKMT, SLOW_PEERS = "quickmt", ("OpenNMT-py", "LibreTranslate")
 LONE_SENTENCES = 60
 FOR_THE_LIST = 750  # sentences
 SAMPLE = slice(None, None, 4)  # the slow peers get only these, and chrF is taken on them
@@ -46,7 +47,7 @@ async def under_load(send, sources, clients, size):
 
 
 def servers_of(arguments, model, others):
-    """Those that are put under load, and those that are set up for a lone client only."""
+    """The servers that are put under load, and those that are set up for a single client only."""
     root, cores = arguments.peers.absolute(), contenders.CPUS
     ours = functools.partial(contenders.ct2serve, model, root, arguments.device, arguments.workers)
     loaded, lone = [ours()], []
@@ -54,7 +55,8 @@ def servers_of(arguments, model, others):
         loaded.append(ours(contenders.with_shortlist(model, root, others[-FOR_THE_LIST:])))
     if arguments.device == "cpu" and arguments.quickmt:
         quickmt = functools.partial(contenders.quickmt, model, root, arguments.quickmt)
-        # It runs one batch at a time, so that should wait until it holds every client's sentence.
+        # quickmt runs one batch at a time, so a batch should wait until it holds every client's
+        # sentence.
         loaded.append(quickmt(QUICKMT, replicas=cores, threads=1, batch=64, wait_ms=100))
         for threads in {1, cores}:
             lone.append(quickmt(f"{QUICKMT}, lone on {threads}", 1, threads, batch=1, wait_ms=0))
@@ -113,7 +115,8 @@ async def play(arguments):
         await asyncio.sleep(3)
         note(name, memory_idle=mebibytes(processes[name]))
 
-    # Those whose ratio matters most run next to each other, in one direction and then the other.
+    # The servers whose ratio matters most run one after the other. The order is reversed in each
+    # round.
     loaded = {BARE, *(server.name for server in servers)}
     order = [name for name in (*SLOW_PEERS, LISTED, QUICKMT, OURS, BARE) if name in loaded]
     for _ in range(arguments.rounds):
@@ -164,7 +167,7 @@ def compared(results, name):
     ):
         for peer in peers:
             settings = [each for each, key in results if key == measure and each.startswith(peer)]
-            if settings:  # a peer counts with the one whose median is best
+            if settings:  # a peer is judged by the setting with its best median
                 chosen = best(settings, key=lambda each: statistics.median(results[each, measure]))
                 rows[f"{label} / {chosen}"] = ratios(results, measure, name, chosen)
     return rows

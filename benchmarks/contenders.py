@@ -36,7 +36,8 @@ QUICKMT_NEEDS = (
     "blingfire cachetools langcodes[data] fastapi sentencepiece huggingface_hub fasttext-wheel "
     "orjson pydantic-settings uvicorn[standard]"
 )
-# For a replica with several threads. They would otherwise sleep between operations, which is slow.
+# The environment for a replica with several threads, which would otherwise sleep between operations
+# and be slow.
 WAKEFUL_THREADS = {"OMP_WAIT_POLICY": "ACTIVE", "GOMP_SPINCOUNT": "300000"}
 
 
@@ -129,13 +130,13 @@ class Contender:
 def _environment(folder, program, *installs):
     if not (folder / "bin" / program).exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        for install in installs:  # the last brings the program
+        for install in installs:  # the last one installs the program itself
             subprocess.run([folder / "bin/pip", "install", "--quiet", *install.split()], check=True)
     return folder / "bin" / program
 
 
 def with_shortlist(model, root, sentences):
-    """A copy of the model with a list made from these sentences. It is kept for later runs."""
+    """A copy of the model with a shortlist made from these sentences. It is kept for later runs."""
     name = hashlib.sha256(repr([model.bundle, model.target, sentences]).encode()).hexdigest()[:12]
     if not (folder := root / f"shortlist-{name}").exists():
         root.mkdir(parents=True, exist_ok=True)
@@ -163,8 +164,11 @@ def ct2serve(model, root, device="cpu", workers=1, shortlist=None):
 
 
 def opennmt(model, root, lone=False):
-    """It serves one request at a time for each model, so it gets a copy for each core. For a
-    `lone` client it gets one copy with every core."""
+    """OpenNMT-py's server.
+
+    It serves one request at a time for each model, so it gets a copy of the model for each core.
+    For a `lone` client, it gets one copy that uses every core.
+    """
     needs = f"torch==2.13.0 {SAME_RUNTIME} {OPENNMT_NEEDS}"
     program = _environment(root / "opennmt", "onmt_server", needs, "--no-deps OpenNMT-py==3.5.1")
     folder = root / f"opennmt{'-lone' * lone}-run"
@@ -202,7 +206,7 @@ def opennmt(model, root, lone=False):
 
 
 def libretranslate(model, root, lone=False):
-    """With all that it would download put in place, and its telemetry off."""
+    """LibreTranslate, with all that it would download put in place, and with its telemetry off."""
     needs = f"libretranslate==1.9.6 {SAME_RUNTIME}"
     program = _environment(root / "libretranslate", "libretranslate", needs, "spacy")
     folder = root / f"libretranslate{'-lone' * lone}-run"
@@ -231,7 +235,8 @@ def libretranslate(model, root, lone=False):
         "ORT_DISABLE_TELEMETRY": "1",
     }
     flags = ["--threads", CPUS, "--disable-files-translation", "--disable-web-ui"]
-    # It copies the case of the first letter, which here is that of T5's phrase.
+    # LibreTranslate copies the case of the input's first letter, which is that of T5's lower-case
+    # task phrase. The capital is put back below.
     return Contender(
         "LibreTranslate" + ", lone" * lone,
         [program, "--host", "127.0.0.1", *flags],
@@ -248,7 +253,7 @@ def libretranslate(model, root, lone=False):
 
 
 def quickmt(model, root, source, name, replicas, threads, batch, wait_ms):
-    """From a copy of its `source`, since it is not on PyPI. A batch waits `wait_ms` to fill."""
+    """quickmt, which is not on PyPI, from its `source`. A batch waits `wait_ms` to fill."""
     program = _environment(root / "quickmt", "uvicorn", f"{SAME_RUNTIME} {QUICKMT_NEEDS}")
     folder = root / f"quickmt-{replicas}x{threads}-{batch}-{wait_ms}-run"
     shutil.copytree(model.bundle, folder / "model", dirs_exist_ok=True)

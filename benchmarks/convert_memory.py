@@ -86,7 +86,7 @@ def convert(command: list[str]) -> int:
             time.sleep(0.05)
     if process.returncode:
         sys.exit("The conversion failed.")
-    # The kernel's own mark for the largest process catches a spike between two samples.
+    # The kernel's peak for the largest process catches a spike between two samples.
     return max(peak, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 
 
@@ -99,7 +99,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "model")
         folder.mkdir()
-        # The maker is reaped only after the measurement, so its own peak does not count.
+        # The process that makes the model is reaped only after the measurement, so its peak does
+        # not count.
         with multiprocessing.get_context("spawn").Pool(1) as maker:
             weights = maker.apply(make_fairseq if is_fairseq else make_transformers, [folder])
             size = max(path.stat().st_size for path in folder.iterdir())

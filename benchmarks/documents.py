@@ -29,7 +29,7 @@ TESTS = Path(__file__).parent.parent / "tests"
 
 
 def paragraphs(pages):
-    """Three pieces for each, of which the second is bold. No two paragraphs are the same."""
+    """Each paragraph as three pieces, of which the second is bold. No two are the same."""
     rng = random.Random(1)
 
     def words(count):
@@ -71,7 +71,7 @@ def long_file(suffix, pages):
 
 
 def word_file_with(name, pieces, doctype=b""):
-    """A Word file in which the part `name` is made of these pieces, or its body is."""
+    """A Word file whose part `name` holds these pieces. In the main part, they are the body."""
     from support.office_reading import parts
     from support.office_samples import bare_docx
 

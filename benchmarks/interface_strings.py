@@ -38,7 +38,7 @@ class InterfaceString(NamedTuple):
 
     @property
     def has_shortcut(self):
-        """GTK's own translators say so, by marking a letter of a word of their own."""
+        """Whether this is a GTK label whose human translation also marks a shortcut with `_`."""
         marked = self.source.count("_") == self.human.count("_") == 1
         is_code = any(word in self.human for word in CODE.findall(self.source))
         return self.catalogue.startswith("gtk") and marked and not is_code
@@ -58,7 +58,7 @@ def read(path):
 
 
 def sample(paths, size):
-    """As many strings of each catalogue, and every label that has a shortcut."""
+    """Every label that has a shortcut, and up to `size` other strings from each catalogue."""
     rng, chosen = random.Random(1), []
     for path in paths:
         entries = read(path)

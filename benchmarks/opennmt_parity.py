@@ -132,8 +132,8 @@ def numbers(alignment: list[str]) -> list[tuple[int, float]]:
 def renumbered(theirs: ReplyItem, ours: ReplyItem) -> Iterator[ReplyItem]:
     """Our alignment in OpenNMT-py's word numbers, if ours are those of the words in `tgt`.
 
-    It joins the last word that starts with a bare `▁` to the one before, and does not see that
-    `⁇` is decoded with spaces around it. Each source word is tried as the joined one.
+    OpenNMT-py joins the last word that starts with a bare `▁` to the one before, and does not see
+    that `⁇` is decoded with spaces around it. Each source word is tried as the joined one.
     """
     if "align" not in ours or "align" not in theirs:
         return

@@ -61,7 +61,7 @@ async def send_all(server, sentences, target, size):
 
 
 def cpu_seconds(process):
-    """From the scheduler's own count. psutil's is in hundredths of a second."""
+    """CPU time from the kernel's scheduler. psutil counts only hundredths of a second."""
     threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
     return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 

@@ -44,7 +44,7 @@ def empty_route():
 
 
 async def request_rate(server, requests):
-    """In a second of the server's own CPU time, so that a slow client cannot level the two."""
+    """Requests per second of the server's CPU time, which a slow client does not affect."""
     with wire.ConnectionPool(server.url) as pool:
 
         async def send(texts):

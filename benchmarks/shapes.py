@@ -22,7 +22,7 @@ from ct2serve.core.engine.host import probe_host
 from ct2serve.core.engine.placement import Placement
 from ct2serve.text.steps import Decoding, Translate
 
-# Layers on each side, width, heads, feed-forward width, vocabulary, and the tokens of the list.
+# Layers on each side, width, heads, feed-forward width, vocabulary size, and shortlist size.
 SHAPES = {
     "OPUS-MT": (6, 512, 8, 2048, 58_101, 15_000),
     "NLLB 600M": (12, 1024, 16, 4096, 256_206, 20_000),

@@ -1,1 +1,1 @@
-"""From a checkpoint to a bundle."""
+"""Converting a checkpoint, or a published model, into a bundle."""

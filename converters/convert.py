@@ -1,4 +1,4 @@
-"""The fixed sequence of every conversion: plan, write the weights, stamp, try, publish."""
+"""The steps of every conversion: plan, write the weights, stamp, test, and move into place."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +28,7 @@ def convert(
     """Make a bundle at `output`. On any failure, what was there is left as it was."""
     try:
         return _convert(options.relative_to(Path.cwd()), output.resolve(), force, check)
-    except BrokenPipeError:  # the reader of our output has gone, so no message would arrive
+    except BrokenPipeError:  # standard output was closed, so nobody would see a message
         raise
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
@@ -87,7 +87,7 @@ def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> Layout:
 def _stamp(job: Job, plan: ConversionPlan, written: WrittenWeights, recipe: Recipe) -> Stamp:
     header = read_header(job.bundle)
     libraries = dict(written.libraries)
-    written_by = libraries.pop("ctranslate2", None)  # as the script saw it, not as was asked
+    written_by = libraries.pop("ctranslate2", None)  # the release that really ran the script
     return Stamp(
         format_version=FORMAT_VERSION,
         converter=plan.converter,

@@ -1,4 +1,4 @@
-"""Refusing early what would not fit on the disk."""
+"""Checking for free disk space before a large file is written."""
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a model family is given, and the plan that it hands back."""
+"""The `Job` that a model family is given, and the `ConversionPlan` that it returns."""
 
 import itertools
 import shutil
@@ -39,7 +39,7 @@ class Job:
 
     options: ConvertOptions
     version: Version  # of the CTranslate2 that is to convert
-    source: Path  # on this disk; a hub model's folder has no weights until they are downloaded
+    source: Path  # a local path; a Hugging Face model's weights arrive with `fetch_weights`
     scratch: Path
     bundle: Path  # does not exist until the weights are written
     root: Path | None = None  # the folder or archive in which `source` was found
@@ -56,7 +56,7 @@ class Job:
 
     @property
     def file_names(self) -> set[str]:
-        """The files of that folder, with those that the hub has and that were not downloaded."""
+        """The names of the files in `folder`, with those not yet downloaded from Hugging Face."""
         names = {path.name for path in self.folder.iterdir()}
         return names | set(
             downloads.listing(self.options.source, self.source) if self.from_hub else ()
@@ -75,7 +75,7 @@ class Job:
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
     def fetch_weights(self) -> None:
-        """Download a hub model's weights. A local model has them already."""
+        """Download a Hugging Face model's weights. A local model has them already."""
         if self.from_hub:
             downloads.download_weights(self.options.source, self.source)
 
@@ -142,9 +142,9 @@ class OriginalInput:
     """What `--check` asks the original framework to translate."""
 
     texts: list[str]
-    recipe: Recipe  # the bundle's
+    recipe: Recipe  # the bundle's recipe
     codec: Codec  # the bundle's, for the language pair of the check
-    limit: int  # on the tokens of an output
+    limit: int  # the most tokens in one output
 
 
 class OriginalOutput(TypedDict):
@@ -168,8 +168,8 @@ class WrittenWeights(NamedTuple):
 class ConversionPlan:
     """All that a family has decided about a model before converting its weights.
 
-    A family asks its questions while it makes the plan. The slow work is in `write`, which runs
-    only when nothing is left to ask.
+    A family raises its errors about missing or wrong flags while it makes the plan. The slow work
+    is in `write`, so the user never waits for it only to be asked for a flag.
     """
 
     converter: str | None  # None if the weights are only copied

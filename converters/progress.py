@@ -21,7 +21,7 @@ def chose(what: str, value: object, why: str) -> None:
 
 @contextmanager
 def step(title: str) -> Iterator[None]:
-    """Show that a long step is alive: a running clock on a terminal, a line now and then if not."""
+    """Show progress during a long step: a running clock on a terminal, or else a periodic line."""
     terminal = sys.stderr.isatty()
     started = time.monotonic()
     done = threading.Event()

@@ -46,12 +46,13 @@ def check_output(output: Path, force: bool, inputs: Iterable[Path]) -> None:
 
 @contextmanager
 def scratch_beside(output: Path) -> Iterator[Path]:
-    """A working folder on the output's file system, so that a rename can publish from it."""
+    """A working folder on the output's file system, so that a rename can move the bundle out."""
     made = [folder for folder in output.parents if not folder.exists()]
     output.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{output.name}.partial-"
     for earlier in output.parent.glob(f"{glob.escape(prefix)}*"):
-        # Left by a conversion that was killed. One that is running holds its folder's lock.
+        # Remove what a killed conversion left. One that is still running holds the lock on its
+        # folder.
         with suppress(OSError), _locked(earlier):
             if any(earlier.iterdir()) and not (earlier / _REPLACED).exists():
                 shutil.rmtree(earlier)
@@ -71,7 +72,8 @@ def _locked(folder: Path, wait: bool = False) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         if wait:
-            with suppress(OSError):  # without locks, no other conversion removes the folder
+            # Where locks do not work, no other conversion removes the folder.
+            with suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
         else:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -68,7 +68,7 @@ def create_api() -> FastAPI:
     api = _Application(
         title="ct2serve",
         version=importlib.metadata.version("ct2serve"),
-        openapi_url=None,  # turns off FastAPI's own routes; pages.py has ours
+        openapi_url=None,  # turns off FastAPI's own routes; protocols/pages.py has ours
         redirect_slashes=False,
         exception_handlers={HTTPException: _unrouted},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},

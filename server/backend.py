@@ -32,7 +32,7 @@ class Backend(Protocol):
     def settings(self) -> ServerConfig: ...
 
     async def broken(self) -> str | None:
-        """Why only a restart can help, if that is so."""
+        """Why the server must be restarted, or None if it is healthy."""
 
     async def scrape(self) -> bytes:
         """All metrics, in Prometheus's text format."""

@@ -54,7 +54,7 @@ class Front:
         await self._finish_documents(deadline)
 
     async def _finish_documents(self, deadline: float) -> None:
-        """Those that are not done by then are left for another replica to take over."""
+        """Wait for documents until `deadline`, and leave the rest for another server to finish."""
         documents = self.instance.documents
         if documents.tasks:
             log.info("Waiting for %d document(s).", len(documents.tasks))

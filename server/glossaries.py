@@ -1,4 +1,4 @@
-"""Glossaries that clients store. One has a name, and a dictionary for each language pair."""
+"""Glossaries that clients store. Each has a name, and a dictionary for each language pair."""
 
 import asyncio
 import hashlib
@@ -25,7 +25,8 @@ Summary = dict[str, Any]  # all that a listing shows of a glossary
 # A compiled glossary is cached by its ids, its languages and a digest of its content.
 _CacheKey = tuple[tuple[str, ...], LanguagePair, bytes]
 
-# Bounds on the memory of compiled glossaries: of those kept for later, and of those in use too.
+# Limits on the memory of compiled glossaries: for the cached ones, and for those together with the
+# ones in use.
 _KEPT_BYTES, _MOST_BYTES = 32 * 2**20, 128 * 2**20
 _READ_AT_ONCE = 4
 
@@ -93,7 +94,11 @@ class Glossaries:
     async def for_translation(
         self, owner: str, ids: Sequence[str], wanted: LanguagePair
     ) -> Glossary:
-        """They are read at each use, because another replica may have changed them."""
+        """The stored glossaries with these ids, compiled into one for the `wanted` languages.
+
+        They are read at each use, because another server that shares `state_dir` may have changed
+        them.
+        """
         async with self._reading:
             entries = [await self._load(owner, id) for id in ids]
             for id, entry in zip(ids, entries, strict=True):

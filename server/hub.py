@@ -1,4 +1,4 @@
-"""The parts of which a server has one, however many processes take its requests."""
+"""What a server's processes share: the models, the keys, the ledger, the metrics and reloading."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ _FIXED_AT_START = (
 
 
 class Hub(Protocol):
-    """The `LocalHub` of this process, or in a worker the way to that of the main one."""
+    """The `LocalHub` of this process or, in a worker, a proxy for that of the main process."""
 
     keys: Keys
     glossaries: Mapping[str, Glossary]  # the configured ones
@@ -41,7 +41,7 @@ class Hub(Protocol):
     def metrics(self) -> Recorder: ...
 
     async def broken(self) -> str | None:
-        """Why only a restart can help, if that is so."""
+        """Why the server must be restarted, or None if it is healthy."""
 
     async def scrape(self) -> bytes:
         """All metrics, in Prometheus's text format."""
@@ -50,7 +50,7 @@ class Hub(Protocol):
         """Apply the config file whole, or not at all. Returns the changes that need a restart."""
 
     async def ask_other_workers(self, question: str, *arguments: Any) -> list[Any]:
-        """The answers of those that answer soon."""
+        """Call a handler in every other worker, and return the answers that come in time."""
 
 
 class LocalHub:
@@ -61,7 +61,7 @@ class LocalHub:
         self.metrics = Metrics(str(host.runtime), self._gauges)
         self.glossaries: Mapping[str, Glossary] = load_glossaries(config)
         self.models = Registry(config, host, self.metrics)
-        # A reload is done when this returns.
+        # Awaited at the end of a reload, so that the workers can be given the new config.
         self.on_reload: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
         self._read_config = read_config
         self._reloading = asyncio.Lock()
@@ -95,7 +95,7 @@ class LocalHub:
                 await self.models.reload(config.model_copy(update={"server": settings}))
             except (UserError, OSError) as error:
                 message = str(error)
-                if not isinstance(error, RequestError):  # the registry's own says so already
+                if not isinstance(error, RequestError):  # the registry's errors already say this
                     message = f"Nothing was changed. {message}"
                 self.metrics.reloaded(ok=False)
                 log.error("The reload was refused. %s", message)

@@ -11,7 +11,7 @@ from ct2serve.server.state.store import Store
 
 
 class Instance:
-    """Protocols see it only as a `Backend`."""
+    """One process's service, glossaries and document jobs. Protocols see it only as a `Backend`."""
 
     def __init__(self, hub: Hub) -> None:
         self._hub, self._source = hub, hub.models

@@ -48,7 +48,7 @@ class Caller:
         self._ledger.add_characters(self.owner, count)
 
     async def characters(self) -> int:
-        """Those that were accepted since the server started."""
+        """The characters that were accepted from this key since the server started."""
         return await self._ledger.characters(self.owner)
 
 

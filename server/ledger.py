@@ -1,4 +1,4 @@
-"""What all of a server's requests have taken of its limits, whichever process serves them."""
+"""Counts what requests have used of the server's limits, across all its processes."""
 
 import asyncio
 import functools
@@ -9,21 +9,23 @@ from typing import Any, Literal, Protocol
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.models.source import Release
 
-Allowance = Literal["memory", "disk", "documents"]  # bytes of bodies in each place, and jobs
-FileSize = Literal["small", "large"]  # of files that wait to be translated
+# What a request can reserve: bytes for its body in memory or on disk, or a place among the document
+# jobs.
+Allowance = Literal["memory", "disk", "documents"]
+FileSize = Literal["small", "large"]  # of a file that waits to be translated
 
 _FULL: dict[Allowance, tuple[str, float]] = {
     "memory": ("The server holds as many large requests as it takes.", 2),
     "disk": ("The server holds as many large requests as it takes.", 2),
     "documents": ("The server has as many documents waiting as it takes.", 10),
 }
-# Files take turns, so that memory stays bounded. Small ones have a line of their own, so that
-# they never wait for large ones.
+# How many files are translated at once, so that memory stays bounded. Small files have a queue of
+# their own, so that they never wait for large ones.
 _AT_ONCE: dict[FileSize, int] = {"small": 8, "large": 2}
 
 
 class Ledger(Protocol):
-    """The `LocalLedger` of this process, or in a worker the way to that of the main one."""
+    """The `LocalLedger` of this process or, in a worker, a proxy for that of the main process."""
 
     async def reserve(
         self, allowance: Allowance, amount: int, limit: int, replacing: int = 0
@@ -42,7 +44,7 @@ class Ledger(Protocol):
     def add_characters(self, owner: str, count: int) -> None: ...
 
     async def characters(self, owner: str) -> int:
-        """What was added for a key since the server started."""
+        """The sum of `add_characters` for a key, since the server started."""
 
 
 class LocalLedger:

@@ -46,7 +46,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def access(fields: dict[str, object]) -> None:
-    """Not through `logging`, whose records cost much of a cached request's time."""
+    """Write an access line directly, since `logging` would take much of a cached request's time."""
     with contextlib.suppress(OSError):  # a full disk must not fail the request
         sys.stderr.write(_FORMATTER.line(time.time(), "INFO", "request", fields) + "\n")
 
@@ -58,5 +58,6 @@ def configure(log_format: str) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
     logging.getLogger("ct2serve").setLevel(logging.INFO)
-    # Its warnings repeat what the access log says of bad requests, as fast as clients send them.
+    # uvicorn warns of every bad request. The access log has those, and a client could flood the
+    # log.
     logging.getLogger("uvicorn").setLevel(logging.ERROR)

@@ -1,4 +1,4 @@
-"""Every metric. A label's value is a configured name or a literal of ours, never a client's."""
+"""Every metric. A label's value is a configured name or a constant, never a client's input."""
 
 import importlib.metadata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ class ModelGauges:
 
 
 class Recorder(Observer):
-    """Hears from the routes too."""
+    """An `Observer` that also receives the events of HTTP requests."""
 
     def answered(self, route: str, status: int, seconds: float) -> None:
         """A request has ended."""

@@ -35,7 +35,7 @@ class Fronts(Protocol):
     def start(self) -> None: ...
 
     async def ready(self) -> None:
-        """Returns once requests are taken, for the models as they are now."""
+        """Returns once requests are accepted, and every front knows the models' current state."""
 
     @property
     def failure(self) -> str | None:
@@ -45,7 +45,7 @@ class Fronts(Protocol):
         """Begin to stop, and close the port after `delay`. Returns the requests under way."""
 
     def hurry(self) -> None:
-        """Wait for no request any longer."""
+        """Stop waiting for the requests that are under way."""
 
     async def stopped(self) -> None: ...
 
@@ -101,7 +101,7 @@ def _announce(listener: socket.socket, hub: LocalHub) -> None:
 
 
 class _Process:
-    """Starts the models beside the fronts, answers signals, and stops everything in order."""
+    """Loads the models while the fronts start, handles signals, and stops everything in order."""
 
     def __init__(self, hub: LocalHub, fronts: Fronts) -> None:
         self._hub, self._registry, self._fronts = hub, hub.models, fronts

@@ -17,7 +17,7 @@ _BY_CODE = {
     "wrong_method": 405,
     "read_timeout": 408,
     "reload_refused": 409,
-    "state_damaged": 410,  # not a 5xx, which clients would send again
+    "state_damaged": 410,  # not a 5xx, because clients would retry that
     "invalid_request": 422,
     "overloaded": 429,
     "rate_limited": 429,

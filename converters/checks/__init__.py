@@ -1,1 +1,1 @@
-"""Trying a new bundle before it is published."""
+"""Checking that a new bundle translates, before it is moved into place."""

@@ -24,10 +24,11 @@ __all__ = ["Check", "CheckFailed", "check_bundle", "check_existing"]
 
 _MOST_SENTENCES = 1000
 _LONGEST_OUTPUT = 128
-_SPARE = 4  # positions for the target prefix
+_SPARE = 4  # output positions that are kept free for the target prefix
 _MOST_UNKNOWN = 0.2
 _LEAST_SAME_INPUT = 0.9
-# Rounded weights change a word here and there, so whole sentences are no measure for them.
+# Quantized weights change a word here and there, so translations are compared by chrF and not for
+# equality.
 _LEAST_CHRF = {"float32": 90.0}
 _LEAST_CHRF_ROUNDED = 50.0
 _WORD_STRINGS = 12
@@ -41,7 +42,7 @@ class Check:
     sentences: tuple[str, ...] = ()  # if there are none, the built-in ones are used
     source: str | None = None
     target: str | None = None
-    # For a check of several models: one that lacks the pair gets the built-in sentences instead.
+    # Set when several models are checked: one that lacks the pair then uses the built-in sentences.
     pair_is_optional: bool = False
 
     @classmethod
@@ -58,7 +59,7 @@ class Check:
         return cls(tuple(sentences[:_MOST_SENTENCES]), source or None, target or None)
 
     def for_languages(self, offered: Sequence[Languages]) -> "Check":
-        """This check with one of the model's pairs, spelled as the model spells it."""
+        """A copy whose languages are one of the model's pairs, spelled as the model spells them."""
         pairs = trial.all_pairs(offered)
         for index, typed in enumerate((self.source, self.target)):
             if typed:
@@ -85,8 +86,8 @@ def check_bundle(
 ) -> None:
     """Print what the check finds. Raise `CheckFailed` if the bundle does not translate properly.
 
-    `ignored_flags` names the recipe flags that the original framework does not obey. With any, a
-    difference from the original is shown but is no failure.
+    `ignored_flags` are the recipe flags that the user gave and the original framework does not
+    obey. If there are any, a difference from the original is shown but is not a failure.
     """
     check, recipe = check.for_languages(stamp.languages), stamp.parsed_recipe()
     codec = Codecs(job.bundle, recipe).for_pair(check.source, check.target)
@@ -168,7 +169,7 @@ def _check_unknown(codec: Codec, pieces: Sequence[str]) -> None:
 
 
 def _judge(texts: Sequence[str], outputs: Sequence[str], target: str) -> str | None:
-    """Why the output is no translation into `target`, if it is none."""
+    """Why the outputs are not translations into `target`, or None if they seem to be."""
     advice = "--source-prefix, --source-suffix and --target-prefix"
     fault = output_faults.common_fault(texts, outputs)
     _report("output", fault or "not empty, not looping")

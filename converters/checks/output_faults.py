@@ -1,4 +1,4 @@
-"""Signs that a model's output is no translation, which need no reference to compare with.
+"""Signs that a model's output is not a translation. None of them needs a reference translation.
 
 A good model fails on a sentence now and then, and a wrong token recipe fails on most. So a fault
 counts only when it is in over half of the outputs.
@@ -12,10 +12,10 @@ from typing import Any
 from ct2serve.bundle.language_tags import base, parse
 
 _LOOP = re.compile(r"(.{1,80}?)\1{2,}")
-_SHORTEST_LOOP = 16  # characters; "..." and "ha ha ha" are no loops
+_SHORTEST_LOOP = 16  # characters, so that "..." and "ha ha ha" do not count as loops
 _FEWEST_TO_CALL_CONSTANT = 4
 _FEWEST_LETTERS = 100  # with less text, the language identifier guesses
-# The identifier confuses the languages of each group, so one passes for another.
+# The identifier confuses the languages within each group, so any of them is accepted for another.
 _ALIKE = (
     {"bs", "hr", "sr", "sh"}, {"id", "ms", "jv"}, {"no", "nn", "da"}, {"zh", "yue", "wuu"},
     {"ar", "arz", "ary"}, {"xh", "zu"},
@@ -34,7 +34,7 @@ def loops(text: str) -> bool:
 
 
 def common_fault(sources: Sequence[str], outputs: Sequence[str]) -> str | None:
-    """What is wrong with most of the outputs, in any language, as the end of a sentence."""
+    """A clause that says what is wrong with most of the outputs, or None. It suits any language."""
     rows = list(zip(sources, outputs, strict=True))
     for fault, test in (("have no words", is_empty), ("repeat themselves in a loop", loops)):
         count = sum(test(output) and not test(source) for source, output in rows)

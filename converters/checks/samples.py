@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ct2serve.bundle.language_tags import closest
 
-# In the order in which a multilingual model's languages are chosen for a test.
+# A multilingual model is tested on the first languages of this table that it has.
 _TEXT = {
     "en": """
         A man is reading a book.
@@ -247,7 +247,7 @@ def samples_in(language: str) -> list[str]:
 
 
 def word_strings(vocabulary: Sequence[str], count: int) -> list[list[str]]:
-    """Strings of a model's frequent words, for where there are too few sentences.
+    """Random sequences of a model's frequent words, as input where there are too few sentences.
 
     Vocabularies are mostly sorted by frequency. The strings are the same on every call.
     """

@@ -1,4 +1,4 @@
-"""Translating with new weights, and the test sentence that every bundle must translate."""
+"""Trial translations with newly converted weights, and the test sentence of every conversion."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -30,9 +30,9 @@ class TrialOutput(NamedTuple):
 def translate_greedily(
     job: Job, folder: Path, codecs: Sequence[Codec], sentences: Sequence[list[str]], limit: int
 ) -> list[list[TrialOutput]]:
-    """Greedy output for the sentences' pieces, once through each codec.
+    """Translate the tokenised sentences greedily, once with each codec.
 
-    It runs on the release that converts, if that release runs on this machine.
+    This uses the CTranslate2 release that converts, or the installed one if that cannot run here.
     """
     runtime = prepare_runtime(job.version)
     if not runtime.can_translate:
@@ -51,7 +51,7 @@ def translate_greedily(
 
     def output(codec: Codec, tokens: list[str], score: float) -> TrialOutput:
         chosen = tokens[codec.echoed_prefix :]
-        return TrialOutput(codec.content(chosen), score / (len(chosen) + 1))  # and the end token
+        return TrialOutput(codec.content(chosen), score / (len(chosen) + 1))  # 1 for the end token
 
     return [
         [output(codec, *row) for row in reply] for codec, reply in zip(codecs, replies, strict=True)
@@ -63,7 +63,7 @@ def all_pairs(languages: Iterable[Languages]) -> list[tuple[str, str]]:
 
 
 def readable_pair(pairs: Iterable[tuple[str, str]]) -> tuple[str, str]:
-    """The pair whose languages come first among those with sample sentences."""
+    """The best pair to test with: the one whose languages come earliest in `SAMPLES`."""
     ranks = {language: rank for rank, language in enumerate(SAMPLES)}
     return min(pairs, key=lambda pair: [ranks.get(language, len(ranks)) for language in pair])
 

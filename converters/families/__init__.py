@@ -1,1 +1,1 @@
-"""One module per kind of source. Each has `convert(job) -> Converted`."""
+"""One module for each model family. Its `plan` function returns a `ConversionPlan`."""

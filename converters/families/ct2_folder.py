@@ -1,4 +1,4 @@
-"""A plain CTranslate2 folder, local or on the hub. Its weights are copied as they are."""
+"""A plain CTranslate2 folder, local or on Hugging Face. Its weights are copied as they are."""
 
 import shutil
 from dataclasses import replace
@@ -38,10 +38,11 @@ def plan(job: Job) -> ConversionPlan:
         languages, layout = family.offer(job.options, vocabulary)
     else:
         languages, layout = model_cards.offer(job, vocabulary, family)
-    if any(token.endswith("<extra_id_0>") for token in vocabulary):  # T5 shows before its download
+    # This token marks a T5 model, so a missing flag is reported before the weights are downloaded.
+    if any(token.endswith("<extra_id_0>") for token in vocabulary):
         _require_task_phrase(job, layout)
 
-    # What is left to decide needs the weights.
+    # The remaining decisions need the weights.
     job.fetch_weights()
     header = check_weights(job, job.source)
     if _is_t5(header):
@@ -57,7 +58,7 @@ def plan(job: Job) -> ConversionPlan:
 
 
 def _tokenizers(job: Job, vocabulary: list[str]) -> subwords.TokenizerPair:
-    """Many folders on the hub hold their SentencePiece model only as tokenizer.json."""
+    """Find the tokenizers. Many published folders hold SentencePiece only as tokenizer.json."""
     folders, names = job.folders, job.file_names
     own_file = any(name.endswith((".model", ".spm")) or "code" in name for name in names)
     flagged = job.options.flags().keys() & subwords.FILE_FLAGS
@@ -90,7 +91,7 @@ def _require_task_phrase(job: Job, layout: Layout) -> None:
 def _candidates(
     job: Job, layout: Layout, vocabulary: list[str], header: Header
 ) -> tuple[list[Layout], Layout | None]:
-    """The layouts that the folder leaves open, and the usual one for such a folder, if any is."""
+    """The layouts that the model may need, and the one that such folders usually need, if any."""
     special = read_special_tokens(job.source, header)
     if not special.runtime_starts_decoder:
         if layout.pattern == layouts.MBART_50.pattern and len(layout.language_tokens) <= 25:
@@ -110,7 +111,7 @@ def _candidates(
     if not blank and (layout.language_tokens or _is_t5(header) or (marian and marian.flag)):
         return with_end, with_end[0]
     usual = None
-    if not blank or job.file_names & _QUICKMT_FILES:  # quickmt's library always appends it
+    if not blank or job.file_names & _QUICKMT_FILES:  # quickmt always appends the end token
         usual = with_end[0]
     elif _is_from_opennmt(job.source, vocabulary):
         usual = without_end[0]
@@ -118,7 +119,10 @@ def _candidates(
 
 
 def _is_from_opennmt(folder: Path, vocabulary: list[str]) -> bool:
-    """Eole's converter records an epsilon, and fairseq's vocabularies begin with <s>."""
+    """Whether the folder is from neither Eole nor fairseq, and so probably from OpenNMT.
+
+    Eole's converter records an epsilon, and fairseq's vocabularies begin with <s>.
+    """
     epsilon = read_optional_json(folder / "config.json").get("layer_norm_epsilon")
     return epsilon is None and vocabulary[0] != "<s>"
 

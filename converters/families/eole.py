@@ -39,7 +39,8 @@ _ACTIVATIONS = {
 _SHARED_SETTINGS = {
     "heads": 8, "mlp_activation_fn": "relu", "layer_norm": "standard", "norm_eps": 1e-5,
 }  # fmt: skip
-# The values that CTranslate2 computes as Eole does. Eole saves only what was set.
+# For each setting, the values with which CTranslate2 computes the same result as Eole. Eole saves
+# only the settings that were given, so any of them may be absent.
 _SUPPORTED: dict[str, tuple[object, ...]] = {
     "position_encoding_type": ("SinusoidalInterleaved", "SinusoidalConcat", "Relative"),
     "mlp_activation_fn": tuple(_ACTIVATIONS),
@@ -105,7 +106,10 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
 
 
 def architecture(model: Mapping[str, Any]) -> dict[str, Any]:
-    """What the script must know of the config's `model` section. Refuses what it cannot write."""
+    """The settings that `scripts.eole_convert` needs, from the config's `model` section.
+
+    An architecture that CTranslate2 cannot run is refused.
+    """
     kind = str(model.get("architecture", "custom"))
     sections = {name: model.get(name, {}) for name in ("encoder", "decoder", "embeddings")}
     if kind.endswith("_lm") or (kind == "custom" and not sections["encoder"]):
@@ -113,7 +117,7 @@ def architecture(model: Mapping[str, Any]) -> dict[str, Any]:
             f"The Eole checkpoint is a decoder-only language model (architecture {kind!r}). "
             "ct2serve serves encoder-decoder translation models."
         )
-    # Eole would evaluate a section that is a string as Python, so only mappings get that far.
+    # Eole would evaluate a section that is a string as Python code, so only mappings are accepted.
     if kind not in ("transformer", "custom") or not all(
         isinstance(section, dict) for section in sections.values()
     ):

@@ -32,7 +32,8 @@ _UNSUPPORTED = (
     "no_cross_attention", "scale_attn", "scale_fc", "scale_heads", "scale_resids",
 )  # fmt: skip
 
-# Paths on the trainer's machine, and settings that matter only in training.
+# Options that are removed: paths on the training machine, and settings that matter only in
+# training.
 _DROPPED = (
     "_name", "encoder_embed_path", "decoder_embed_path", "user_dir", "fixed_dictionary",
     "dataset_impl", "eval_bleu", "checkpoint_activations", "offload_activations",
@@ -121,7 +122,10 @@ def plan(job: Job, checkpoint: Mapping[str, Any]) -> ConversionPlan:
 def _original(
     job: Job, options: dict[str, Any], setup: TaskSetup, asked: OriginalInput
 ) -> list[OriginalOutput]:
-    """The task gets the dictionaries without language tokens, and appends them by its own rule."""
+    """Translate with fairseq itself, for `--check`.
+
+    Its task is given the dictionaries without language tokens, and appends those by its own rule.
+    """
     recipe, codec = asked.recipe, asked.codec
     source, target = (
         setup.names.get(codec.source, "source"),
@@ -140,7 +144,8 @@ def _original(
         spec.model_dump() | {field: job.bundle / name for field, name in spec.files.items()}
         for spec in (recipe.source_tokenizer, recipe.target_tokenizer)
     ]
-    foreign = recipe.source_tokenizer.type == "pyonmttok"  # fairseq lacks it, so gets our pieces
+    # fairseq has no pyonmttok, so it is given text that we have already tokenised.
+    foreign = recipe.source_tokenizer.type == "pyonmttok"
     texts = [" ".join(codec.pieces(t)) for t in asked.texts] if foreign else asked.texts
     rows: list[OriginalOutput] = run_script(
         "fairseq_original",

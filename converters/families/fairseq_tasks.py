@@ -24,7 +24,8 @@ _BART = "translation_from_pretrained_bart"
 _SHARED = "translation_multi_simple_epoch"
 MULTILINGUAL = (_SHARED, _PER_PAIR, _BART)
 
-_DATA_TAGS = ("<MINED_DATA>", "<MMT_BT_DATA>", "<SMT_BT_DATA>")  # NLLB's
+# The tags with which NLLB marks where its training data came from.
+_DATA_TAGS = ("<MINED_DATA>", "<MMT_BT_DATA>", "<SMT_BT_DATA>")
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,14 @@ class TaskSetup:
     dictionaries: tuple[Dictionary, Dictionary]  # as they are in their files
     languages: tuple[Languages, ...]
     layout: Layout = field(default_factory=Layout)
-    own_special_tokens: bool = False  # the layout, not the runtime, ends and starts a text
+    # Whether the layout holds the end and start tokens, so that the runtime adds none.
+    own_special_tokens: bool = False
     added: tuple[str, ...] = ()  # what the task appends to each dictionary
-    names: Mapping[str, str] = field(default_factory=dict)  # fairseq's, by usual code, in order
-    tokens: dict[str, str] = field(default_factory=dict)  # by usual code
-    member: str = ""  # what the names of the chosen pair's weights begin with
+    # Maps each language's usual code to fairseq's name for it, in the order of the language tokens.
+    names: Mapping[str, str] = field(default_factory=dict)
+    tokens: dict[str, str] = field(default_factory=dict)  # maps a usual code to its language token
+    # In a checkpoint with weights for each pair, the prefix of the chosen pair's weight names.
+    member: str = ""
 
 
 def _rows(shapes: Mapping[str, Any], member: str = "") -> tuple[int, int]:
@@ -107,7 +111,7 @@ def _items(options: Mapping[str, Any], key: str) -> list[str]:
 def _language_list(
     job: Job, options: Mapping[str, Any], trained: Sequence[tuple[str, str]]
 ) -> list[str]:
-    """The order of this list is the order of the language tokens' ids."""
+    """The model's languages, in the order of their tokens' ids."""
     path, listed = job.options.lang_dict, _items(options, "langs")
     recorded = options.get("lang_dict") or next((n for n in listed if n.endswith(".txt")), None)
     if recorded and not path:
@@ -137,7 +141,10 @@ def _language_list(
 def _pairs(
     job: Job, codes: Mapping[str, str], trained: Sequence[tuple[str, str]], any_pair: bool
 ) -> list[tuple[str, str]]:
-    """The trained pairs, narrowed by a flag. Both flags together may name untrained ones."""
+    """The trained pairs, filtered by --source-lang and --target-lang.
+
+    With `any_pair`, the two flags together may also name pairs that the model was not trained on.
+    """
     sources = languages.pick(job.options.source_lang, codes, "source")
     targets = languages.pick(job.options.target_lang, codes, "target")
     if sources and targets and any_pair:

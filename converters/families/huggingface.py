@@ -1,4 +1,4 @@
-"""What the Hugging Face families share: their folder, the converter, and transformers itself."""
+"""What the Hugging Face families share: reading the folder, converting, and `--check`."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -34,7 +34,7 @@ _SHARD = re.compile(r"-\d+-of-(\d+)\.\w+$")
 
 
 def weights_files(folder: Path) -> list[Path]:
-    """The files of the first format that is whole. A download may have left part of another."""
+    """The files of the first format that is complete. A download may have left part of another."""
     formats = [files for pattern in downloads.WEIGHTS if (files := sorted(folder.glob(pattern)))]
     if not formats:
         raise UserError(

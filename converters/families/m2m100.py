@@ -1,4 +1,4 @@
-"""M2M-100, SMaLL-100 and NLLB from Hugging Face: one architecture, fed in three ways."""
+"""M2M-100, SMaLL-100 and NLLB from Hugging Face: one architecture with three token layouts."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -42,7 +42,7 @@ def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:
 
 
 def is_small_100(job: Job) -> bool:
-    """Its config is M2M-100's. Only its tokenizer's code or class, or its name, tells."""
+    """SMaLL-100 has M2M-100's config, so it is recognised by its tokenizer or by its name."""
     named = read_optional_json(job.source / "tokenizer_config.json").get("tokenizer_class")
     if "tokenization_small100.py" in job.file_names or named == "SMALL100Tokenizer":
         return True

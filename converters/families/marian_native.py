@@ -54,7 +54,7 @@ def plan(job: Job) -> ConversionPlan:
 
 
 def _weights(job: Job) -> tuple[Path, list[str]]:
-    """The weights file, and the vocabularies that a description beside it lists, if one does."""
+    """The weights file, and the vocabulary files that its decoder.yml lists, if it has one."""
     if job.source.suffix.lower() == ".npz" and job.source.is_file():
         own = sorted(job.folder.glob("*decoder.yml"), key=lambda p: job.source.name not in p.name)
         return job.source, _listed(own[0], "vocabs") if own else []
@@ -91,7 +91,7 @@ def _require_transformer(weights: Path, options: Mapping[str, Any]) -> None:
 
 
 def _vocabulary_files(job: Job, weights: Path, listed: list[str]) -> list[Path]:
-    """The source's and the target's. With no description, a lone SentencePiece model is both."""
+    """The source and target vocabulary files. With no decoder.yml, a single file serves as both."""
     options, paths = job.options, []
     given = (options.source_dict, options.target_dict or options.source_dict)
     for index, side in enumerate(("source", "target")):
@@ -113,7 +113,7 @@ def _vocabulary_files(job: Job, weights: Path, listed: list[str]) -> list[Path]:
 
 
 def _own_tokenizers(folder: Path, vocabularies: list[Path]) -> subwords.TokenizerPair | None:
-    """None for a model whose text was split by a tool that left no file of a known name."""
+    """The tokenizers that came with the model, or None if no file has a name that we recognise."""
     if all(path.suffix.lower() == ".spm" for path in vocabularies):  # Marian splits the text itself
         source, target = (TokenizerSpec(type="sentencepiece", model=str(p)) for p in vocabularies)
         return source, target

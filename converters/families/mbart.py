@@ -12,7 +12,7 @@ from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import ConversionPlan, Job
 from ct2serve.converters.recipe import layouts, subwords
 
-_ADDED_BY_25 = 27  # rows beyond SentencePiece's: <pad>, 25 languages and <mask>
+_ADDED_BY_25 = 27  # mBART-25's tokens beyond SentencePiece's: <pad>, 25 languages and <mask>
 
 
 def plan(job: Job, config: Mapping[str, Any]) -> ConversionPlan:

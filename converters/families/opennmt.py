@@ -79,7 +79,10 @@ def _require_transformer(job: Job, opt: Mapping[str, Any], checkpoint: Mapping[s
 
 
 def _original(job: Job, asked: OriginalInput) -> list[OriginalOutput]:
-    """OpenNMT-py's own transforms where they are the whole tokenizer, and ours otherwise."""
+    """Translate with OpenNMT-py itself, for `--check`.
+
+    Its transforms tokenise the text if they can do all that the recipe does. Otherwise we do.
+    """
     recipe, codec = asked.recipe, asked.codec
     specs = (recipe.source_tokenizer, recipe.target_tokenizer)
     own = specs[0].type != "none" and not any(s.moses or s.lowercase or s.normalize for s in specs)

@@ -33,7 +33,7 @@ def corpora_of(opt: Mapping[str, Any]) -> list[dict[str, Any]]:
 def tokenizers_of(
     job: Job, opt: Mapping[str, Any], transforms: Sequence[str], vocabularies: Sequence[list[str]]
 ) -> subwords.TokenizerPair:
-    """The checkpoint says how its text was split, but holds no subword model."""
+    """Find the tokenizers. The checkpoint records their kind and options, but not their files."""
     kind = next((kind for kind, name in TOKENIZERS.items() if name in transforms), None)
     recorded: dict[str, Any] = {"tokenizer": kind, "normalize": "normalize" in transforms or None}
     if kind == "pyonmttok":
@@ -57,7 +57,7 @@ def layout_of(
     tokenizers: Sequence[TokenizerSpec],
     vocabularies: Sequence[list[str]],
 ) -> layouts.Layout:
-    """The prefix and suffix transforms, which must be repeated when serving."""
+    """The tokens that training's prefix and suffix transforms added. Serving must add them too."""
     parts: dict[str, Any] = {}
     order = corpora[0]["transforms"]
     for name, key in _AFFIXES.items():
@@ -72,7 +72,8 @@ def layout_of(
         text, side = texts.pop(), name == "target_prefix"
         if transform not in order:
             continue
-        if {*order[order.index(transform) :]} & {*TOKENIZERS.values()}:  # tokenised with the text
+        # A tokenizer runs after this transform, so the affix was tokenised along with the text.
+        if {*order[order.index(transform) :]} & {*TOKENIZERS.values()}:
             parts[name] = tuple(load_tokenizer(tokenizers[side], Path(), "en").encode(text))
         else:  # OpenNMT-py 3.5 makes an empty affix an empty token, and the model learns it
             parts[name] = tuple(text.split(" ") if "" in vocabularies[side] else text.split())

@@ -20,7 +20,7 @@ from ct2serve.converters.recipe import layouts, subwords
 
 _TOKENIZER = "T5Tokenizer"
 _OLDEST = Version("3.3.0")
-_OWN_START_SINCE = Version("3.22.0")  # before it, the decoder always starts from padding
+_OWN_START_SINCE = Version("3.22.0")  # older releases always start the decoder from padding
 _TASK = re.compile(r"translation_(\w+?)_to_(\w+)")
 
 

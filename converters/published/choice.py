@@ -1,6 +1,7 @@
 """Which published models translate a language pair best.
 
-There is no catalogue. OPUS-MT names its models after their pairs, so the hub is asked by name.
+We keep no list of models. OPUS-MT names its models after their pairs, so Hugging Face is asked
+whether a model of that name exists.
 """
 
 import re
@@ -36,7 +37,7 @@ class ChosenModel(NamedTuple):
 
     pair: LanguagePair
     model_id: str
-    published: PublishedModel | None  # None if the user has it already, so the hub was not asked
+    published: PublishedModel | None  # None if the user has the model, so it was not looked up
 
 
 class ModelChoice(NamedTuple):
@@ -51,13 +52,13 @@ def is_multilingual(model_id: str) -> bool:
 
 @dataclass(frozen=True)
 class Chooser:
-    """Chooses OPUS-MT's model for a pair, then two through English, then a multilingual one."""
+    """Prefers a direct OPUS-MT model, then two that pivot on English, then a multilingual model."""
 
     look_up: Callable[[str], PublishedModel | WithheldModel | None]
     owned: Collection[str] = ()  # the ids of models that the user has, in lower case
     allow_non_commercial: bool = False
     only: str | None = None  # the one model that the user asked for
-    # Models that were tried and would not do, by id and pair, with the reason.
+    # The reason why each model that was tried is unusable, by its id and the pair.
     rejected: dict[tuple[str, LanguagePair], str] = field(default_factory=dict)
 
     def choose(self, pair: LanguagePair) -> ModelChoice:
@@ -89,7 +90,7 @@ class Chooser:
             for source in _opus_mt_codes(pair.source)
             for target in _opus_mt_codes(pair.target)
         ]
-        # One that the user has comes first, so that a second run changes nothing.
+        # A model that the user already has comes first, so that a second run changes nothing.
         return self._first(pair, sorted(names, key=lambda name: not self._has(name)), notes)
 
     def _first(
@@ -114,7 +115,8 @@ class Chooser:
             if lacking := [code for code in pair if base(code) not in listed]:
                 return f"it does not have {' or '.join(lacking)}"
         asked_for = self.allow_non_commercial or self.only or self._has(model.id)
-        # NLLB is named too, in case a mirror of the hub leaves the licence out.
+        # NLLB is also recognised by its id, in case a mirror of Hugging Face leaves the licence
+        # out.
         if (model.non_commercial or model.id == NLLB) and not asked_for:
             return (
                 f"its licence ({model.licence or 'not stated'}) is for non-commercial use; "

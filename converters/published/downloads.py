@@ -1,4 +1,4 @@
-"""Fetching a model from Hugging Face, through the hub's own client and into its own cache."""
+"""Downloading a model from Hugging Face, with its own client and into that client's cache."""
 
 import fnmatch
 import sys
@@ -9,7 +9,7 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.converters.disk import require_space, size_text
 from ct2serve.converters.progress import say
 
-# In order of preference. Only one of them is fetched.
+# The formats of weights, in order of preference. Only one of them is downloaded.
 WEIGHTS = (
     "model.safetensors", "model-*-of-*.safetensors", "pytorch_model.bin",
     "pytorch_model-*-of-*.bin",
@@ -57,12 +57,15 @@ def forget(model_id: str) -> int:
 
 
 def download_description(model_id: str, revision: str | None) -> Path:
-    """All but the weights, which is enough to refuse a model. The folder's name is the commit."""
+    """Download everything but the weights, which is enough to tell whether a model is supported.
+
+    Returns the folder, whose name is the commit.
+    """
     return _download(model_id, revision, _DESCRIPTION)
 
 
 def download_card(model_id: str, snapshot: Path) -> None:
-    """The files in which a model names its languages."""
+    """Download the files in which a model names its languages."""
     names = [n for n in _CARD if n in listing(model_id, snapshot) and not (snapshot / n).exists()]
     try:
         if names:
@@ -97,7 +100,7 @@ def download_size(sizes: Mapping[str, int]) -> int:
 
 
 def download_weights(model_id: str, snapshot: Path) -> None:
-    """Fetch one format of the weights, unless the cache has the whole of any."""
+    """Download the weights in one format, unless the cache already holds any format completely."""
     sizes = listing(model_id, snapshot)
     missing = [[n for n in names if not (snapshot / n).exists()] for names in _formats(sizes)]
     if missing and all(missing):

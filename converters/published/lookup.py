@@ -9,7 +9,7 @@ from ct2serve.converters.published import downloads
 
 _TIMEOUT_SECONDS = 30
 _PAUSES = (1, 2, 4)  # seconds before each further try
-_MOST_FAILURES = 3  # in a row, after which the hub is taken to be down
+_MOST_FAILURES = 3  # failures in a row, after which Hugging Face is assumed to be down
 _NON_COMMERCIAL = re.compile(r"\bnc\b|non-?commercial", re.IGNORECASE)
 
 
@@ -30,14 +30,14 @@ class PublishedModel:
 
 @dataclass(frozen=True)
 class WithheldModel:
-    """A model that the hub will not hand over."""
+    """A model that exists but cannot be used: it is gated, or has no weights that we convert."""
 
     id: str
     reason: str
 
 
 class ModelLookup:
-    """Asks Hugging Face about each model once. If the hub cannot be reached, it stops asking."""
+    """Asks Hugging Face about each model once, and stops asking if it cannot be reached."""
 
     def __init__(self) -> None:
         self._answers: dict[str, PublishedModel | WithheldModel | None] = {}
@@ -46,7 +46,8 @@ class ModelLookup:
     def look_up(self, model_id: str) -> PublishedModel | WithheldModel | None:
         """None if there is no such model.
 
-        A failure to ask is raised, so that it never passes for the absence of the best model.
+        A failed request raises an error, so that it is never mistaken for a model that does not
+        exist.
         """
         if model_id not in self._answers:
             if len(self._failures) >= _MOST_FAILURES:

@@ -1,1 +1,1 @@
-"""Working out how a model is fed: its vocabulary, tokenizer, languages and control tokens."""
+"""Working out a model's token recipe: its vocabulary, tokenizer, languages and control tokens."""

@@ -17,7 +17,7 @@ _ROW = re.compile(r"(.*) -?\d+( #fairseq:overwrite)?")
 _NAME = re.compile(r"dict\.(.+)\.txt", re.IGNORECASE)
 _SHARED = re.compile(r"(?!.*lang).*dict.*\.txt", re.IGNORECASE)
 _BINARIZED = re.compile(r"[^.]+\.([^.-]+)-([^.-]+)\.[^.]+\.(?:idx|bin)")
-# Names that people give to the sides in place of languages.
+# Words that file names use in place of a language, and their side: 0 is the source, 1 the target.
 _ROLES = {"src": 0, "source": 0, "input": 0, "tgt": 1, "trg": 1, "target": 1, "output": 1}
 
 
@@ -33,7 +33,7 @@ class Dictionary:
         return len(SPECIALS) + len(self.tokens)
 
     def extended(self, added: Sequence[str]) -> "Dictionary":
-        """With the tokens that a task appends. Like fairseq, this adds none twice."""
+        """A copy with the tokens that a task appends. As in fairseq, no token is added twice."""
         return Dictionary(self.path, tuple(dict.fromkeys([*self.tokens, *added])))
 
     def write(self, path: Path) -> None:
@@ -42,6 +42,8 @@ class Dictionary:
 
 @dataclass(frozen=True)
 class Side:
+    """The language and the dictionary of a model's source, or of its target."""
+
     language: str
     dictionary: Dictionary
 
@@ -101,7 +103,7 @@ def find_sides(
     recorded: tuple[str | None, str | None],
     rows: tuple[int, int],
 ) -> tuple[Side, Side, str]:
-    """The languages and dictionaries of a bilingual model, and what settled the languages."""
+    """A bilingual model's source and target sides, and a phrase on how the languages were found."""
     files = named_dictionaries(folders)
     asked = (options.source_lang, options.target_lang)
     if all(recorded) and recorded[0] != recorded[1] and asked[::-1] == recorded:
@@ -109,7 +111,8 @@ def find_sides(
             f"The checkpoint was trained from {recorded[0]} into {recorded[1]}, and cannot "
             "translate the other way. Swap --source-lang and --target-lang, or leave them out."
         )
-    # The name in the dictionary's file name, which a flag may replace as the language.
+    # Each side's NAME in dict.NAME.txt. It differs from the language if a flag renames the
+    # language.
     names = [
         kept if kept and (kept.lower() in files or not given) else given
         for given, kept in zip(asked, recorded, strict=True)

@@ -1,4 +1,4 @@
-"""A model's own names for its languages, and the usual codes that the stamp offers them by."""
+"""Mapping a model's names for its languages, such as `eng_Latn`, to usual codes such as `en`."""
 
 import difflib
 import re
@@ -26,7 +26,8 @@ def _spellings(name: str) -> tuple[str, ...]:
     """The codes that could stand for a model's name for a language, the most usual first."""
     if not (tag := parse(name)) or (len(name) == 2 and langcodes.tag_is_valid(name)):
         return (name,) * 3
-    # mBART's territories mean nothing, as in `ar_AR`. That of `pob` is all that it says.
+    # A territory that is written out is dropped first, since mBART's mean nothing (`ar_AR`). One
+    # that the code implies is kept, since it is all that tells `pob` from `pt`.
     written_territory = bool(re.search(r"[_-]([A-Za-z]{2}|\d{3})$", name))
     codes = [
         tag.spelled(with_territory=not written_territory),
@@ -63,10 +64,10 @@ def usual_codes(names: Iterable[str]) -> dict[str, str]:
 def with_constituents(declared: Sequence[str], constituents: object) -> list[str]:
     """An OPUS-MT model's source languages, with what its metadata says that they consist of.
 
-    A group, such as `roa`, gives way to its members. A language gains its other scripts, so that
-    `zho` also reads `cmn_Hant`. The lists come from a script detector, and hold stray entries
-    such as `cmn_Yiii`, so only a script in common use counts. `constituents` may be a list, a
-    language's name with a list, or either as text.
+    A group, such as `roa`, is replaced by its members. A language gains its other scripts, so that
+    `zho` also reads `cmn_Hant`. The lists come from a script detector, and hold stray entries such
+    as `cmn_Yiii`, so only a script in common use counts. `constituents` may be a list, a language's
+    name with a list, or either as text.
     """
     found = sorted(filter(is_language, set(_CONSTITUENT.findall(str(constituents)))))
     languages = set(map(base, declared))
@@ -97,7 +98,7 @@ def listed(flag: str | None) -> list[str]:
 
 
 def pick(flag: str | None, codes: Mapping[str, str], side: str) -> list[str]:
-    """The model's own names for a flag's languages: a list with commas, or `all`."""
+    """The model's own names for the languages in a flag, whose value is `all` or has commas."""
     if flag and flag.lower() == "all":
         return list(codes)
     names = {code.lower(): name for name, code in codes.items()}
@@ -138,7 +139,7 @@ def one_pair(
 
 
 def grouped(pairs: Iterable[tuple[str, str]]) -> tuple[Languages, ...]:
-    """Exactly these pairs, written as few groups."""
+    """These pairs and no others, written in a small number of `Languages` groups."""
     targets: dict[str, set[str]] = {}
     for source, target in pairs:
         targets.setdefault(source, set()).add(target)

@@ -1,9 +1,9 @@
-"""Letting a model show which tokens it expects around a sentence, where its files do not say.
+"""Finding by experiment which tokens a model expects around a sentence, if its files do not say.
 
-The same inputs are translated with each candidate layout. A model is surer of its output when it
-is fed as it was trained, so the highest mean log probability wins. There are too few sample
-sentences to show a small lead, so strings of the model's own words are added. Those alone can
-mislead, and the real sentences must agree.
+The same inputs are translated with each candidate layout. A model is more confident when its input
+looks like its training data, so the highest mean log probability wins. There are too few sample
+sentences to show a small difference, so random strings of the model's own words are added. Those
+can mislead, so the real sentences must agree with the result.
 """
 
 import statistics
@@ -26,12 +26,13 @@ from ct2serve.converters.recipe.layouts import Layout
 _MOST_SENTENCES = 200
 _LONGEST = 60  # tokens, of an input and of an output
 _MOST_UNKNOWN = 0.2
-# An end token changes the scores a little, and a language token changes them a lot.
+# How many word strings to add. An end token changes the scores only a little, so deciding on it
+# takes more inputs than deciding on a language token does.
 _WORD_STRINGS_FOR_END_TOKEN, _WORD_STRINGS = 200, 10
-# Leads, in standard errors.
-_CLEAR = 3.0  # over all inputs, or over the real sentences alone
-_CLOSE = 2.0  # over all inputs
-_AGREEING = 1.0  # over the real sentences among them
+# Thresholds for one layout's lead over another, in standard errors.
+_CLEAR = 3.0  # a lead that decides, on all inputs or on the real sentences alone
+_CLOSE = 2.0  # a lead on all inputs up to which the usual layout is still taken
+_AGREEING = 1.0  # the lead on the real sentences that confirms a clear lead on all inputs
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Entrant:
 def winner(entrants: Sequence[Entrant], usual: Layout | None) -> Layout | None:
     """The layout to use, or None if the user must be asked.
 
-    Faulty output loses whatever its score, since a model can be very sure of a lone full stop.
-    `usual` is what nearly all such folders need. It is taken if it is close to the best.
+    Faulty output loses whatever its score, since a model can be very confident of an output that is
+    only a full stop. `usual` is the layout that nearly all such folders need. It is taken if its
+    score is close to the best.
     """
     sound = [entrant for entrant in entrants if not entrant.fault]
     if not sound:
@@ -83,7 +85,10 @@ def choose(
     candidates: Sequence[Layout],
     usual: Layout | None,
 ) -> Layout:
-    """Try the candidates that the flags leave open. If none wins, ask for the flags."""
+    """Test the candidates that still differ once the flags are applied, and return the winner.
+
+    If none wins, the error names the flags that the user must pass.
+    """
     left = list({str(each := c.with_flags(job.options)): each for c in candidates}.values())
     if len(left) == 1:
         return candidates[0]

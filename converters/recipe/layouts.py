@@ -1,4 +1,4 @@
-"""Which tokens a model expects around a sentence, and how it spells those for languages."""
+"""Which tokens a model expects around a sentence, and how it spells its language tokens."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,11 +21,13 @@ FLAGS = {"source_prefix", "source_suffix", "target_prefix"}
 class Layout:
     """The part of a token recipe that is not the tokenizer.
 
-    NLLB's puts the source's token before the sentence and the end token after it, and makes the
-    output begin with the target's token. `SOURCE` and `TARGET` stand for the language tokens.
+    For example, NLLB's layout puts the source language's token before the sentence and the end
+    token after it, and makes the output begin with the target language's token. `SOURCE` and
+    `TARGET` stand for those language tokens.
     """
 
-    pattern: str = "(?!)"  # of a language token; its group is the model's name for the language
+    # Matches a language token, and captures the model's name for the language.
+    pattern: str = "(?!)"
     source_prefix: tuple[str, ...] = ()
     source_suffix: tuple[str, ...] = ()
     target_prefix: tuple[str, ...] = ()
@@ -37,7 +39,7 @@ class Layout:
         return f"{source} -> {' '.join([*self.target_prefix, 'TEXT'])}"
 
     def names(self, *sides: str) -> bool:
-        """Whether it has a place for the token of any of these, each `SOURCE` or `TARGET`."""
+        """Whether the layout holds any of these placeholders, each `SOURCE` or `TARGET`."""
         places = self.source_prefix + self.source_suffix + self.target_prefix
         return any(side in places for side in sides)
 
@@ -56,7 +58,7 @@ class Layout:
         return replace(self, **given)
 
     def placed_like(self, other: "Layout") -> "Layout":
-        """This model's language tokens, in the places where `other` has its own."""
+        """A copy with the prefixes and the suffix of `other`, and with its own language tokens."""
         return replace(self, **{name: getattr(other, name) for name in FLAGS})
 
     def recipe(self, tokenizers: tuple[TokenizerSpec, TokenizerSpec]) -> Recipe:
@@ -75,7 +77,8 @@ class Layout:
     ) -> tuple[tuple[Languages, ...], "Layout"]:
         """The stamp's languages, and this layout with the vocabulary's language tokens.
 
-        `sources` and `targets`, in the model's own names, apply where no flag does.
+        `sources` and `targets` are the defaults for --source-lang and --target-lang, in the model's
+        own names.
         """
         if not (tokens := self.tokens(vocabulary)):
             raise UserError(
@@ -111,7 +114,10 @@ MBART_25 = Layout(MBART_50.pattern, (), (END, SOURCE), (TARGET,))  # the target 
 
 
 def madlad(vocabulary: Sequence[str], lead: Sequence[str]) -> Layout | None:
-    """`lead` is what SentencePiece puts before a tag at the start of a text."""
+    """MADLAD's layout, or None if the vocabulary has no tag such as <2de>.
+
+    `lead` is what SentencePiece puts before a tag at the start of a text.
+    """
     tags = Layout(r"<2([a-z]{2,3}(?:_\w+)?)>").tokens(vocabulary)
     names = [name for name in tags if langcodes.tag_is_valid(name)]
     return Layout(f"<2({'|'.join(names)})>", (*lead, TARGET), (END,)) if names else None

@@ -1,6 +1,6 @@
 """The languages that a model declares in its card, its tokenizer's config or its name.
 
-These follow the habits of OPUS-MT and quickmt, whose converted copies keep them.
+The patterns here are the conventions of OPUS-MT and quickmt. Converted copies keep them too.
 """
 
 import re
@@ -22,7 +22,7 @@ _NAME = re.compile(
 
 
 class DeclaredLanguages(NamedTuple):
-    """Languages in the model's own names. A side that is not declared is empty."""
+    """Languages in the model's own names. A list is empty if the model declares none."""
 
     sources: list[str]
     targets: list[str]
@@ -59,7 +59,7 @@ def _codes(text: object) -> list[str]:
 
 
 def offer(job: Job, vocabulary: list[str], layout: Layout) -> tuple[tuple[Languages, ...], Layout]:
-    """The stamp's languages for a model that has at most a token for each target, and the layout.
+    """The stamp's languages and the layout, for a model that has no token for the source language.
 
     Where the vocabulary has none of the layout's language tokens, the layout loses its prefix.
     """

@@ -42,7 +42,8 @@ _LEAST_FIT = 0.6
 _TIE = 0.02
 _FILLER = re.compile(r"madeupword\d+|<.+>|__\w+__|\[\w+\]|>>\w+<<|｟.+｠|[a-z]{2,3}_[A-Z]\w+")
 _ENTITIES = ("&apos;", "&quot;", "&amp;")
-_GLUED = re.compile(r"[^\W\d]{2}[,?!]$", re.MULTILINE)  # a tokenizer would have cut it off
+# Punctuation attached to a word, which shows that the text was not split by a word tokenizer.
+_GLUED = re.compile(r"[^\W\d]{2}[,?!]$", re.MULTILINE)
 _JOINER = "￭"
 _LEAST_KNOWN = 0.5
 _PLAIN = dict(zip("“”„«»‘’‚–—", '"""""\'\'\'--', strict=True))
@@ -175,7 +176,10 @@ _WORD_FLAGS = "--[no-]moses, --[no-]split-dashes, --[no-]escape, --[no-]lowercas
 
 
 def _onmt_settings(options: ConvertOptions, vocabulary: Sequence[str]) -> TokenizerPair | None:
-    """Both sides' pyonmttok, still without a subword model. A vocabulary cannot show its mode."""
+    """The pyonmttok settings of both sides, without a subword model, or None if it is not used.
+
+    They must come from the flags, because a vocabulary does not show the tokenizer's mode.
+    """
     example = """--tokenizer-options '{"mode": "aggressive", "joiner_annotate": true}'"""
     if not options.tokenizer_options:
         if options.tokenizer == "pyonmttok" or any(_JOINER in token for token in vocabulary):

@@ -9,7 +9,7 @@ _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 
 
 def sentencepiece_model(saved: Mapping[str, Any]) -> bytes:
-    """Raises ValueError for a tokenizer that did not come from SentencePiece."""
+    """The model file's bytes. Raises ValueError if the tokenizer is not from SentencePiece."""
     from sentencepiece import sentencepiece_model_pb2
 
     model = saved["model"]

@@ -30,7 +30,8 @@ def _answer(name: str) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    # Only the reply goes to standard output. A file would fail on a full disk.
+    # The reply gets standard output to itself, and whatever the script prints goes to standard
+    # error. The reply is not written to a file, because that would fail on a full disk.
     with os.fdopen(os.dup(sys.stdout.fileno()), "w") as reply:
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         json.dump(_answer(sys.argv[1]), reply)

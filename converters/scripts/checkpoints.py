@@ -11,7 +11,8 @@ from torch.serialization import load, safe_globals
 
 from ct2serve.bundle.errors import UserError
 
-# Meters, configs and vocabularies of the frameworks, and what their type annotations pickle as.
+# The names that `_Inert` may replace: the frameworks' meters, configs and vocabularies, and the
+# names under which their type annotations are pickled.
 _REPLACEABLE = re.compile(
     r"(fairseq|omegaconf|onmt|torchtext|torch\.optim|typing|pathlib)\..+"
     r"|functools\.partial|_operator\.getitem|builtins\.(type|getattr|object)"
@@ -47,7 +48,11 @@ def _allowed() -> list[Any]:
 
 
 def _load(path: str, unsafe: bool) -> Any:
-    """torch's restricted unpickler names one refused class at a time, before it reads weights."""
+    """Load the checkpoint, and try again with a stand-in for each harmless class that is refused.
+
+    torch's restricted unpickler reports one refused class at a time. It does so before it reads any
+    weights, so the retries are cheap.
+    """
     allowed = _allowed()
     while True:
         try:

@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from ct2serve.bundle.errors import UserError
 
-# These play no part in translating.
+# Tensors that play no part in translating.
 _UNUSED = re.compile(r".*\.(layer_scalar|inv_freq|cos_sin)|(estimator|mtp_heads)\..*")
 
 
@@ -48,7 +48,7 @@ class _Weights:
         return 1 + max((int(match[1]) for match in found if match), default=0)
 
     def linear(self, spec: Any, *scopes: str) -> None:
-        """Several of Eole's layers become one where CTranslate2 computes them together."""
+        """Fill one linear layer from one of Eole's, or from several that CTranslate2 fuses."""
         matrices = [self[f"{scope}.weight"] for scope in scopes]
         spec.weight = numpy.concatenate(matrices)
         if any(f"{scope}.bias" in self for scope in scopes):
@@ -95,7 +95,8 @@ def _fill_layer(spec: Any, weights: _Weights, scope: str, settings: dict[str, An
 def _specification(
     weights: _Weights, settings: dict[str, Any], vocabularies: list[list[str]]
 ) -> Any:
-    # Release 2 builds it with the constructor, and knows neither of the last two options.
+    # CTranslate2 2.x builds the specification with its constructor, and has neither of the options
+    # in `newer`.
     build = getattr(
         transformer_spec.TransformerSpec, "from_config", transformer_spec.TransformerSpec
     )
@@ -152,7 +153,7 @@ def main(
             f"CTranslate2 has no place for {len(weights.left)} of the checkpoint's tensors, such "
             f"as {min(weights.left)}, so it would not compute what Eole does. Serve it with Eole."
         )
-    if hasattr(spec, "config"):  # release 2 has none, and fixes all of these
+    if hasattr(spec, "config"):  # CTranslate2 2.x has no config, and hard-codes these values
         for name, value in (specials | {"layer_norm_epsilon": settings["epsilon"]}).items():
             setattr(spec.config, name, value)
     filled = type("Filled", (Converter,), {"_load": lambda _: spec})

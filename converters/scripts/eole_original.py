@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 
 
 def _load(files: list[str], model: dict[str, Any], share_vocab: bool) -> tuple[Any, Any]:
-    """`files` are vocab.json, then the weights."""
+    """Eole's network and its vocabularies. `files` holds vocab.json, and then the weights files."""
     from eole.config.run import PredictConfig
     from eole.models.model import get_model_class
 

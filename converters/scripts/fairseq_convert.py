@@ -62,8 +62,11 @@ def _load_in_place() -> None:
 
 
 def read_weights(path: str, unsafe: bool) -> dict[str, Any]:
-    """fairseq 0.12 takes a decoder from 0.6 for one with no final layer norm, and silently drops
-    the norm's weights. A stack that has them is therefore marked as current."""
+    """The checkpoint's weights, with each stack that has a final layer norm marked as current.
+
+    Without the mark, fairseq 0.12 assumes that a decoder saved by fairseq 0.6 has no final layer
+    norm, and silently drops the norm's weights.
+    """
     weights = dict(load_checkpoint(path, unsafe)["model"])
     for name in list(weights):
         if name.endswith(("encoder.layer_norm.weight", "decoder.layer_norm.weight")):

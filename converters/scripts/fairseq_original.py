@@ -60,7 +60,7 @@ def main(
     task = fairseq.tasks.setup_task(args)
     vars(task).setdefault("args", args)  # the mBART task reads it, and 0.12.2 forgets to set it
     source, target = task.source_dictionary, task.target_dictionary
-    for token in added:  # those of a fork, such as NLLB's; the task has added its own by now
+    for token in added:  # the task added its own tokens, but not those of a fork such as NLLB's
         source.add_symbol(token)
         target.add_symbol(token)
     model = task.build_model(args).eval()

@@ -17,7 +17,7 @@ def main(
     quantization: str | None,
     vmap: str | None,
 ) -> dict[str, str]:
-    if "bfloat16" not in str(quantization):  # only that needs torch, which is slow to import
+    if "bfloat16" not in str(quantization):  # only bfloat16 needs torch, which is slow to import
         sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     import ctranslate2
     from ctranslate2.converters import marian

@@ -16,7 +16,7 @@ def main(
     state = load_checkpoint(path, unsafe)
     if getattr(state["opt"], "self_attn_type", None) == "scaled-dot-flash":
         state["opt"].self_attn_type = "scaled-dot"  # another kernel, with the same weights
-    # The oldest layout of a checkpoint, which every release of the converter reads.
+    # Rewrite the checkpoint in its oldest format, which every release of the converter reads.
     vocabularies = [(None, SimpleNamespace(itos=v)) for v in opennmt_vocabularies(state["vocab"])]
     generator = {
         f"0.{name.removeprefix('0.')}": v.float() for name, v in state["generator"].items()

@@ -15,7 +15,7 @@ _BATCH = 16
 
 
 def import_opennmt() -> Any:
-    """It imports these for transforms that only clean training data; the toolchain has none."""
+    """Import OpenNMT-py, with stubs for the packages that it needs only to clean training data."""
     for name in ("ahocorasick", "fasttext", "rapidfuzz", "spacy"):
         stub = sys.modules[name] = ModuleType(name)
         stub.__dict__.update(fuzz=None, process=None)

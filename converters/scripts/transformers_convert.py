@@ -18,7 +18,10 @@ from ct2serve.converters.scripts.transformers_tokenizer import tokens_by_id
 
 
 def _vocabulary(model: Any, tokenizer: Any) -> list[str]:
-    """One distinct token for each row, by id. The converter sorts a dict, which may have gaps."""
+    """One distinct token for each row of the embedding, in the order of their ids.
+
+    The converter would sort the tokenizer's dict, which goes wrong if the ids have gaps.
+    """
     rows = model.get_input_embeddings().num_embeddings
     by_id = tokens_by_id(tokenizer)
     needed = 1 + max(index for index in by_id if index not in tokenizer.added_tokens_decoder)
@@ -46,7 +49,8 @@ def _prepare_marian(model: Any, tokens: list[str]) -> None:
 def _prepare(model: Any, tokenizer: Any, tokens: list[str]) -> None:
     config = model.config
     if config.model_type in ("t5", "mt5"):
-        # transformers 5 calls every T5 tied, and keeps the real choice under another name.
+        # transformers 5 reports tied embeddings for every T5, and keeps the real setting under
+        # another name.
         config.tie_word_embeddings = getattr(config, "scale_decoder_outputs", False)
         return
     for stack in (model.model.encoder, model.model.decoder):

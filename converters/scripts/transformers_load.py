@@ -11,7 +11,11 @@ from ct2serve.converters.scripts.transformers_tokenizer import load_tokenizer
 
 
 def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any]:
-    """`safetensors` says which format is whole. transformers would go by an index file alone."""
+    """The model and its tokenizer.
+
+    `safetensors` says which format was downloaded completely. transformers would choose a format by
+    its index file, even if the shards are missing.
+    """
     tokenizer = load_tokenizer(folder, tokenizer_class)
     try:
         model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
@@ -34,7 +38,7 @@ def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any
             f"The weights in {folder} are cut short, or do not fit its config.json: "
             f"{str(error).splitlines()[0]:.200}"
         ) from error
-    # transformers would go on with random numbers in their place.
+    # transformers would fill missing tensors with random numbers, and carry on.
     if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
         raise UserError(
             f"The weights in {folder} lack {len(missing)} tensors, such as {missing[0]}."

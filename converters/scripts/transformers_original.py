@@ -27,7 +27,7 @@ def main(
     default_start = getattr(config, "decoder_start_token_id", None)
     if config.model_type == "mbart" or default_start is None:
         default_start = config.eos_token_id if forced else config.pad_token_id
-    # In place of the model's own, which may ask for a beam or forbid repetition.
+    # This replaces the model's own settings, which may ask for a beam or forbid repetition.
     model.generation_config = transformers.GenerationConfig(
         max_new_tokens=limit + bool(forced),
         decoder_start_token_id=ids(start) if start else default_start,

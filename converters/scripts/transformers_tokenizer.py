@@ -33,7 +33,7 @@ def tokens_by_id(tokenizer: Any) -> dict[int, str]:
 
 
 def main(folder: str, tokenizer_class: str) -> list[str]:
-    """One token for each id. An id that the tokenizer skips has an empty one."""
+    """The tokens in the order of their ids, with an empty string for each unused id."""
     sys.modules["torch"] = None  # type: ignore[assignment]  # slow to import, and not needed
     by_id = tokens_by_id(load_tokenizer(folder, tokenizer_class))
     return [by_id.get(index, "") for index in range(max(by_id) + 1)]

@@ -5,7 +5,10 @@ from typing import Any
 
 
 def main(folder: str, batches: list[dict[str, Any]], limit: int) -> list[list[Any]]:
-    """For each batch of `sources` and one `prefix`, each output's tokens and log probability."""
+    """Translate each batch, which has `sources` and one target `prefix` for all of them.
+
+    Returns the tokens and the log probability of each output, batch by batch.
+    """
     # CTranslate2 3 imports these if they are installed, which takes seconds.
     sys.modules.update(dict.fromkeys(("torch", "transformers")))  # type: ignore[arg-type]
     import ctranslate2

@@ -1,1 +1,1 @@
-"""What a user gave as the source of a conversion, and what cannot be converted."""
+"""Unpacking and recognising the source of a conversion, and explaining what cannot be converted."""

@@ -99,7 +99,7 @@ def plan_conversion(job: Job) -> ConversionPlan:
 
 
 def _family_of_folder(job: Job) -> Family | None:
-    """None for a folder that can only be searched for checkpoints."""
+    """The family that converts the folder, or None if it must be searched for a checkpoint."""
     folder, names, shown = job.source, job.file_names, job.options.source
     if (folder / STAMP_FILE).exists():
         made_from = (stamp := read_stamp(folder)) and stamp.source and stamp.source.location
@@ -142,7 +142,10 @@ def _family_of_file(path: Path) -> Family:
 
 
 def _checkpoints(folder: Path, asked: str | None = None) -> dict[str, Path]:
-    """By relative path. Marian's count only where there is none of PyTorch's, or one is asked."""
+    """The folder's checkpoints, by relative path.
+
+    Marian's .npz files count only if there is no PyTorch checkpoint, or if the user named a file.
+    """
     below = [p for pattern in ("*", "*/*", "*/*/*") for p in sorted(folder.glob(pattern))]
     below = [path for path in below if not path.name.startswith(".")]
     found = [path for path in below if path.suffix.lower() in _TORCH_SUFFIXES]

@@ -56,7 +56,7 @@ def by_config(config: Mapping[str, Any]) -> str:
 
 
 def adapter(config: Mapping[str, Any]) -> str:
-    """The same for a PEFT adapter, given its adapter_config.json."""
+    """What a PEFT adapter is, as the end of a sentence. `config` is its adapter_config.json."""
     kind = str(config.get("peft_type") or "LORA").replace("LORA", "LoRA")
     base = config.get("base_model_name_or_path") or "another model"
     return (
@@ -67,7 +67,7 @@ def adapter(config: Mapping[str, Any]) -> str:
 
 
 def by_files(names: Set[str]) -> str | None:
-    """The same for a model that is known by its files' names, if it is one."""
+    """What a model is, as the end of a sentence, if its file names show an unsupported format."""
     return next((what for name, what in _BY_FILE.items() if fnmatch.filter(names, name)), None)
 
 

@@ -1,4 +1,4 @@
-"""Naming what came with a model and does not go into its bundle."""
+"""Telling the user about settings and files that came with a model and are not in its bundle."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -113,8 +113,8 @@ def prepare_runtime(version: Version) -> ConvertingRelease:
 
 def prepare_fairseq() -> Path:
     def install(folder: Path) -> None:
-        # Conversion never touches fairseq's compiled parts, so its last Linux wheel serves on
-        # any Python, with no compiler. uv, because pip rejects omegaconf 2.0's metadata.
+        # Conversion never touches fairseq's compiled parts, so its last Linux wheel works on any
+        # Python, with no compiler. uv installs it, because pip rejects omegaconf 2.0's metadata.
         _install(folder, _FAIRSEQ, *_linux_wheel_for("3.8"))
         _install(folder, *_FAIRSEQ_NEEDS)
 

@@ -28,7 +28,7 @@ class Codec:
     before: tuple[str, ...]
     after: tuple[str, ...]
     target_prefix: tuple[str, ...]
-    control: frozenset[str]  # never part of the text
+    control: frozenset[str]  # tokens that are removed from the output, such as language tokens
     pretokenized: bool
 
     @property
@@ -67,8 +67,8 @@ class Codec:
 class Codecs:
     """The codecs of one model folder. They share its vocabularies and tokenizers.
 
-    Every file is read here and now. So a pickled copy, in another process, still suits the weights
-    that were loaded with this one, whatever has become of the folder.
+    Every file is read by the constructor. A pickled copy in another process therefore still matches
+    the loaded weights, even if the folder has changed since.
     """
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:

@@ -4,8 +4,8 @@
 class UserError(Exception):
     """A failure whose message says what was found, what was expected and what to do.
 
-    `code` names the cause for programs. It may become a metric's label, so it is always a literal
-    of ours. The Python API exports this class as `ct2serve.Error`.
+    `code` names the cause for programs. It may become a metric's label, so it is always a constant,
+    and never comes from a user's input. The Python API exports this class as `ct2serve.Error`.
     """
 
     code = "invalid_input"
@@ -16,7 +16,7 @@ class UserError(Exception):
 
 
 class RequestError(UserError):
-    """Why a request was not served. This class itself is raised when the fault is ours.
+    """Why a request was not served. This base class is raised for a fault of the server itself.
 
     `retry_after`, in seconds, is set when the same request may succeed later.
     """
@@ -40,7 +40,7 @@ class TooLarge(RequestError):
 
 
 class Unavailable(RequestError):
-    """The request is sound, but cannot be served now."""
+    """The request is valid, but cannot be served now."""
 
 
 def quoted(typed: str) -> str:
@@ -49,5 +49,5 @@ def quoted(typed: str) -> str:
 
 
 def install_hint(extra: str) -> str:
-    """How to add an extra. The path form matters: ct2serve is installed from its source."""
+    """How to install an extra. The command names a folder, as ct2serve is installed from source."""
     return f"run `pip install '.[{extra}]'` in the ct2serve source folder"

@@ -1,4 +1,4 @@
-"""Reading the files that travel with a model."""
+"""Reading a model's files, with errors that say what is wrong with them."""
 
 import hashlib
 import json
@@ -45,7 +45,7 @@ def read_json(path: Path, what: str) -> dict[str, Any]:
 
 
 def read_optional_json(path: Path) -> dict[str, Any]:
-    """A model's file of settings, which has none if it does not exist."""
+    """A model's JSON file of settings, or an empty dict if the file does not exist."""
     return read_json(path, "model file") if path.exists() else {}
 
 

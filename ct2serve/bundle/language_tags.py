@@ -27,10 +27,10 @@ _SAME_SCRIPT = {"Hang": "Kore"}  # Korean is written in Hangul, with or without 
 
 
 class LanguageTag(NamedTuple):
-    """A code taken apart. `cmn_Hant`, `zho_Hant` and `zht` give the same."""
+    """The parts of a language code. `cmn_Hant`, `zho_Hant` and `zht` all give the same tag."""
 
-    language: str  # by its shortest code, and as its macrolanguage where that means the same
-    member: str | None  # of a macrolanguage without a standard: `quy` in `qu`
+    language: str  # the shortest code; that of the macrolanguage, if it means the same
+    member: str | None  # the member of a macrolanguage in `_WITHOUT_A_STANDARD`: `quy` in `qu`
     script: str | None  # named or implied; None if no script is known for the language
     territory: str | None
     names_script: bool
@@ -50,8 +50,9 @@ class LanguageTag(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def parse(code: str) -> LanguageTag | None:
-    """None if the code is no language's."""
-    import langcodes  # a tenth of a second, which a server that is sent exact codes never spends
+    """The parts of a code, or None if it is not a language's code."""
+    # Imported late: it takes a tenth of a second, and requests with exact codes never need it.
+    import langcodes
     from langcodes.data_dicts import MACROLANGUAGES
 
     code = _MODELS_OWN.get(code.lower().replace("_", "-"), code)
@@ -70,7 +71,11 @@ def parse(code: str) -> LanguageTag | None:
 
 
 def _likely_script(language: str, territory: str | None) -> str | None:
-    """Not langcodes' `maximize`, which answers Latin for every language that it has no data on."""
+    """The language's usual script, or None if that is unknown.
+
+    langcodes' `maximize` is not used, because it answers Latin for every language that it has no
+    data on.
+    """
     from langcodes.data_dicts import LIKELY_SUBTAGS
 
     likely = LIKELY_SUBTAGS.get(f"{language}-{territory}") or LIKELY_SUBTAGS.get(language)
@@ -116,7 +121,7 @@ def closest(typed: str, offered: Iterable[str]) -> tuple[int, str] | None:
 
 
 def _tie(typed: str, code: str) -> tuple[bool, ...]:
-    """The order among codes at one distance, lowest first."""
+    """A sort key for codes at the same distance from `typed`. The lowest is the best."""
     asked, have = parse(typed), parse(code)
     if not asked or not have or typed.lower() == code.lower():
         return ()
@@ -124,5 +129,6 @@ def _tie(typed: str, code: str) -> tuple[bool, ...]:
         have.member != asked.member,  # NLLB has both Twi and Akan, its macrolanguage
         have.language != asked.language,  # `nb` and `no`
         not have.names_script,  # OPUS-MT's plain `cmn` writes either script; `cmn_Hans` does not
-        code != have.spelled(),  # where a stamp has `zh` and `cmn`, its `zh` is `cmn_Hans`
+        # If a stamp has both `zh` and `cmn`, then `zh` is the one that means `cmn_Hans`.
+        code != have.spelled(),
     )

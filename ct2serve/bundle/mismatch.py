@@ -19,7 +19,7 @@ from ct2serve.bundle.files import sha256
 from ct2serve.bundle.runtimes import parse_runtime
 from ct2serve.bundle.stamp import Source, Stamp
 
-# These permit or limit a conversion, and do not change what it writes.
+# Options that permit or limit a conversion, and do not change what it writes.
 _WITHOUT_EFFECT = {"max_unpacked_gb", "unsafe_deserialization"}
 _WEIGHTS_SUFFIXES = (".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".npz")
 
@@ -56,7 +56,7 @@ def _shown(value: Any) -> str:
 
 
 def _suits_runtime(name: str | None, stamp: Stamp) -> bool:
-    """`runtime` sets the newest converter, since a runtime also loads what older ones wrote."""
+    """Whether the converter was no newer than `runtime`, which also loads what older ones wrote."""
     if not name or not stamp.converter_version:
         return True
     try:
@@ -85,7 +85,7 @@ def _same_path(wanted: Path, recorded: Path, bundle: Path, digest: str | None = 
         if digest and _holds(wanted, digest):
             return True
         return filecmp.cmp(wanted, recorded) if wanted.is_file() else not digest
-    except OSError:  # what cannot be read is no evidence
+    except OSError:  # a file that cannot be read is not evidence of a change
         return True
 
 

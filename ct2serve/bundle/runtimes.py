@@ -35,22 +35,23 @@ class GpuCode:
         return can_compile or self.is_compiled_for(card)
 
 
-# The release in the image, and in the extra, of each name. Oldest first.
+# The CTranslate2 release that the image and the extra of each name hold. Oldest first.
 NAMED_RUNTIMES = {
     "cuda10.2": Version("2.24.0"),
     "cuda11": Version("3.24.0"),
     "cuda12": Version("4.9.4"),
 }
 
-# The last two were read from the published wheels. The first is the operator's own build, and is
-# taken to cover the cards that CUDA 10.2 knows.
+# The entries for CUDA 11 and 12 were read from the published wheels. For CUDA 10.2 the operator
+# builds the wheel, which is assumed to cover the cards that CUDA 10.2 knows.
 NAMED_GPU_CODE = {
     "cuda10.2": GpuCode((30, 35, 50, 53, 60, 61, 70, 75), 75, Version("10.2")),
     "cuda11": GpuCode((35, 50, 53, 60, 61, 70, 75, 80, 86), 86, Version("11.2")),
     "cuda12": GpuCode((53, 60, 61, 70, 75, 80, 86, 100, 120), 86, Version("12.8")),
 }
 
-# First release, model.bin binary version, TransformerSpec revision. Newest first.
+# Each row is the first release that reads a format, and that format's binary version and
+# TransformerSpec revision. Newest first.
 _FORMATS = (
     (Version("3.5"), 6, 7),
     (Version("3.3"), 6, 6),

@@ -1,4 +1,4 @@
-"""The stamp, `ct2serve.json`: who made a bundle, what it needs and how to feed it."""
+"""The stamp, `ct2serve.json`: how a bundle was made, what runtime it needs, and its recipe."""
 
 import json
 from collections.abc import Iterator
@@ -33,7 +33,8 @@ class Languages(_StampSection):
         return f"{', '.join(self.sources)} into {', '.join(self.targets)}"
 
     def pairs(self) -> Iterator[tuple[str, str]]:
-        one_pair = len(self.sources) == len(self.targets) == 1  # a simplifier is en to en
+        # A model with a single pair may stay in one language, as a text simplifier does.
+        one_pair = len(self.sources) == len(self.targets) == 1
         return ((s, t) for s in self.sources for t in self.targets if one_pair or s != t)
 
 
@@ -65,7 +66,7 @@ class Shortlist(_StampSection):
 
     source: str  # the list serves only this language, and only into `targets`
     targets: tuple[str, ...]
-    tokens: int  # that every sentence may use; its own words allow a few more
+    tokens: int  # how many target tokens every sentence may use; its own words add a few more
 
 
 class Stamp(_StampSection):
@@ -86,7 +87,7 @@ class Stamp(_StampSection):
     languages: tuple[Languages, ...] = Field(min_length=1)
     max_source_tokens: PositiveInt
     max_target_tokens: PositiveInt
-    # Kept as written, so that the rest can be checked when only the recipe is too new.
+    # Left unparsed, so that the rest of the stamp can be checked even if the recipe is too new.
     recipe: dict[str, Any]
     shortlist: Shortlist | None = None
 

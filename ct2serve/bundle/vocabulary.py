@@ -18,7 +18,8 @@ class SpecialTokens:
     start: str
     end: str
     runtime_adds_end: bool  # to the source
-    runtime_starts_decoder: bool  # if not, a prefix's first token does, and is not returned
+    # If false, the target prefix's first token starts the decoder, and is not part of the output.
+    runtime_starts_decoder: bool
     runtime_adds_start: bool = False  # to the source
     decoder_start: str | None = None  # if the model names one
 

@@ -22,7 +22,7 @@ class Variable:
     shape: tuple[int, ...]
     dtype: str
     flag: bool  # the value, for a one-byte scalar
-    place: range = range(0)  # of its bytes in the file
+    place: range = range(0)  # where its bytes are in the file
 
 
 @dataclass(frozen=True)

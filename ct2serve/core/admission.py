@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import Limits
 
-# In characters of prose. Each text, line, table cell or tag takes work and memory however short
-# it is.
+# Costs are counted in characters of prose. Each text, line, table cell or tag takes work and
+# memory, however short it is.
 _TEXT_COST = 16
 _BREAK_COST = 32
 _BREAKS = "\n\r\t|<"
@@ -32,7 +32,7 @@ class Admission:
         self._cost: Counter[str] = Counter()
 
     def enter(self, models: Collection[str], cost: int, limits: Limits) -> int:
-        """Returns what was counted, which `leave` must be given."""
+        """Admit a request or refuse it. Returns the counted cost, to be passed to `leave`."""
         for model in models:
             if not (requests := self._requests[model]):
                 continue

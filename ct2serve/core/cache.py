@@ -1,4 +1,4 @@
-"""Results already made, for all models together, bounded in entries and in bytes."""
+"""A cache that all models share, bounded both in entries and in bytes."""
 
 import threading
 from collections.abc import Hashable
@@ -10,12 +10,13 @@ _ENTRY_BYTES = 600  # the key's and the value's own objects, and the table's row
 
 
 class Cache:
-    """Keys begin with a token of one loading of a model, so a new version starts afresh."""
+    """An LRU cache. Each key holds a marker of its loaded model, so a reload starts afresh."""
 
     def __init__(self, entries: int, size: int) -> None:
-        # Charging every entry at least its share of the bytes bounds their number too.
+        # Every entry counts as at least `size / entries` bytes, so the limit on bytes limits their
+        # number too.
         self._least = size / entries
-        self._size = size + self._least / 2  # whole shares must fit, whatever the rounding
+        self._size = size + self._least / 2  # so that `entries` entries fit despite rounding
         self._table: cachetools.LRUCache[Hashable, tuple[Any, float]] = cachetools.LRUCache(
             self._size, getsizeof=lambda entry: entry[1]
         )

@@ -1,4 +1,4 @@
-"""Whether a request is within the configured limits. Pure."""
+"""Whether a request is within the configured limits."""
 
 from collections.abc import Mapping, Sequence
 

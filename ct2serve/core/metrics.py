@@ -1,4 +1,4 @@
-"""What the core reports about its work. These classes ignore it all; the server's count it."""
+"""The events that the core reports. These classes ignore them, and the server's count them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,10 +6,10 @@ from ct2serve.text.steps import Answer, Ask
 
 
 class ModelObserver:
-    """Hears from one loaded model's scheduler and caches, on any thread."""
+    """Receives the events of one loaded model's scheduler and caches, on any thread."""
 
     def waited(self, seconds: Sequence[float]) -> None:
-        """Sentences that waited this long each were taken into a batch."""
+        """Sentences were taken into a batch, after each had waited so many seconds."""
 
     def ran(self, asks: Sequence[Ask], answers: Sequence[Answer], seconds: float) -> None:
         """A batch succeeded."""
@@ -22,7 +22,7 @@ class ModelObserver:
 
 
 class Observer:
-    """Hears from the service and the registry."""
+    """Receives the events of the service and the registry."""
 
     def warned(self, model: str | None, code: str) -> None:
         """A translation was given a warning."""

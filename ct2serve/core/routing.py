@@ -9,7 +9,7 @@ from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.bundle.stamp import Languages
 from ct2serve.text.languages import LONGEST_CODE, UNSTATED, base, closest, distance, spellings
 
-_LISTED = 12  # groups, and languages in a group, that an error's message names
+_LISTED = 12  # the most groups, and languages in a group, that an error's message names
 
 
 class Offer(NamedTuple):
@@ -91,7 +91,7 @@ class Router:
         return reach
 
     def _ways(self, source: str | None, target: str | None, model: str | None) -> list[_Way]:
-        """Best first. A language that is None matches all."""
+        """The hops that could serve a request, best first. A language that is None matches any."""
         return sorted(self._unsorted(source, target, model), key=lambda way: way[:2])
 
     def _unsorted(
@@ -181,14 +181,17 @@ def _differs(chosen: str, other: str) -> bool:
 
 
 def _reads_another(chosen: Hop, other: Hop) -> bool:
-    """One model that reads a language in two scripts need not be told which a text is in."""
+    """Whether `other` reads a different language, so that a request must name its source.
+
+    Two scripts of one language do not count as different if one model reads both.
+    """
     return _differs(chosen.source, other.source) and (
         other.model != chosen.model or base(other.source) != base(chosen.source)
     )
 
 
 def _short(code: str | None) -> str | None:
-    """Cut a code so that the caches stay small. It stays too long to pass for a language."""
+    """Shorten a code, to keep the caches small. One that was cut is still too long to match."""
     return (code and code.strip()[: LONGEST_CODE + 6]) or None
 
 

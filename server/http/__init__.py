@@ -1,1 +1,1 @@
-"""All that leans on private parts of uvicorn or Starlette. tests/http checks each assumption."""
+"""The code that relies on private parts of uvicorn or Starlette. tests/http checks each use."""

@@ -21,11 +21,12 @@ from ct2serve.server.ledger import Allowance
 
 M = TypeVar("M", bound=BaseModel)
 
-_SMALL_BODY = 16 * 2**10  # never refused for lack of room, so that uploads cannot shut out texts
+# A body up to this size is never refused for lack of memory, so that uploads cannot shut out texts.
+_SMALL_BODY = 16 * 2**10
 # Parsing a body above this size can hold the event loop for a tenth of a second. Such bodies are
 # parsed one at a time, after a pause in which probes and small requests are answered.
 _SLOW_BODY, _PAUSE = 256 * 2**10, 0.01
-_FORM_AROUND_A_FILE = 2**16  # bytes
+_FORM_AROUND_A_FILE = 2**16  # bytes that a form may add to the size of its file
 
 
 class Json(Response):
@@ -44,7 +45,8 @@ class Call(Request):
         self.caller = Caller(ANYONE, self.backend.ledger)  # until its key has been checked
         self.takes_file = takes_file  # its body may be as large as a document
         self.cleanup = contextlib.ExitStack()  # closed when the reply has been sent
-        self._reserved: dict[Allowance, tuple[int, Release]] = {}  # bytes, for the body
+        # The bytes that the body has reserved of each allowance, and how to release them.
+        self._reserved: dict[Allowance, tuple[int, Release]] = {}
         self._content: bytes | None = None
 
     async def charge_to(self, key: Key) -> None:

@@ -14,9 +14,9 @@ from ct2serve.core.config.schema import Limits
 from ct2serve.server.http.tracking import GONE, Tracking
 from ct2serve.server.statuses import CLIENT_GONE, status_of
 
-_SLOWEST = 16 * 2**10  # bytes a second: a client earns one more second for each so many bytes
-_FRAMING = 8  # a body in chunks of one byte is six times its size
-_UNREAD_MS = 60_000  # for which a client may leave a reply unread
+_SLOWEST = 16 * 2**10  # bytes a second; each so many bytes received add a second to the timeout
+_FRAMING = 8  # the most that chunked encoding may multiply a body's size; one-byte chunks give 6
+_UNREAD_MS = 60_000  # how long a client may leave a reply unread
 
 
 def _largest_body(limits: Limits) -> int:
@@ -31,7 +31,7 @@ class Connection(HttpToolsProtocol):
     _running: tuple[asyncio.Task[None], RequestResponseCycle] | None = None
     _in_head = _in_body = False
     _received = 0  # bytes of the request that is being read
-    _since = 0.0  # when it began, or the wait for it
+    _since = 0.0  # when that request began, or when the wait for one did
 
     @property
     def _tracking(self) -> Tracking:
@@ -107,7 +107,9 @@ class Connection(HttpToolsProtocol):
         if self._in_body:
             super().on_message_complete()
             self._in_body = False
-            if not self.pipeline:  # a large body paused it, and a paused socket reports no close
+            # A large body may have paused reading, and a paused socket does not report a
+            # disconnect.
+            if not self.pipeline:
                 self.flow.resume_reading()
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
@@ -159,7 +161,7 @@ class Connection(HttpToolsProtocol):
         self._refuse(BadRequest("read_timeout", message))
 
     def _refuse(self, error: RequestError) -> None:
-        """Say why, unless that would be taken for another request's reply, and close."""
+        """Send the error, unless it could be taken for another request's reply, and close."""
         if self.transport.is_closing():
             return
         own = self._in_body and not self.pipeline and not self.cycle.response_started

@@ -1,6 +1,7 @@
-"""A family of routes with one way to send a key and one shape of error.
+"""`Protocol`: a family of routes with one way to send a key and one shape of error.
 
-Every route is made here, so one check guards them all, and a route needs a key unless it says not.
+Every route is made here, so one check guards them all. A route needs a key unless it is declared
+public.
 """
 
 import logging
@@ -47,9 +48,11 @@ class Protocol:
         takes_file: bool = False,
         **description: Any,
     ) -> Callable[[Endpoint], Endpoint]:
-        """`methods` is such as "GET POST". A route with a `description` (FastAPI's keywords)
-        appears in the OpenAPI document, with `takes` as its body. With `takes_file`, the body is a
-        form that holds a document."""
+        """A decorator that adds a route. `methods` has spaces between its names, as in "GET POST".
+
+        A route with a `description` (FastAPI's keywords) appears in the OpenAPI document, with
+        `takes` as its body. With `takes_file`, the body is a form that holds a document.
+        """
 
         def add(endpoint: Endpoint) -> Endpoint:
             route = Route(self, methods, path, access, endpoint, takes, takes_file, description)

@@ -16,13 +16,13 @@ _LAST_REPLIES = 2  # seconds for cancelled requests to send their 503
 
 
 class ServerHooks(Protocol):
-    """Whoever runs the server. Its methods are called on the event loop."""
+    """The callbacks of `HttpServer`. They are called on the event loop."""
 
     def on_tick(self) -> None:
         """Called ten times a second."""
 
     async def on_stop(self) -> None:
-        """Call the server's `drain` from here."""
+        """Called when the server stops. It must call the server's `drain`."""
 
 
 class HttpServer(uvicorn.Server):
@@ -62,7 +62,7 @@ class HttpServer(uvicorn.Server):
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own would raise the signal again at the end, and so never exit with 0."""
+        """Do nothing. uvicorn would raise the signal again at the end, and never exit with 0."""
         yield
 
     async def on_tick(self, counter: int) -> bool:

@@ -14,7 +14,7 @@ from ct2serve.server import logs
 from ct2serve.server.backend import Backend
 from ct2serve.server.statuses import CLIENT_GONE
 
-GONE = "ct2serve.gone"  # in a request's scope, once its connection has closed
+GONE = "ct2serve.gone"  # the scope's key for the status to log, set when the connection closes
 
 _USABLE_ID = re.compile(rb"[\w.:-]{1,64}")
 _POLLED = frozenset({"/health", "/ready", "/metrics", "/page/settings"})
@@ -76,7 +76,7 @@ class Tracking:
 
 
 def _identity(scope: Scope) -> bytes:
-    """A balancer's id is kept, so that its log and ours can be joined."""
+    """The request's id. A load balancer's id is kept, so that its log and ours can be joined."""
     for name, value in scope["headers"]:
         if name == b"x-request-id" and _USABLE_ID.fullmatch(value):
             return bytes(value)

@@ -1,7 +1,8 @@
 """The files in `state_dir`. Every call here blocks.
 
-An entry is one file: a line of JSON, and then its body. It appears by a rename, so a reader needs
-no lock. Writers, in this process and in other replicas, take turns through one lock file.
+An entry is one file: a line of JSON, called its head, and then its body. It is put in place by a
+rename, so a reader needs no lock. Writers, in this process and in other servers that share the
+folder, take turns through one lock file.
 """
 
 import contextlib
@@ -33,10 +34,12 @@ _HEAD_KEYS = {
 }
 _ID = re.compile(r"[0-9a-f-]{32,36}")
 _BLOCK = 4096  # what even the smallest file takes of a disk
-_RECOUNT = 20  # a count is trusted for this many times as long as it took
+_RECOUNT = 20  # the measured disk use is trusted for this many times as long as measuring took
 
 
 class Place(NamedTuple):
+    """Identifies one stored entry."""
+
     kind: EntryKind
     owner: str  # a caller's `owner`
     id: str  # as a client typed it
@@ -174,7 +177,7 @@ class StateFolder:
         return kind in _EXPIRING and idle > self._settings().document_ttl
 
     def _files(self, kind: EntryKind) -> list[os.DirEntry[str]]:
-        """Ours only, since `state_dir` may have been pointed at a folder that holds others."""
+        """The entries of this kind. Other files are skipped, since `state_dir` may hold some."""
         try:
             with os.scandir(self._root / kind) as files:
                 return [file for file in files if _ID.fullmatch(file.name.partition("_")[2])]

@@ -1,4 +1,4 @@
-"""The state folder, off the event loop. A slow disk holds up only those who use it."""
+"""Uses the state folder on threads, so that a slow disk delays only the requests that need it."""
 
 import asyncio
 import errno

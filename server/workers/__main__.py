@@ -10,7 +10,8 @@ _PR_SET_PDEATHSIG = 1
 # A terminal sends these to all of the server's processes, and the main one acts on them.
 for number in (signal.SIGINT, signal.SIGHUP):
     signal.signal(number, signal.SIG_IGN)
-# A worker ends when its channel closes. With this, so does one that is too busy to notice.
+# A worker ends when its channel closes. One that is too busy to notice is killed by the kernel when
+# the main process ends.
 if sys.platform == "linux":
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 

@@ -19,11 +19,12 @@ from ct2serve.core.models.source import Release
 log = logging.getLogger("ct2serve")
 
 Handlers = Mapping[str, Callable[..., Any]]
-_Message = tuple[int, int, Any, Any]  # a kind, a call's number, and then as below
+# A message is its kind, a call's number, and two values whose meaning depends on the kind.
+_Message = tuple[int, int, Any, Any]
 
-_TELL, _CALL, _LEASE = 0, 1, 2  # a handler's name and its arguments
-_REPLY = 3  # a result and an error
-_END = 4  # nothing: the caller has been cancelled, or gives back its lease
+_TELL, _CALL, _LEASE = 0, 1, 2  # the values are a handler's name and its arguments
+_REPLY = 3  # the values are a result and an error
+_END = 4  # no values; the caller has been cancelled, or gives back its lease
 _LENGTH = struct.Struct("<I")
 
 
@@ -32,7 +33,7 @@ def gone() -> Unavailable:
 
 
 class Channel(asyncio.Protocol):
-    """One end. Messages arrive in the order in which they were sent.
+    """One end of a channel. Messages arrive in the order in which they were sent.
 
     All that is sent in one turn of the event loop goes in one write, so the cost of a message
     falls as the load rises. When the other end goes, its calls are cancelled and its leases
@@ -58,7 +59,7 @@ class Channel(asyncio.Protocol):
         self._send((_TELL, 0, name, arguments))
 
     async def call(self, name: str, *arguments: Any) -> Any:
-        """The result of a coroutine function at the other end. Cancelling this cancels that."""
+        """Run a coroutine function at the other end, and return its result. It can be cancelled."""
         return await self._ask((_CALL, next(self._numbers), name, arguments))
 
     async def lease(self, name: str, *arguments: Any) -> tuple[Any, Release]:
@@ -90,7 +91,7 @@ class Channel(asyncio.Protocol):
 
     def _flush(self) -> None:
         if not self._transport:
-            return  # until `connection_made`
+            return  # `connection_made` will send what is waiting
         messages, self._outgoing = self._outgoing, []
         if messages and not self._transport.is_closing():
             try:
@@ -156,5 +157,5 @@ class Channel(asyncio.Protocol):
             if release:
                 self._open[number] = release
             self._send((_REPLY, number, result, failure))
-        elif release:  # it was cancelled too late to notice
+        elif release:  # the call was cancelled after its handler had taken the lease
             release()

@@ -1,4 +1,4 @@
-"""The main process's side of one worker: what it does for it, and what it tells it."""
+"""The main process's end of one worker's channel: it answers calls, and sends updates."""
 
 import dataclasses
 import pickle
@@ -51,7 +51,7 @@ class Link:
         self.channel.tell("configure", self._hub.keys, self._hub.glossaries)
 
     def send_catalog(self) -> None:
-        """Only what has changed is sent, since each model's entry lists all its variables."""
+        """Send only what has changed, since a model's entry lists every variable of its weights."""
         old, new = self._sent, self._registry.catalog
         if new is old:
             return

@@ -18,13 +18,13 @@ from ct2serve.server.workers.usage import Usage
 
 log = logging.getLogger("ct2serve")
 
-_STARTS = 3  # that may fail in a row before the server gives up
-# In seconds.
+_STARTS = 3  # the server gives up after this many failed starts in a row
+# These times are in seconds.
 _TICK = 0.1
 _LONGEST_START = 300
-_LEAST_SILENCE = 5  # for which a worker is never taken to be stuck; it reports every second
-_PROMPT = 1  # for an answer that can be done without
-_LAST_WORDS = 5  # for a worker to exit, once its requests have had their time
+_LEAST_SILENCE = 5  # the shortest silence that can count as stuck; workers report every second
+_PROMPT = 1  # the wait for an answer that is not essential
+_LAST_WORDS = 5  # the wait for a worker to exit, after the grace period for its requests
 
 
 @dataclass(eq=False)
@@ -32,12 +32,13 @@ class _WorkerProcess:
     process: subprocess.Popen[bytes]
     link: Link = field(init=False)
     serving: bool = False
-    # Counted in ticks and not by the clock, so that a pause of the whole server does not count.
+    # Seconds since the worker last reported. They are counted in ticks and not by the clock, so
+    # that a pause of the whole server does not count.
     silence: float = 0.0
 
 
 def _spawn(*sockets: socket.socket) -> subprocess.Popen[bytes]:
-    """A new interpreter, since a fork could use neither this one's threads nor its CUDA state."""
+    """Start a new interpreter. A fork could not use this process's threads or CUDA state."""
     descriptors = [each.fileno() for each in sockets]
     command = [sys.executable, "-P", "-m", __package__, *map(str, descriptors)]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=descriptors)
@@ -92,7 +93,7 @@ class WorkerPool:
             worker.process.kill()
         await asyncio.wait(self._keepers)
 
-    # One worker after another
+    # Running one worker, and replacing it when it ends
 
     async def _keep_one(self) -> None:
         failures = 0
@@ -156,7 +157,7 @@ class WorkerPool:
             self._all_serve.set()
 
     def _check_silence(self, worker: _WorkerProcess) -> None:
-        """The other workers would answer the health checks of one that hangs."""
+        """Kill a worker that hangs. Health checks miss it, since the other workers answer them."""
         stuck = max(self._hub.settings.stuck_timeout, _LEAST_SILENCE)
         limit = stuck if worker.serving else _LONGEST_START
         worker.silence += _TICK
@@ -168,7 +169,7 @@ class WorkerPool:
     # All workers
 
     def _on_change(self) -> None:
-        """The catalog is sent before any reply that follows from its change."""
+        """Send the catalog soon, and before any reply that depends on its change."""
         if not self._catalog_due:
             self._catalog_due = True
             asyncio.get_running_loop().call_soon(self._send_catalog)
@@ -192,7 +193,10 @@ class WorkerPool:
     async def _ask_promptly(
         self, workers: Iterable[_WorkerProcess], question: str, *arguments: Any
     ) -> list[Any]:
-        """The answers of those that serve and answer soon. A late one still does what was asked."""
+        """Call a handler in each worker that serves, and return the answers that come in time.
+
+        A worker that answers late still does what was asked.
+        """
         answers = []
 
         async def ask(worker: _WorkerProcess) -> None:

@@ -22,7 +22,7 @@ log = logging.getLogger("ct2serve")
 
 
 class RemoteModel(ServedModel):
-    """One loading of a model. All of this worker's requests for it share one hold on it."""
+    """A loaded model in a worker, whose requests share one hold on it in the main process."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class RemoteModel(ServedModel):
         return self._channel.call("submit", self._serial, asks)
 
     def hold(self, release: Release | None = None) -> None:
-        """The first user brings the main process's hold."""
+        """Count one more user. `release` ends a hold in the main process, of which one is kept."""
         self.users += 1
         if not self._release:
             self._release = release
@@ -61,19 +61,19 @@ class RemoteModel(ServedModel):
 
 
 class RemoteModels:
-    """A `ModelSource` over the channel. It fetches a model's tokenizers as soon as that loads."""
+    """A `ModelSource` over the channel. It fetches a model's tokenizers when the model loads."""
 
     catalog: Catalog  # from the first `update`, which comes before any request
     _resources: TextResources
 
     def __init__(self, channel: Channel, observer: Observer) -> None:
         self._channel, self._observer = channel, observer
-        # By serial number: those that are loaded, and those that still have users.
+        # The models that are loaded or that still have users, by serial number.
         self._ready: dict[int, RemoteModel] = {}
         self._fetching: dict[int, asyncio.Task[RemoteModel]] = {}
 
     def update(self, fields: dict[str, Any]) -> None:
-        """Take the fields of the catalog that have changed, with the models that have."""
+        """Apply the catalog's changed fields. `infos` holds only the models that have changed."""
         if hasattr(self, "catalog"):
             known = {**self.catalog.infos, **fields["infos"]}
             names = fields.get("config", self.catalog.config).models
@@ -140,7 +140,7 @@ class RemoteModels:
 
 
 def _unpacked(pickled: bytes) -> TextSetup:
-    """Its tokenizers are used once, so that no request waits for their imports."""
+    """Unpickle a setup, and use its tokenizers once, so that no request waits for imports."""
     setup: TextSetup = pickle.loads(pickled)
     codec = setup.codecs.for_pair(*next(setup.folder.languages[0].pairs()))
     codec.decode(alphabet_of(codec).spelling(WARM_UP) or ())

@@ -13,7 +13,10 @@ _OF_THE_MAIN_PROCESS = ("process_start_time_seconds", "process_max_fds")
 
 
 class Usage(Collector):
-    """`workers` gives each worker's process id, and whether it takes requests yet."""
+    """Collects the `process_` metrics of all the server's processes, and the counts of workers.
+
+    `workers` gives each worker's process id, and whether it takes requests yet.
+    """
 
     def __init__(self, workers: Callable[[], Mapping[int, bool]]) -> None:
         self.restarts = 0

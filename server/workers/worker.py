@@ -55,7 +55,7 @@ class _Worker:
         }
 
     async def watch(self) -> None:
-        """Show the main process that this one runs, and end at once if that one has gone."""
+        """Send heartbeats to the main process, and exit at once if it has gone."""
         closed = asyncio.create_task(self.channel.closed.wait())
         while not closed.done():
             self.channel.tell("alive")
@@ -67,7 +67,8 @@ class _Worker:
         self.front = Front(self._hub, self._listener)
         await self._hub.models.prepared()
         gc.freeze()  # a full collection would walk every imported module, with requests waiting
-        # The main process decides, since a supervisor may have sent the signal to all of them.
+        # On SIGTERM, the main process decides whether this worker stops, since a supervisor may
+        # have sent the signal to all the server's processes.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.channel.tell, "retire")
         self.front.start()
         self.started.set()

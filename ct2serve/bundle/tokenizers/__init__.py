@@ -1,4 +1,4 @@
-"""Tokenizers: one kind a file, each imported only when a model needs it."""
+"""Tokenizers. Each kind has a module, which is imported only when a model needs it."""
 
 import importlib
 from pathlib import Path
@@ -16,7 +16,7 @@ def load_tokenizer(spec: TokenizerSpec, folder: Path, language: str) -> Tokenize
 
 
 def load_subwords(spec: TokenizerSpec, folder: Path) -> Tokenizer:
-    """The part that comes from files. It is the same for every language, and can be pickled."""
+    """The subword tokenizer alone. It is the same for every language, and can be pickled."""
     module = importlib.import_module(f"{__name__}.{_MODULES[spec.type]}")
     tokenizer: Tokenizer = module.load(spec, folder)
     return tokenizer
@@ -26,7 +26,8 @@ def for_language(subwords: Tokenizer, spec: TokenizerSpec, language: str) -> Tok
     """The subword tokenizer, with the steps that go before it."""
     tokenizer = subwords
     if spec.lowercase:
-        # Inside Moses, whose rules for abbreviations and sentence ends read the capitals.
+        # Lower-casing comes after Moses, whose rules for abbreviations and sentence ends need the
+        # capitals.
         tokenizer = Lowercased(tokenizer)
     if spec.moses:
         from ct2serve.bundle.tokenizers.moses import Moses

@@ -18,8 +18,9 @@ _CACHED_WORDS = 50_000
 def read_codes(path: Path) -> str:
     """The merges, in the form that subword-nmt reads.
 
-    fastBPE adds a count to each row and writes no header, but follows the rule of version 0.2.
-    A two-column file with no header really is version 0.1, and stays so.
+    fastBPE adds a count to each row and writes no header, but merges as subword-nmt's version 0.2
+    does, so it is given that header. A two-column file with no header is version 0.1, and is left
+    without one.
     """
     lines = read_text(path, "BPE codes file").split("\n")
     # Only ASCII space separates columns: a no-break space can be half of a merge.

@@ -17,23 +17,26 @@ from ct2serve.bundle.tokenizers.base import Tokenizer
 
 # Latin, Greek and Cyrillic letters. Words in other scripts are shown to sacremoses as they are.
 LETTERS = "A-Za-zÀ-ÖØ-öø-žȘ-țΑ-ΡΣ-ώЀ-џҐґ"
-# Letters to sacremoses, but not among those above. The placeholder stands for any letters, and one
-# of the other two may go before it, to show the case of the first.
+# sacremoses takes these three for letters, and none is in `LETTERS`. The placeholder stands for a
+# run of letters. `_SMALL` or `_CAPITAL` may go before it, to show the case of the run's first
+# letter.
 _PLACEHOLDER, _SMALL, _CAPITAL = "ǂ", "ɐ", "Ǝ"
 _LONGEST_REMEMBERED, _MOST_REMEMBERED = 100, 4096  # characters of a shape, and shapes
 
 _HIDDEN_LETTERS = re.compile(f"[{_SMALL}{_CAPITAL}]?{_PLACEHOLDER}")
-# Our own letters, and the end of the word that sacremoses writes in place of several dots.
+# A text that holds one of those three is passed to sacremoses unchanged. So is one that holds
+# MULTI, which ends the word that sacremoses writes in place of several dots.
 _RESERVED = re.compile(f"[{_PLACEHOLDER}{_SMALL}{_CAPITAL}]|MULTI")
 _LETTER_RUN = re.compile(f"([{LETTERS}]+)")
-# These take each word with the space before it, which is the quickest thing to search for.
+# These patterns match each word with the space before it, which is the quickest thing to search
+# for.
 _MIXED_WORD = rf" [{LETTERS}]*+[^{LETTERS} ][^ ]*+"  # it holds more than letters
 _MIXED_WORDS = re.compile(rf"{_MIXED_WORD}(?:{_MIXED_WORD})*+")
 _PLAIN_WORDS = re.compile(rf" ([{LETTERS} ]+)(?= )")
 
 
 def _remembering(function: Callable[[str], str]) -> Callable[[str], str]:
-    """A function from a shape to the result for it, in which `%s` stands for each placeholder."""
+    """Wrap `function` in a cache of shapes. Its results have `%s` in place of each placeholder."""
 
     def template(shape: str) -> str:
         return _HIDDEN_LETTERS.sub("%s", function(shape).replace("%", "%%"))
@@ -48,7 +51,10 @@ def _as_set(letters: str) -> frozenset[str]:
 
 
 class _Rules(MosesTokenizer):  # type: ignore[misc]
-    """sacremoses builds a set of all Unicode letters for each word that ends in a full stop."""
+    """sacremoses's tokenizer, with its sets of letters built only once.
+
+    The original builds a set of all Unicode letters for each word that ends in a full stop.
+    """
 
     def islower(self, text: str) -> bool:
         return _as_set(self.IsLower).issuperset(text)
@@ -85,7 +91,7 @@ class WordSplitter:
         for at in range(1, len(parts), 2):
             if len(run := parts[at]) == 1 or run in self._abbreviations:
                 continue
-            if run[0] == "s":  # a rule looks for it, as in "1990's"
+            if run[0] == "s":  # a rule of Moses looks for this s, as in "1990's"
                 parts[at], run = "s" + _PLACEHOLDER, run[1:]
             else:
                 parts[at] = (_SMALL if run[0] in self._small else _CAPITAL) + _PLACEHOLDER

@@ -35,7 +35,7 @@ class Onmt:
         self._files = {name: Path(path).read_bytes() for name, path in paths.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """pyonmttok's tokenizer cannot be pickled, so its files are, as they were when read."""
+        """pyonmttok's tokenizer cannot be pickled, so the contents of its files are."""
         return _from_contents, (self._mode, self._options, self._files)
 
     def encode(self, text: str) -> list[str]:
@@ -46,7 +46,11 @@ class Onmt:
 
 
 def _from_contents(mode: str, options: dict[str, Any], files: dict[str, bytes]) -> Onmt:
-    """pyonmttok takes only paths. These lead to memory, since no folder may be writable."""
+    """Rebuild a pickled tokenizer.
+
+    pyonmttok takes only paths, and there may be no writable folder, so the files are made in
+    memory.
+    """
     with contextlib.ExitStack() as stack:
         paths = {}
         for name, content in files.items():

@@ -22,7 +22,8 @@ class SentencePiece:
         return list(self._processor.encode(text, out_type=str))
 
     def decode(self, tokens: Sequence[str]) -> str:
-        # A piece that only the model's dictionary has keeps its word mark.
+        # SentencePiece leaves the word mark on a piece that is in the model's vocabulary but not in
+        # its own.
         return str(self._processor.decode_pieces(list(tokens))).replace("▁", " ").strip(" ")
 
     def pieces(self) -> list[str]:

@@ -22,12 +22,17 @@ _BOOL = "tag:yaml.org,2002:bool"
 _STRING = "tag:yaml.org,2002:str"
 _MERGE = "tag:yaml.org,2002:merge"
 _TWICE = "appears twice"
-# Not PyYAML's own words in quotes, which are one sign or such as '<block end>'.
+# A value that PyYAML's message quotes from the file. PyYAML's own quoted terms do not match: those
+# are a single character, or a name such as '<block end>'.
 _QUOTED_VALUE = re.compile(r"""(?<!\w)(?!'(?:<[a-z ]+>|\\?.)')['"].{2,}['"]""")
 
 
 class _ConfigLoader(yaml.SafeLoader):
-    """YAML 1.1 reads Norwegian's code, `no`, as false. A boolean key still takes yes and no."""
+    """Reads only true and false as booleans, and refuses a key that appears twice.
+
+    YAML 1.1 would read Norwegian's code, `no`, as false. A boolean setting still takes yes and no,
+    because pydantic converts those strings.
+    """
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
         tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
@@ -38,7 +43,7 @@ class _ConfigLoader(yaml.SafeLoader):
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode) and key.tag != _MERGE:
-                if key.value in seen:  # PyYAML would keep the last, without a word
+                if key.value in seen:  # PyYAML would silently keep the last one
                     problem = f"the key {key.value!r} {_TWICE}"
                     raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
@@ -63,7 +68,7 @@ def load_config(path: Path) -> Config:
 
 
 def _without_values(problem: object) -> str:
-    """PyYAML quotes what it could not read, which may be an API key that starts with ! or *."""
+    """PyYAML's message without the value that it quotes, which may be an API key such as `!abc`."""
     text = str(problem)
     if text.endswith(_TWICE):
         return text
@@ -140,7 +145,7 @@ def _describe(fault: ErrorDetails, path: Path, tree: yaml.Node | None) -> str:
 
 
 def _find(node: yaml.Node | None, location: Sequence[str | int]) -> tuple[int, list[str | int]]:
-    """The line of the deepest part of `location` that was written out, and the way there."""
+    """The line of the deepest part of `location` that the file has, and the keys leading there."""
     line, written = 1, []
     for part in location:
         children: dict[str | int, tuple[yaml.Node, yaml.Node]] = {}
@@ -148,7 +153,7 @@ def _find(node: yaml.Node | None, location: Sequence[str | int]) -> tuple[int, l
             children = {str(key.value): (key, value) for key, value in node.value}
         elif isinstance(node, yaml.SequenceNode):
             children = {index: (item, item) for index, item in enumerate(node.value)}
-        if part in children:  # if not, a short form left it out
+        if part in children:  # a short form in the file may leave a part out
             key, node = children[part]
             line = key.start_mark.line + 1
             written.append(part)

@@ -1,4 +1,4 @@
-"""OpenNMT-py's conf.json, as the models.yaml that equals it.
+"""Converting OpenNMT-py's conf.json into the equivalent models.yaml.
 
 A key that would change translations, and that we cannot honour, is an error. One that only
 changes how the work is done gets a note. None is passed over in silence.
@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from ct2serve.bundle.errors import UserError
 
-# A key of `opt`: its default there, and its name in `ct2_translate_batch_args`.
+# For each key of `opt`: OpenNMT-py's default, and the key's name in `ct2_translate_batch_args`.
 _SHARED = {
     "beam_size": (5, "beam_size"),
     "n_best": (1, "num_hypotheses"),
@@ -25,7 +25,7 @@ _SHARED = {
 _NGRAMS = "no_repeat_ngram_size"
 _PENALTIES = ("length_penalty", "repetition_penalty", _NGRAMS)
 _BATCHING = ("batch_size", "batch_type", "max_batch_size", "max_queued_batches")
-# CTranslate2's defaults, and so what we do, for the arguments that we cannot set.
+# Arguments that ct2serve cannot set, each with CTranslate2's default, which is the value in effect.
 _FIXED = {
     "patience": 1, "coverage_penalty": 0, "prefix_bias_beta": 0, "sampling_topk": 1,
     "sampling_topp": 1, "sampling_temperature": 1, "min_alternative_expansion_prob": 0,
@@ -111,7 +111,7 @@ class Migration:
 
 
 def is_conf(data: Any) -> bool:
-    """Its models are a list, and ours have names."""
+    """Whether `data` is OpenNMT-py's config. There `models` is a list, and in ours a mapping."""
     return isinstance(data, dict) and isinstance(data.get("models"), list)
 
 
@@ -155,7 +155,7 @@ def _expected(fault: Any) -> str:
 
 
 class _ModelMigrator:
-    """Takes out each option that it honours, and then names those that are left."""
+    """Converts one model's entry. It removes each option that it honours, and reports the rest."""
 
     def __init__(self, model: _ConfModel, root: Path, folder: Path) -> None:
         self._model, self._root, self._folder = model, root, folder.absolute()
@@ -200,7 +200,7 @@ class _ModelMigrator:
         return {"path": path, "convert": {"from": located, **_AS_SERVED}}
 
     def _read_pytorch_options(self) -> None:
-        """OpenNMT-py uses these only when PyTorch runs the model."""
+        """Read the options that OpenNMT-py uses only when PyTorch runs the model."""
         opt, decoding = self._opt, self._decoding
         for theirs, ours in (("replace_unk", "replace_unknowns"), ("block_ngram_repeat", _NGRAMS)):
             if theirs in opt:

@@ -95,7 +95,7 @@ class Limits(Section):
 
     @model_validator(mode="after")
     def _documents_take_what_requests_do(self) -> Self:
-        """A config that raises a request's limit above a document's default raises that too."""
+        """Raise an unset limit on documents, if the matching limit on requests is higher."""
         for own, general in (
             ("max_document_bytes", self.max_body_bytes),
             ("max_document_characters", self.max_characters),
@@ -162,7 +162,7 @@ class Tokenizers(Section):
 
 
 class OpenNmtOptions(Section):
-    """What OpenNMT-py's protocol fixes per model, where ours has fields of the request."""
+    """Options for OpenNMT-py's protocol, which sets them for each model and not each request."""
 
     n_best: PositiveInt = 1
     report_align: bool = False

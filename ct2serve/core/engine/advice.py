@@ -1,4 +1,4 @@
-"""Why this host cannot use a GPU, and what to install or run instead. Pure."""
+"""Why this host cannot use a GPU, and what to install or run instead. There is no I/O here."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,12 +10,12 @@ from ct2serve.core.engine.faults import INITIALIZATION, cublas_advice
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import wanted_gpus
 
-# The first driver that offers each CUDA that a published wheel's PTX needs.
+# For each CUDA version that a published wheel's PTX needs, the first driver that offers it.
 _FIRST_DRIVERS = {"11.2": 460, "12.2": 535, "12.4": 550, "12.8": 570}
 
 
 def gpu_obstacles(device: Device, host: Host) -> list[str]:
-    """Everything between this runtime and the cards that `device` names."""
+    """Every reason why the installed runtime cannot use the cards that `device` names."""
     if not host.driver_cuda:
         if host.driver_error:
             return [f"The NVIDIA driver is broken: {host.driver_error}. {INITIALIZATION}"]

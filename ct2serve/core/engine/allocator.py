@@ -22,7 +22,11 @@ _FIRST_MENDED = Version("4.8.0")
 
 
 def must_go_uncached(release: Version) -> bool:
-    """False if the release is mended, or the operator has made either setting."""
+    """Whether CUB's cache must be turned off.
+
+    It need not be if the release has the fix, or if the operator has set either environment
+    variable.
+    """
     tunables = os.environ.get("GLIBC_TUNABLES", "").split(":")
     return (
         release < _FIRST_MENDED and NO_THREAD_CACHE not in tunables and _SETTING not in os.environ
@@ -30,6 +34,6 @@ def must_go_uncached(release: Version) -> bool:
 
 
 def make_safe(release: Version) -> None:
-    """Call it before a model is built on a GPU. With memory pools, the setting has no effect."""
+    """Call this before a model is built on a GPU. With memory pools, the setting has no effect."""
     if must_go_uncached(release):
         os.environ[_SETTING] = _NO_CACHE

@@ -1,9 +1,10 @@
-"""Which sentences run together. Pure: no clock, thread or model.
+"""Which sentences run together in a batch. This uses no clock, thread or model.
 
-Sentences wait in pools, by decoding options and by the size of their request, so that a lone
-sentence never queues among a document's. Pools take turns, and so do the requests in a pool. A
-batch starts from the longest sentence of the request whose turn it is (which leaves short batches
-for the end, when replicas fall idle), and fills with the sentences nearest in length.
+Sentences wait in pools, by decoding options and by the size of their request, so that a short
+request never queues among a document's sentences. Pools take turns, and so do the requests in a
+pool. A batch starts from its anchor, which is the longest sentence of the request whose turn it is,
+and fills with the sentences nearest in length. Starting with the longest leaves the short batches
+for the end, when replicas fall idle.
 
 A batch runs until its longest sentence ends. So when more small requests wait than one batch
 takes, their unusually long sentences sit out two batches, and run together in the third.
@@ -19,8 +20,10 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-_CROWD = range(16, 256)  # sentences; with more, each finds its like without waiting
-_LONG = 1.3  # times the median length
+# The pool sizes at which long sentences sit out. In a larger pool, every sentence finds others of
+# its length without waiting.
+_CROWD = range(16, 256)
+_LONG = 1.3  # a sentence is long above this many times the median length
 _MOST_SAT_OUT = 2  # batches
 
 
@@ -41,7 +44,8 @@ class _Pool(Generic[T]):
     """Sentences that may share a batch, indexed by request and by length."""
 
     key: tuple[Hashable, int]
-    # A sentence that has left may stay in one index, no longer `waiting`. Lists end in the longest.
+    # A sentence that has left the pool may stay in one of these indexes, with `waiting` false. Each
+    # request's list is sorted with its longest sentence last.
     turns: OrderedDict[Hashable, list[QueuedSentence[T]]] = field(default_factory=OrderedDict)
     by_length: dict[int, deque[QueuedSentence[T]]] = field(default_factory=dict)
     count: int = 0
@@ -55,12 +59,15 @@ def _size_class(sentences: int) -> int:
 
 
 def fair_share(sentences: int, replicas: int) -> int:
-    """One replica's part of the sentences that wait or run. More would leave another idle."""
+    """The most sentences that one replica should take, of those that wait or run.
+
+    If it took more, another replica would be left idle.
+    """
     return -(-sentences // replicas)
 
 
 def worth_waiting_for(queued: int, running: int, answered: int, replicas: int) -> int:
-    """The length of queue to wait a moment for, after a batch that answered so many requests.
+    """The queue length that a replica should briefly wait for, after answering `answered` requests.
 
     Most clients send again as soon as they have their reply. A replica that did not wait would
     just miss them: 64 clients on two replicas would form three groups of 21, not two of 32.
@@ -82,7 +89,7 @@ class Queue(Generic[T]):
         return self._count
 
     def add(self, sentences: list[QueuedSentence[T]]) -> None:
-        """All the sentences of one request. `remove` it when it ends, however it ends."""
+        """Queue all the sentences of one request. Call `remove` when it ends, however it ends."""
         size, request = _size_class(len(sentences)), sentences[0].request
         homes = self._homes[request] = []
         for sentence in sorted(sentences, key=lambda sentence: sentence.length):
@@ -139,7 +146,7 @@ class Queue(Generic[T]):
         return batch
 
     def served(self, requests: Iterable[Hashable]) -> None:
-        """These just had a batch finish, so whatever came in the meantime goes before them."""
+        """Move these requests' pools to the back, behind what arrived during their batch."""
         for request in requests:
             for pool in self._homes.get(request, ()):
                 if pool.count:
@@ -160,7 +167,8 @@ class Queue(Generic[T]):
         ceiling = _LONG * statistics.median_low(each.length for each in in_turn)
         long = [each for each in in_turn if each.length > ceiling]
         if long and pool.sat_out >= _MOST_SAT_OUT:
-            # The longest gathers the others. If they need several batches, the oldest goes first.
+            # The long sentences run now, in a batch that starts from the longest. If they need
+            # several batches, it starts from the one whose turn is first.
             anchor = longest if len(long) <= room else long[0]
             ceiling, pool.sat_out = math.inf, 0
         else:

@@ -60,9 +60,10 @@ class Neighbour:
 
 
 def weight_bytes(header: Header, compute_type: str) -> int:
-    """What the weights take in memory. `auto` keeps the stored type."""
+    """The bytes that the weights take in memory. With `auto`, they keep their stored type."""
     size = _BYTES.get(compute_type.split("_")[0]) or _BYTES.get(header.quantization, 4)
-    distinct = {id(variable): variable for variable in header.variables.values()}  # not aliases
+    # A variable that has several names is counted once.
+    distinct = {id(variable): variable for variable in header.variables.values()}
     return size * sum(math.prod(variable.shape) for variable in distinct.values())
 
 
@@ -78,7 +79,8 @@ def bytes_per_token(header: Header, compute_type: str) -> int:
         layers += 1
     width = rows("layer_0/self_attention/linear_0") // 3 or 1024
     heads = max(width // 64, 8)
-    # Keys and values of the source, and of an output three times as long; one layer's are copied.
+    # Each decoder layer caches keys and values for the source, and for an output three times as
+    # long. One layer's cache for the output is counted twice, because it is copied.
     caches = 2 * width * (4 * layers + 3)
     encoder = 6 * width + 3 * rows("layer_0/ffn/linear_0") + 2 * heads * LONGEST_USUAL
     scores = 3 * rows("projection") // SHORTEST_ON_GPU

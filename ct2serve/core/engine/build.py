@@ -44,10 +44,10 @@ def _libraries() -> Iterator[Path]:
 
 
 def _gpu_code(data: mmap.mmap) -> GpuCode | None:
-    """From the first fat binary, since one build compiles all its files for the same targets.
+    """The targets of the first fat binary. One build compiles all its files for the same targets.
 
-    NVIDIA does not document the layout, so anything unexpected gives None, and the gate then
-    leaves the verdict to the warm-up.
+    NVIDIA does not document the format, so anything unexpected gives None. The gate then lets the
+    model load, and the warm-up translation shows whether the card works.
     """
     if (start := data.find(_FAT_BINARY)) < 0:
         return None

@@ -19,7 +19,7 @@ _SCRAPE_WAIT = 0.05  # seconds
 
 @dataclass(frozen=True)
 class CardMemory:
-    """Bytes of one card. What other processes hold is not free."""
+    """One card's memory, in bytes. `free` leaves out what other processes hold."""
 
     free: int
     total: int
@@ -30,7 +30,7 @@ class DriverError(Exception):
 
 
 def read(card: int) -> CardMemory | None:
-    """None if the driver does not say."""
+    """The card's memory, or None if the driver does not report it."""
     free, total = ctypes.c_size_t(), ctypes.c_size_t()
     try:
         with _on(card):
@@ -54,7 +54,7 @@ def filled(card: int, leave: int) -> Iterator[None]:
                 try:
                     _call("cuMemAlloc_v2", ctypes.byref(block), ctypes.c_size_t(size))
                     blocks.append(block)
-                except DriverError:  # the free memory is in pieces
+                except DriverError:  # the free memory is fragmented
                     size //= 2
             yield
         finally:
@@ -63,7 +63,7 @@ def filled(card: int, leave: int) -> Iterator[None]:
 
 
 class Monitor:
-    """Reads the memory of the cards in use for a scrape, without letting a driver stall it."""
+    """Reads the memory of the cards in use for /metrics, without letting a busy driver stall it."""
 
     def __init__(self) -> None:
         self._cards: frozenset[int] = frozenset()
@@ -75,7 +75,7 @@ class Monitor:
         self._cards |= set(cards)
 
     def latest(self) -> dict[int, CardMemory]:
-        """By card. If the driver is busy, these are the figures of an earlier call."""
+        """Each card's memory. If the driver is busy, the figures are those of an earlier call."""
         if self._cards and (not self._reading or self._reading.done()):
             self._reading = self._thread.submit(self._refresh)
             wait([self._reading], _SCRAPE_WAIT)
@@ -85,7 +85,7 @@ class Monitor:
         self._latest = {card: memory for card in sorted(self._cards) if (memory := read(card))}
 
 
-MONITOR = Monitor()  # one for the process, as the contexts are
+MONITOR = Monitor()  # one for the whole process, like the CUDA contexts
 
 
 @contextlib.contextmanager

@@ -9,14 +9,15 @@ from ct2serve.bundle.errors import install_hint
 class Fault(enum.Enum):
     """The kinds of error from the engine. The values are labels of a metric."""
 
-    MEMORY = "out_of_memory"  # a smaller batch may pass
+    MEMORY = "out_of_memory"  # a smaller batch may succeed
     FATAL = "fatal"  # the model must be loaded again
-    INPUT = "input"  # one sentence's fault, so the others may pass
+    INPUT = "input"  # one sentence caused it, so the others may succeed
 
 
 _MEMORY = re.compile("out of memory|ALLOC_FAILED|failed to allocate|bad_alloc", re.IGNORECASE)
 _FATAL = re.compile(r"(CUDA|cuBLAS|cuDNN) failed|cudaError|Library \S+ is not found")
-# Thrust's wording. CTranslate2's own checks say "CUDA failed with error ..." instead.
+# These errors are worded by Thrust, a CUDA library. CTranslate2's own checks say "CUDA failed with
+# error ..." instead.
 _LEFTOVER = re.compile("cudaErrorInvalidDevice:|cudaErrorMemoryAllocation:")
 
 INITIALIZATION = (
@@ -62,12 +63,12 @@ def classify(error: BaseException) -> Fault:
 
 
 def refuses_compute_type(message: str) -> bool:
-    """cuBLAS may do so for every batch, or only for those of some shapes."""
+    """Whether cuBLAS refused the compute type. It may do so only for batches of some shapes."""
     return _NOT_SUPPORTED in message
 
 
 def may_be_leftover(error: BaseException) -> bool:
-    """Whether this may only be the echo of an earlier shortage of memory on the same thread.
+    """Whether this error may be left over from an earlier shortage of memory on the same thread.
 
     CUDA keeps a thread's last error until it is read, and CTranslate2 never reads it. The next
     call of Thrust on that thread does, and fails with it, or with a device number that it could

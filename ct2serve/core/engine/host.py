@@ -16,7 +16,7 @@ from ct2serve.core.engine import allocator, driver
 from ct2serve.core.engine.build import read_build
 
 _PROBE_TIMEOUT = 60
-_CUDA_OF_CUBLAS = {10: "10.2"}  # cuBLAS 10 also served CUDA 10.1, which no runtime of ours does
+_CUDA_OF_CUBLAS = {10: "10.2"}  # CUDA 10.1 also has cuBLAS 10, but we support no runtime for it
 _NO_DEVICE = 100
 _INIT_ERRORS = {
     3: "initialization error",
@@ -53,13 +53,13 @@ class Host:
     driver_cuda: Version | None = None  # None without a driver
     driver_error: str | None = None
     gpus: tuple[Gpu, ...] = ()
-    cublas: str | None = None  # what was loaded
+    cublas: str | None = None  # the path or name of the cuBLAS library that was loaded
     gpu_code: GpuCode | None = None  # None if the runtime's library does not show it
     uncached_memory: bool = False  # the runtime must do without its allocator's cache
 
 
 def probe_host(thorough: bool = False) -> Host:
-    """Without a driver, the runtime's CUDA and cuBLAS are looked for only if `thorough`."""
+    """Examine this machine. With no driver, CUDA and cuBLAS are looked for only if `thorough`."""
     try:
         runtime = Version(importlib.metadata.version("ctranslate2"))
     except importlib.metadata.PackageNotFoundError:
@@ -100,7 +100,11 @@ def _probe_driver() -> tuple[Version | None, str | None, tuple[Gpu, ...], bool]:
 
 
 def _load_cublas(major: int) -> str | None:
-    """Once it is loaded by its full path, CTranslate2 finds pip's copy by its name."""
+    """Load cuBLAS, and return its path or name, or None if it is missing.
+
+    pip's copy is not on the library path. Once it has been loaded by its full path, CTranslate2
+    finds it by name.
+    """
     name = f"libcublas.so.{major}"
     from_pip = (Path(folder, "nvidia/cublas/lib", name) for folder in sys.path)
     for candidate in [*(str(path) for path in from_pip if path.exists()), name]:

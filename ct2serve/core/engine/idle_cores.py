@@ -1,8 +1,9 @@
 """Whether a model gets a second copy that runs a lone request on several cores.
 
-A replica's threads are fixed when it is built. Under load one thread for each replica is fastest,
-which leaves a lone request on one core. Only a second copy of the weights can have more threads.
-Whether that is faster depends on the machine, so it is timed.
+A lone request is a small one that finds its model idle. A replica's threads are fixed when it is
+built. Under load, one thread for each replica is fastest, which leaves a lone request on one core.
+Only a second copy of the weights can have more threads. Whether that is faster depends on the
+machine, so it is timed.
 """
 
 import os
@@ -18,24 +19,30 @@ from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import Engine
 from ct2serve.text.steps import Ask
 
-CLEAR_GAIN = 1.1  # times as fast
+CLEAR_GAIN = 1.1  # the second copy is kept only if it is this many times as fast
 
-_LEAST_WEIGHTS = 16 * 2**20  # bytes; a smaller model's steps are too short to share out
+_LEAST_WEIGHTS = 16 * 2**20  # bytes; a smaller model gains nothing from more threads
 _MOST_THREADS = 4
 _MAJORITY = 3  # of five rounds
-_SHARE_OF_MEMORY = 0.05  # that all the models' second copies may take
+_SHARE_OF_MEMORY = 0.05  # the most that all the models' second copies may take together
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class SecondCopy(NamedTuple):
+    """The decision on whether a model gets a second copy."""
+
     threads: int  # of the second copy, or 0 for none
-    reason: str | None  # for the log, where there was something to choose
+    reason: str | None  # a sentence for the log, or None if a second copy was never an option
 
 
 def choose(
     wanted: bool | None, placement: Placement, cores: int, weights: int, memory: int
 ) -> SecondCopy:
-    """`wanted` is the config's `use_idle_cores`, and `memory` this model's part of the limit."""
+    """Decide whether to make a second copy, and with how many threads.
+
+    `wanted` is the config's `use_idle_cores`, and `memory` is this model's share of the memory
+    limit.
+    """
     # A config that holds the model to fewer threads holds the second copy to them too.
     threads = min(cores, placement.all_replicas * placement.threads, _MOST_THREADS)
     if wanted is False or placement.gpus or threads <= placement.threads:
@@ -55,8 +62,8 @@ def choose(
 def gain(usual: Callable[[], float], second: Callable[[], float]) -> float:
     """How many times as fast the second copy is. Each function runs once, and returns its seconds.
 
-    The two take turns until most rounds lie on one side of `CLEAR_GAIN`, so that one disturbed
-    round decides nothing.
+    The two are timed in turn until three rounds reach `CLEAR_GAIN` or three fall short of it, so
+    that one disturbed round decides nothing.
     """
     ratios: list[float] = []
     while _MAJORITY not in (wins := sum(r >= CLEAR_GAIN for r in ratios), len(ratios) - wins):

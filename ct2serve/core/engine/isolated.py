@@ -19,7 +19,7 @@ class CallFailed(UserError):
 
 
 def call(function: Callable[..., T], *arguments: object, timeout: float) -> T:
-    """`function` must be at the top of its module. A crash while the process exits counts too."""
+    """Call a module-level `function` in a new process. A crash at its exit is a failure too."""
     command = [sys.executable, "-P", "-m", __name__]
     request = pickle.dumps((function, arguments))
     try:
@@ -44,7 +44,7 @@ def ending(status: int) -> str:
 
 def _answer() -> None:
     output = os.dup(sys.stdout.fileno())
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a library prints must not mix with it
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # keep what a library prints out of the reply
     function, arguments = pickle.load(sys.stdin.buffer)
     reply: tuple[object, str | None]
     try:

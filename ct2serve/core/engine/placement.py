@@ -1,4 +1,4 @@
-"""Where a model runs, and with which settings. Pure decisions."""
+"""Where a model runs, and with which settings. There is no I/O here."""
 
 from collections.abc import Set
 from dataclasses import dataclass
@@ -8,10 +8,12 @@ from ct2serve.core.config.schema import Device, ModelConfig
 from ct2serve.core.engine.host import Gpu, Host
 
 _CPU_BATCH_TOKENS = 2048
-# For all the replicas of a card together, and the least for one. Loading lowers it to what fits.
+# The default budget of a card, which its replicas divide, and the least that one replica gets.
+# Loading a model lowers its budget to what fits.
 _GPU_BATCH_TOKENS, _GPU_REPLICA_TOKENS = 16384, 2048
 
-# By stored type, best first. Weights never lose precision that the converter's user kept.
+# The compute types to try for each device and stored type, best first. None has less precision than
+# the stored weights.
 _PREFERRED: dict[str, dict[str, tuple[str, ...]]] = {
     "cpu": {"int8": ("int8",), "int16": ("int16",)},
     "cuda": {

@@ -24,7 +24,7 @@ class CpuQuota:
             self._changed.notify_all()
 
     def take_if_idle(self, threads: int) -> bool:
-        """Take them only if they are free now, and nobody waits."""
+        """Take the threads only if they are free now, and nobody is waiting."""
         with self._changed:
             if idle := self._free >= threads and not self._line:
                 self._free -= threads

@@ -24,7 +24,7 @@ class Engine(Protocol):
 
 
 class LoneEngine(NamedTuple):
-    """A second copy of a model, whose one replica has more threads."""
+    """A model's second copy, whose one replica has more threads. See `idle_cores`."""
 
     engine: Engine
     threads: int
@@ -38,8 +38,8 @@ def weight(ask: Ask) -> int:
 class Runner:
     """Turns a batch into an answer or an error for each sentence. Many threads may call it.
 
-    `shortest` is the length that a shorter sentence counts as. `on_fatal` is told of an error
-    that the model cannot outlive, and returns the error for the sentences.
+    A sentence with fewer than `shortest` tokens counts as that long. `on_fatal` is called with an
+    error after which the model must be loaded again, and returns the error for the sentences.
     """
 
     def __init__(
@@ -52,11 +52,12 @@ class Runner:
         observer: ModelObserver,
         on_fatal: Callable[[Exception], RequestError],
     ) -> None:
-        self.stopped: RequestError | None = None  # once set, it answers every later batch
+        self.stopped: RequestError | None = None  # once set, every later batch gets this error
         self._name, self._engine, self._replicas = name, engine, replicas
         self._budget, self._shortest = budget, shortest
         self._observer, self._on_fatal = observer, on_fatal
-        # By thread, in order of arrival: since when its batch has run, or waited for a replica.
+        # For each thread with a batch in the engine, in order of arrival: when the batch began to
+        # run, or to wait for a replica.
         self._since: dict[int, float] = {}
         self._exclusive = False
         self._changed = threading.Condition()
@@ -70,8 +71,11 @@ class Runner:
     def run(
         self, asks: Sequence[Ask], engine: Engine | None = None, alone: bool = False
     ) -> Sequence[Reply]:
-        """Another `engine` applies to the first try only. With `alone`, no other
-        batch of this model is in the engine at the same time."""
+        """Run a batch, and retry it in halves if it fails.
+
+        `engine` replaces the usual one for the first try only. With `alone`, no other batch of this
+        model is in the engine at the same time.
+        """
         if self.stopped:
             return [self.stopped] * len(asks)
         try:

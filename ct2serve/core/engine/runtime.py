@@ -48,7 +48,8 @@ def unsupported(version: Version | None) -> str | None:
 
 @functools.cache
 def library() -> Any:
-    # Its converters import these if they are installed: seconds, and hundreds of megabytes.
+    # CTranslate2 imports torch and transformers if they are installed, which takes seconds and
+    # hundreds of megabytes. They are hidden from it during the import.
     hidden = [name for name in _FRAMEWORKS if name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden, cast(Any, None)))
     try:
@@ -97,7 +98,7 @@ class _ReplicaGroup:
 
     translator: Any
     replicas: int
-    batches: int = 0  # that run or wait in it
+    batches: int = 0  # how many batches run or wait in it
 
 
 class Ct2Engine:
@@ -177,9 +178,10 @@ class Ct2Engine:
     def _past_leftovers(self, call: Callable[..., T], *arguments: Any) -> T:
         """Repeat a call for as long as its error may be left over from an earlier shortage.
 
-        A batch goes to whichever replica is free, so it may meet the leftover of each. It may also
-        meet one for every shortage that happens meanwhile, counted yet or not. An error that
-        outlasts all those is real.
+        Each replica's thread may hold one leftover error (see `may_be_leftover`), and a batch goes
+        to whichever replica is free, so it may meet them all. Each shortage during the retries can
+        leave one more, even before it has been counted. An error that persists after that many
+        attempts is real.
         """
         shortages, attempts = self._shortages, 0
         while True:
@@ -196,8 +198,11 @@ class Ct2Engine:
 
 
 def _translate_batch(translator: Any, asks: Sequence[Translate]) -> list[Answer]:
-    """No `callback` is used to answer a sentence before its batch ends. Python's call for each
-    token costs up to a tenth of the throughput, and gives wrong tokens with a shortlist."""
+    """Translate a batch, and answer all its sentences at the end.
+
+    CTranslate2's `callback` could answer a sentence earlier. But calling Python for each token
+    costs up to a tenth of the throughput, and gives wrong tokens with a shortlist.
+    """
     results = _search(translator, asks)
     return [_answer(ask, result) for ask, result in zip(asks, results, strict=True)]
 

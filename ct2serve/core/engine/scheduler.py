@@ -20,7 +20,7 @@ from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
 
 _LINGER = 0.05  # the longest wait for a batch's clients to send again, as a share of its time
-_WORTH_A_WAKE = 32  # sentences
+_WORTH_A_WAKE = 32  # with this many sentences queued, replicas are woken at once
 _MOST_LONE = 8  # sentences; a larger request is shared among the replicas
 
 
@@ -31,7 +31,7 @@ class _Ticket:
     future: asyncio.Future[list[Answer]]
     answers: list[Any]
     missing: int
-    lone: bool = False  # it is small, and found the model idle
+    lone: bool = False  # the request is small, and found the model idle
     since: float = field(default_factory=time.monotonic)
 
 
@@ -87,7 +87,9 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
         self._queue: Queue[tuple[_Ticket, int, Ask]] = Queue()
         self._tickets: set[_Ticket] = set()
-        self._running: dict[Ask, list[_Queued]] = {}  # who waits for each, if results are shared
+        # With a cache, equal asks run once. This maps each running ask to the sentences that wait
+        # for it.
+        self._running: dict[Ask, list[_Queued]] = {}
         self._replicas = placement.all_replicas
         self._idle = placement.all_replicas  # replicas; negative while batches wait in the engine
         self._in_engine = 0  # sentences
@@ -156,8 +158,11 @@ class Scheduler:
         return QueuedSentence(ticket, options, length, weight(ask), (ticket, index, ask))
 
     def _wake_replicas_soon(self) -> None:
-        """A few sentences wait for the end of the event loop's turn, since the requests that came
-        in the same turn then share a batch. Waking a thread for each costs more than its work."""
+        """Wake the replicas at the end of the event loop's turn, or now if many sentences wait.
+
+        Requests that arrive in the same turn then share a batch. Waking a thread for each of them
+        would cost more than translating it.
+        """
         if len(self._queue) >= _WORTH_A_WAKE:
             self._wake_replicas()
         elif not self._wake_is_due:
@@ -193,7 +198,8 @@ class Scheduler:
     def _linger(self, answered: int, seconds: float) -> None:
         """Wait a moment for the clients that were just answered, and then count as idle.
 
-        It waits only on a busy CPU, where sending the replies needs this core in any case.
+        A replica waits only on the CPU, and only if no other is idle. Sending the replies then
+        needs its core in any case.
         """
         with self._wake:
             if self._cores and not self._idle:
@@ -203,8 +209,10 @@ class Scheduler:
             self._idle += 1
 
     def _take_and_run(self) -> tuple[int, float] | None:
-        """The number of requests that the batch answered, and the batch's time. None if
-        another thread took the batch."""
+        """Run the next batch, and return how many requests it served and how long it took.
+
+        Returns None if another thread took the batch first.
+        """
         with self._wake:
             if not self._batch_is_due():
                 return None
@@ -232,9 +240,10 @@ class Scheduler:
         return len({entry.request for entry in entries}), time.monotonic() - now
 
     def _borrow_idle_cores(self) -> LoneEngine | None:
-        """The second copy, if all the work is one lone request and its further cores are free.
+        """The second copy, if the only work is one lone request and its extra cores are free.
 
-        A request that had to wait is not lone. Two steady clients are served faster side by side.
+        A request that arrived while another was under way is not lone, because two steady clients
+        are served faster on two replicas.
         """
         tickets = list(self._tickets)
         if not self._lone or len(tickets) != 1 or not tickets[0].lone or self._in_engine:
@@ -242,7 +251,7 @@ class Scheduler:
         return self._lone if self._quota.take_if_idle(self._lone.threads - self._cores) else None
 
     def _answer(self, outcomes: Sequence[tuple[_Queued, Reply]]) -> None:
-        """Give sentences that ran their outcomes, and so the equal ones that waited for them."""
+        """Deliver each outcome to its sentence, and to the equal sentences that waited for it."""
         results = []
         with self._wake:
             self._in_engine -= len(outcomes)
@@ -255,7 +264,7 @@ class Scheduler:
         self._tell_loop(_deliver, results)
 
     def _unshared(self, taken: list[_Queued]) -> list[_Queued]:
-        """Those that must run: no equal ask runs now, or has finished since they were queued."""
+        """The sentences that must run: those that are neither cached nor already running."""
         assert self._cache
         entries, known = [], []
         for entry in taken:

@@ -1,4 +1,4 @@
-"""Runs the largest batches that a budget allows, to learn at load whether they fit."""
+"""The batches that run while a model loads, to learn whether it works and which budget fits."""
 
 import itertools
 from collections.abc import Sequence

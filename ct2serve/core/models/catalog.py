@@ -1,4 +1,4 @@
-"""The models as they were at one moment, for those who must not load or change them."""
+"""A read-only snapshot of the models, for code that must not load or change them."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,8 @@ from ct2serve.core.models.gate import Verdict
 from ct2serve.core.models.model import Model, Status, unavailable
 from ct2serve.core.routing import Offer, Router
 
-_router = functools.lru_cache(maxsize=1)(Router)  # it keeps its routes while the offers last
+# A router is reused, with its cached routes, until the models' offers change.
+_router = functools.lru_cache(maxsize=1)(Router)
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class ModelInfo:
     # These are None unless it is loaded.
     placement: Placement | None
     compute_type: str | None
-    serial: int | None  # tells this loading of it from every other
+    serial: int | None  # a number that is different each time a model is loaded
 
     @classmethod
     def of(cls, model: Model, number: int) -> Self:
@@ -54,7 +55,7 @@ class Catalog:
     infos: Mapping[str, ModelInfo]
     runtime: str  # the version of CTranslate2
     started: bool  # every model that loads at the start has been tried
-    broken: str | None  # why only a new process can help, if that is so
+    broken: str | None  # why the process must be restarted, or None
 
     def __iter__(self) -> Iterator[ModelInfo]:
         return iter(self.infos.values())
@@ -75,7 +76,7 @@ class Catalog:
 
     @functools.cached_property
     def serials(self) -> set[int]:
-        """Of the models that are loaded."""
+        """The serial numbers of the models that are loaded."""
         return {model.serial for model in self if model.serial}
 
     @functools.cached_property

@@ -25,7 +25,7 @@ class Folder:
     header: Header | None = None
     recipe: Recipe | None = None
     languages: tuple[Languages, ...] = ()
-    unreadable: tuple[str, ...] = ()  # the stamp, or its recipe
+    unreadable: tuple[str, ...] = ()  # why the stamp or its recipe could not be read
     damage: tuple[str, ...] = ()
     misconfigured: tuple[str, ...] = ()
     mismatch: str | None = None  # how the bundle differs from its `convert:` entry

@@ -1,4 +1,4 @@
-"""Whether a model may load on this host, and if not, every reason and its cure. Pure."""
+"""Whether a model may load on this host, and if not, why and how to fix that. No I/O."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ class LoadedModel(ServedModel):
     """A model that can translate. Make one with `start`, and free it with `close`.
 
     A request calls `hold` before it uses the model and `release` afterwards, and `close` waits
-    until nobody holds it. All of these belong to the event loop.
+    until nobody holds it. Call all of these on the event loop.
     """
 
     def __init__(
@@ -90,7 +90,7 @@ class LoadedModel(ServedModel):
         resources: Resources,
         on_fatal: Callable[["LoadedModel", str], None],
     ) -> Self:
-        """Put a scheduler before `engine`, and send one text through the whole pipeline.
+        """Start a scheduler for `engine`, and send one text through the whole pipeline.
 
         `on_fatal` is called with the reason if its device fails later.
         """

@@ -23,9 +23,12 @@ async def load_model(
     on_fatal: Callable[[LoadedModel, str], None],
     may_use_cpu: bool,
 ) -> None:
-    """Leaves the model ready or failed. It leaves room for the rest of `models`, of which `cap`
-    can be loaded at once. If the card refuses a compute type, `auto` tries the next. With
-    `may_use_cpu`, `device: auto` turns to the CPU if the GPU does not start."""
+    """Load `model`, and mark it ready or failed.
+
+    Memory is left for the rest of `models`, of which `cap` can be loaded at once. If the card
+    refuses a compute type, `auto` tries the next. With `may_use_cpu`, `device: auto` falls back to
+    the CPU if the GPU does not start.
+    """
     started, gpus = time.monotonic(), model.verdict.gpus
     others = [each.as_neighbour() for each in models if gpus and each is not model]
     neighbours, threads = list(filter(None, others)), resources.quota.threads

@@ -33,7 +33,7 @@ _RECHECK_SECONDS = 2
 
 @dataclass(frozen=True)
 class Refused:
-    """The gate found a reason why it cannot run here.
+    """The gate found a reason why the model cannot run here.
 
     If it had passed the gate before, its files have changed and may be halfway through a copy. They
     are then looked at again at `recheck_at`. Any other refusal lasts until a reload.
@@ -45,14 +45,14 @@ class Refused:
 
 @dataclass(frozen=True)
 class Unloaded:
-    """It loads at its next request."""
+    """The model will be loaded at its next request."""
 
     status: Status = "unloaded"
 
 
 @dataclass(frozen=True)
 class Loading:
-    """Requests wait for it."""
+    """The model is being loaded, and its requests wait."""
 
     status: Status = "loading"
 
@@ -65,7 +65,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class Failed:
-    """It did not load, or its device failed while it ran."""
+    """The model did not load, or its device failed while it ran."""
 
     reason: str
     retry_at: float  # by time.monotonic
@@ -102,9 +102,11 @@ class Model:
         self.name, self.config, self.folder, self.verdict = name, config, folder, verdict
         self._state: State = Refused() if verdict.findings else Unloaded()
         self._failures = 0  # in a row
-        self.budget = Budget()  # kept here, so that a lowered one outlasts a failure
-        self.avoided_types: dict[str, str] = {}  # those that its card refused, with a warning each
-        self.on_change: Callable[[], None] = lambda: None  # of its state, folder or verdict
+        self.budget = Budget()  # kept here, so that a lowered budget survives a failure
+        # The compute types that its card refused, each with a warning.
+        self.avoided_types: dict[str, str] = {}
+        # Called when the state, the folder or the verdict changes.
+        self.on_change: Callable[[], None] = lambda: None
 
     @classmethod
     def inspect(cls, name: str, config: ModelConfig, host: Host) -> Self:
@@ -141,7 +143,7 @@ class Model:
         return (*self.verdict.warnings, *self.avoided_types.values())
 
     def as_neighbour(self) -> Neighbour | None:
-        """What it takes of the cards, which other models must leave. None if it uses none."""
+        """The GPU memory that other models must leave for this one, or None if it uses no GPU."""
         header, cards = self.folder.header, tuple(gpu.index for gpu in self.verdict.gpus)
         if not header or not cards or self.verdict.findings:
             return None

@@ -31,13 +31,13 @@ class Registry:
     at once: the old copy then drains, which means that it finishes the requests that hold it and
     is freed. Only a load that needs its room under `max_loaded_models` waits for that.
 
-    It is a `ModelSource`. Every method belongs to the event loop.
+    It is a `ModelSource`. Call its methods on the event loop.
     """
 
     def __init__(self, config: Config, host: Host, observer: Observer) -> None:
         self.config, self.host = config, host
         self.started = False  # every model that loads at the start has been tried
-        self.broken: str | None = None  # why only a new process can help
+        self.broken: str | None = None  # why the process must be restarted, or None
         self.on_change: Callable[[], None] = lambda: None  # called when `catalog` is outdated
         self._catalog: Catalog | None = None
         self._admission = Admission()
@@ -99,8 +99,11 @@ class Registry:
         await asyncio.shield(self._in_background(self._reload(config)))
 
     def tend(self) -> None:
-        """Call often: it finds stuck engines, unloads idle models, and gives another try to
-        those that failed or whose files were found changed."""
+        """Do the periodic upkeep. Call it often.
+
+        It finds stuck engines, unloads idle models, and retries those that failed or whose files
+        had changed.
+        """
         now, limit = time.monotonic(), self.config.server.stuck_timeout
         for loaded in [*self._loaded(), *self._draining]:
             if loaded.scheduler.longest_run > limit and not self.broken:
@@ -125,8 +128,10 @@ class Registry:
     # Loading
 
     async def _wait_for_load(self, model: Model) -> LoadedModel | None:
-        """The model, already held, so that it cannot be evicted before this caller has run.
-        None if the load ended in any other way."""
+        """Wait for the model to load, and return it, or None if it did not load.
+
+        It is returned already held, so that it cannot be evicted before the caller resumes.
+        """
         waiter = asyncio.get_running_loop().create_future()
         self._waiters.setdefault(model, []).append(waiter)
         self._load_soon(model)
@@ -150,7 +155,7 @@ class Registry:
         try:
             while not await self._take_turn(model, evict, may_use_cpu):
                 await asyncio.wait(self._draining.values(), return_when=asyncio.FIRST_COMPLETED)
-        except Exception as error:  # our own fault; its requests must not try again for ever
+        except Exception as error:  # a bug of ours; without this, its requests would retry for ever
             log.exception("Model %r could not be inspected.", model.name)
             model.mark_failed(explain(error))
         finally:
@@ -193,7 +198,7 @@ class Registry:
     # Unloading
 
     def _unload(self, model: Model) -> asyncio.Task[None] | None:
-        """If it was loaded, returns the task that ends when its memory is free."""
+        """Unload the model. If it was loaded, returns a task that ends when its memory is free."""
         if not (loaded := model.loaded):
             return None
         model.mark_unloaded()
@@ -296,7 +301,7 @@ class Registry:
                 self._load_soon(model, evict=False)
 
     def _mark_failed(self, loaded: LoadedModel, reason: str) -> Model | None:
-        """Returns its model, unless that has been unloaded or replaced in the meantime."""
+        """Mark the model as failed and return it, unless it has been unloaded or replaced since."""
         model = self.models.get(loaded.name)
         if not model or model.loaded is not loaded:
             return None

@@ -21,8 +21,9 @@ from ct2serve.text.task import Task
 
 T = TypeVar("T")
 
-INLINE_CHARACTERS = 4000  # less text than this costs less than a trip to another thread
-# Python runs one of them at a time. There are several only so that long texts take turns.
+INLINE_CHARACTERS = 4000  # less text than this is processed faster without a thread
+# The threads for long texts. Python runs one at a time, so there are several only to let texts take
+# turns.
 _TEXT_THREADS = 4
 
 
@@ -36,7 +37,7 @@ class TextResources:
 
     @classmethod
     def create(cls, settings: ServerConfig, observer: Observer, processes: int = 1) -> Self:
-        """Whole texts get a quarter of `cache_bytes`, which so many `processes` divide."""
+        """The cache of texts gets a quarter of `cache_bytes`, divided among the `processes`."""
         entries, size = -(-settings.cache_size // processes), settings.cache_bytes // 4 // processes
         cache = Cache(entries, size) if entries else None
         return cls(observer, cache, ThreadPoolExecutor(_TEXT_THREADS, "text"))
@@ -44,7 +45,7 @@ class TextResources:
 
 @dataclass(frozen=True)
 class TextSetup:
-    """All of a loaded model but its weights. It can be pickled, for another process."""
+    """What the text pipeline needs of a loaded model. It can be pickled, for a worker process."""
 
     name: str
     folder: Folder
@@ -54,7 +55,7 @@ class TextSetup:
 
 
 class ServedModel(abc.ABC):
-    """A loaded model as a request uses it. All of its methods belong to the event loop."""
+    """A loaded model as a request uses it. Call its methods on the event loop."""
 
     def __init__(self, setup: TextSetup, resources: TextResources) -> None:
         self.setup, self.name = setup, setup.name

@@ -10,7 +10,7 @@ Release = Callable[[], None]  # gives back what was taken; call it exactly once
 
 
 class ModelSource(Protocol):
-    """The `Registry` of this process, or in a server's worker the way to that of the main one."""
+    """The `Registry` of this process or, in a worker, a proxy for that of the main process."""
 
     @property
     def catalog(self) -> Catalog: ...

@@ -8,7 +8,7 @@ from ct2serve.core.options import Options
 from ct2serve.text.task import Translated
 
 _LONGEST = 2000  # characters; a longer text still finds its sentences in the sentence cache
-_PART_BYTES = 150  # of a warning's or an alternative's own objects
+_PART_BYTES = 150  # the overhead of the objects around each string, such as a warning
 
 
 class TextCache:
@@ -43,7 +43,10 @@ class TextCache:
 
 
 def _may_keep(options: Options) -> bool:
-    """A glossary or a list of tags can be too large for a key. A configured glossary, and the
-    limit on the depth of markup, can also change at a reload."""
+    """Whether translations with these options may be cached.
+
+    A glossary or a list of tags can be too large for a key. A configured glossary, and the limit on
+    the depth of markup, can also change at a reload.
+    """
     tags = options.ignore_tags or options.splitting_tags or options.non_splitting_tags
     return options.glossary is None and options.format == "text" and not tags

@@ -35,8 +35,9 @@ class WarmEngine:
     """One model in the memory of its devices, which has shown that it translates.
 
     Building it blocks, and raises if the model does not work. On a GPU, `placement` then holds a
-    batch budget that was seen to fit, and that leaves room for the `neighbours`, of which
-    `max_loaded` less one can be loaded at the same time. The server and `selftest` both use it.
+    batch budget that was seen to fit, and that leaves room for the `neighbours`. At most
+    `max_loaded` models, including this one, are loaded at once. The server and `selftest` both use
+    this class.
     """
 
     def __init__(
@@ -100,10 +101,11 @@ class WarmEngine:
         return Translate(source, codec.target_prefix, limit, self.decoding)
 
     def offer_idle_cores(self, wanted: bool | None, quota: CpuQuota, models: int) -> str | None:
-        """Set `lone` if a second copy is worth its memory, which so many `models` share.
+        """Make a second copy for lone requests, as `self.lone`, if it is worth its memory.
 
-        Returns a sentence for the log, if there was anything to choose. It never raises, since the
-        model works without that copy.
+        `models` is the number of models that share the memory. Returns a sentence for the log, or
+        None if a second copy was never an option. It never raises, since the model works without
+        that copy.
         """
         weights, memory = self._weight_bytes, idle_cores.memory_limit() // models
         threads, reason = idle_cores.choose(wanted, self.placement, quota.threads, weights, memory)
@@ -150,9 +152,9 @@ class WarmEngine:
     def _warm_up(self) -> None:
         """cuBLAS and the tokenizers fail only when first used, so translate once.
 
-        On a GPU every replica does, because its first batch also builds its own padded copy of the
-        output layer. A shortage of memory halfway through would leave that copy wrong for good, so
-        it is better met here, where it fails the load.
+        On a GPU every replica translates, because its first batch also builds its own padded copy
+        of the output layer. A shortage of memory halfway through would leave that copy wrong for
+        good. If the shortage happens here, the load fails instead.
         """
         codec, placement = self.first_codec, self.placement
         replicas = placement.all_replicas if placement.gpus else 1
