@@ -23,8 +23,8 @@ from sacrebleu.metrics import CHRF
 
 from ct2serve.core.local import open_model
 from ct2serve.core.options import Options
-from ct2serve.text import sentence
 from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.sentence import tries as sentence
 from ct2serve.text.steps import Hypothesis, Score
 
 SPANS = [

@@ -6,7 +6,7 @@ They are the fields of the HTTP API, and `core/fields.py` checks both.
 from collections.abc import Mapping
 from typing import TypedDict
 
-from ct2serve.text.task import Format
+from ct2serve.text.unit import Format
 
 
 class _Keywords(TypedDict, total=False):

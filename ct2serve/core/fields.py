@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.files import SourceFile
 from ct2serve.core.options import Options
-from ct2serve.text.task import Format
+from ct2serve.text.unit import Format
 
 _FAULTS_SHOWN = 5
 _MOST_FAULTS = 1000  # to list many more would hold up the event loop

@@ -17,7 +17,7 @@ from ct2serve.core.options import Options, Translation
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
 from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, Part, Unit
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 T = TypeVar("T")
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.task import Alternative, Notice, TextOptions
+from ct2serve.text.task import Alternative, TextOptions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,9 @@ from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
+from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.task import Notice, Translated
+from ct2serve.text.task import Translated
 
 
 class PlanRunner:

@@ -13,7 +13,7 @@ from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
 from ct2serve.formats.document import Document, FileOptions, Part, TextDocument
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 
 class FileFormat(NamedTuple):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.text.task import Format, Notice
+from ct2serve.text.notices import Notice
+from ct2serve.text.unit import Format
 
 # The location of a unit that has the file's own lines. Its warnings are located by their line.
 WHOLE_FILE = "the file"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ct2serve.formats.document import TextDocument, Unit
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 LINE_END = re.compile(r"\r\n?|\n")
 

@@ -8,7 +8,7 @@ from ct2serve.formats.document import WHOLE_FILE, FileOptions, TextDocument, Uni
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_right_to_left, is_source, same_language
 from ct2serve.formats.xml_tree import declare_utf8
-from ct2serve.text.markup.tokens import Kind, html_tokens
+from ct2serve.text.readers.tokens import Kind, html_tokens
 
 _ATTRIBUTE = regex.compile(r"""([^\s"'<>/=]++)(?:\s*+=\s*+(?|"([^"]*+)"|'([^']*+)'|([^\s>]++)))?""")
 _CHARSET = regex.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")

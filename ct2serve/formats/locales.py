@@ -3,7 +3,7 @@
 from ct2serve.bundle import language_tags
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.document import FileOptions
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 _RIGHT_TO_LEFT = ("Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa")
 _MODIFIERS = {"latin": "Latn", "cyrillic": "Cyrl"}  # as in gettext's sr@latin

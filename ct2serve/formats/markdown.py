@@ -8,8 +8,8 @@ from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats import keys, yaml
 from ct2serve.formats.document import FileOptions, TextDocument, Unit
 from ct2serve.formats.edits import Edits
-from ct2serve.text.markup import front_matter
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
+from ct2serve.text.readers import front_matter
 
 _TOML_STRING = re.compile(r"""(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+("(?:[^"\\\n]|\\.)++"|'[^'\n]++')""")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ct2serve.formats.decoding import LONGEST_LINE
 from ct2serve.formats.document import FileOptions, Part, TextDocument, Unit, split_lines
-from ct2serve.text.markup.plain import closes_fence, opening_fence
+from ct2serve.text.readers.plain import closes_fence, opening_fence
 
 _Run = list[tuple[str, str]]  # lines, each with its line end
 

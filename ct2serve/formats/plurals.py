@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.text.notices import Notice
 from ct2serve.text.scripts import bare_code
-from ct2serve.text.task import Notice
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 _TEENS = "(n%100<10 || n%100>=20)"

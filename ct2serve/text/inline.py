@@ -9,16 +9,17 @@ from collections.abc import Callable, Sequence
 import regex
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.text import sentence
-from ct2serve.text.markup import matching
-from ct2serve.text.markup.outline import CONTENT, Element, Tag, outline, phrases
-from ct2serve.text.markup.placement import Placement
-from ct2serve.text.outcome import Outcome, combine, fixed
+from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import FIRST_STAND_IN, RESERVED, STAND_IN, TAG, Passage
-from ct2serve.text.repair.attempts import as_fragment
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.sentence import tries as sentence
+from ct2serve.text.sentence.attempts import as_fragment
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.tags import matching
+from ct2serve.text.tags.outline import CONTENT, Element, Tag, outline, phrases
+from ct2serve.text.tags.placement import Placement
+from ct2serve.text.task import Task
 
 _MOST_HINTS = 16  # for one sentence, which bounds what nesting can cost
 _MOST_SECOND_HINTS = 3
@@ -32,7 +33,7 @@ _PIECE = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
 _Hints = dict[str, list[str]]  # for each tagged phrase, what its translation may look like
 
 
-def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outcome]:
+def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Draft]:
     source, spans, tags = _taken_apart(passage, start, end)
     unchanged = functools.partial(passage.written, start, end)
 
@@ -66,7 +67,7 @@ def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outco
         placement = best if best and not rank else place(version.text)
         if not _misplaced(placement, spans):
             versions.append(version._replace(text=placement.written()))
-    outcome = Outcome(tuple(versions), outcome.warnings)
+    outcome = Draft(tuple(versions), outcome.warnings)
     if best and best.guessed:
         message = (
             f"No words of the translation match {quoted(best.guessed[0].phrase.translate(spans))}, "
@@ -118,14 +119,14 @@ def _taken_apart(passage: Passage, start: int, end: int) -> tuple[str, dict[int,
     return source, spans, tags
 
 
-def _with_hints(source: str, tree: Element, task: Task) -> Steps[tuple[Outcome, _Hints]]:
+def _with_hints(source: str, tree: Element, task: Task) -> Steps[tuple[Draft, _Hints]]:
     wanted = phrases(tree)[:_MOST_HINTS]
     steps = [sentence.translate(source, task), *(_hint(phrase, task) for phrase in wanted)]
     outcome, *found = yield from gather(steps)
     return outcome, {phrase: [hint.text] for phrase, hint in zip(wanted, found, strict=True)}
 
 
-def _hint(phrase: str, task: Task) -> Steps[Outcome]:
+def _hint(phrase: str, task: Task) -> Steps[Draft]:
     """A phrase's words alone, and its spans after them: only their likeness matters."""
     words = " ".join(_STAND_IN.sub(" ", phrase).split())
     if not LETTER.search(words):
@@ -146,7 +147,7 @@ def _add_second_hints(
         hints.setdefault(element.phrase, []).extend(runs)
 
 
-def _without(element: Element, source: str, task: Task) -> Steps[Outcome]:
+def _without(element: Element, source: str, task: Task) -> Steps[Draft]:
     """The sentence keeps its spans, or the words that lead up to them would go too."""
     rest = " ".join((source[: element.start] + source[element.end :]).split())
     if not LETTER.search(rest):
@@ -156,7 +157,7 @@ def _without(element: Element, source: str, task: Task) -> Steps[Outcome]:
 
 def _in_pieces(
     source: str, tags: Sequence[Tag], write: Callable[[str], str], task: Task
-) -> Steps[Outcome]:
+) -> Steps[Draft]:
     """Translate the text between each two tags alone, so that every element has its own words."""
     starts = [0, *(tag.offset for tag in tags)]
     ends = [*(tag.offset - tag.is_space for tag in tags), len(source)]
@@ -170,7 +171,7 @@ def _in_pieces(
     return combine(outcomes, join)
 
 
-def _piece(text: str, task: Task) -> Steps[Outcome]:
+def _piece(text: str, task: Task) -> Steps[Draft]:
     found = _PIECE.fullmatch(text)
     assert found
     before, words, after = found.groups()

@@ -4,17 +4,21 @@ import dataclasses
 import re
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.text import markup, segment, sentence
+from ct2serve.text import readers as markup
+from ct2serve.text import segment
 from ct2serve.text.alphabet import alphabet_of
-from ct2serve.text.outcome import Outcome, combine, fixed
+from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import TAG, Passage
-from ct2serve.text.protect import escapes, icu, shortcuts, spans
-from ct2serve.text.repair import checks
+from ct2serve.text.protect import escapes, shortcuts, spans
+from ct2serve.text.readers import icu
 from ct2serve.text.scripts import joiner
+from ct2serve.text.sentence import checks
+from ct2serve.text.sentence import tries as sentence
 from ct2serve.text.split import layout, wrapping
 from ct2serve.text.split.chunks import LONGEST_WHOLE
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Alternative, Notice, Task, Translated
+from ct2serve.text.task import Alternative, Task, Translated
 
 _MOST_OF_A_KIND = 10  # warnings with one code, for one text
 _LETTERS = "A-Za-zÀ-ÖØ-öø-ɏА-я"
@@ -52,7 +56,7 @@ def _is_plain(text: str) -> bool:
     return ("-" not in text and "()" not in text) or not spans.may_hold_spans(text)
 
 
-def _text(text: str, task: Task) -> Steps[Outcome]:
+def _text(text: str, task: Task) -> Steps[Draft]:
     return markup.translate(text, task, lambda passage: _passage(passage, task))
 
 
@@ -77,7 +81,7 @@ def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[tuple[int, i
     return mended, ranges if mended is passage else list(layout.segments(mended, language))
 
 
-def _passage(passage: Passage, task: Task) -> Steps[Outcome]:
+def _passage(passage: Passage, task: Task) -> Steps[Draft]:
     passage, ranges = _segmented(_prepared(passage, task), task)
     length = len(passage.reading)
     outcomes = yield from gather(segment.translate(passage, *each, task) for each in ranges)
@@ -102,7 +106,7 @@ def _passage(passage: Passage, task: Task) -> Steps[Outcome]:
         return "".join(parts) + passage.written(done, length)
 
     whole = combine(outcomes, join) if ranges else fixed(passage.written(0, length))
-    return Outcome(whole.versions, _with_lines(passage, notices) if notices else ())
+    return Draft(whole.versions, _with_lines(passage, notices) if notices else ())
 
 
 def _with_lines(passage: Passage, notices: list[tuple[int, Notice]]) -> tuple[Notice, ...]:

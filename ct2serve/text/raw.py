@@ -1,8 +1,9 @@
 """Tokenizer, model and detokenizer, with nothing between: the original framework's output."""
 
 from ct2serve.bundle.errors import TooLarge
+from ct2serve.text.notices import Notice
 from ct2serve.text.steps import Steps, Translate
-from ct2serve.text.task import Alternative, Notice, Task, Translated
+from ct2serve.text.task import Alternative, Task, Translated
 
 _LONGEST_TOKEN = 64  # characters, far above any real mean; spares tokenizing a huge text
 _CUT = Notice("truncated", "The translation reached the longest output allowed, and was cut there.")

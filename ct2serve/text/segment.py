@@ -4,7 +4,7 @@ import dataclasses
 import re
 
 from ct2serve.text import capitals, inline
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
 from ct2serve.text.protect import shortcuts, spans
 from ct2serve.text.split import wrapping
@@ -15,7 +15,7 @@ from ct2serve.text.task import Task
 _BEFORE_A_BRACE = re.compile(r"(?<=[^\W\d])'(?=\{)")
 
 
-def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outcome]:
+def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Draft]:
     """Translate a range, and put back its shortcut mark and the line ends of quoted mail."""
     written = passage.written(start, end)
     if written == passage.reading[start:end]:
@@ -42,7 +42,7 @@ def translate(passage: Passage, start: int, end: int, task: Task) -> Steps[Outco
     return outcome.rewrite(finish)
 
 
-def _in_lower_case(passage: Passage, start: int, end: int, task: Task) -> Steps[Outcome | None]:
+def _in_lower_case(passage: Passage, start: int, end: int, task: Task) -> Steps[Draft | None]:
     """A second try for a label such as "Save As", which a model takes for a name and copies."""
     label = passage.reading[start:end]
     if len(lowered := label.lower()) != len(label) or label.isupper():

@@ -1,24 +1,13 @@
 """What the pipeline is told about a text, and what it hands back."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
-
-Format = Literal["text", "html", "xml", "markdown"]
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    """A warning. `code` becomes a metric's label, so it is always a literal of ours."""
-
-    code: str
-    message: str
-    # Where it applies in the text that was sent, counted from 1. Notices that differ only in
-    # their line are equal, so a warning that a text earns many times is given once.
-    line: int | None = field(default=None, compare=False)
+from ct2serve.text.unit import Format
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 _CHUNK = 2**18  # bytes
 

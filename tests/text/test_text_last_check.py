@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.repair import last_check
+from ct2serve.text.sentence import last_check
 from support.fake_model import FakeModel, codes, shouting
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)

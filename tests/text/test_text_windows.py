@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ct2serve.text import pipeline, sentence, stopping
+from ct2serve.text import pipeline, stopping
 from ct2serve.text.protect import spans
 from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.sentence import tries as sentence
 from ct2serve.text.split.windows import windows
 from ct2serve.text.steps import Decoding
 from ct2serve.text.task import Task

@@ -15,7 +15,8 @@ from ct2serve.formats.office.nodes import Content, Node
 from ct2serve.formats.office.package import Package, Rewrite, too_large
 from ct2serve.formats.office.units import TEXT_OPTIONS, Translate, translate_paragraph
 from ct2serve.formats.office.xmlstream import Handler, Rules, Stream, scan
-from ct2serve.text.task import Format, Notice
+from ct2serve.text.notices import Notice
+from ct2serve.text.unit import Format
 
 # Tabs, line ends, wide gaps, and Office's escapes for control characters, such as _x000D_.
 LAYOUT = re.compile(r"((?:[\t\r\n]|_x00[01][0-9A-Fa-f]_| {3,})+)")

@@ -16,7 +16,7 @@ import regex
 from ct2serve.formats.office.items import Atom, Group, Item, Kind, render, text_of
 from ct2serve.formats.office.nodes import Content
 from ct2serve.text.scripts import LETTER, UNSPACED
-from ct2serve.text.task import Format
+from ct2serve.text.unit import Format
 
 # The tags of a unit: g is a group, x is an atom, and br and tab are breaks. Links with no words
 # between them, as in a menu, have the tag a, so that they are translated apart.

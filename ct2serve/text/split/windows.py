@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ct2serve.text.markup.plain import blocks
+from ct2serve.text.readers.plain import blocks
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.task import Task
 

@@ -7,7 +7,7 @@ import re
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.glossary_file import parse_glossary
 from ct2serve.server.glossaries import LanguagePair, Terms, pair
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 _CODE = re.compile(r"[A-Za-z]{2,3}(-\w{2,4})?")
 

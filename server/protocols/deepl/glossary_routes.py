@@ -15,7 +15,7 @@ from ct2serve.server.protocols.deepl.languages import glossary_pairs
 from ct2serve.server.protocols.deepl.wire import v2, v3
 from ct2serve.server.protocols.forms import Code, Fields, Lower, fields, read
 from ct2serve.server.protocols.replies import warnings
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 _Name = Annotated[str, Field(min_length=1, max_length=1024)]
 M = TypeVar("M", bound=Fields)

@@ -10,7 +10,7 @@ from ct2serve.server.protocols.deepl.options import Names, SharedFields
 from ct2serve.server.protocols.deepl.wire import source_code, v2
 from ct2serve.server.protocols.forms import Lower, Texts, read
 from ct2serve.server.protocols.replies import warnings
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 # Clients report a spent quota once the count reaches the limit, so 0 cannot mean "no limit".
 _NO_LIMIT = 10**12

@@ -6,8 +6,9 @@ from ct2serve.bundle.errors import TooLarge
 from ct2serve.core.config.schema import OpenNmtOptions
 from ct2serve.server.protocols.opennmt.alignment import Alignment, align
 from ct2serve.text import raw
+from ct2serve.text.notices import Notice
 from ct2serve.text.steps import Answer, Hypothesis, Steps, Translate
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
 _LONGEST_TOKEN = 64  # characters; spares tokenizing a huge `ref`
 

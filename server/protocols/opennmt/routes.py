@@ -17,8 +17,8 @@ from ct2serve.server.protocols import operations
 from ct2serve.server.protocols.opennmt.ranking import Ranked, rank
 from ct2serve.server.protocols.replies import warnings
 from ct2serve.server.statuses import status_of
+from ct2serve.text.notices import Notice
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Notice
 
 _OTHER_ID = Notice(
     "other_model", "The first item's id chose the model, so this one's was not used."

@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 from markdown_it.token import Token as Parsed
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.text.markup import attributes, front_matter, markdown_inline, pages, reader, tree
-from ct2serve.text.markup import markdown_parser as parser
-from ct2serve.text.markup.parts import Part, TranslatePassage, paced, splice
-from ct2serve.text.markup.tokens import Kind, html_tokens
-from ct2serve.text.outcome import Outcome, fixed
+from ct2serve.text.draft import Draft, fixed
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import Passage
+from ct2serve.text.readers import attributes, front_matter, markdown_inline, pages, tree
+from ct2serve.text.readers import markdown_parser as parser
+from ct2serve.text.readers import markup as reader
+from ct2serve.text.readers.replacements import Part, TranslatePassage, paced, splice
+from ct2serve.text.readers.tokens import Kind, html_tokens
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.steps import Steps
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
 _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+"""
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
@@ -23,9 +25,7 @@ _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 _CODE_ELEMENTS = ("code", "pre")
 
 
-def translate_markdown(
-    text: str, task: Task, translate_passage: TranslatePassage
-) -> Steps[Outcome]:
+def translate_markdown(text: str, task: Task, translate_passage: TranslatePassage) -> Steps[Draft]:
     start = int(text.startswith("\ufeff"))
     blocks, references = yield from parser.blocks(text, front_matter.end(text, start))
     document = _Document(references, task, translate_passage)
@@ -75,7 +75,7 @@ class _Document:
         self._translate_passage = translate_passage
         self._dialect = markdown_inline.dialect(references)
 
-    def block(self, text: str, block: parser.Block) -> Steps[Outcome]:
+    def block(self, text: str, block: parser.Block) -> Steps[Draft]:
         """Its content is translated without the prefixes of its lines, which are then put back."""
         content = "\n".join(text[start:end] for start, end in block.lines)
         seams = [text[end:start] for (_, end), (start, _) in itertools.pairwise(block.lines)]
@@ -98,7 +98,7 @@ class _Document:
 
         return outcome.rewrite(write)
 
-    def _inline(self, content: str, kind: str) -> Steps[Outcome]:
+    def _inline(self, content: str, kind: str) -> Steps[Draft]:
         may_hold_parts = "[" in content or "<" in content
         parsed = parser.inline_tokens(content, self._references) if may_hold_parts else []
         inner = yield from splice(content, self._inner_parts(content, parsed))
@@ -115,11 +115,11 @@ class _Document:
             lambda new: content if new == prepared == self._labelled(content, parsed) else new
         ).warn(*inner.warnings)
 
-    def _words(self, content: str) -> Steps[Outcome]:
+    def _words(self, content: str) -> Steps[Draft]:
         tokens = markdown_inline.tokens(content, parser.inline_tokens(content, self._references))
         return reader.translate(content, tokens, self._dialect, self._task, self._translate_passage)
 
-    def _sound(self, outcome: Outcome, source: str, kind: str) -> Outcome | None:
+    def _sound(self, outcome: Draft, source: str, kind: str) -> Draft | None:
         """The versions that parse as the source does, unless the best is not among them."""
         sound = [
             version
@@ -128,7 +128,7 @@ class _Document:
             or parser.parses_alike(source, version.text, self._references, kind)
         ]
         is_best = sound and sound[0] is outcome.versions[0]
-        return Outcome(tuple(sound), outcome.warnings) if is_best else None
+        return Draft(tuple(sound), outcome.warnings) if is_best else None
 
     def _emphasis_as_html(self, content: str) -> str:
         tags = [
@@ -164,7 +164,7 @@ class _Document:
         if found:
             yield Part(*found.span(1), self._title(found[1]))
 
-    def _title(self, written: str) -> Steps[Outcome]:
+    def _title(self, written: str) -> Steps[Draft]:
         title = written[1:-1]
         signs = re.compile(rf"[\\{re.escape(written[0] + written[-1])}]|&(?=#?\w+;)")
         passage = Passage(title, title, {}, lambda new: signs.sub(r"\\\g<0>", new))
@@ -193,12 +193,12 @@ def _edited(text: str, edits: Sequence[tuple[int, int, str]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _written(text: str) -> Steps[Outcome]:
+def _written(text: str) -> Steps[Draft]:
     yield from ()
     return fixed(text)
 
 
-def _kept(content: str) -> Outcome:
+def _kept(content: str) -> Draft:
     message = (
         f"The translation of {quoted(content)} would have changed the Markdown's structure, "
         "so it was left as it is."

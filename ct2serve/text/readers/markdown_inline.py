@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token as Parsed
 
-from ct2serve.text.markup import reader
-from ct2serve.text.markup.arrangement import space_mark
-from ct2serve.text.markup.markdown_parser import References
-from ct2serve.text.markup.tokens import Kind, Token, html_tokens
 from ct2serve.text.passage import ORNAMENT, RESERVED, Span
+from ct2serve.text.readers import markup as reader
+from ct2serve.text.readers.arrangement import space_mark
+from ct2serve.text.readers.markdown_parser import References
+from ct2serve.text.readers.tokens import Kind, Token, html_tokens
 from ct2serve.text.stopping import stoppable
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"

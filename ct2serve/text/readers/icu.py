@@ -13,12 +13,12 @@ import re
 from collections.abc import Callable, Iterator
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.text.outcome import Outcome, combine, fixed
-from ct2serve.text.repair import checks
+from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.notices import Notice
+from ct2serve.text.sentence import checks
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Notice
 
-TranslateText = Callable[[str], Steps[Outcome]]
+TranslateText = Callable[[str], Steps[Draft]]
 
 HEAD = re.compile(r"\{\s*+[^\s{},]{1,100}+\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 # An apostrophe before a sign of the syntax quotes it, and two apostrophes stand for one.
@@ -27,7 +27,7 @@ _OPENS_A_QUOTE = re.compile(r"(?<!')'(?=[{}#]|\Z)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
 
 
-def translate(text: str, translate_text: TranslateText, is_branch: bool = False) -> Steps[Outcome]:
+def translate(text: str, translate_text: TranslateText, is_branch: bool = False) -> Steps[Draft]:
     """Translate a text that may hold messages. `translate_text` is given no part with one."""
     pieces = list(_syntax(text, is_branch))
     if not is_branch and not any(HEAD.match(text, start) for start, _ in pieces):
@@ -88,7 +88,7 @@ def _syntax(text: str, is_branch: bool) -> Iterator[tuple[int, int]]:
                 yield start, done
 
 
-def _piece(piece: str, translate_text: TranslateText) -> Steps[Outcome]:
+def _piece(piece: str, translate_text: TranslateText) -> Steps[Draft]:
     if not HEAD.match(piece):
         return fixed(piece)
     try:
@@ -104,7 +104,7 @@ def _piece(piece: str, translate_text: TranslateText) -> Steps[Outcome]:
     outcome = combine(outcomes, join)
     # A branch's line numbers are not those of the text.
     warnings = tuple(dataclasses.replace(notice, line=None) for notice in outcome.warnings)
-    return Outcome(outcome.versions, warnings)
+    return Draft(outcome.versions, warnings)
 
 
 def _split_at_branches(message: str) -> list[str]:

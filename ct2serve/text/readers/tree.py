@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import TooLarge
-from ct2serve.text.markup import elements
-from ct2serve.text.markup.tokens import Kind, Token
+from ct2serve.text.readers import elements
+from ct2serve.text.readers.tokens import Kind, Token
 from ct2serve.text.stopping import stoppable
 
 

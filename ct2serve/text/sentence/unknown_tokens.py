@@ -6,9 +6,10 @@ import regex
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.alphabet import Alphabet, alphabet_of
+from ct2serve.text.notices import Notice
 from ct2serve.text.scripts import bare_code
 from ct2serve.text.steps import Score, Steps
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
 GAP = "\ufffd"
 CODE = "unknown_token"

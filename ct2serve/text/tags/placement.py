@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ct2serve.text.markup.matching import Range, Words
-from ct2serve.text.markup.outline import CONTENT, INSIDE_WORD, Element, Kind
-from ct2serve.text.markup.sharing import Sharing
+from ct2serve.text.tags.matching import Range, Words
+from ct2serve.text.tags.outline import CONTENT, INSIDE_WORD, Element, Kind
+from ct2serve.text.tags.sharing import Sharing
 
 # At the start of a line, Markdown would take these for a list, a heading, a quotation or a table.
 _BLOCK_START = re.compile(r"[-+*#>=|~:]|\d+[.)]")

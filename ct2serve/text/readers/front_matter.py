@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import yaml
 
-from ct2serve.text.markup.parts import Part, TranslatePassage
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
 from ct2serve.text.passage import read_plain
+from ct2serve.text.readers.replacements import Part, TranslatePassage
 from ct2serve.text.steps import Steps
 
 # Its first line must be a setting: between two rules there may as well be a heading.
@@ -49,7 +49,7 @@ def parts(text: str, start: int, translate_passage: TranslatePassage) -> Iterato
                 yield Part(at, at + len(written), _value(node.value, written, translate_passage))
 
 
-def _value(value: str, written: str, translate_passage: TranslatePassage) -> Steps[Outcome]:
+def _value(value: str, written: str, translate_passage: TranslatePassage) -> Steps[Draft]:
     def write(new: str) -> str:
         if new == value:
             return written

@@ -7,15 +7,16 @@ from collections.abc import Callable
 from ct2serve.bundle.errors import quoted
 from ct2serve.text import capitals
 from ct2serve.text.alphabet import alphabet_of
-from ct2serve.text.outcome import Outcome, combine, fixed
+from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import STAND_IN
-from ct2serve.text.protect.masks import RUN, STYLES, Masked
-from ct2serve.text.repair.attempts import as_fragment, attempt
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.sentence.attempts import as_fragment, attempt
+from ct2serve.text.sentence.masks import RUN, STYLES, Masked
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
-TranslatePart = Callable[[str], Steps[Outcome]]
+TranslatePart = Callable[[str], Steps[Draft]]
 
 _STAND_IN = re.compile(STAND_IN)
 _CORE = re.compile(r"([\s,;:.!?)\]\"'”’-]*+)(.*?)([\s(\[\"“-]*)", re.S)
@@ -26,7 +27,7 @@ IN_PARTS = Notice(
 )
 
 
-def translate(text: str, task: Task) -> Steps[Outcome]:
+def translate(text: str, task: Task) -> Steps[Draft]:
     """Translate a sentence whose spans are stand-ins. The translation has each of them once."""
     codec = task.codec
     alphabet = alphabet_of(codec)
@@ -62,7 +63,7 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
     return outcome
 
 
-def _masked(text: str, task: Task, last_try: bool) -> Steps[Outcome]:
+def _masked(text: str, task: Task, last_try: bool) -> Steps[Draft]:
     """Try each style of mask, and then translate around the spans that none kept."""
     if not LETTER.search(text):
         return fixed(text)
@@ -80,18 +81,18 @@ def _masked(text: str, task: Task, last_try: bool) -> Steps[Outcome]:
         outcome = yield from attempt(masked.text, pieces, task)
         if not (missing := masked.lost(outcome.text)):
             sound = tuple(each for each in outcome.versions if not masked.lost(each.text))
-            return Outcome(sound, outcome.warnings).rewrite(masked.restore)
+            return Draft(sound, outcome.warnings).rewrite(masked.restore)
         lost, task = min(lost, missing, key=len), task.with_whole_vocabulary()
     return (yield from _around(text, every if last_try else lost, task))
 
 
-def _around(text: str, spans: list[tuple[int, int]], task: Task) -> Steps[Outcome]:
+def _around(text: str, spans: list[tuple[int, int]], task: Task) -> Steps[Draft]:
     return in_parts(text, spans, task, lambda part: _masked(part, task, last_try=True))
 
 
 def in_parts(
     text: str, kept: list[tuple[int, int]], task: Task, translate_part: TranslatePart
-) -> Steps[Outcome]:
+) -> Steps[Draft]:
     """Copy the `kept` ranges, and translate each run of words between them on its own."""
     cuts = [0, *itertools.chain.from_iterable(kept), len(text)]
     parts = [text[start:end] for start, end in itertools.pairwise(cuts)]
@@ -116,7 +117,7 @@ def _is_labelled_value(parts: list[str]) -> bool:
     )
 
 
-def _part(text: str, translate_part: TranslatePart, language: str) -> Steps[Outcome]:
+def _part(text: str, translate_part: TranslatePart, language: str) -> Steps[Draft]:
     """Translate one part. The punctuation and space at its edges stay as they are."""
     found = _CORE.fullmatch(text)
     assert found

@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.text.markup import elements
-from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
-from ct2serve.text.markup.parts import TranslatePassage, paced
-from ct2serve.text.markup.tokens import CDATA, Kind, Token
-from ct2serve.text.markup.tree import Tree, build
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.readers import elements
+from ct2serve.text.readers.arrangement import BREAK, Role, arrange, roles_by_offset
+from ct2serve.text.readers.replacements import TranslatePassage, paced
+from ct2serve.text.readers.tokens import CDATA, Kind, Token
+from ct2serve.text.readers.tree import Tree, build
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
-from ct2serve.text.task import Notice, Task
+from ct2serve.text.task import Task
 
 _TEXT = re.compile(
     r"(?P<reference>&(?:#\d{1,8}+|#[xX][\da-fA-F]{1,8}+|[A-Za-z][A-Za-z\d]{1,31}+);?)"
@@ -43,7 +44,7 @@ def translate(
     dialect: Dialect,
     task: Task,
     translate_passage: TranslatePassage,
-) -> Steps[Outcome]:
+) -> Steps[Draft]:
     """Read the tokens as a passage, translate it, and name the prose that stayed as it was."""
     nesting = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
     reader = _Reader(text, nesting, dialect, task)

@@ -8,13 +8,12 @@ import functools
 import re
 from collections.abc import Iterator
 
-from ct2serve.text.outcome import Outcome, combine, fixed
-from ct2serve.text.protect import masking, terms
+from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.protect.glossary import Match
-from ct2serve.text.protect.masks import RUN, STYLES, Masked, set_aside
-from ct2serve.text.repair import checks, last_check, numbers, punctuation
-from ct2serve.text.repair.attempts import as_fragment, in_halves
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.sentence import checks, last_check, masking, numbers, punctuation, terms
+from ct2serve.text.sentence.attempts import as_fragment, in_halves
+from ct2serve.text.sentence.masks import RUN, STYLES, Masked, set_aside
 from ct2serve.text.split.chunks import halves
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
@@ -25,14 +24,14 @@ _ALREADY_RETRIED = (checks.CUT, checks.LOOP, checks.SHORT, checks.COPY)
 _COLON = re.compile(r": ")
 
 
-def draft(text: str, task: Task) -> Steps[Outcome]:
+def draft(text: str, task: Task) -> Steps[Draft]:
     """Translate without the last check. Call it only for a hint, whose text is thrown away."""
     if found := _terms(text, task):
         return terms.translate(text, found, task.with_whole_vocabulary(), masking.translate)
     return masking.translate(text, task)
 
 
-def translate(text: str, task: Task) -> Steps[Outcome]:
+def translate(text: str, task: Task) -> Steps[Draft]:
     """Translate and check. A sentence that fails is tried in other ways, and then flagged."""
     outcome = yield from draft(text, task)
     source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
@@ -47,7 +46,7 @@ def translate(text: str, task: Task) -> Steps[Outcome]:
                 continue
             other, remaining = _checked(source, other, task, any_version=True)
             if not remaining and _is_no_worse(other, flagged, faults):
-                outcome = Outcome(other.versions[: task.alternatives + 1], other.warnings)
+                outcome = Draft(other.versions[: task.alternatives + 1], other.warnings)
                 # A model that invented words once may do so again, only more briefly.
                 faults = [fault for fault in faults if fault == checks.LONG]
                 break
@@ -63,8 +62,8 @@ def _terms(text: str, task: Task) -> list[Match]:
 
 
 def _checked(
-    source: str, outcome: Outcome, task: Task, any_version: bool = False
-) -> tuple[Outcome, list[str]]:
+    source: str, outcome: Draft, task: Task, any_version: bool = False
+) -> tuple[Draft, list[str]]:
     """The outcome mended and without its faulty alternatives, and the faults of its best version.
 
     With `any_version`, a sound alternative takes the place of a faulty best version.
@@ -83,10 +82,10 @@ def _checked(
             kept.append(version)
     if any_version and faults and len(kept) > 1:
         kept, faults = kept[1:], []
-    return Outcome(tuple(kept), outcome.warnings), faults
+    return Draft(tuple(kept), outcome.warnings), faults
 
 
-def _is_no_worse(other: Outcome, flagged: set[str], faults: list[str]) -> bool:
+def _is_no_worse(other: Draft, flagged: set[str], faults: list[str]) -> bool:
     """A second try may bring no new warning, except that parts are better than lost words."""
     accepted = flagged | ({masking.IN_PARTS.code} if checks.SHORT in faults else set())
     return all(notice.code in accepted for notice in other.warnings)
@@ -94,7 +93,7 @@ def _is_no_worse(other: Outcome, flagged: set[str], faults: list[str]) -> bool:
 
 def _other_ways(
     text: str, output: str, faults: list[str], task: Task
-) -> Iterator[Steps[Outcome | None]]:
+) -> Iterator[Steps[Draft | None]]:
     """The second tries that may cure these faults, the most natural first.
 
     They run side by side. A long sentence costs more, so it gets only the one most likely to help.
@@ -134,7 +133,7 @@ def _may_halve(text: str, task: Task) -> bool:
     return bool(_outside_terms([(len(first), len(first) + len(space))], text, task))
 
 
-def _with_ending(text: str, ending: str, task: Task) -> Steps[Outcome]:
+def _with_ending(text: str, ending: str, task: Task) -> Steps[Draft]:
     outcome = yield from draft(text, task)
     return outcome.rewrite(lambda output: as_fragment(output, text) + ending)
 
@@ -144,7 +143,7 @@ def _outside_terms(ranges: list[tuple[int, int]], text: str, task: Task) -> list
     return [(a, b) for a, b in ranges if all(b <= term.start or term.end <= a for term in found)]
 
 
-def _with_masks(text: str, ranges: list[tuple[int, int]], task: Task) -> Steps[Outcome | None]:
+def _with_masks(text: str, ranges: list[tuple[int, int]], task: Task) -> Steps[Draft | None]:
     """Translate once with a mask for each range, so that the model cannot change it."""
     source, stand_ins = set_aside(text, ranges)
     masked = Masked(source, STYLES[0])
@@ -155,7 +154,7 @@ def _with_masks(text: str, ranges: list[tuple[int, int]], task: Task) -> Steps[O
     return outcome.rewrite(lambda output: masked.restore(output).translate(table))
 
 
-def _asides_apart(text: str, pairs: list[tuple[int, int]], task: Task) -> Steps[Outcome]:
+def _asides_apart(text: str, pairs: list[tuple[int, int]], task: Task) -> Steps[Draft]:
     """Translate what each pair of marks holds on its own, and the sentence with masks for them."""
     source, stand_ins = set_aside(text, [(opener, closer + 1) for opener, closer in pairs])
     inner = [text[opener + 1 : closer] for opener, closer in pairs]
@@ -173,5 +172,5 @@ def _asides_apart(text: str, pairs: list[tuple[int, int]], task: Task) -> Steps[
     return combine(outcomes, join)
 
 
-def _words(text: str, task: Task) -> Steps[Outcome]:
+def _words(text: str, task: Task) -> Steps[Draft]:
     return (yield from draft(text.strip(), task)) if LETTER.search(text) else fixed(text)

@@ -9,8 +9,8 @@ from collections import Counter
 import regex
 
 from ct2serve.text.passage import STAND_IN
-from ct2serve.text.repair import checks, numbers, punctuation
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.sentence import checks, numbers, punctuation
 
 _STAND_IN = re.compile(STAND_IN)
 _SHORTEST_HEADING = 10  # characters

@@ -7,10 +7,10 @@ Only what can hardly be anything else is taken for markup.
 import re
 from collections.abc import Iterable, Iterator
 
-from ct2serve.text.markup.arrangement import BREAK, Role, arrange, roles_by_offset
-from ct2serve.text.markup.parts import Part, TranslatePassage, inner_first
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
 from ct2serve.text.passage import LINE_END, ORNAMENT, TAG, Passage, Span, read_plain
+from ct2serve.text.readers.arrangement import BREAK, Role, arrange, roles_by_offset
+from ct2serve.text.readers.replacements import Part, TranslatePassage, inner_first
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
 
@@ -38,7 +38,7 @@ _OPENS = re.compile(r"(?<![^\W_])(?<![/.$])(?:\*++|_++)(?=[\w\"'“„«(\[`*_{<
 _CLOSES = re.compile(r"(?<=\S)(?:(?:\*++|_++)(?![^\W_]|/)|\*\*(?!\*))")
 
 
-def translate_plain(text: str, translate_passage: TranslatePassage) -> Steps[Outcome]:
+def translate_plain(text: str, translate_passage: TranslatePassage) -> Steps[Draft]:
     if not _SIGN.search(text):
         return (yield from translate_passage(read_plain(text)))
     inner = [
@@ -52,7 +52,7 @@ def translate_plain(text: str, translate_passage: TranslatePassage) -> Steps[Out
     return (yield from inner_first(text, inner, lambda new: translate_passage(_read(new))))
 
 
-def _inner(text: str, is_alt: bool, translate_passage: TranslatePassage) -> Steps[Outcome]:
+def _inner(text: str, is_alt: bool, translate_passage: TranslatePassage) -> Steps[Draft]:
     """An image's description or a title, which must not come to hold the sign that ends it."""
     signs = str.maketrans("[]", "()") if is_alt else str.maketrans('"', "'")
     outcome = yield from translate_passage(read_plain(text))

@@ -4,13 +4,13 @@ import dataclasses
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ct2serve.text.outcome import Outcome, combine, fixed
+from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.passage import LINE_END, Passage
 from ct2serve.text.steps import Steps, T, gather
 from ct2serve.text.stopping import stoppable
 
 _ITEMS_IN_A_ROUND = 20_000
-TranslatePassage = Callable[[Passage], Steps[Outcome]]
+TranslatePassage = Callable[[Passage], Steps[Draft]]
 
 
 class Part(NamedTuple):
@@ -18,7 +18,7 @@ class Part(NamedTuple):
 
     start: int
     end: int
-    steps: Steps[Outcome]
+    steps: Steps[Draft]
 
 
 def paced(items: Iterable[T]) -> Steps[list[T]]:
@@ -31,7 +31,7 @@ def paced(items: Iterable[T]) -> Steps[list[T]]:
     return collected
 
 
-def splice(text: str, parts: Iterable[Part]) -> Steps[Outcome]:
+def splice(text: str, parts: Iterable[Part]) -> Steps[Draft]:
     """The text with each part translated. Their warnings count lines from the text's start."""
     ordered = sorted((yield from paced(parts)), key=lambda part: part[:2])
     if not ordered:
@@ -52,14 +52,14 @@ def splice(text: str, parts: Iterable[Part]) -> Steps[Outcome]:
 
 
 def inner_first(
-    text: str, inner: Iterable[Part], translate: Callable[[str], Steps[Outcome]]
-) -> Steps[Outcome]:
+    text: str, inner: Iterable[Part], translate: Callable[[str], Steps[Draft]]
+) -> Steps[Draft]:
     """Translate what lies inside tags, and then the text, in which the tags stay as they are."""
     prepared = yield from splice(text, inner)
     outcome = yield from translate(prepared.text)
     return outcome.warn(*prepared.warnings)
 
 
-def _from_line(first: int, outcome: Outcome) -> Outcome:
+def _from_line(first: int, outcome: Draft) -> Draft:
     moved = (dataclasses.replace(n, line=first + (n.line or 1) - 1) for n in outcome.warnings)
-    return Outcome(outcome.versions, tuple(moved))
+    return Draft(outcome.versions, tuple(moved))

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.markup.outline import CONTENT, Element
 from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.tags.outline import CONTENT, Element
 
 _ELIDED = r"\p{Latin}['’](?=\p{Latin}{2})"  # the l' of l'eau
 _WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_ELIDED}|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)

@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import regex
 
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
 from ct2serve.text.protect.glossary import Match
-from ct2serve.text.protect.masks import set_aside
 from ct2serve.text.scripts import LETTER, UNSPACED
+from ct2serve.text.sentence.masks import set_aside
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
 
-TranslateSentence = Callable[[str, Task], Steps[Outcome]]
+TranslateSentence = Callable[[str, Task], Steps[Draft]]
 _Range = tuple[int, int]
 
 _WORD = regex.compile(rf"[\w--{UNSPACED}]+|\S", regex.V1)
@@ -35,7 +35,7 @@ _SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # after such a term: a plural
 
 def translate(
     text: str, terms: list[Match], task: Task, translate_sentence: TranslateSentence
-) -> Steps[Outcome]:
+) -> Steps[Draft]:
     """Translate a sentence so that it has the translation of each of `terms`."""
     masked: list[Match] = [] if LETTER.search(_replaced(text, terms, lambda _: "")) else terms
     while True:
@@ -62,8 +62,8 @@ def _replaced(text: str, terms: Sequence[Match], by: Callable[[Match], str]) -> 
 
 
 def _with_terms(
-    outcome: Outcome, text: str, terms: list[Match], task: Task, translate: TranslateSentence
-) -> Steps[tuple[Outcome, list[Match]]]:
+    outcome: Draft, text: str, terms: list[Match], task: Task, translate: TranslateSentence
+) -> Steps[tuple[Draft, list[Match]]]:
     """The outcome with the terms in it, and the terms for which no place was found."""
     own_words: dict[Match, list[str]] = {}
     output, lacking = _placed(outcome.text, text, terms, own_words)
@@ -76,7 +76,7 @@ def _with_terms(
         other, absent = _placed(version.text, text, terms, own_words)
         if not absent:
             versions.append(version._replace(text=other))
-    return Outcome(tuple(versions), outcome.warnings), lacking
+    return Draft(tuple(versions), outcome.warnings), lacking
 
 
 def _placed(

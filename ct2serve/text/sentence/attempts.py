@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from ct2serve.text.alphabet import alphabet_of
-from ct2serve.text.outcome import Outcome, Version, combine, fixed
-from ct2serve.text.repair import checks, unknown_tokens
+from ct2serve.text.draft import Draft, Version, combine, fixed
 from ct2serve.text.scripts import LETTER, joiner
+from ct2serve.text.sentence import checks, unknown_tokens
 from ct2serve.text.split.chunks import halves
 from ct2serve.text.steps import Decoding, Hypothesis, Steps, Translate, gather
 from ct2serve.text.task import Task
@@ -21,7 +21,7 @@ _JOINING = re.compile("[&/:+=]")
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]++(?:[&/:+=][^\W_]++)++")
 
 
-def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True) -> Steps[Outcome]:
+def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True) -> Steps[Draft]:
     """`pieces` are the text's, or None if the model cannot read it."""
     codec = task.codec
     # A translation may need half as many tokens again as its source.
@@ -70,7 +70,7 @@ def attempt(text: str, pieces: list[str] | None, task: Task, retry: bool = True)
         other, fault = _read(hypothesis, text, pieces, task)
         if not fault and unknown_tokens.GAP not in other:
             versions.append(_version(other, hypothesis))
-    return Outcome(tuple(versions), tuple(warnings))
+    return Draft(tuple(versions), tuple(warnings))
 
 
 def _version(text: str, hypothesis: Hypothesis) -> Version:
@@ -123,7 +123,7 @@ def _rejoined(output: str, text: str) -> str:
     return output
 
 
-def in_halves(text: str, task: Task, translate: Callable[[str], Steps[Outcome]]) -> Steps[Outcome]:
+def in_halves(text: str, task: Task, translate: Callable[[str], Steps[Draft]]) -> Steps[Draft]:
     """Cut a text at its best boundary, translate each half, and join the two."""
     first, space, second = halves(text)
     parts = yield from gather(map(translate, (first, second)))
@@ -139,7 +139,7 @@ def in_halves(text: str, task: Task, translate: Callable[[str], Steps[Outcome]])
     return combine(parts, join)
 
 
-def _half(text: str, task: Task, retry: bool) -> Steps[Outcome]:
+def _half(text: str, task: Task, retry: bool) -> Steps[Draft]:
     if not LETTER.search(text):
         return fixed(text)
     return (yield from attempt(text, alphabet_of(task.codec).pieces(text), task, retry))
@@ -152,5 +152,5 @@ def as_fragment(output: str, source: str) -> str:
     return output
 
 
-def _untranslated(text: str) -> Outcome:
+def _untranslated(text: str) -> Draft:
     return fixed(text).warn(checks.notice(checks.COPY, text))

@@ -6,8 +6,8 @@ import re
 from collections.abc import Sequence
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import STAND_IN
-from ct2serve.text.task import Notice
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
 LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"

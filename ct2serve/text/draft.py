@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ct2serve.text.task import Notice
+from ct2serve.text.notices import Notice
 
 
 class Version(NamedTuple):
@@ -16,7 +16,7 @@ class Version(NamedTuple):
         return self.log_probability / self.tokens if self.tokens else 0.0
 
 
-class Outcome(NamedTuple):
+class Draft(NamedTuple):
     versions: tuple[Version, ...]  # the translation, then its alternatives
     warnings: tuple[Notice, ...] = ()
 
@@ -24,23 +24,23 @@ class Outcome(NamedTuple):
     def text(self) -> str:
         return self.versions[0].text
 
-    def rewrite(self, change: Callable[[str], str]) -> "Outcome":
+    def rewrite(self, change: Callable[[str], str]) -> "Draft":
         versions = tuple(each._replace(text=change(each.text)) for each in self.versions)
-        return Outcome(versions, self.warnings)
+        return Draft(versions, self.warnings)
 
-    def warn(self, *notices: Notice) -> "Outcome":
-        return Outcome(self.versions, self.warnings + notices)
-
-
-def fixed(text: str) -> Outcome:
-    return Outcome((Version(text),))
+    def warn(self, *notices: Notice) -> "Draft":
+        return Draft(self.versions, self.warnings + notices)
 
 
-def combine(parts: Sequence[Outcome], join: Callable[[list[str]], str]) -> Outcome:
+def fixed(text: str) -> Draft:
+    return Draft((Version(text),))
+
+
+def combine(parts: Sequence[Draft], join: Callable[[list[str]], str]) -> Draft:
     """The nth version of the whole is made of each part's nth, or of its best if it has fewer."""
     versions = []
     for rank in range(max(len(part.versions) for part in parts)):
         chosen = [part.versions[rank if rank < len(part.versions) else 0] for part in parts]
         texts, log_probabilities, tokens = zip(*chosen, strict=True)
         versions.append(Version(join(list(texts)), sum(log_probabilities), sum(tokens)))
-    return Outcome(tuple(versions), tuple(notice for part in parts for notice in part.warnings))
+    return Draft(tuple(versions), tuple(notice for part in parts for notice in part.warnings))

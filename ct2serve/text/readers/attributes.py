@@ -4,12 +4,13 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 
-from ct2serve.text.markup import reader, tree
-from ct2serve.text.markup.arrangement import space_mark
-from ct2serve.text.markup.parts import Part, TranslatePassage
-from ct2serve.text.markup.tokens import Kind, Token
-from ct2serve.text.outcome import Outcome
+from ct2serve.text.draft import Draft
 from ct2serve.text.passage import LINE_END, Passage, Span
+from ct2serve.text.readers import markup as reader
+from ct2serve.text.readers import tree
+from ct2serve.text.readers.arrangement import space_mark
+from ct2serve.text.readers.replacements import Part, TranslatePassage
+from ct2serve.text.readers.tokens import Kind, Token
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
 
@@ -63,7 +64,7 @@ def _values(text: str, token: Token) -> Iterator[tuple[int, int]]:
             yield attribute.span("value")
 
 
-def _translate(written: str, translate_passage: TranslatePassage) -> Steps[Outcome]:
+def _translate(written: str, translate_passage: TranslatePassage) -> Steps[Draft]:
     """A value that was written with no quotation marks gets them, if it changes."""
     is_quoted = written[0] in "\"'"
     quote, value = (written[0], written[1:-1]) if is_quoted else ('"', written)

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from ct2serve.text.markup.matching import Match, Range, Words
-from ct2serve.text.markup.outline import CONTENT, Element, Kind
+from ct2serve.text.tags.matching import Match, Range, Words
+from ct2serve.text.tags.outline import CONTENT, Element, Kind
 
 _SURE = 0.6  # likeness
 _NEAR = 3  # words

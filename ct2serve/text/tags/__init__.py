@@ -1,0 +1,1 @@
+"""Placing the tags of a sentence on the words of its translation."""

@@ -1,0 +1,5 @@
+"""Units."""
+
+from typing import Literal
+
+Format = Literal["text", "html", "xml", "markdown"]
