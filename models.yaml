@@ -1,4 +1,4 @@
-# What `make run` serves. docs/configuration.md lists every key.
+# What `make run` serves. docs/reference/configuration.md lists every key.
 models:
   t5-small:
     convert: google-t5/t5-small  # English into German, French and Romanian

@@ -3,7 +3,7 @@
     python benchmarks/opennmt_parity.py --peer VENV/bin/onmt_server --model BUNDLE --input FILE
 
 BUNDLE has a SentencePiece tokenizer, and FILE a sentence on each line. Exits with 1 if a reply
-differs. docs/migrate-opennmt.md says how to install the peer.
+differs. docs/measurements.md says how to install the peer.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile --target TARGET -t ct2serve:TARGET .
-# The targets are cpu (the default), cuda12, cuda11, cuda10.2 and convert. See docs/deployment.md.
+# The targets are cpu (the default), cuda12, cuda11, cuda10.2 and convert. See docs/how-to/deploy.md.
 
 # Bookworm, because CTranslate2 2.24 needs Python 3.11 or older, and neither it nor 3.24 loads on
 # the glibc of later releases. No NVIDIA base is needed: the host lends the driver.

@@ -14,7 +14,8 @@ _WANTED = "ctranslate2-2.24.0[-+]*cp311-*x86_64.whl"
 _ADVICE = """\
 The cuda10.2 image needs your own build of CTranslate2 2.24.0 for CUDA 10.2 and Python 3.11, as
 one wheel in docker/wheel/. No such wheel is published: pip's 2.24.0 is for CUDA 11.
-"CUDA 10.2" in docs/deployment.md has the details, and three routes that need no compiling."""
+"CUDA 10.2" in docs/how-to/choose-an-image.md has the details, and three routes that need no
+compiling."""
 
 
 def folder_problem(folder: Path) -> str | None:

@@ -2,7 +2,7 @@
 #
 # Choose one of the profiles cpu, cuda12, cuda11 and cuda10.2, and add monitoring if you want it.
 # The convert image makes the missing bundles in a volume, then the server starts on that volume.
-# docs/deployment.md lists the variables.
+# docs/how-to/deploy.md lists the variables.
 name: ct2serve
 
 x-confined: &confined

@@ -70,7 +70,7 @@ class Shortlist(_StampSection):
 
 
 class Stamp(_StampSection):
-    """The content of `ct2serve.json`. docs/bundle.md describes each field."""
+    """The content of `ct2serve.json`. docs/reference/bundle-format.md describes each field."""
 
     format_version: int
     converter: str | None = None

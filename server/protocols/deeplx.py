@@ -1,4 +1,7 @@
-"""DeepLX's one route, which pdf2zh and browser extensions speak. See docs/clients.md."""
+"""DeepLX's one route, which pdf2zh and browser extensions speak.
+
+See docs/how-to/connect-a-client.md.
+"""
 
 from typing import Annotated, Literal
 from urllib.parse import parse_qs

@@ -1,4 +1,7 @@
-"""LibreTranslate's protocol, under /libre. docs/migrate-libretranslate.md lists what differs."""
+"""LibreTranslate's protocol, under /libre.
+
+docs/how-to/move-from-libretranslate.md lists what differs.
+"""
 
 import asyncio
 from dataclasses import replace

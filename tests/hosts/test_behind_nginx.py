@@ -1,4 +1,4 @@
-"""Two replicas behind a real nginx, with the upstream block that docs/operations.md gives."""
+"""Two replicas behind a real nginx, with the upstream block that docs/how-to/scale.md gives."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ import pytest
 from support.programs import program
 from support.serving import until
 
-MANUAL = Path(__file__).parents[2] / "docs/operations.md"
+MANUAL = Path(__file__).parents[2] / "docs/how-to/scale.md"
 
 
 def free_port():

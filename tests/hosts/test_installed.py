@@ -96,7 +96,8 @@ def test_the_manuals_examples_run_as_written(installed, checkpoint, serve, tmp_p
     programs, _ = installed
     (tmp_path / "data-bin").symlink_to(checkpoint.parent)
     shutil.copy(checkpoint, tmp_path / "checkpoint_best.pt")
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    page = (ROOT / "docs/reference/python-api.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.S)
     printed = check(programs / "python", "-c", "\n".join(examples), cwd=tmp_path).splitlines()
     assert printed[0] == "Das Tor ist offen. en de en-de ()"
     assert printed[-2:] == ["['Das Hund ist klein.', 'Das Tor ist offen.']", "unsupported_language"]

@@ -1,4 +1,4 @@
-"""The rollout and the rollback of docs/models.md, while clients keep sending requests."""
+"""The rollout and the rollback of docs/how-to/replace-a-model.md, while clients send requests."""
 
 import shutil
 import threading

@@ -1,4 +1,4 @@
-"""The keys of models.yaml. docs/configuration.md describes each."""
+"""The keys of models.yaml. docs/reference/configuration.md describes each."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self

@@ -1,4 +1,4 @@
-"""DeepL's protocol, under /v2 and /v3. docs/migrate-deepl.md lists what differs."""
+"""DeepL's protocol, under /v2 and /v3. docs/how-to/move-from-deepl.md lists what differs."""
 
 from ct2serve.server.protocols.deepl import documents, glossary_routes, languages, text
 from ct2serve.server.protocols.deepl.wire import v2, v3

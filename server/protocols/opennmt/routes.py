@@ -1,4 +1,4 @@
-"""The routes of OpenNMT-py's server. docs/migrate-opennmt.md lists what differs."""
+"""The routes of OpenNMT-py's server. docs/how-to/move-from-opennmt-py.md lists what differs."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
