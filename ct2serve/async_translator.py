@@ -14,11 +14,10 @@ from typing import Any, BinaryIO, Self, TypeVar, Unpack, overload
 from pydantic import BaseModel, ValidationError
 
 from ct2serve.bundle.errors import BadRequest, UserError
-from ct2serve.core.config.loader import load_config
-from ct2serve.core.config.schema import Config, ServerConfig
+from ct2serve.core.config.schema import ServerConfig
 from ct2serve.core.fields import FileFields, TextFields, refusal
 from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
-from ct2serve.core.local import config_for, open_service, without_limits
+from ct2serve.core.local import open_service, read_local_config
 from ct2serve.core.options import Translation
 from ct2serve.core.service import Service
 from ct2serve.formats import local_format
@@ -47,7 +46,8 @@ class AsyncTranslator:
     """
 
     def __init__(self, path: StrPath, **settings: Any) -> None:
-        self._config = _read_config(Path(path).expanduser().absolute(), settings)
+        cache_size = ServerConfig.model_fields["cache_size"].default
+        self._config = read_local_config(Path(path), settings, cache_size)
         self._service: Service | None = None
         self._closed = False
         self._opening = asyncio.Lock()
@@ -120,15 +120,6 @@ class _Collector(Progress):
 
     def warned(self, warning: FileWarning) -> None:
         self.warnings.append(warning)
-
-
-def _read_config(path: Path, settings: dict[str, Any]) -> Config:
-    if path.suffix.lower() not in (".yaml", ".yml", ".json") or path.is_dir():
-        name = re.sub(r"[^\w.+-]", "_", path.name)[:100].lstrip(".+-") or "model"
-        return config_for(path, ServerConfig.model_fields["cache_size"].default, name, **settings)
-    if settings:
-        raise UserError(f"Settings such as {next(iter(settings))!r} go in {path}, for each model.")
-    return without_limits(load_config(path))
 
 
 def _checked(model: type[M], given: Mapping[str, Any]) -> M:

@@ -1,14 +1,16 @@
 """The service inside a user's own process, for the command line and the Python API."""
 
 import asyncio
+import re
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.glossaries import load_glossaries
-from ct2serve.core.config.loader import validate_config
+from ct2serve.core.config.loader import load_config, validate_config
 from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.metrics import Observer
@@ -39,7 +41,22 @@ def config_for(folder: Path, cache_size: int = 0, name: str = "model", **setting
     return validate_config(data, Path("the options"))
 
 
-def without_limits(config: Config) -> Config:
+def is_config_file(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml", ".json") and not path.is_dir()
+
+
+def read_local_config(path: Path, settings: Mapping[str, Any], cache_size: int = 0) -> Config:
+    """The config for a bundle or a models.yaml. `settings` and `cache_size` are for a bundle."""
+    path = path.expanduser().absolute()
+    if not is_config_file(path):
+        name = re.sub(r"[^\w.+-]", "_", path.name)[:100].lstrip(".+-") or "model"
+        return config_for(path, cache_size, name, **settings)
+    if settings:
+        raise UserError(f"Settings such as {next(iter(settings))!r} go in {path}, for each model.")
+    return _without_limits(load_config(path))
+
+
+def _without_limits(config: Config) -> Config:
     limits = config.server.limits.model_copy(update=NO_LIMITS)
     return config.model_copy(update={"server": config.server.model_copy(update={"limits": limits})})
 

@@ -1,18 +1,24 @@
 """`ct2serve translate`, as a process."""
 
+import asyncio
+import json
 import os
 import pty
 import signal
 import subprocess
 import termios
-import time
 
 import pytest
 
+import ct2serve
 from ct2serve.bundle.errors import UserError
-from ct2serve.cli.translate_output import open_output
 from ct2serve.formats.decoding import read_blocks
+from ct2serve.workflows.translate.output import open_output
+from ct2serve.workflows.translate.run import TranslateListener, translate_worklist
+from ct2serve.workflows.translate.settings import TranslateSettings
+from ct2serve.workflows.translate.worklist import worklist_for_folder
 from support import serving, toy_language
+from support.stamps import restamped
 
 ENGLISH, GERMAN = "The dog is small.", "Das Hund ist klein."
 CUE = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n"
@@ -109,23 +115,39 @@ def test_a_terminal_gets_a_progress_bar(command, tmp_path):
 @pytest.mark.parametrize(
     ("name", "layout"), [("in.txt", "{}\n"), ("in.srt", CUE)], ids=["txt", "srt"]
 )
-def test_a_killed_run_resumes(command, run, tmp_path, name, layout):
+def test_a_killed_run_resumes(bundle, run, tmp_path, name, layout):
     # Indentation spreads a few lines over many blocks.
     layout = " " * 120 + layout if name == "in.txt" else layout
     lines = [toy_language.write(words, "en") for words in toy_language.word_lists(2500, 3, 5, 1)]
-    (source := tmp_path / name).write_text("".join(map(layout.format, lines)))
-    flags, output, record = [source, "--beam-size", "1"], tmp_path / "out", tmp_path / "out.resume"
-    with subprocess.Popen([*command, *flags, "-o", output]) as process:
-        while not (record.exists() and record.stat().st_size) and process.poll() is None:
-            time.sleep(0.002)
-        process.kill()
-    assert not output.exists()
-    with (tmp_path / "out.partial").open("ab") as partial:
+    lines.append("The zebra is small.")
+    (folder := tmp_path / "files").mkdir()
+    (source := folder / name).write_text("".join(map(layout.format, lines)))
+    flags, output, record = [source, "--beam-size", "1"], folder / "out", folder / "out.resume"
+    command = [*serving.FAULTY_COMMAND, "translate", "--model", bundle, *flags, "-o", output]
+    env = os.environ | {"FAULTS_FOLDER": str(tmp_path)}
+
+    # The engine never answers the last line, so the run cannot end before it is killed.
+    (faults := tmp_path / "faults.json").write_text('{"hold_word": "zebra", "record": false}')
+    with subprocess.Popen(command, env=env) as process:
+        try:
+            serving.until(lambda: record.exists() and record.stat().st_size, "a first block")
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGKILL and not output.exists()
+    _, _, saved_size = json.loads(record.read_text())
+    saved_blocks = (folder / "out.partial").read_bytes()[:saved_size].splitlines()
+    saved_lines = sum(line.count(b".") for line in saved_blocks)  # each has one full stop
+    with (folder / "out.partial").open("ab") as partial:
         partial.write(b"half a blo")
-    resumed = run(*flags, "-o", output)
+
+    faults.write_text("{}")
+    resumed = subprocess.run(command, env=env, capture_output=True, timeout=120)
     assert b"resuming" in resumed.stderr
     assert output.read_bytes() == run(*flags).stdout
-    assert names(tmp_path) == [name, "out"]
+    assert names(folder) == [name, "out"]
+    calls = map(json.loads, (tmp_path / "engine.jsonl").read_text().splitlines())
+    sent = sum(call["size"] for call in calls if call["kind"] == "batch")
+    assert sent < len(lines) - saved_lines / 2, "the saved lines were translated again"
 
 
 def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_path):
@@ -139,7 +161,7 @@ def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_p
         raise UserError("The model does not exist.")
     assert (output.read_text(), (tmp_path / "out.partial").read_text()) == ("old", "first")
     with open_output(output, "another job") as draft:
-        assert draft.done == 0
+        assert draft.blocks_done == 0
         draft.append(b"new")
     assert output.read_text() == "new"
 
@@ -205,3 +227,59 @@ def test_wrapped_lines_are_joined_only_when_asked(run):
     wrapped = b"The dog\nis small.\n\nThe dog is small.\n"
     assert run("--join-lines", input=wrapped).stdout.decode().split() == GERMAN.split() * 2
     assert run(input=wrapped).stdout.decode().split() != GERMAN.split() * 2
+
+
+@pytest.fixture
+def config(bundle, tmp_path):
+    """English into German, German into French, and a model that has not been converted."""
+    onward = restamped(bundle, tmp_path, languages=[{"sources": ["de"], "targets": ["fr"]}])
+    models = {"toy": {"path": bundle}, "onward": {"path": onward}, "absent": {"convert": "a/b"}}
+    return serving.write_config(tmp_path / "models.yaml", {"models": models})
+
+
+@pytest.mark.parametrize("target", ["de", "fr"], ids=["direct", "pivot"])
+def test_a_config_routes_and_pivots_as_the_library_does(config, tmp_path, target):
+    (source := tmp_path / "in.txt").write_text(ENGLISH)
+    flags = ["--source-lang", "en", "--target-lang", target, "-o", tmp_path / "out"]
+    done = serving.run("translate", source, "-m", config, *flags)
+    with ct2serve.Translator(config) as translator:
+        expected = translator.translate(ENGLISH, source="en", target=target)
+    assert (done.returncode, (tmp_path / "out").read_text()) == (0, expected.text)
+    if target == "de":
+        assert (expected.text, expected.model) == (GERMAN, "toy")
+    else:
+        assert (expected.pivot, expected.model) == ("de", "onward")
+        # The second model warns of the German words, which it does not know.
+        assert len(expected.warnings) > 1
+        assert all(warning.message in done.stderr for warning in expected.warnings)
+
+
+def test_a_config_keeps_its_own_devices(config):
+    done = serving.run("translate", config, "-m", config, "--device", "cpu")
+    assert done.returncode == 1 and f"'device' go in {config}" in done.stderr
+
+
+def test_a_run_does_not_resume_once_the_config_or_one_of_its_models_has_changed(config, tmp_path):
+    (source := tmp_path / "in.txt").write_text(ENGLISH)
+    settings = TranslateSettings(models=config)
+
+    def fingerprint():
+        return settings.fingerprint(source, settings.read_config())
+
+    assert fingerprint() == fingerprint()
+    for changed in (config, tmp_path / "copy/model.bin", source):
+        before = fingerprint()
+        os.utime(changed, (0, 0))
+        assert fingerprint() != before
+
+
+def test_the_workflow_returns_its_outcomes_and_prints_nothing(bundle, tmp_path, capfd):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/bad.json").write_text("{")
+    (tmp_path / "in/good.txt").write_text(f"{ENGLISH}\n東京\n")
+    worklist = worklist_for_folder([tmp_path / "in"], tmp_path / "out")
+    work = translate_worklist(worklist, TranslateSettings(models=bundle), TranslateListener())
+    bad, good = asyncio.run(work)
+    assert "JSON" in bad.failure and (good.failure, good.warning_count) == (None, 1)
+    assert good.item.output.read_text() == f"{GERMAN}\n東京\n"
+    assert capfd.readouterr() == ("", "")

@@ -1,0 +1,1 @@
+"""Translating files and folders: `worklist` decides what goes where, and `run` does the work."""

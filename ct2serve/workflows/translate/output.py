@@ -1,0 +1,143 @@
+"""Where a translation is written: a stream, or a file that appears only when it is whole."""
+
+import contextlib
+import fcntl
+import itertools
+import json
+import os
+import shutil
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from ct2serve.bundle.errors import UserError
+
+
+class ResumableOutput:
+    """An output file in the making, which a later run can finish if this one is interrupted.
+
+    `NAME.partial` holds the blocks that are done. `NAME.resume` holds the fingerprint of the run
+    that wrote them, their number and their size in bytes.
+    """
+
+    def __init__(self, path: Path, fingerprint: str | None) -> None:
+        """Only a run with an equal `fingerprint` resumes this one. With None, no run does."""
+        self._path, self._fingerprint = path, fingerprint
+        self.partial = path.with_name(path.name + ".partial")
+        self._record = path.with_name(path.name + ".resume")
+        self._file = self.partial.open("a+b")
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._file.close()
+            raise UserError(f"Another `ct2serve translate` is writing {path}.") from None
+        self.blocks_done, self._earlier_size = self._read_record()
+        self._has_written = False
+
+    @property
+    def can_resume(self) -> bool:
+        return bool(self._fingerprint and self.blocks_done)
+
+    def earlier_blocks(self) -> Generator[bytes, None, None]:
+        """The blocks that the interrupted run appended, provided that each was one line."""
+        count = self.blocks_done
+        with self.partial.open("rb") as file:
+            yield from itertools.islice(file, count)
+
+    def append(self, block: bytes) -> None:
+        self._drop_leftovers()
+        self._file.write(block)
+        self._sync()
+        self.blocks_done += 1
+        # If the run stops here, the record lacks this block, and the next run does it again.
+        self._write_record()
+
+    def replace_with(self, content: BinaryIO) -> None:
+        """Put the finished file in place of the blocks. From here on, no run can resume."""
+        self._drop_leftovers()
+        self._record.unlink(missing_ok=True)
+        self._file.truncate(0)
+        self._fingerprint = None
+        content.seek(0)
+        shutil.copyfileobj(content, self._file)
+
+    def finish(self) -> None:
+        self._drop_leftovers()
+        self._sync()
+        if self._path.exists():
+            shutil.copymode(self._path, self.partial)
+        self.partial.replace(self._path)
+        self._record.unlink(missing_ok=True)
+        self._file.close()
+
+    def abandon(self) -> None:
+        """Delete both files, unless this run or an earlier one can be resumed from them."""
+        holds_another_run = not self._has_written and self._record.exists()
+        if not self.can_resume and not holds_another_run:
+            self._record.unlink(missing_ok=True)
+            self.partial.unlink(missing_ok=True)
+        self._file.close()
+
+    def _drop_leftovers(self) -> None:
+        """Drop half a block, or all that a run with another fingerprint left.
+
+        This is put off until the first write, so that a mistyped option destroys no earlier work.
+        """
+        if not self._has_written:
+            if not self.blocks_done:
+                self._record.unlink(missing_ok=True)
+            self._file.truncate(self._earlier_size)
+            self._has_written = True
+
+    def _read_record(self) -> tuple[int, int]:
+        """The number and the size of the blocks from which this run can go on."""
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            fingerprint, count, size = json.loads(self._record.read_bytes())
+            is_same_run = self._fingerprint and fingerprint == self._fingerprint
+            if is_same_run and size <= self.partial.stat().st_size:
+                return count, size
+        return 0, 0
+
+    def _write_record(self) -> None:
+        """The old record is overwritten without being emptied first, or a kill between the two
+        steps would lose every block. A record is never shorter than the one before it."""
+        record = [self._fingerprint, self.blocks_done, self.partial.stat().st_size]
+        self._record.touch()
+        with self._record.open("r+b") as file:
+            file.write(json.dumps(record).encode())
+
+    def _sync(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+
+@contextlib.contextmanager
+def open_output(
+    output: Path | BinaryIO,
+    fingerprint: str | None,
+    on_work_kept: Callable[[Path], None] = lambda partial: None,
+) -> Iterator[BinaryIO | ResumableOutput]:
+    """A regular file is resumable. Streams, devices and named pipes are written as they are.
+
+    `on_work_kept` is given the partial file, if an error ends a run that can be resumed.
+    """
+    if not isinstance(output, Path):
+        yield output
+    elif output.is_relative_to("/dev") and not output.is_relative_to("/dev/shm"):
+        with output.open("ab") as file:
+            yield file
+    elif output.exists() and not output.is_file():
+        with output.open("wb") as file:
+            yield file
+    elif not output.parent.is_dir():
+        raise UserError(f"The folder {output.parent} does not exist.")
+    else:
+        resumable = ResumableOutput(output.resolve(), fingerprint)
+        try:
+            yield resumable
+        except BaseException:
+            resumable.abandon()
+            if resumable.can_resume:
+                on_work_kept(resumable.partial)
+            raise
+        resumable.finish()

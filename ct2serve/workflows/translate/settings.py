@@ -1,0 +1,79 @@
+"""How the files of a worklist are translated, and whether two runs translate them alike."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ct2serve.bundle.weights import WEIGHTS_FILE
+from ct2serve.core.config.glossaries import read_terms
+from ct2serve.core.config.schema import Config
+from ct2serve.core.local import is_config_file, read_local_config
+from ct2serve.core.options import Options
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranslateSettings:
+    """A field that changes the output must also be part of `fingerprint`."""
+
+    models: Path  # a bundle, or a models.yaml
+    device: str = "auto"  # for a bundle; a models.yaml names each model's own
+    source_lang: str | None = None
+    target_lang: str | None = None
+    format: str | None = None  # the one that the worklist was made with
+    encoding: str = "utf-8"
+    raw: bool = False
+    split_sentences: bool = True
+    join_lines: bool = False
+    translate_attributes: bool = True
+    fuzzy: bool = False
+    glossary: Path | None = None
+    beam_size: int | None = None
+
+    def read_config(self) -> Config:
+        model_settings = {} if self.device == "auto" else {"device": self.device}
+        return read_local_config(self.models, model_settings)
+
+    def read_options(self) -> Options:
+        return Options(
+            source=self.source_lang,
+            target=self.target_lang,
+            raw=self.raw,
+            split_sentences=self.split_sentences,
+            join_lines=self.join_lines,
+            beam_size=self.beam_size,
+            glossary=read_terms(self.glossary) if self.glossary else None,
+        )
+
+    def fingerprint(self, source: Path, config: Config) -> str:
+        """All that must be unchanged for a run to resume another: settings, and the files read.
+
+        It is stored in `.resume` files and compared as text. Renaming or reordering these keys
+        would therefore make runs that an earlier release began start again.
+        """
+        weights = [_file_state(model.path / WEIGHTS_FILE) for model in config.models.values()]
+        from_config = is_config_file(self.models)
+        fields = {
+            "model": [_file_state(self.models), *weights] if from_config else weights[0],
+            "source_lang": self.source_lang,
+            "target_lang": self.target_lang,
+            "format": self.format,
+            "encoding": self.encoding,
+            "raw": self.raw,
+            "no_split_sentences": not self.split_sentences,
+            "join_lines": self.join_lines,
+            "no_translate_attributes": not self.translate_attributes,
+            "fuzzy": self.fuzzy,
+            "glossary": _file_state(self.glossary),
+            "beam_size": self.beam_size,
+            "device": self.device,
+            "file": _file_state(source),
+        }
+        return json.dumps(fields)
+
+
+def _file_state(path: Path | None) -> tuple[str, int, int] | None:
+    """None for a file that is absent, as the weights of a model that is not converted yet are."""
+    if not path or not path.exists():
+        return None
+    status = path.stat()
+    return str(path.resolve()), status.st_size, status.st_mtime_ns

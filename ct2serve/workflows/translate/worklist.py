@@ -1,0 +1,106 @@
+"""Which files are to be translated, and where the translation of each goes.
+
+The whole list is made before a model loads, so a mistake that would lose a file costs no work.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.formats import SUFFIXES, local_format
+
+
+@dataclass(frozen=True)
+class WorkItem:
+    """One translation to write. A stream stays open afterwards, since it is the caller's."""
+
+    source: Path | BinaryIO
+    output: Path | BinaryIO
+    suffix: str  # names the format in which the source is read
+    makes_folders: bool  # a missing folder of the output is made, instead of being an error
+
+    @property
+    def source_file(self) -> Path | None:
+        """The source if it is a regular file, which has a size and can be read again."""
+        return self.source if isinstance(self.source, Path) and self.source.is_file() else None
+
+    @property
+    def size(self) -> int:
+        """In bytes, or 0 if that is unknown."""
+        return file.stat().st_size if (file := self.source_file) else 0
+
+
+@dataclass(frozen=True)
+class Worklist:
+    items: Sequence[WorkItem]
+    output_folder: Path | None = None  # None for a single item, whose output was named itself
+    skipped: Sequence[Path] = ()  # files inside a folder, in formats that cannot be translated
+
+
+def worklist_for_file(
+    source: Path | BinaryIO, output: Path | BinaryIO, format: str | None = None
+) -> Worklist:
+    """`format`, such as "srt", takes the place of the source's extension."""
+    item = _work_item(source, output, format, in_folder=False)
+    local_format(item.suffix)  # raises for a format such as PDF
+    if isinstance(source, Path):
+        source.stat()  # raises if it is absent
+    return Worklist([item])
+
+
+def worklist_for_folder(
+    paths: Sequence[Path], output_folder: Path, format: str | None = None
+) -> Worklist:
+    """`paths` are files and folders. A folder's tree is kept under `output_folder`."""
+    items: dict[Path, WorkItem] = {}
+    skipped = []
+    for source, name, was_named in _source_files(paths, output_folder):
+        if not (was_named or format or source.suffix.lower() in SUFFIXES):
+            skipped.append(source)
+            continue
+        output = output_folder / name
+        first = items.setdefault(name, _work_item(source, output, format, in_folder=True))
+        if first.source != source:
+            raise UserError(
+                f"{first.source} and {source} would both be written to {output}. "
+                "Give the folder that holds both, or translate them apart."
+            )
+    if not items:
+        raise UserError(
+            f"There is no file to translate in {', '.join(map(str, paths))}. Expected files that "
+            f"end in {', '.join(SUFFIXES)}; --format txt takes all files as plain text."
+        )
+    return Worklist(list(items.values()), output_folder, skipped)
+
+
+def _work_item(
+    source: Path | BinaryIO, output: Path | BinaryIO, format: str | None, in_folder: bool
+) -> WorkItem:
+    if isinstance(source, Path) and isinstance(output, Path) and _is_same_file(source, output):
+        flag = "--output-dir" if in_folder else "--output"
+        raise UserError(f"{flag} would replace the input, {source}. Name another place.")
+    own_suffix = source.suffix if isinstance(source, Path) else ""
+    return WorkItem(source, output, f".{format}" if format else own_suffix, makes_folders=in_folder)
+
+
+def _is_same_file(source: Path, output: Path) -> bool:
+    return output.is_file() and source.exists() and output.samefile(source)
+
+
+def _source_files(paths: Sequence[Path], output_folder: Path) -> Iterator[tuple[Path, Path, bool]]:
+    """Each file, its path under the output folder, and whether it was named in `paths` itself."""
+    outputs = output_folder.resolve()
+    for path in paths:
+        if not path.is_dir():
+            yield path, Path(path.name), True
+            continue
+        holds_outputs = outputs != path.resolve() and outputs.is_relative_to(path.resolve())
+        for file in sorted(path.rglob("*")):
+            name = file.relative_to(path)
+            # Office keeps a lock file such as ~$report.docx beside an open document.
+            is_hidden = any(part.startswith((".", "~$")) for part in name.parts)
+            is_output = holds_outputs and file.resolve().is_relative_to(outputs)
+            if file.is_file() and not is_hidden and not is_output:
+                yield file, name, False
