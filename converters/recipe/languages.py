@@ -4,12 +4,9 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-import langcodes
-from langcodes.data_dicts import LIKELY_SUBTAGS
-
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.language_tags import base, closest, distance, parse
+from ct2serve.bundle.language_tags import base, closest, distance, iso_code, parse, usual_scripts
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.progress import chose
 
@@ -24,7 +21,7 @@ def is_language(name: str) -> bool:
 
 def _spellings(name: str) -> tuple[str, ...]:
     """The codes that could stand for a model's name for a language, the most usual first."""
-    if not (tag := parse(name)) or (len(name) == 2 and langcodes.tag_is_valid(name)):
+    if not (tag := parse(name)) or (len(name) == 2 and iso_code(name)):
         return (name,) * 3
     # A territory that is written out is dropped first, since mBART's mean nothing (`ar_AR`). One
     # that the code implies is kept, since it is all that tells `pob` from `pt`.
@@ -34,7 +31,7 @@ def _spellings(name: str) -> tuple[str, ...]:
         tag.spelled(),
         tag.spelled(with_member=True),
     ]
-    if name[2:3] in ("_", "-"):  # langcodes would turn `tl` into `fil`
+    if name[2:3] in ("_", "-"):  # `parse` would turn `tl` into `fil`
         codes = [code.replace(tag.language, name[:2].lower(), 1) for code in codes]
     return tuple(codes)
 
@@ -87,8 +84,7 @@ def _in_common_use(name: str) -> bool:
     """Whether the name's script is the usual one for its language in some country."""
     tag = parse(name)
     assert tag
-    place = re.compile(rf"{tag.language}(-[A-Z]{{2}})?")
-    scripts = {tags.split("-")[1] for key, tags in LIKELY_SUBTAGS.items() if place.fullmatch(key)}
+    scripts = usual_scripts(tag.language)
     return not scripts or tag.script in scripts
 
 

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import langcodes
-
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import iso_code
 from ct2serve.bundle.recipe import Recipe, TokenizerSpec
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.recipe import languages
@@ -119,5 +118,5 @@ def madlad(vocabulary: Sequence[str], lead: Sequence[str]) -> Layout | None:
     `lead` is what SentencePiece puts before a tag at the start of a text.
     """
     tags = Layout(r"<2([a-z]{2,3}(?:_\w+)?)>").tokens(vocabulary)
-    names = [name for name in tags if langcodes.tag_is_valid(name)]
+    names = [name for name in tags if iso_code(name)]
     return Layout(f"<2({'|'.join(names)})>", (*lead, TARGET), (END,)) if names else None

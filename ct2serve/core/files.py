@@ -3,7 +3,6 @@
 import asyncio
 import concurrent.futures
 import itertools
-import re
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
@@ -12,6 +11,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 from ct2serve import formats
 from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.bundle.language_tags import standard_tag
 from ct2serve.core import planning
 from ct2serve.core.options import Options, Translation
 from ct2serve.core.service import Account, Service
@@ -123,8 +123,8 @@ def _file_options(service: Service, source: SourceFile, options: Options) -> Fil
     else:
         _, known, target, *_ = planning.for_named_source(router, options.source, options)
     return FileOptions(
-        target=_usual_spelling(options.target or target),
-        source=known and _usual_spelling(options.source or known),
+        target=standard_tag(options.target or target),
+        source=known and standard_tag(options.source or known),
         encoding=encoding_named(source.encoding),
         fuzzy=source.fuzzy,
         join_lines=options.join_lines,
@@ -133,15 +133,6 @@ def _file_options(service: Service, source: SourceFile, options: Options) -> Fil
         max_unpacked_bytes=limits.max_unpacked_bytes,
         max_parts=limits.max_document_parts,
     )
-
-
-def _usual_spelling(code: str) -> str:
-    """As a file states its language: `de-AT` for `DE_at`, and `de` for `deu_Latn`."""
-    if re.fullmatch("[A-Za-z]{2}", code := code.strip()):
-        return code.lower()
-    import langcodes  # it takes a tenth of a second, so only when it is needed
-
-    return langcodes.standardize_tag(code) if langcodes.tag_is_valid(code) else code
 
 
 def _measure(parts: Iterator[Part], limit: int) -> tuple[int, Part | None]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.bundle.language_tags import LONGEST_CODE, UNSTATED, base, closest, distance, spellings
 from ct2serve.bundle.stamp import Languages
-from ct2serve.text.languages import LONGEST_CODE, UNSTATED, base, closest, distance, spellings
 
 _LISTED = 12  # the most groups, and languages in a group, that an error's message names
 

@@ -1,7 +1,6 @@
 """Glossaries as CSV and TSV files, in the ways that spreadsheets save them."""
 
 import csv
-import functools
 import io
 import itertools
 import re
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.bundle.language_tags import language_names
 from ct2serve.text.protect.glossary import entry_problem
 
 _HEADERS = (("source", "target"), ("term", "translation"))
@@ -102,15 +102,7 @@ def _names_two_languages(row: _Row) -> bool:
     names = [cell for cell in row.cells if cell]
     if len(set(names)) != 2 or not all(name.istitle() and name.isascii() for name in names):
         return False
-    return set(names) <= _language_names()
-
-
-@functools.cache
-def _language_names() -> frozenset[str]:
-    import langcodes
-    from langcodes.data_dicts import LANGUAGE_ALPHA3
-
-    return frozenset(langcodes.Language.make(code).language_name() for code in LANGUAGE_ALPHA3)
+    return set(names) <= language_names()
 
 
 def _table(rows: list[_Row]) -> tuple[list[_Row], list[int]]:

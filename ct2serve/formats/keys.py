@@ -23,7 +23,7 @@ _REFERENCE = re.compile(
 _IS_DATE_FORMAT = re.compile(r"(?<!\d)%[-_^]?[AaBbHIMYyZ](?![a-z])")
 _DATE_FIELD = re.compile(r"(%[-_^]?[A-Za-z])")
 _ICU_PLURAL = re.compile(r"\{\s*\w+\s*,\s*plural\s*,")
-_ICU_CATEGORY = re.compile(r"\b([a-z]{3,5})\s*\{")
+_ICU_CATEGORY = re.compile(r"(=\d+|\b[a-z]{3,5})\s*\{")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

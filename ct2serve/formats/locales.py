@@ -1,30 +1,30 @@
 """The languages that files declare."""
 
-from ct2serve.bundle import language_tags
+import re
+
 from ct2serve.bundle.errors import quoted
+from ct2serve.bundle.language_tags import describe, distance, parse
 from ct2serve.formats.document import FileOptions
 from ct2serve.text.notices import Notice
 
-_RIGHT_TO_LEFT = ("Adlm", "Arab", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa")
 _MODIFIERS = {"latin": "Latn", "cyrillic": "Cyrl"}  # as in gettext's sr@latin
+_LANGUAGE_AND_SCRIPT = re.compile(r"(?i)^([a-z]+)(?:[-_][a-z]{4})?")
 
 
-def _identify(tag: str) -> tuple[str, str | None] | None:
-    """A tag's language and script, or None if it is no language tag."""
+def _without_posix_parts(tag: str) -> str:
+    """`de_DE` for `de_DE.UTF-8`, and `sr-Latn_RS` for `sr_RS@latin`."""
     tag, _, modifier = tag.strip().partition("@")
-    tag = tag.partition(".")[0]  # de_DE.UTF-8
-    if not (parsed := language_tags.parse(tag)):
-        return None
-    return language_tags.base(tag), _MODIFIERS.get(modifier) or parsed.script
+    tag, script = tag.partition(".")[0], _MODIFIERS.get(modifier)
+    return _LANGUAGE_AND_SCRIPT.sub(rf"\1-{script}", tag) if script else tag
 
 
 def is_language(tag: str) -> bool:
-    return _identify(tag) is not None
+    return parse(_without_posix_parts(tag)) is not None
 
 
 def same_language(one: str, other: str) -> bool:
     """Regions do not count, but scripts do: de-AT is de, and zh-TW is not zh-CN."""
-    return (_identify(one) or one.lower()) == (_identify(other) or other.lower())
+    return distance(_without_posix_parts(one), _without_posix_parts(other)) in (0, 1, 2)
 
 
 def is_source(tag: str, options: FileOptions) -> bool:
@@ -34,8 +34,8 @@ def is_source(tag: str, options: FileOptions) -> bool:
 
 
 def is_right_to_left(tag: str) -> bool:
-    found = _identify(tag)
-    return found is not None and found[1] in _RIGHT_TO_LEFT
+    language = describe(_without_posix_parts(tag))
+    return language is not None and language.right_to_left
 
 
 def replaced_notice(language: str, target: str) -> Notice:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.bundle.language_tags import gettext_plural_forms
 from ct2serve.formats.codes import double_new_percents, printf_directives
 from ct2serve.formats.document import FileOptions, TextDocument, Unit
 from ct2serve.formats.edits import LINE_END, Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
-from ct2serve.formats.plurals import plural_forms
 from ct2serve.formats.po_syntax import Entry, read_entries, rows, spelled
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"
@@ -180,7 +180,7 @@ def _new_settings(settings: str, target: str, foreign: bool) -> str:
     if foreign or not is_language(_setting(settings, "Language")):
         settings = _with_setting(settings, "Language", target.replace("-", "_"))
     if foreign or not _PLURAL_RULE.match(_setting(settings, "Plural-Forms")):
-        settings = _with_setting(settings, "Plural-Forms", plural_forms(target))
+        settings = _with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
     if not _setting(settings, "Content-Type").lower().endswith("utf-8"):
         settings = _with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
     return settings

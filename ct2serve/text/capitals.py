@@ -2,7 +2,8 @@
 
 import regex
 
-from ct2serve.text.scripts import LETTER, bare_code
+from ct2serve.bundle.language_tags import base
+from ct2serve.text.scripts import LETTER
 
 _FEWEST_LETTERS = 4  # `OK` and `PDF` are names
 _CASELESS = regex.compile(r"\p{Lo}")
@@ -18,7 +19,7 @@ def is_shouted(text: str) -> bool:
 
 
 def calm(text: str, language: str) -> str:
-    code = bare_code(language)
+    code = base(language)
     if code in _DOTTED_I:
         text = text.replace("I", "ı")
     text = text.replace("İ", "i").lower()
@@ -28,7 +29,7 @@ def calm(text: str, language: str) -> str:
 
 
 def shout(text: str, language: str) -> str:
-    return (text.replace("i", "İ") if bare_code(language) in _DOTTED_I else text).upper()
+    return (text.replace("i", "İ") if base(language) in _DOTTED_I else text).upper()
 
 
 def capitalise(text: str, language: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ct2serve.bundle.errors import Unavailable
-from ct2serve.text.languages import base
+from ct2serve.bundle.language_tags import base
 
 SURE = 0.7  # digits and unknown scripts score up to about 0.4
 

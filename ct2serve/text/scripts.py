@@ -1,8 +1,8 @@
 """What the pipeline knows about writing systems."""
 
-import functools
-
 import regex
+
+from ct2serve.bundle.language_tags import base
 
 # Character classes, for use inside a `regex.V1` pattern.
 CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u30fc\u3001-\u303f\uff01-\uff60]"
@@ -11,20 +11,8 @@ UNSPACED = rf"[{CJK}\p{{Thai}}\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}\p{{Tibetan}}]"
 LETTER = regex.compile(r"\p{L}")
 
 
-@functools.lru_cache(maxsize=1024)
-def bare_code(language: str) -> str:
-    """`de` for `de-AT` or `deu_Latn`. A name that is no language code is only lower-cased."""
-    if len(language) == 2:
-        return language.lower()
-    import langcodes
-
-    if not langcodes.tag_is_valid(language):
-        return language.lower()
-    return langcodes.get(language).prefer_macrolanguage().language or language.lower()
-
-
 def spaces_sentences(language: str) -> bool:
-    return bare_code(language) not in ("zh", "ja", "yue", "wuu", "lzh")
+    return base(language) not in ("zh", "ja", "yue", "wuu", "lzh")
 
 
 def joiner(space: str, source: str, target: str) -> str:

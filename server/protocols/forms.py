@@ -11,11 +11,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import from_json
 
 from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
+from ct2serve.bundle.language_tags import LONGEST_CODE
 from ct2serve.core.fields import refusal
 from ct2serve.server.documents import Upload
 from ct2serve.server.http.call import Call
 from ct2serve.server.protocols import multipart
-from ct2serve.text.languages import LONGEST_CODE
 
 M = TypeVar("M", bound="Fields")
 

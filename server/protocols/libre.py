@@ -12,18 +12,18 @@ from pydantic import BeforeValidator, field_validator, model_validator
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest, RequestError
+from ct2serve.bundle.language_tags import distance, language_name
 from ct2serve.core.options import Options, Translation
 from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
 from ct2serve.formats import SUFFIXES
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol, bearer_key
-from ct2serve.server.language_codes import language_name, plain_code
+from ct2serve.server.language_codes import plain_code
 from ct2serve.server.protocols import operations
 from ct2serve.server.protocols.forms import Code, Fields, Texts, fields, read, upload
 from ct2serve.server.protocols.replies import attachment, warnings
 from ct2serve.server.statuses import status_of
-from ct2serve.text.languages import distance
 
 _OLD_CODES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}
 _STATUSES = {

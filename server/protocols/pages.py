@@ -10,11 +10,11 @@ from pathlib import PurePath
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import BadRequest
+from ct2serve.bundle.language_tags import spellings
 from ct2serve.bundle.stamp import Languages
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols.native import describe, render_error
-from ct2serve.text.languages import spellings
 
 protocol = Protocol("", render_error)
 

@@ -10,6 +10,7 @@ from sentencepiece import SentencePieceProcessor
 
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import closest
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters.checks.full_check import Check, check_bundle
 from ct2serve.converters.checks.samples import SAMPLES
@@ -18,7 +19,6 @@ from ct2serve.converters.recipe import languages, subwords
 from ct2serve.converters.recipe.dictionaries import find_sides, read_dictionary
 from ct2serve.converters.recipe.tokenizer_json import sentencepiece_model
 from ct2serve.converters.tools.toolchain import installed_version
-from ct2serve.text.languages import closest
 from support.tiny_corpus import HELD_OUT, lines
 
 

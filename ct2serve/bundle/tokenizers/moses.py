@@ -9,9 +9,9 @@ import functools
 import re
 from collections.abc import Callable, Sequence
 
-import langcodes
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
+from ct2serve.bundle.language_tags import iso_code
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.base import Tokenizer
 
@@ -134,8 +134,7 @@ class WordJoiner:
 class Moses:
     def __init__(self, subwords: Tokenizer, language: str, spec: TokenizerSpec) -> None:
         # sacremoses knows its rules only by two-letter code, and falls back to English.
-        if langcodes.tag_is_valid(language):
-            language = langcodes.get(language).language or language
+        language = iso_code(language) or language
         self._subwords = subwords
         self._splitter = WordSplitter(language, spec.split_dashes, spec.escape)
         self._joiner = WordJoiner(language, spec.escape)

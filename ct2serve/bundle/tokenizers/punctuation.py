@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import langcodes
-
+from ct2serve.bundle.language_tags import iso_code
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.base import Tokenizer
 
@@ -16,9 +15,8 @@ class Punctuation:
         if spec.normalize:
             from sacremoses import MosesPunctNormalizer
 
-            code = langcodes.get(language).language if langcodes.tag_is_valid(language) else None
             # Its rule for numbers would turn 10 000 into 10.000.
-            self._moses = MosesPunctNormalizer(code or language, norm_numbers=False)
+            self._moses = MosesPunctNormalizer(iso_code(language) or language, norm_numbers=False)
 
     def encode(self, text: str) -> list[str]:
         text = text.translate(self._table)

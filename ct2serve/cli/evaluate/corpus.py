@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
+from ct2serve.bundle.language_tags import base
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.recipe.languages import first_few
 from ct2serve.text import detection
-from ct2serve.text.languages import base
 
 
 @dataclass(frozen=True)

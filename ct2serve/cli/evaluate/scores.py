@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ct2serve.bundle.language_tags import base
 from ct2serve.cli.evaluate.corpus import Corpus
-from ct2serve.text.languages import base
 
 METRICS = {"chrf": "chrF", "bleu": "BLEU"}
 SIGNIFICANT = 0.05  # the p-value below which a difference is not put down to chance

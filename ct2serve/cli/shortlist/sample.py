@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import UNSTATED
 from ct2serve.bundle.stamp import Languages
 from ct2serve.cli.evaluate.corpus import find_language
 from ct2serve.cli.load.sentences import read_sentences
 from ct2serve.converters.progress import say
 from ct2serve.core.routing import Hop, Offer, Router
 from ct2serve.text import detection
-from ct2serve.text.languages import UNSTATED
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import UNSTATED, closest
 from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.weights import Header, read_header
 from ct2serve.core.config.schema import ModelConfig
-from ct2serve.text.languages import UNSTATED, closest
 
 _PLAIN_MAX_TOKENS = 1024  # for a model with neither a stamp nor a table of positions
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import UNSTATED
 from ct2serve.core.config.schema import ModelConfig
 from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, warm_up
 from ct2serve.core.engine.faults import explain, refuses_compute_type
@@ -15,7 +16,6 @@ from ct2serve.core.engine.placement import choose_compute_type, place
 from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import LoneEngine
 from ct2serve.core.models.folder import Folder
-from ct2serve.text.languages import UNSTATED
 from ct2serve.text.steps import Decoding, Translate
 
 WARM_UP = "The house is small."

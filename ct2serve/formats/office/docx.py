@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from ct2serve.bundle.language_tags import Language
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.items import Kind, split_text
-from ct2serve.formats.office.language import Language
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package
 from ct2serve.formats.office.word_paragraph import read_paragraph

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import IO, BinaryIO, NamedTuple
 
+from ct2serve.bundle.language_tags import describe
 from ct2serve.formats.document import Document, FileOptions, Unit
 from ct2serve.formats.office.items import Group, Item, split_text
-from ct2serve.formats.office.language import describe
 from ct2serve.formats.office.nodes import Content, Node
 from ct2serve.formats.office.package import Package, Rewrite, too_large
 from ct2serve.formats.office.units import TEXT_OPTIONS, Translate, translate_paragraph

@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from ct2serve.bundle.language_tags import Language
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
-from ct2serve.formats.office.language import Language
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.odf_paragraph import TextStyles, read_paragraph, spell_spaces
 from ct2serve.formats.office.package import Package, encrypted, resolve

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import regex
 
-from ct2serve.text.scripts import bare_code
+from ct2serve.bundle.language_tags import base
 
 if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
@@ -151,7 +151,7 @@ def _spellings(number: int, language: str) -> Iterator[str]:
 def _speller(language: str) -> "RbnfEngine | None":
     from unicode_rbnf import RbnfEngine
 
-    code = bare_code(language)
+    code = base(language)
     return RbnfEngine.for_language(code) if code in RbnfEngine.get_supported_languages() else None
 
 

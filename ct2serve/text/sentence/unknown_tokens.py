@@ -5,9 +5,9 @@ import re
 import regex
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.bundle.language_tags import base
 from ct2serve.text.alphabet import Alphabet, alphabet_of
 from ct2serve.text.notices import Notice
-from ct2serve.text.scripts import bare_code
 from ct2serve.text.steps import Score, Steps
 from ct2serve.text.task import Task
 
@@ -102,7 +102,7 @@ def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tup
     spellings = {a: b for a, b in _PLAIN_SPELLINGS.items() if head or tail}
     if not head and not tail[:1].isupper():
         spellings |= {capital: capital.lower() for capital in alphabet.missing_capitals}
-    if own := _OWN_LETTERS.get(bare_code(language)):
+    if own := _OWN_LETTERS.get(base(language)):
         spellings = {letter: s for letter, s in spellings.items() if letter.lower() in own}
     # A real word needs few pieces, which spares scoring most letters.
     sizes = {

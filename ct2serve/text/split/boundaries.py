@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import regex
 import sentencex
 
+from ct2serve.bundle.language_tags import base
 from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD
-from ct2serve.text.scripts import CJK, bare_code
+from ct2serve.text.scripts import CJK
 
 _WINDOW = 2000  # characters; sentencex is quadratic in the number of quotation marks
 _ANY_END = regex.compile(r"[\p{Sentence_Terminal}…;\u037e\u0f0d](?=..)", regex.S)
@@ -39,7 +40,7 @@ def sentence_ends(line: str, language: str) -> Iterator[int]:
     """The offsets inside one line at which a sentence ends."""
     if not _ANY_END.search(line):
         return
-    language = bare_code(language)
+    language = base(language)
     last = 0
     proposed = _proposed(_SPANS.sub("\ue000", _HIDDEN.sub(" ", line)), language)
     for end in heapq.merge(proposed, (found.end() for found in _AFTER_MARKUP.finditer(line))):

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 
 from starlette.responses import Response
 
+from ct2serve.bundle.language_tags import distance, language_name
 from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
 from ct2serve.server.glossaries import LanguagePair
 from ct2serve.server.http.call import Call, Json
-from ct2serve.server.language_codes import language_name, plain_code
+from ct2serve.server.language_codes import plain_code
 from ct2serve.server.protocols.deepl.wire import v2, v3
 from ct2serve.server.protocols.forms import Fields, Lower, read
-from ct2serve.text.languages import distance
 
 _VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"]}  # clients refuse `en` and `pt`
 _BOTH_SIDES = {"needs_source_support": True, "needs_target_support": True}
