@@ -270,7 +270,7 @@ def _likely(names: Sequence[str], subtag: str | None) -> tuple[str, str]:
 
 @functools.lru_cache(maxsize=1024)
 def language_name(code: str) -> str:
-    """The name in English. Babel has none for many of NLLB's languages."""
+    """The name in English. Babel has none for some of NLLB's languages, such as `acm`."""
     import langcodes  # its table of names takes 18 MB
 
     return langcodes.get(code).display_name() if langcodes.tag_is_valid(code) else code

@@ -17,6 +17,7 @@ from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.locales import same_language
 from support import office_reading
 from support.office_samples import bare_docx, run
+from support.programs import program
 from support.text_files import read, translated
 
 CATALOGUE = """msgid "%d file"
@@ -115,8 +116,11 @@ def test_no_rule_is_guessed():
         read(CATALOGUE, ".po", "acm")
 
 
-def test_every_known_rule_is_valid_and_has_categories():
+def test_every_known_rule_is_valid_and_has_categories(tmp_path):
+    command = [program("msgfmt"), "--check", "-o", tmp_path / "a.mo", "-"]
     for language in PLURALS:
+        output = translated(CATALOGUE, ".po", target=language)
+        subprocess.run(command, input=output.encode(), check=True, capture_output=True)
         count, rule = plural_rule(language)
         assert set(map(rule, range(1001))) <= set(range(count)), language
         assert language_tags.plural_categories(language), language
@@ -190,7 +194,7 @@ def test_the_shortcut_for_two_letters_agrees_with_the_full_reading():
 
 
 def test_routing_an_exact_code_loads_no_language_library():
-    program = """if True:
+    script = """if True:
         import sys
         from ct2serve.bundle.stamp import Languages
         from ct2serve.core.routing import Offer, Router
@@ -203,4 +207,4 @@ def test_routing_an_exact_code_loads_no_language_library():
         assert router.route("eng_Latn", "de-AT")
         assert "babel" not in sys.modules
     """
-    subprocess.run([sys.executable, "-c", program], check=True)
+    subprocess.run([sys.executable, "-c", script], check=True)
