@@ -23,8 +23,8 @@ import python_time
 from matplotlib.figure import Figure
 from sacrebleu.metrics import CHRF
 
-from ct2serve.cli.load.sentences import read_sentences
-from ct2serve.cli.load.traffic import with_clients
+from ct2serve.workflows.bench.traffic import with_clients
+from ct2serve.workflows.sentences import read_sentences
 
 BARE, OURS, LISTED = "bare CTranslate2", "ct2serve", "ct2serve with a list"
 # The slow peers do not put different clients' sentences into one batch.

@@ -20,8 +20,8 @@ import aiohttp
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from ct2serve.cli.load.launch import launch
-from ct2serve.cli.load.sentences import read_sentences
+from ct2serve.workflows.bench.launch import launch
+from ct2serve.workflows.sentences import read_sentences
 
 CAP = 2**30  # of the process's private writable memory, thread stacks included
 SECONDS = 5

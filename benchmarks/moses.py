@@ -15,7 +15,7 @@ from pathlib import Path
 from sacremoses import MosesDetokenizer, MosesTokenizer
 
 from ct2serve.bundle.tokenizers.moses import WordJoiner, WordSplitter
-from ct2serve.cli.load.sentences import read_sentences
+from ct2serve.workflows.sentences import read_sentences
 
 
 def timed(function, inputs):

@@ -17,9 +17,9 @@ import psutil
 import uvloop
 import wire
 
-from ct2serve.cli.load.launch import launch
-from ct2serve.cli.load.sentences import read_sentences, requests_of
-from ct2serve.cli.load.traffic import at_rate, with_clients
+from ct2serve.workflows.bench.launch import launch
+from ct2serve.workflows.bench.traffic import at_rate, with_clients
+from ct2serve.workflows.sentences import read_sentences, requests_of
 
 CAP = 2**30  # of the process's private writable memory, thread stacks included
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import wire
 
-from ct2serve.cli.load.launch import launch
-from ct2serve.cli.load.sentences import read_sentences
-from ct2serve.cli.load.traffic import with_clients
+from ct2serve.workflows.bench.launch import launch
+from ct2serve.workflows.bench.traffic import with_clients
+from ct2serve.workflows.sentences import read_sentences
 
 
 def peak_mib(pid):

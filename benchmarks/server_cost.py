@@ -16,9 +16,9 @@ import psutil
 import uvloop
 import wire
 
-from ct2serve.cli.load.launch import Launched, launch
-from ct2serve.cli.load.sentences import read_sentences
-from ct2serve.cli.load.traffic import with_clients
+from ct2serve.workflows.bench.launch import RunningServer, launch
+from ct2serve.workflows.bench.traffic import with_clients
+from ct2serve.workflows.sentences import read_sentences
 
 EMPTY = """
 import fastapi, socket, sys, uvicorn
@@ -37,7 +37,7 @@ def empty_route():
         number = listener.fileno()
         process = subprocess.Popen([sys.executable, "-c", EMPTY, str(number)], pass_fds=[number])
         try:
-            yield Launched(f"http://127.0.0.1:{listener.getsockname()[1]}", process.pid)
+            yield RunningServer(f"http://127.0.0.1:{listener.getsockname()[1]}", process.pid)
         finally:
             process.kill()
             process.wait()

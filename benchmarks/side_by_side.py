@@ -16,9 +16,9 @@ import uvloop
 import wire
 from server_cost import request_rate
 
-from ct2serve.cli.load.launch import Launched
-from ct2serve.cli.load.sentences import read_sentences
-from ct2serve.cli.load.traffic import with_clients
+from ct2serve.workflows.bench.launch import RunningServer
+from ct2serve.workflows.bench.traffic import with_clients
+from ct2serve.workflows.sentences import read_sentences
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.serving import COMMAND, Server
@@ -33,7 +33,7 @@ async def work(server, sentences, target):
         await send([" ".join(sentences[400:1000])])
         large = time.perf_counter() - started
     repeated = [wire.request({"text": each, "target": target}) for each in sentences[:200]]
-    rate = await request_rate(Launched(server.url, server.process.pid), repeated)
+    rate = await request_rate(RunningServer(server.url, server.process.pid), repeated)
     return {"64 clients": many.seconds, "one large request": large, "a cached request": 1 / rate}
 
 

@@ -22,7 +22,7 @@ import psutil
 import uvloop
 import wire
 
-from ct2serve.cli.load.sentences import read_sentences
+from ct2serve.workflows.sentences import read_sentences
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.serving import Server

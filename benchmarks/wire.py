@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-from ct2serve.cli.load.traffic import Refused
+from ct2serve.workflows.bench.traffic import RequestFailed
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.I)
 
@@ -78,9 +78,9 @@ class ConnectionPool:
             try:
                 status, body = await self.exchange(request({"text": texts, **fields}))
             except (OSError, EOFError) as error:
-                raise Refused(type(error).__name__, str(error)) from None
+                raise RequestFailed(type(error).__name__, str(error)) from None
             if status != 200:
-                raise Refused(str(status), body.decode())
+                raise RequestFailed(str(status), body.decode())
             return [entry["text"] for entry in json.loads(body)["translations"]]
 
         return send

@@ -2,24 +2,12 @@
 
 import argparse
 import importlib.util
-import math
 import os
+import sys
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError, install_hint
-from ct2serve.cli.flags import workers
-
-
-def count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def amount(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise ValueError(text)
-    return float(text)
+from ct2serve.cli.flags import amount, count, workers
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +32,58 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    subject, plot = arguments.subject, arguments.plot
+    subject = arguments.subject
     url = subject.rstrip("/") if subject.lower().startswith(("http://", "https://")) else None
+    _refuse_mistakes(arguments, url)
+
+    # These are slow to import, and neither --help nor a mistake needs them.
+    from ct2serve.cli.reports.bench import MeasurementTable, plot, print_outcome
+    from ct2serve.cli.reports.progress import TerminalListener
+    from ct2serve.workflows.bench.measure import Workload
+    from ct2serve.workflows.bench.run import measure_levels, tune_bundle
+    from ct2serve.workflows.sentences import made_up, read_sentences
+
+    fields = {
+        "source": arguments.source_lang,
+        "target": arguments.target_lang,
+        "model": arguments.model,
+        "beam_size": arguments.beam_size,
+    }
+    workload = Workload(
+        sentences=read_sentences(arguments.text) if arguments.text else made_up(),
+        fields={name: value for name, value in fields.items() if value},
+        sentences_per_request=arguments.sentences,
+        seconds=arguments.seconds,
+        key=arguments.key,
+    )
+    stream = sys.stderr if arguments.json else sys.stdout
+    if arguments.tune:
+        outcome = tune_bundle(
+            Path(subject),
+            workload,
+            MeasurementTable(stream, name_width=56).add,
+            TerminalListener(),
+            clients=arguments.clients and arguments.clients[0],
+            device=arguments.device,
+        )
+    else:
+        outcome = measure_levels(
+            url or Path(subject),
+            workload,
+            MeasurementTable(stream, name_width=18).add,
+            clients=arguments.clients or (),
+            rates=arguments.rate or (),
+            device=arguments.device,
+            workers=arguments.workers or 1,
+        )
+    print_outcome(outcome, arguments.json)
+    if arguments.plot:
+        plot(outcome.measurements, arguments.plot)
+    return 0
+
+
+def _refuse_mistakes(arguments: argparse.Namespace, url: str | None) -> None:
+    subject, plot = arguments.subject, arguments.plot
     if not url and not Path(subject).is_dir():
         raise UserError(f"{subject} is neither a folder nor an address that starts with http://.")
     if arguments.tune and (url or arguments.rate or len(arguments.clients or ()) > 1):
@@ -58,7 +96,3 @@ def run(arguments: argparse.Namespace) -> int:
         )
     if plot and not importlib.util.find_spec("matplotlib"):
         raise UserError(f"--plot needs the `bench` extra: {install_hint('bench')}.")
-
-    from ct2serve.cli.load.session import Session
-
-    return Session(arguments).run(url, Path(subject))

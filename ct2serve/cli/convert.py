@@ -59,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _settings(name: str, field: FieldInfo) -> dict[str, Any]:
-    """How argparse reads the field. None stands for a flag that was not given."""
+    """The keywords of `add_argument` for the field. A flag that is not given comes out as None."""
     if field.annotation is bool:
         return {"action": "store_true", "default": None}
     kinds = (field.annotation, *typing.get_args(field.annotation))
@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("Give the model once: as SOURCE or as --model_path.")
     source = arguments.source or arguments.model_path
     check_file = arguments.check
-    if not source and check_file and not arguments.config:  # `--check SOURCE`
+    if not source and check_file and not arguments.config:  # `--check` swallowed the SOURCE
         source, check_file = check_file, ""
     from ct2serve.converters.checks.full_check import Check
     from ct2serve.converters.convert import convert
@@ -93,9 +93,11 @@ def run(arguments: argparse.Namespace) -> int:
                 "--config takes only --force, --check and --check-pair. The other options go in "
                 "the file's `convert:` entries."
             )
-        from ct2serve.cli.bundles import convert_config
+        from ct2serve.cli.reports.progress import TerminalListener
+        from ct2serve.workflows.bundles import convert_config
 
-        return convert_config(arguments.config, arguments.force, check)
+        convert_config(arguments.config, TerminalListener(), arguments.force, check)
+        return 0
     if not source or not arguments.output:
         raise UserError(
             "Say what to convert and where to: `ct2serve convert SOURCE --output DIR`, "

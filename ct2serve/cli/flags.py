@@ -1,8 +1,22 @@
 """Types of flags that several commands take."""
 
 import argparse
+import math
 
 from ct2serve.core.config.schema import MOST_WORKERS
+
+
+# argparse puts these two names into its errors, as in "invalid count value".
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def amount(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
 
 
 def up_to_100(text: str) -> float:

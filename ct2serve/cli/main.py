@@ -10,7 +10,8 @@ from collections.abc import Sequence
 
 from ct2serve.bundle.errors import UserError
 
-# Each is a module with `configure(parser)` and `run(arguments)`, imported only when it is used.
+# Each command is a module with `configure(parser)` and `run(arguments)`. Only the one that
+# is called is imported.
 _COMMANDS = {
     "convert": "make a bundle from a checkpoint, a folder, an archive or a Hugging Face id",
     "add": "find a published model for each language pair, convert it and list it in models.yaml",
@@ -46,13 +47,14 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(sys.argv[1:] if argv is None else argv)
-    # As an exception, so that half-written output is cleaned up.
+    # SIGTERM is turned into an exception, so that half-written output is cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         return int(arguments.run(arguments))
     except UserError as error:
         print(f"ct2serve: {error}", file=sys.stderr)
     except BrokenPipeError:
+        # The reader has gone. Without this, flushing at exit would fail and print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

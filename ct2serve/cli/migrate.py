@@ -4,11 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-import yaml
-
-from ct2serve.bundle.errors import UserError
-from ct2serve.core.config import opennmt
-from ct2serve.core.config.loader import read_json, validate_config
+from ct2serve.workflows.migrate import migrate_conf
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,16 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    conf, output = arguments.conf, arguments.output
-    if not opennmt.is_conf(data := read_json(conf)):
-        raise UserError(f"{conf} is no OpenNMT-py conf.json, which has a list named `models`.")
-    migration = opennmt.migrate(data, conf, output.parent)
-    config = {"models": migration.models}
-    validate_config(config, conf)
-    if output.exists() and not arguments.force:
-        raise UserError(f"{output} exists. Choose another --output, or replace it with --force.")
-    output.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")
-    for note in migration.notes:
+    output = arguments.output
+    for note in migrate_conf(arguments.conf, output, arguments.force):
         print(note, file=sys.stderr)
     print(f"Wrote {output}. Run `ct2serve serve --config {output}`.", file=sys.stderr)
     return 0

@@ -4,10 +4,11 @@ import argparse
 import signal
 from pathlib import Path
 
-from ct2serve.cli import bundles
 from ct2serve.cli.flags import workers
+from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.schema import MOST_WORKERS, Config
+from ct2serve.workflows import bundles
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
         return config.model_copy(update={"server": server}) if arguments.workers else config
 
     config = read_config()
-    if models := bundles.wanted(config):
-        bundles.convert_all(models)  # the gate refuses those that failed
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until it means a reload
+    if models := bundles.needing_conversion(config):
+        bundles.convert_all(models, TerminalListener())  # the gate will refuse any that fail
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the server can reload on it
 
     from ct2serve.server.process import serve
 

@@ -62,7 +62,7 @@ def _show(_: argparse.Namespace) -> None:
 
 
 def _clean(arguments: argparse.Namespace) -> None:
-    if arguments.model:  # only by name: other programs share the hub's cache
+    if arguments.model:  # other programs use the same cache, so only named downloads go
         freed = sum(map(downloads.forget, arguments.model))
         print(f"Freed {freed / 1e6:.0f} MB in {downloads.cache_folder()}.")
         return

@@ -3,9 +3,9 @@ import json
 import pytest
 import yaml
 
-from ct2serve.cli.load.sentences import read_sentences, split_lines
-from ct2serve.cli.load.tuning import best_workers, tune
 from ct2serve.core.engine.host import probe_host
+from ct2serve.workflows.bench.tuning import best_workers, tune
+from ct2serve.workflows.sentences import read_sentences, split_lines
 from support.serving import run
 
 BRIEF = ("--seconds", "0.3")

@@ -11,8 +11,8 @@ from sentencepiece import sentencepiece_model_pb2
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
 from ct2serve.bundle.stamp import read_stamp
-from ct2serve.cli.load.sentences import made_up
 from ct2serve.converters.checks.full_check import Check, CheckFailed
+from ct2serve.workflows.sentences import made_up
 from support.converting import (
     assert_matches,
     convert,

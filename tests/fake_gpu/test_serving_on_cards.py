@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ct2serve.bundle.stamp import Shortlist, read_stamp
-from ct2serve.cli.shortlist.copy import write_list
+from ct2serve.workflows.shortlist.copy import write_list
 from support.serving import error_of, until
 from support.stamps import restamped
 

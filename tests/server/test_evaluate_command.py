@@ -11,8 +11,8 @@ import ct2serve
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.identity import bundle_id
 from ct2serve.bundle.stamp import Languages, read_stamp
-from ct2serve.cli.evaluate.corpus import Corpus, find_pair, read_corpus
-from ct2serve.cli.evaluate.scores import Scorer
+from ct2serve.workflows.evaluate.corpus import Corpus, find_pair, read_corpus
+from ct2serve.workflows.evaluate.scores import Scorer
 from support import serving
 from support.stamps import restamped
 
@@ -113,6 +113,7 @@ def test_a_mistake_is_reported_before_any_translation(evaluate, bundle, files, t
     for second, expected in (
         (other, "does not translate en into de"),
         (tmp_path / "x", "no model"),
+        (tmp_path / "models.yaml", "is a config file, and a bundle's folder was expected"),
     ):
         message = evaluate(bundle, second, *files, status=1).stderr
         assert expected in message and "Translating" not in message

@@ -7,7 +7,7 @@ import pytest
 
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.cli.shortlist.copy import write_list
+from ct2serve.workflows.shortlist.copy import write_list
 from support import serving
 from support.toy_language import word_lists, write
 

@@ -5,11 +5,11 @@ import yaml
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Languages
-from ct2serve.cli.add.config_file import ConfigFile
-from ct2serve.cli.add.listed import Listed, priority_for
 from ct2serve.converters.published.choice import M2M_100, NLLB, Chooser, LanguagePair
 from ct2serve.converters.published.lookup import PublishedModel, WithheldModel
 from ct2serve.core.config.schema import ModelConfig
+from ct2serve.workflows.add.config_file import ConfigFile
+from ct2serve.workflows.add.listed import ListedModel, priority_for
 
 OPUS = "Helsinki-NLP/opus-mt-"
 HUB = {
@@ -71,7 +71,7 @@ def test_a_model_that_the_user_has_is_kept_without_asking_the_hub():
 def listed(source, priority=0, exists=True):
     config = ModelConfig(path="models/x", priority=priority)
     languages = (Languages(sources=("en" if exists else "und",), targets=("de", "ro")),)
-    return Listed(source, config, source, languages, exists)
+    return ListedModel(source, config, source, languages, exists)
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,14 @@
 
 import pytest
 
-from ct2serve.cli.selftest.comparison import Output, compare, worst
+from ct2serve.workflows.selftest.comparison import DeviceOutput, compare, worst
 
 TEXTS = ["Ein Mann liest ein Buch.", "Der Zug fährt um acht Uhr ab.", "Vielen Dank!", "Gute Nacht."]
-REFERENCE = [Output(text, score=-0.5) for text in TEXTS]
+REFERENCE = [DeviceOutput(text, score=-0.5) for text in TEXTS]
 
 
 def with_first(text, score=-0.5):
-    return [Output(text, score=score), *REFERENCE[1:]]
+    return [DeviceOutput(text, score=score), *REFERENCE[1:]]
 
 
 def test_a_near_tie_that_fell_the_other_way_agrees():
@@ -23,8 +23,8 @@ def test_a_near_tie_that_fell_the_other_way_agrees():
         (with_first(TEXTS[0], float("nan")), "overflow"),
         (with_first(TEXTS[0], float("-inf")), "overflow"),
         (with_first(""), "1 translation(s) are empty"),
-        ([Output(text, score=-0.9) for text in TEXTS], "Expected scores"),
-        ([Output("ein ein ein ein ein", score=-0.5)] * 4, "It gave 'ein ein"),
+        ([DeviceOutput(text, score=-0.9) for text in TEXTS], "Expected scores"),
+        ([DeviceOutput("ein ein ein ein ein", score=-0.5)] * 4, "It gave 'ein ein"),
     ],
 )
 def test_one_overflow_or_a_broken_kernel_disagrees(outputs, words):

@@ -1,0 +1,177 @@
+"""Putting one chosen model in place: its bundle on the disk, and its entry in models.yaml."""
+
+import fcntl
+import itertools
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ct2serve.bundle.convert_options import ConvertOptions
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.language_tags import base, closest
+from ct2serve.bundle.stamp import Languages, read_stamp
+from ct2serve.converters.checks.full_check import Check
+from ct2serve.converters.checks.samples import samples_in
+from ct2serve.converters.convert import convert
+from ct2serve.converters.published.choice import LanguagePair, is_multilingual
+from ct2serve.converters.published.lookup import PublishedModel
+from ct2serve.converters.recipe import languages
+from ct2serve.converters.staging import is_vacant
+from ct2serve.workflows import bundles
+from ct2serve.workflows.add.config_file import ConfigFile
+from ct2serve.workflows.add.listed import ListedModel, priority_for, read_listed
+from ct2serve.workflows.languages import has_pair
+from ct2serve.workflows.listener import Listener
+
+
+@dataclass(frozen=True)
+class Installer:
+    """Converts models, and lists each in the config file as soon as it has passed its check."""
+
+    config_path: Path
+    listener: Listener
+    convert_options: dict[str, str]  # these go into every new `convert:` entry
+    check: Check | None  # with the user's own sentences and their language, if there are any
+
+    def install(
+        self, model_id: str, published: PublishedModel | None, pairs: Sequence[LanguagePair]
+    ) -> list[LanguagePair]:
+        """Make the model serve `pairs`. Returns those that it turns out not to translate."""
+        listed = [model for model in read_listed(self.config_path) if model.is_from(model_id)]
+        fitting = [m for m in listed if all(has_pair(m.languages, *pair) for pair in pairs)]
+        widenable = [m for m in listed if m.config.convert or not is_multilingual(model_id)]
+        if existing := fitting or widenable:
+            offered = self._update(existing[0], pairs)
+        else:
+            assert published
+            offered = self._add(published, pairs)
+        return [pair for pair in pairs if not has_pair(offered, *pair)]
+
+    def _add(self, model: PublishedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
+        wanted = {"from": model.id, "revision": model.revision, **self.convert_options}
+        if is_multilingual(model.id):
+            # Only the wanted languages are converted. With all of them, it would take over pairs
+            # that better models serve through English, and requests would have to name a source.
+            wanted |= _language_changes("", "", pairs)
+        options = ConvertOptions.model_validate(wanted)
+        name, folder = self._name_and_folder(options)
+        if is_new := is_vacant(folder):
+            self.listener.note(f"Converting {model.id} into {folder}.")
+            convert(options, folder, check=self._check_for(pairs))
+        offered = _languages(folder)
+        if not any(has_pair(offered, *pair) for pair in pairs):
+            if is_new:
+                shutil.rmtree(folder)
+            return offered
+
+        def with_entry(file: ConfigFile) -> ConfigFile:
+            entry: dict[str, Any] = {"convert": wanted}
+            if priority := priority_for(pairs, read_listed(self.config_path)):
+                entry["priority"] = priority
+            numbers = list(config.ids.values()) if (config := file.config()) else []
+            # A model's default id is its position in the file, but another may have that id.
+            if len(numbers) in numbers:
+                entry["id"] = max(numbers) + 1
+            licence = " ".join((model.licence or "not stated").split())
+            return file.with_model(name, entry, f"licence: {licence}")
+
+        self._change_config(with_entry)
+        self.listener.note(f"ListedModel it in {self.config_path} as {name!r}.")
+        return offered
+
+    def _update(self, model: ListedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
+        """Make the bundle of a listed model if it is missing or lacks languages. Its revision
+        and its other options stay as the user has them."""
+        if not (options := model.config.convert):
+            return model.languages
+        changes = {}
+        if is_multilingual(options.source):
+            changes = _language_changes(options.source_lang, options.target_lang, pairs)
+        config = ConfigFile.read(self.config_path).config()
+        assert config
+        if not changes and model.name not in bundles.needing_conversion(config):
+            return model.languages
+
+        def widen(file: ConfigFile) -> ConfigFile:
+            return file.with_convert_values(model.name, changes)
+
+        widen(
+            ConfigFile.read(self.config_path)
+        )  # if the file cannot be changed, say so before the work
+        self.listener.note(f"Converting model {model.name!r} into {model.config.path}.")
+        convert(options.model_copy(update=changes), model.config.path, True, self._check_for(pairs))
+        if changes:
+            self._change_config(widen)
+        return next(m.languages for m in read_listed(self.config_path) if m.name == model.name)
+
+    def _name_and_folder(self, options: ConvertOptions) -> tuple[str, Path]:
+        """A name that no listed model has, and the folder for it.
+
+        The folder is empty, or holds this same bundle from a run that stopped before listing it.
+        """
+        listed = read_listed(self.config_path)
+        stem = options.source.rpartition("/")[2].lower()
+        for number in itertools.count(1):
+            name = stem if number == 1 else f"{stem}-{number}"
+            folder = self.config_path.absolute().parent / "models" / name
+            taken = any(model.name == name or model.config.path == folder for model in listed)
+            if not taken and (is_vacant(folder) or _was_made_with(folder, options)):
+                break
+        return name, folder
+
+    def _check_for(self, pairs: Sequence[LanguagePair]) -> Check | None:
+        """The check of one pair. A pair with sentences in its source language is preferred."""
+        if not (own := self.check):
+            return None
+        source, target = min(
+            pairs, key=lambda p: (base(p.source) != own.source, not samples_in(p.source))
+        )
+        sentences = own.sentences if base(source) == own.source else ()
+        return Check(sentences, source, target, pair_is_optional=True)
+
+    def _change_config(self, change: Callable[[ConfigFile], ConfigFile]) -> None:
+        """Read the file afresh, since a conversion takes long and someone may have edited it."""
+        folder = os.open(self.config_path.resolve().parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)  # another `add` may be changing the file
+            change(ConfigFile.read(self.config_path)).save()
+        finally:
+            os.close(folder)
+
+
+def _language_changes(
+    sources: str | None, targets: str | None, pairs: Sequence[LanguagePair]
+) -> dict[str, str]:
+    """The new `source_lang` and `target_lang`, where the present ones lack a language of `pairs`.
+
+    `sources` and `targets` are the present ones, and None stands for all languages.
+    """
+    changes = {}
+    for side, (key, value) in enumerate((("source_lang", sources), ("target_lang", targets))):
+        if value is None or value.lower() == "all":
+            continue
+        codes = languages.listed(value)
+        for code in (pair[side] for pair in pairs):
+            found = closest(code, codes)
+            is_exact_match = found and found[0] == 0
+            if not is_exact_match:
+                codes.append(code)
+                changes[key] = ",".join(codes)
+    return changes
+
+
+def _languages(folder: Path) -> tuple[Languages, ...]:
+    stamp = read_stamp(folder)
+    assert stamp
+    return stamp.languages
+
+
+def _was_made_with(folder: Path, options: ConvertOptions) -> bool:
+    try:
+        source = (stamp := read_stamp(folder)) and stamp.source
+    except UserError:
+        return False
+    return bool(source and (source.location, source.flags) == (options.source, options.flags()))

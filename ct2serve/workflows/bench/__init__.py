@@ -1,0 +1,1 @@
+"""Load tests, and the search for the fastest settings. The self-test uses them too."""

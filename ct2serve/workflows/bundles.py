@@ -1,0 +1,101 @@
+"""Making the bundles that a config's `convert:` entries describe."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.mismatch import entry_mismatch
+from ct2serve.bundle.stamp import read_stamp
+from ct2serve.converters.staging import is_vacant
+from ct2serve.core.config.loader import load_config
+from ct2serve.core.config.schema import Config, ModelConfig
+from ct2serve.workflows.listener import Listener
+
+if TYPE_CHECKING:  # the converters are imported only when there is work for them
+    from ct2serve.converters.checks.full_check import Check
+
+
+def _entries(config: Config) -> dict[str, ModelConfig]:
+    """The models with a `convert:` entry. Of several that share a path, only the first."""
+    by_path: dict[Path, tuple[str, ModelConfig]] = {}
+    for name, model in config.models.items():
+        if model.convert:
+            by_path.setdefault(model.path, (name, model))
+    return dict(by_path.values())
+
+
+def _mismatch(model: ModelConfig) -> str | None:
+    try:
+        stamp = read_stamp(model.path)
+    except (UserError, OSError):  # the gate reports a stamp that cannot be read
+        return None
+    return entry_mismatch(model.convert, stamp, model.path) if model.convert and stamp else None
+
+
+def needing_conversion(config: Config, force: bool = False) -> dict[str, ModelConfig]:
+    """The models whose bundle is missing, or no longer matches its entry."""
+    return {
+        name: model
+        for name, model in _entries(config).items()
+        if force or is_vacant(model.path) or _mismatch(model)
+    }
+
+
+def convert_all(
+    models: dict[str, ModelConfig],
+    listener: Listener,
+    force: bool = False,
+    check: "Check | None" = None,
+) -> list[str]:
+    """Convert each model, going on after a failure. Returns the names of those that failed."""
+    from ct2serve.converters.convert import convert
+
+    failed = []
+    for name, model in models.items():
+        assert model.convert
+        mismatch = _mismatch(model)
+        listener.note(f"Converting model {name!r} into {model.path}. {mismatch or ''}".strip())
+        try:
+            convert(model.convert, model.path, force or bool(mismatch), check)
+        except UserError as error:
+            listener.error(f"Model {name!r} was not converted. {error}")
+            failed.append(name)
+    return failed
+
+
+def _check_all(models: dict[str, ModelConfig], listener: Listener, check: "Check") -> list[str]:
+    """Check bundles that exist. Returns the names of those that failed."""
+    from ct2serve.converters.checks.full_check import check_existing
+
+    failed = []
+    for name, model in models.items():
+        assert model.convert
+        listener.heading(
+            f"Checking model {name!r}. With --force it is also compared with the original."
+        )
+        try:
+            check_existing(model.convert, model.path, check)
+        except (UserError, OSError) as error:
+            listener.error(f"Model {name!r} failed the check. {error}")
+            failed.append(name)
+    return failed
+
+
+def convert_config(
+    path: Path, listener: Listener, force: bool = False, check: "Check | None" = None
+) -> None:
+    """Make the bundles that the config needs. A check also covers those that exist already."""
+    config = load_config(path)
+    entries, models = _entries(config), needing_conversion(config, force)
+    if not models:
+        listener.note(f"Every bundle that {path} describes exists already.")
+    check = check and replace(check, pair_is_optional=len(entries) > 1)
+    faults = []
+    if failed := convert_all(models, listener, force, check):
+        faults.append(f"These models were not converted: {', '.join(failed)}.")
+    existing = {name: model for name, model in entries.items() if name not in models}
+    if check and (failed := _check_all(existing, listener, check)):
+        faults.append(f"These models failed the check: {', '.join(failed)}.")
+    if faults:
+        raise UserError(" ".join(faults))

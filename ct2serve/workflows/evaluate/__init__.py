@@ -1,0 +1,1 @@
+"""Scoring bundles, beam sizes and compute types against reference translations."""

@@ -1,0 +1,1 @@
+"""Proving, step by step, that this host translates correctly with a model."""
