@@ -130,11 +130,13 @@ def peak_mib():
 def child(path, model):
     """Print what one file costs, beyond what loading the code costs."""
     from ct2serve.bundle.errors import RequestError
-    from ct2serve.formats import read_document
+    from ct2serve.bundle.language_tags import describe
+    from ct2serve.formats import read_file
     from ct2serve.formats.document import FileOptions
-    from ct2serve.formats.office import docx, language  # noqa: F401
+    from ct2serve.formats.office import docx  # noqa: F401
+    from ct2serve.text.readers.codes import FlatContent
 
-    language.describe("de")
+    describe("de")
     output, refusal = path.with_stem("translated"), None
     started, base = time.process_time(), peak_mib()
     if model:
@@ -156,8 +158,9 @@ def child(path, model):
         resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
         try:
             with path.open("rb") as source, output.open("wb") as target:
-                document = read_document(source, path.suffix, FileOptions("de"))
-                document.write([unit.text.replace("e ", "é ") for unit in document.units], target)
+                (document,) = read_file(source, path.name, path.suffix, FileOptions("de"))
+                flat = (FlatContent(unit.content) for unit in document.units)
+                document.write([f.content(f.text.replace("e ", "é ")) for f in flat], target)
         except RequestError as error:
             refusal = error.code
     output.unlink()

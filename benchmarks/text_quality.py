@@ -24,7 +24,7 @@ from sacrebleu.metrics import CHRF
 from ct2serve.core.local import open_model
 from ct2serve.core.options import Options
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.sentence import tries as sentence
+from ct2serve.text.sentence.tries import Tries
 from ct2serve.text.steps import Hypothesis, Score
 
 SPANS = [
@@ -129,7 +129,7 @@ def warnings_for(source, reference, task):
     Second tries cannot help such a model, so a line that needs one counts as flagged.
     """
     written = (*task.codec.target_prefix, *task.codec.target_tokenizer.encode(reference))
-    steps, answers, tries = sentence.translate(source, task), None, 0
+    steps, answers, tries = Tries(source).sentence(source, task), None, 0
     try:
         while True:
             asks = steps.send(answers)

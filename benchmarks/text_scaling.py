@@ -23,6 +23,7 @@ from ct2serve.core.local import open_model
 from ct2serve.text import pipeline
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Hypothesis, gather
+from ct2serve.text.unit import Unit
 
 SENTENCE = "A man in a red shirt walks his dog along the beach, and two children watch him."
 SHAPES = {
@@ -85,8 +86,10 @@ async def times(folder):
 def measure(task):
     codec = dataclasses.replace(task.codec, before=(), after=(), target_prefix=())
     task = dataclasses.replace(task, codec=codec, max_html_depth=10**9)
-    cpu_seconds(pipeline.translate(SENTENCE, task))
-    seconds = cpu_seconds(gather(pipeline.translate(SENTENCE, task) for _ in range(2000)))
+    cpu_seconds(pipeline.translate_unit(Unit(SENTENCE), task))
+    seconds = cpu_seconds(
+        gather(pipeline.translate_unit(Unit(SENTENCE), task) for _ in range(2000))
+    )
     started = time.process_time()
     for _ in range(2000):
         codec.decode(codec.pieces(SENTENCE))
@@ -95,9 +98,11 @@ def measure(task):
     print(f"{'':24}{'50 KB':>8}{'500 KB':>9}{'ratio':>7}")
     terms = Glossary({"beach": "Strand"})
     for name, (format, unit) in SHAPES.items():
-        shaped = dataclasses.replace(task, format=format, glossary=terms, join_lines="mail" in name)
+        shaped = dataclasses.replace(task, glossary=terms, join_lines="mail" in name)
         texts = ("Go " + unit * (size // len(unit.encode())) + " on" for size in (50_000, 500_000))
-        small, large = (cpu_seconds(pipeline.translate(text, shaped)) for text in texts)
+        small, large = (
+            cpu_seconds(pipeline.translate_unit(Unit(text, format), shaped)) for text in texts
+        )
         print(f"{name:24}{small:7.3f}s{large:8.3f}s{large / small:7.1f}", flush=True)
 
 

@@ -24,6 +24,7 @@ class _Keywords(TypedDict, total=False):
 class TextKeywords(_Keywords, total=False):
     format: Format
     alternatives: int
+    segments: bool
 
 
 class FileKeywords(_Keywords, total=False):

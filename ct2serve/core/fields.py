@@ -65,6 +65,9 @@ class TextFields(_SharedFields):
         default=False, description="In HTML, also translate `alt`, `title` and their like."
     )
     alternatives: int = Field(default=0, ge=0, description="Other translations, with scores.")
+    segments: bool = Field(
+        default=False, description="Also return each sentence, with its warnings and its score."
+    )
 
     @property
     def texts(self) -> list[str]:

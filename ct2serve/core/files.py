@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import itertools
 import threading
+from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -13,11 +14,13 @@ from ct2serve import formats
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.bundle.language_tags import standard_tag
 from ct2serve.core import planning
-from ct2serve.core.options import Options, Translation
+from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, Part, Unit
+from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, ReaderWarning, locate
 from ct2serve.text.notices import Notice
+from ct2serve.text.readers.codes import FlatContent
+from ct2serve.text.unit import Content, Result, Unit, words
 
 T = TypeVar("T")
 
@@ -25,7 +28,8 @@ T = TypeVar("T")
 _BLOCK_UNITS, _BLOCK_CHARACTERS = 500, 2**16
 _BLOCKS_AT_ONCE = 2  # one waits behind another, so that the model is never idle
 _MOST_GROWTH = 4  # a translation may have this many times the characters that a file may
-_ABOUT_THE_FILE = ("pivot", "unsure_language")  # warnings that every unit would repeat
+# These warnings are given once, since every unit would repeat them.
+_ABOUT_THE_FILE = ("pivot", "unsure_language", "other_language_replaced")
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,16 @@ class Progress:
 class _Done(NamedTuple):
     """The translation of one block."""
 
-    texts: list[str]
-    warnings: Sequence[tuple[str, Notice]] = ()  # each with its location
+    contents: list[Content]
+    warnings: Sequence[tuple[Notice, ...]]  # for each unit
     recorded: bool = False  # by an earlier run
 
 
 class _Block(NamedTuple):
-    part: Part
+    document: Document
+    first: int  # the index of its first unit
     units: Sequence[Unit]
-    last: bool  # of its part
+    last: bool  # of its document
 
 
 async def translate_file(
@@ -94,18 +99,18 @@ async def translate_file(
     options = replace(await service.compiled(options), detect_together=True, alternatives=0)
     settings = _file_options(service, source, options)
 
-    def read() -> Iterator[Part]:
-        return formats.read_parts(source.content, source.name, source.suffix, settings)
+    def read() -> Iterator[Document]:
+        return formats.read_file(source.content, source.name, source.suffix, settings)
 
-    parts = read()
+    documents = read()
     if account:
-        count, only = await _in_thread(lambda: _measure(parts, settings.max_characters))
+        count, only = await _in_thread(lambda: _measure(documents, settings.max_characters))
         await account.spend_characters(count)
         if not only:
             source.content.seek(0)
-        parts = iter([only]) if only else read()
+        documents = iter([only]) if only else read()
     options = replace(options, translate_attributes=source.translate_attributes)
-    blocks = (block for part in parts for block in _blocks(part))
+    blocks = (block for document in documents for block in _blocks(document))
     writer = _Writer(output, progress, _MOST_GROWTH * settings.max_characters)
     async with aclosing(_translated(service, blocks, options, progress)) as translated:
         async for block, done in translated:
@@ -135,25 +140,25 @@ def _file_options(service: Service, source: SourceFile, options: Options) -> Fil
     )
 
 
-def _measure(parts: Iterator[Part], limit: int) -> tuple[int, Part | None]:
-    """The file's characters, and its part if it has only one, which need not be read again."""
+def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document | None]:
+    """The file's characters, and its document if it has only one, which need not be read again."""
     count, only = 0, None
-    for number, part in enumerate(parts):
-        count, only = count + part.characters, None if number else part
+    for number, document in enumerate(documents):
+        count, only = count + document.characters, None if number else document
         if count > limit:
             message = f"The file has more than the limit of {limit:,} characters. Split it."
             raise TooLarge("document_too_large", message)
     return count, only
 
 
-def _blocks(part: Part) -> Iterator[_Block]:
-    units, first, size = part.document.units, 0, 0
+def _blocks(document: Document) -> Iterator[_Block]:
+    units, first, size = document.units, 0, 0
     for index, unit in enumerate(units):
         if index - first == _BLOCK_UNITS or size > _BLOCK_CHARACTERS:
-            yield _Block(part, units[first:index], last=False)
+            yield _Block(document, first, units[first:index], last=False)
             first, size = index, 0
         size += len(unit.text)
-    yield _Block(part, units[first:], last=True)
+    yield _Block(document, first, units[first:], last=True)
 
 
 async def _translated(
@@ -164,16 +169,19 @@ async def _translated(
     started: asyncio.Queue[tuple[_Block, asyncio.Task[_Done]] | None] = asyncio.Queue()
     room = asyncio.Semaphore(_BLOCKS_AT_ONCE)
 
-    async def translate(block: _Block) -> _Done:
+    async def translate_block(block: _Block) -> _Done:
         recorded = progress.replay() if block.units else []
         if recorded is not None:
-            return _Done(recorded, recorded=True)
-        return await _translate_block(service, block, options)
+            contents = [*map(_replayed, block.units, recorded)]
+            return _Done(contents, [()] * len(contents), recorded=True)
+        context = [unit.text for unit in itertools.islice(block.document.units, _BLOCK_UNITS)]
+        done = await _translate_units(service, block.units, options, context)
+        return _Done([result.content for result, _ in done], [warnings for _, warnings in done])
 
     async def read() -> None:
         try:
             while await room.acquire() and (block := await _in_thread(lambda: next(blocks, None))):
-                started.put_nowait((block, asyncio.create_task(translate(block))))
+                started.put_nowait((block, asyncio.create_task(translate_block(block))))
         finally:
             started.put_nowait(None)
 
@@ -192,38 +200,24 @@ async def _translated(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _translate_block(service: Service, block: _Block, options: Options) -> _Done:
-    document = block.part.document
-    options = _merged(options, document)
-    context = [unit.text for unit in itertools.islice(document.units, _BLOCK_UNITS)]
-    done: dict[int, Translation] = {}
-    for markup in dict.fromkeys(unit.format for unit in block.units):
-        own = {index: unit for index, unit in enumerate(block.units) if unit.format == markup}
-        found = await _translate_units(
-            service, list(own.values()), replace(options, format=markup), context
-        )
-        done.update(zip(own, found, strict=True))
-    pairs = [(unit, done[index]) for index, unit in enumerate(block.units)]
-    warnings = [(unit.locate(notice), notice) for unit, each in pairs for notice in each.warnings]
-    return _Done([each.text for _, each in pairs], warnings)
+def _recorded(unit: Unit, translation: Content) -> str:
+    return (
+        translation
+        if isinstance(translation, str)
+        else FlatContent(unit.content).flattened(translation)
+    )
 
 
-def _merged(options: Options, document: Document) -> Options:
-    """With what the file's format needs. Attributes are translated only if both want that."""
-    needed = dict(document.options)
-    wanted = needed.pop("translate_attributes", False) and options.translate_attributes
-    for name, value in needed.items():
-        if isinstance(value, frozenset):
-            needed[name] = value | getattr(options, name)
-    return replace(options, translate_attributes=wanted, **needed)
+def _replayed(unit: Unit, recorded: str) -> Content:
+    return FlatContent(unit.content).content(recorded) or recorded
 
 
 async def _translate_units(
-    service: Service, units: list[Unit], options: Options, context: list[str]
-) -> list[Translation]:
+    service: Service, units: Sequence[Unit], options: Options, context: list[str]
+) -> list[tuple[Result, tuple[Notice, ...]]]:
     """If one unit is refused, it is found by halving, so that the error can say where it is."""
     try:
-        return await service.translate_units([unit.text for unit in units], options, context)
+        return await service.translate_units(units, options, context)
     except (TooLarge, BadRequest) as error:
         if error.code == "invalid_option" or units[0].location == WHOLE_FILE:
             raise
@@ -235,37 +229,51 @@ async def _translate_units(
 
 
 class _Writer:
-    """Gathers the translations of a part, reports on them, and writes the part once it is whole."""
+    """Gathers the translations of a document, reports on them, and writes it once it is whole."""
 
     def __init__(self, output: BinaryIO, progress: Progress, limit: int) -> None:
         self.characters = 0  # of the source
         self._room = limit  # characters that the translation may still have
         self._output, self._progress = output, progress
-        self._texts: list[str] = []
+        self._contents: list[Content] = []
+        self._of_the_reader: deque[ReaderWarning] = deque()
         self._told: set[str] = set()
 
     async def add(self, block: _Block, done: _Done) -> None:
-        part, progress = block.part, self._progress
-        own = () if self._texts else part.document.warnings
-        for location, notice in (*own, *done.warnings):
-            self._warn(notice, location)
-        self._room -= sum(map(len, done.texts))
+        document, progress = block.document, self._progress
+        self._report(block, done)
+        self._room -= sum(len(words(content)) for content in done.contents)
         if self._room < 0:
             message = "The glossary makes the translation far larger than a file may be."
             raise TooLarge("reply_too_large", message)
         if not done.recorded:
-            progress.record(done.texts)
-        self._texts += done.texts
+            progress.record([*map(_recorded, block.units, done.contents)])
+        self._contents += done.contents
         if block.last:
-            texts, self._texts = self._texts, []
-            await _in_thread(lambda: self._write(part.document, texts))
-            self.characters += part.characters
-        total = len(part.document.units)
-        progress.advanced(part.size * (len(block.units) / total if total else 1))
+            contents, self._contents = self._contents, []
+            await _in_thread(lambda: self._write(document, contents))
+            self.characters += document.characters
+        total = len(document.units)
+        progress.advanced(document.size * (len(block.units) / total if total else 1))
 
-    def _write(self, document: Document, texts: list[str]) -> None:
-        document.write(texts, self._output)
+    def _write(self, document: Document, contents: list[Content]) -> None:
+        document.write(contents, self._output)
         self._output.flush()
+
+    def _report(self, block: _Block, done: _Done) -> None:
+        """The reader's warnings and the units' are given together, in the order of the file."""
+        if not block.first:
+            self._of_the_reader = deque(block.document.warnings)
+        for index, (unit, notices) in enumerate(zip(block.units, done.warnings, strict=True)):
+            self._report_reader(up_to=block.first + index)
+            for notice in notices:
+                self._warn(notice, locate(unit, notice))
+        self._report_reader(up_to=block.first + len(block.units))
+
+    def _report_reader(self, up_to: int) -> None:
+        while self._of_the_reader and self._of_the_reader[0].position <= up_to:
+            notice, location, _ = self._of_the_reader.popleft()
+            self._warn(notice, location)
 
     def _warn(self, notice: Notice, location: str) -> None:
         if notice.code in _ABOUT_THE_FILE:

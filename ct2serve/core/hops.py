@@ -1,4 +1,4 @@
-"""Texts through one loaded model, a window at a time.
+"""Units through one loaded model, a window at a time.
 
 Work on a window is short, so it stops soon after its request is cancelled, texts take turns on the
 pipeline's threads, and memory follows the window and not the text.
@@ -23,7 +23,8 @@ from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.scripts import joiner
 from ct2serve.text.split.windows import Window, windows
 from ct2serve.text.steps import Steps, gather
-from ct2serve.text.task import Task, TextOptions, Translated
+from ct2serve.text.task import Task, TextOptions
+from ct2serve.text.unit import Result, Segment, Unit
 
 # In characters. A window of 64,000 holds enough sentences for batches of like length. A stream
 # starts with one sentence, so that its first piece comes at once.
@@ -34,48 +35,49 @@ _TEXT_OPTIONS = [field.name for field in dataclasses.fields(TextOptions)]
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
-class Part:
-    """The next part of one text's translation."""
+class PartialResult:
+    """The next part of one unit's translation."""
 
     index: int
-    output: Translated
+    result: Result
     progress: float  # the share of that text that is done with this part
 
 
-OnPart = Callable[[Part], None]
+OnPartialResult = Callable[[PartialResult], None]
 
 
 class _Slice(NamedTuple):
-    of_text: int  # its index
+    of_unit: int  # its index
+    unit: Unit  # or one window of it
     window: Window
     progress: float
 
 
-async def translate(
+async def through_model(
     model: ServedModel,
-    texts: Sequence[str],
+    units: Sequence[Unit],
     options: Options,
     limits: Limits,
-    on_part: OnPart | None = None,
-) -> list[Translated]:
+    on_part: OnPartialResult | None = None,
+) -> list[Result]:
     """`options` name the languages as the model spells them, and hold a compiled glossary."""
     task = _task(model, options, limits)
     sizes = _STREAM_SIZES if on_part else _WHOLE_SIZES
-    if not on_part and sum(map(len, texts)) <= sizes[0]:
-        return await _run(model, texts, task, options)
-    groups = await asyncio.to_thread(lambda: list(_groups(texts, sizes, task, options)))
-    parts: list[list[Translated]] = [[] for _ in texts]
-    running: deque[asyncio.Task[list[Translated]]] = deque()
+    if not on_part and sum(len(unit.text) for unit in units) <= sizes[0]:
+        return await _run(model, units, task, options)
+    groups = await asyncio.to_thread(lambda: list(_groups(units, sizes, task, options)))
+    parts: list[list[Result]] = [[] for _ in units]
+    running: deque[asyncio.Task[list[Result]]] = deque()
     waiting = iter(groups)
     try:
         for group in groups:
             for following in itertools.islice(waiting, _AT_ONCE - len(running)):
-                sources = [each.window.text for each in following]
+                sources = [each.unit for each in following]
                 running.append(asyncio.create_task(_run(model, sources, task, options)))
-            for (index, window, progress), output in zip(group, await running[0], strict=True):
+            for (index, _, window, progress), output in zip(group, await running[0], strict=True):
                 parts[index].append(_in_place(output, window, task))
                 if on_part:
-                    on_part(Part(index, parts[index][-1], progress))
+                    on_part(PartialResult(index, parts[index][-1], progress))
             running.popleft()
     finally:
         for unfinished in running:
@@ -101,22 +103,22 @@ def _task(model: ServedModel, options: Options, limits: Limits) -> Task:
 
 
 async def _run(
-    model: ServedModel, texts: Sequence[str], task: Task, options: Options
-) -> list[Translated]:
-    def steps() -> Steps[list[Translated]]:
-        one = raw.translate if options.raw else pipeline.translate
-        outputs = yield from gather(one(text, task) for text in texts)
+    model: ServedModel, units: Sequence[Unit], task: Task, options: Options
+) -> list[Result]:
+    def steps() -> Steps[list[Result]]:
+        one = raw.translate_raw if options.raw else pipeline.translate_unit
+        outputs = yield from gather(one(unit, task) for unit in units)
         if model.text_cache:
-            model.text_cache.keep(options, texts, outputs)
+            model.text_cache.keep(options, units, outputs)
         return outputs
 
     # A glossary counts too, so that a large one is never matched on the event loop.
     terms = options.glossary.characters if isinstance(options.glossary, Glossary) else 0
-    return await model.run(steps(), cost_of(texts) + terms)
+    return await model.run(steps(), cost_of([unit.text for unit in units]) + terms)
 
 
 def _groups(
-    texts: Sequence[str], sizes: Sequence[int], task: Task, options: Options
+    units: Sequence[Unit], sizes: Sequence[int], task: Task, options: Options
 ) -> Iterator[list[_Slice]]:
     """Long texts are cut, and short ones put together, to make groups of about `sizes`."""
     group: list[_Slice] = []
@@ -125,16 +127,17 @@ def _groups(
     def room() -> int:
         return sizes[min(count, len(sizes) - 1)] - filled
 
-    # Markup must be read whole, and alternatives are scored for a whole text.
-    divisible = options.format == "text" and not options.raw and not options.alternatives
-    for index, text in enumerate(texts):
-        done = 0
-        cut: Iterable[Window] = [Window(text, None, 0)]
-        if divisible and len(text) > room():
-            cut = windows(text, (room() for _ in itertools.count()), task)
-        for window in cut:
-            done += len(window.text) + len(window.space or "")
-            group.append(_Slice(index, window, done / len(text) if text else 1.0))
+    for index, unit in enumerate(units):
+        text = unit.text
+        cut: Iterable[tuple[Unit, Window]] = [(unit, Window(text, None))]
+        # Markup and codes must be read whole, and alternatives are scored for a whole text.
+        is_plain = unit.format == "text" and isinstance(unit.content, str)
+        if is_plain and not options.raw and not options.alternatives and len(text) > room():
+            found = windows(text, (room() for _ in itertools.count()), task)
+            cut = ((Unit(window.text), window) for window in found)
+        for part, window in cut:
+            done = window.start + len(window.text) + len(window.space or "")
+            group.append(_Slice(index, part, window, done / len(text) if text else 1.0))
             filled += len(window.text)
             if room() <= 0:
                 yield group
@@ -143,19 +146,27 @@ def _groups(
         yield group
 
 
-def _in_place(output: Translated, window: Window, task: Task) -> Translated:
-    """With the space that follows the window, and with its lines counted in the whole text."""
-    space = window.space
-    if space is not None and output.text != window.text:
+def _in_place(result: Result, window: Window, task: Task) -> Result:
+    """With the space that follows the window, and with its places counted in the whole text."""
+    if window.start:
+        result = result._replace(segments=tuple(_moved(each, window) for each in result.segments))
+    if (space := window.space) is None:
+        return result
+    if result.content != window.text:
         space = joiner(space, task.codec.source, task.codec.target)
-    warnings = output.warnings
+    return result._replace(content=result.text + space)
+
+
+def _moved(segment: Segment, window: Window) -> Segment:
+    warnings = segment.warnings
     if window.line:
         warnings = tuple(replace(each, line=(each.line or 1) + window.line) for each in warnings)
-    return replace(output, text=output.text + (space or ""), warnings=warnings)
+    start, end = segment.start + window.start, segment.end + window.start
+    return replace(segment, start=start, end=end, warnings=warnings)
 
 
-def _joined(parts: list[Translated]) -> Translated:
+def _joined(parts: list[Result]) -> Result:
     if len(parts) == 1:
         return parts[0]
-    warnings = dict.fromkeys(notice for part in parts for notice in part.warnings)
-    return Translated("".join(part.text for part in parts), tuple(warnings))
+    segments = tuple(segment for part in parts for segment in part.segments)
+    return Result("".join(part.text for part in parts), segments)

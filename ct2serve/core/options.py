@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.task import Alternative, TextOptions
+from ct2serve.text.task import TextOptions
+from ct2serve.text.unit import Alternative, Format, Segment
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +16,7 @@ class Options(TextOptions):
     It is also the key under which finished texts are cached, so no option can be left out of that.
     """
 
+    format: Format = "text"
     source: str | None = None  # "auto" detects it
     target: str | None = None
     model: str | None = None
@@ -45,6 +47,7 @@ class Translation:
     score: float | None = None  # the mean log-probability, if alternatives were asked for
     pivot: str | None = None  # the language between two models, if two were used
     confidence: float | None = None  # from 0 to 1, if the source was detected
+    segments: tuple[Segment, ...] = ()  # if they were asked for
 
 
 @dataclass(frozen=True, slots=True)

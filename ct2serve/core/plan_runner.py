@@ -7,16 +7,16 @@ import itertools
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
-from ct2serve.core import hops
+from ct2serve.core import hops, pivot
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
-from ct2serve.text.notices import Notice
+from ct2serve.text.notices import Cap, Notice, capped
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.task import Translated
+from ct2serve.text.unit import Result, Segment, Unit, spelled
 
 
 class PlanRunner:
@@ -41,39 +41,53 @@ class PlanRunner:
         if not outputs:
             return None
         model.touch()
-        return [self._translation(output, plan) for output in outputs]
+        return [self.translation(output, plan, options) for output in outputs]
 
-    async def translate(
-        self, plans: list[Plan], texts: Sequence[str], options: Options
-    ) -> list[Translation]:
+    async def results(
+        self, plans: list[Plan], units: Sequence[Unit], options: Options
+    ) -> list[Result]:
         routes: dict[tuple[Hop, ...], list[int]] = {}
         for index, plan in enumerate(plans):
             routes.setdefault(plan.hops, []).append(index)
-        outputs: dict[int, Translated] = {}
+        results: dict[int, Result] = {}
         for route, indices in routes.items():
-            done = await self._follow(route, [texts[index] for index in indices], options)
-            outputs.update(zip(indices, done, strict=True))
-        return [self._translation(outputs[index], plan) for index, plan in enumerate(plans)]
+            done = await self._follow(route, [units[index] for index in indices], options)
+            results.update(zip(indices, done, strict=True))
+        return [results[index] for index in range(len(plans))]
 
     async def stream(
         self,
         plans: list[Plan],
-        texts: Sequence[str],
+        units: Sequence[Unit],
         options: Options,
         put: Callable[[Piece], None],
     ) -> None:
-        begun: set[int] = set()
+        caps: dict[int, Cap] = {}  # for each text that has begun
 
-        def on_part(first: int, part: hops.Part) -> None:
+        def on_part(first: int, part: hops.PartialResult) -> None:
             index = first + part.index
-            plan = plans[index]._replace(warnings=()) if index in begun else plans[index]
-            begun.add(index)
-            put(Piece(index, self._translation(part.output, plan), part.progress))
+            plan = plans[index]._replace(warnings=()) if index in caps else plans[index]
+            cap, warnings = caps.setdefault(index, Cap()), self.warnings(part.result, plan)
+            listed = [notice for notice in warnings if cap.admits(notice.code)]
+            listed += cap.summaries("text") if part.progress == 1 else ()
+            put(
+                Piece(index, _translation(part.result, plan, tuple(listed), options), part.progress)
+            )
 
-        for route, run in itertools.groupby(range(len(texts)), lambda index: plans[index].hops):
+        for route, run in itertools.groupby(range(len(units)), lambda index: plans[index].hops):
             indices = list(run)
-            own = [texts[index] for index in indices]
+            own = [units[index] for index in indices]
             await self._follow(route, own, options, functools.partial(on_part, indices[0]))
+
+    def translation(self, result: Result, plan: Plan, options: Options) -> Translation:
+        return _translation(result, plan, capped(self.warnings(result, plan)), options)
+
+    def warnings(self, result: Result, plan: Plan) -> tuple[Notice, ...]:
+        """Those of the plan and then those of each segment. This counts them in the metrics."""
+        warnings = plan.warnings + result.warnings
+        for notice in warnings:
+            self._observer.warned(plan.model, notice.code)
+        return warnings
 
     @contextlib.asynccontextmanager
     async def holding(self, name: str) -> AsyncIterator[ServedModel]:
@@ -86,61 +100,82 @@ class PlanRunner:
     async def _follow(
         self,
         route: tuple[Hop, ...],
-        texts: list[str],
+        units: list[Unit],
         options: Options,
-        on_part: hops.OnPart | None = None,
-    ) -> list[Translated]:
+        on_part: hops.OnPartialResult | None = None,
+    ) -> list[Result]:
         if len(route) == 1:
-            return await self._hop(route[0], texts, options, on_part)
-        if not route:
-            outputs = [Translated(text) for text in texts]
-            for index, output in enumerate(outputs):
-                if on_part:
-                    on_part(hops.Part(index, output, 1.0))
-            return outputs
-        # One model at a time, since `max_loaded_models` may leave no room for both.
-        halfway = await self._hop(route[0], texts, replace(options, alternatives=0))
-        untold = dict(enumerate(each.warnings for each in halfway))
-
-        def on_second(part: hops.Part) -> None:
+            return await self._hop(route[0], units, options, on_part)
+        if route and on_part and not options.segments:
+            return await self._through_pivot(route, units, options, on_part)
+        # The segments of two models can be matched only once both have finished.
+        results = (
+            await self._through_pivot(route, units, options) if route else [*map(_kept, units)]
+        )
+        for index, result in enumerate(results):
             if on_part:
-                on_part(replace(part, output=_after(untold.pop(part.index, ()), part.output)))
+                on_part(hops.PartialResult(index, result, 1.0))
+        return results
+
+    async def _through_pivot(
+        self,
+        route: tuple[Hop, ...],
+        units: list[Unit],
+        options: Options,
+        on_part: hops.OnPartialResult | None = None,
+    ) -> list[Result]:
+        """One model at a time, since `max_loaded_models` may leave no room for both."""
+        halfway = await self._hop(route[0], units, replace(options, alternatives=0))
+        untold = dict(enumerate(each.segments for each in halfway))
+
+        def on_second(part: hops.PartialResult) -> None:
+            """A text's first piece also brings the first model's warnings."""
+            segments = untold.pop(part.index, ()) + part.result.segments
+            if on_part:
+                on_part(replace(part, result=part.result._replace(segments=segments)))
 
         if isinstance(glossary := options.glossary, Glossary):
             # The first model wrote the glossary's translations, so the second must keep them.
             options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
-        texts = [each.text for each in halfway]
-        outputs = await self._hop(route[1], texts, options, on_second if on_part else None)
-        return [_after(first.warnings, last) for first, last in zip(halfway, outputs, strict=True)]
+        between = [
+            Unit(each.content, unit.format) for unit, each in zip(units, halfway, strict=True)
+        ]
+        results = await self._hop(route[1], between, options, on_second if on_part else None)
+        return await asyncio.to_thread(lambda: list(map(pivot.chained, units, halfway, results)))
 
     async def _hop(
-        self, hop: Hop, texts: list[str], options: Options, on_part: hops.OnPart | None = None
-    ) -> list[Translated]:
+        self,
+        hop: Hop,
+        units: list[Unit],
+        options: Options,
+        on_part: hops.OnPartialResult | None = None,
+    ) -> list[Result]:
         async with self.holding(hop.model) as model:
             limits = self._models.catalog.config.server.limits
-            return await hops.translate(model, texts, _for_hop(options, hop), limits, on_part)
-
-    def _translation(self, output: Translated, plan: Plan) -> Translation:
-        route, warnings = plan.hops, plan.warnings + output.warnings
-        model = route[-1].model if route else None
-        for notice in warnings:
-            self._observer.warned(model, notice.code)
-        return Translation(
-            output.text,
-            plan.source,
-            plan.target,
-            model,
-            warnings,
-            output.alternatives,
-            output.score,
-            route[0].target if len(route) > 1 else None,
-            plan.confidence,
-        )
+            return await hops.through_model(model, units, _for_hop(options, hop), limits, on_part)
 
 
-def _after(warnings: tuple[Notice, ...], output: Translated) -> Translated:
-    """The second model's output, with the first one's warnings."""
-    return replace(output, warnings=tuple(dict.fromkeys(warnings + output.warnings)))
+def _kept(unit: Unit) -> Result:
+    """The result for a unit that is in the target language already."""
+    text = spelled(unit.content)
+    return Result(unit.content, (Segment(0, len(text), text, text),) if text.strip() else ())
+
+
+def _translation(
+    result: Result, plan: Plan, warnings: tuple[Notice, ...], options: Options
+) -> Translation:
+    return Translation(
+        result.text,
+        plan.source,
+        plan.target,
+        plan.model,
+        warnings,
+        result.alternatives,
+        result.score,
+        plan.hops[0].target if len(plan.hops) > 1 else None,
+        plan.confidence,
+        result.segments if options.segments else (),
+    )
 
 
 def _for_hop(options: Options, hop: Hop) -> Options:

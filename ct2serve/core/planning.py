@@ -22,6 +22,11 @@ class Plan(NamedTuple):
     confidence: float | None = None  # if the source was detected
     warnings: tuple[Notice, ...] = ()
 
+    @property
+    def model(self) -> str | None:
+        """The model that writes the translation."""
+        return self.hops[-1].model if self.hops else None
+
 
 def for_named_source(router: Router, source: str | None, options: Options) -> Plan:
     target = options.target

@@ -20,9 +20,11 @@ from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
 from ct2serve.text import detection
 from ct2serve.text.detection import Detected, Guess
+from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
+from ct2serve.text.unit import Result, Unit
 
 T = TypeVar("T")
 
@@ -78,7 +80,13 @@ class Service:
                 await account.spend_characters(sum(map(len, texts)))
             return cached
         async with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
-            return await self._follow_plans(plans, texts, options)
+            async with self._deadline():
+                units = [Unit(text, options.format) for text in texts]
+                results = await self._runner.results(
+                    plans, units, await self._prepared(texts, options)
+                )
+            pairs = zip(results, plans, strict=True)
+            return [self._runner.translation(result, plan, options) for result, plan in pairs]
 
     async def stream(
         self,
@@ -110,14 +118,21 @@ class Service:
                 await asyncio.gather(work, return_exceptions=True)
 
     async def translate_units(
-        self, texts: Sequence[str], options: Options, context: Sequence[str]
-    ) -> list[Translation]:
-        """As `translate`, for some units of a file. `context` shows the file's language.
+        self, units: Sequence[Unit], options: Options, context: Sequence[str]
+    ) -> list[tuple[Result, tuple[Notice, ...]]]:
+        """The result of each of some units of a file, and all its warnings. `context` shows the
+        file's language.
 
         A file has limits of its own and sends little at a time, so a busy model delays its units
-        and never refuses them.
+        and never refuses them. They have no deadline either: a book's chapter is one unit.
         """
-        return await self._follow_plans(await self._plans(texts, options, context), texts, options)
+        if any(unit.format != "text" for unit in units):
+            self.check(replace(options, format="xml"))
+        texts = [unit.text for unit in units]
+        plans = await self._plans(texts, options, context)
+        results = await self._runner.results(plans, units, await self._prepared(texts, options))
+        pairs = zip(results, plans, strict=True)
+        return [(result, self._runner.warnings(result, plan)) for result, plan in pairs]
 
     async def run(
         self,
@@ -250,12 +265,6 @@ class Service:
                 found += await self._on_detector(detect_from(first))
         return [planning.for_detected_source(router, own, shared, options) for own in found]
 
-    async def _follow_plans(
-        self, plans: list[Plan], texts: Sequence[str], options: Options
-    ) -> list[Translation]:
-        async with self._deadline():
-            return await self._runner.translate(plans, texts, await self._prepared(texts, options))
-
     async def _stream_plans(
         self,
         plans: list[Plan],
@@ -263,7 +272,8 @@ class Service:
         options: Options,
         put: Callable[[Piece], None],
     ) -> None:
-        await self._runner.stream(plans, texts, await self._prepared(texts, options), put)
+        units = [Unit(text, options.format) for text in texts]
+        await self._runner.stream(plans, units, await self._prepared(texts, options), put)
 
     async def _prepared(self, texts: Sequence[str], options: Options) -> Options:
         if options.glossary is None:

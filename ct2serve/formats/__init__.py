@@ -4,6 +4,7 @@ A format is one module and one line of `FORMATS`, which the command line, the Py
 and every protocol share.
 """
 
+import dataclasses
 import io
 import pkgutil
 from collections.abc import Iterator
@@ -12,13 +13,13 @@ from typing import Any, BinaryIO, NamedTuple
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
-from ct2serve.formats.document import Document, FileOptions, Part, TextDocument
+from ct2serve.formats.document import Document, FileOptions
 from ct2serve.text.notices import Notice
 
 
 class FileFormat(NamedTuple):
-    """A text format's reader is `(str, FileOptions) -> TextDocument`, and a zipped format's is
-    `(BinaryIO, FileOptions) -> Document`. A reader is imported when it is first used."""
+    """A reader takes the file's text, or a zipped file itself, and the `FileOptions`. It is
+    imported when it is first used."""
 
     name: str
     reader: str  # module:function, inside this package
@@ -29,7 +30,7 @@ class FileFormat(NamedTuple):
 
 
 FORMATS = {
-    ".txt": FileFormat("Plain text", "plain:parse"),
+    ".txt": FileFormat("Plain text", "plain:read"),
     ".html": FileFormat("HTML", "html:parse"),
     ".htm": FileFormat("HTML", "html:parse"),
     ".srt": FileFormat("SubRip subtitles", "subtitles:parse_srt"),
@@ -96,32 +97,18 @@ def local_format(suffix: str) -> tuple[str, Notice | None]:
     return ".txt", Notice("read_as_plain_text", message) if suffix in _STRUCTURED else None
 
 
-def read_parts(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Part]:
+def read_file(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Document]:
     """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks."""
     kind = format_of(suffix)
     if kind.zipped:
         file = file if file.seekable() else io.BytesIO(file.read())
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        document: Document = kind.read(file, options)
-        yield Part(document, size, sum(len(unit.text) for unit in document.units))
+        yield dataclasses.replace(kind.read(file, options), size=size)
     elif suffix.lower() == ".txt":
-        yield from plain.read_parts(read_blocks(file, name, options.encoding), options)
+        yield from plain.read(read_blocks(file, name, options.encoding), options)
     else:
         blocks = list(read_blocks(file, name, options.encoding))
         text, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
         del blocks
-        document = kind.read(text, options).encoded()
-        yield Part(document, size, sum(len(unit.text) for unit in document.units))
-
-
-def read_document(file: BinaryIO, suffix: str, options: FileOptions) -> Document:
-    """Read a file of any format but plain text, which `read_parts` gives in pieces."""
-    (part,) = read_parts(file, "The file", suffix, options)
-    return part.document
-
-
-def parse_document(text: str, suffix: str, target: str) -> TextDocument:
-    """Read a text format from a string. A byte-order mark is dropped."""
-    parsed: TextDocument = format_of(suffix).read(text.removeprefix("\ufeff"), FileOptions(target))
-    return parsed
+        yield dataclasses.replace(kind.read(text, options), size=size)

@@ -3,19 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from ct2serve.formats.codes import (
-    Code,
-    Message,
-    Role,
-    double_new_percents,
-    joined,
-    printf_directives,
-)
-from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed
+from ct2serve.formats import printf
+from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
 from ct2serve.formats.plurals import missing_forms
-from ct2serve.formats.xml_tree import Element, content, escape_like, set_attributes
+from ct2serve.formats.xml_tree import Element, as_pair, children, escape_like, set_attributes
+from ct2serve.text.unit import Code, Content, Key, Pair, Role, Unit, content_of, spelled, words
 
 _RESOURCE = re.compile(
     r"string|plurals|(?:\w+-)?array|item|style|color|dimen|bool|integer|attr|drawable"
@@ -34,7 +28,7 @@ def is_resource_file(root: Element) -> bool:
     )
 
 
-def translate(edits: Edits, root: Element, options: FileOptions) -> TextDocument:
+def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     if "tools:locale" in root.attributes:
         set_attributes(edits, root, {"tools:locale": options.target})
     for resource in root.children if _is_translatable(root) else ():
@@ -43,12 +37,11 @@ def translate(edits: Edits, root: Element, options: FileOptions) -> TextDocument
         if not _is_translatable(resource):
             continue
         if kind == "string":
-            _translate_string(edits, resource, key_location([name]))
+            _translate_string(edits, resource, (name,))
         elif kind in ("plurals", "string-array"):
             for index, item in enumerate(items):
-                location = key_location([name, item.get("quantity") or index])
                 if _is_translatable(item):
-                    _translate_string(edits, item, location)
+                    _translate_string(edits, item, (name, item.get("quantity") or index))
             if notice := missing_forms([item.get("quantity") for item in items], options.target):
                 edits.warn(key_location([name]), notice)
     return edits.document()
@@ -58,29 +51,30 @@ def _is_translatable(element: Element) -> bool:
     return all(element.get(name).lower() != "false" for name in ("translatable", "translate"))
 
 
-def _translate_string(edits: Edits, element: Element, location: str) -> None:
+def _translate_string(edits: Edits, element: Element, key: Key) -> None:
     inner = edits.text[element.inner_start : element.inner_end]
     written = inner.strip(_SPACE)
     if written.startswith(("@", "?")):  # a reference to another resource
         return
     try:
-        parts = _decoded(list(_parts(edits.text, element)))
+        source = _Decoder(edits.text).content(element)
     except UnicodeError:
         problem = "has half of a surrogate pair, such as \\ud83d. Complete it or remove it."
         raise malformed("XML", edits.line(element.start), problem) from None
-    if not (message := Message(parts)).has_words:
+    if not written:
         return
     # A style tag ends a quotation, so only a string without one can stay in its quotes.
     in_quotes = written[0] == written[-1] == '"' and all(map(_is_placeholder, element.children))
-    is_format = element.get("formatted") != "false" and bool(printf_directives(written))
+    is_format = element.get("formatted") != "false" and bool(printf.directives(written))
     to_xml = escape_like(written)
 
     def escape(text: str) -> str:
         text = text.translate(_ESCAPES)
         return to_xml(text if in_quotes else re.sub(r"(?<= ) ", r"\\u0020", text))
 
-    def write(new: str) -> str:
-        new = message.write(double_new_percents(message.text, new) if is_format else new, escape)
+    def write(translation: Content) -> str:
+        percents = printf.percent_escape(words(source), words(translation)) if is_format else str
+        new = spelled(translation, lambda text: escape(percents(text)))
         if in_quotes:
             return f'"{new}"'
         # Android would drop a space at either end, and take a first @ or ? for a reference.
@@ -88,7 +82,9 @@ def _translate_string(edits: Edits, element: Element, location: str) -> None:
         return re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", new)
 
     start = element.inner_start + inner.index(written)
-    edits.translate(start, start + len(written), Unit(message.text, "text", location), write)
+    edits.translate(
+        start, start + len(written), Unit(source, "text", key_location(key), key), write
+    )
 
 
 def _is_placeholder(element: Element) -> bool:
@@ -96,41 +92,50 @@ def _is_placeholder(element: Element) -> bool:
     return element.tag.endswith(":g")
 
 
-def _parts(text: str, element: Element) -> Iterator[str | Code]:
-    for part in content(text, element):
-        if not isinstance(part, Element):
-            yield part
-        elif _is_placeholder(part) or part.inner_start == part.inner_end:
-            written = text[part.start : part.end]
-            is_numbered = _is_placeholder(part) and not re.search(r"%(?!\d+\$)", written)
-            yield Code(written, Role.WORD if is_numbered else Role.ORDERED)
-        else:
-            yield Code(text[part.start : part.inner_start], Role.OPEN)
-            yield from _parts(text, part)
-            yield Code(text[part.inner_end : part.end], Role.CLOSE)
+class _Decoder:
+    """Reads one string as Android shows it: without escapes and quotes, its spaces collapsed."""
 
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._in_quotes = self._has_begun = self._space_waits = False
 
-def _decoded(parts: list[str | Code]) -> list[str | Code]:
-    """The text as Android shows it: without its escapes and quotes, and with spaces collapsed."""
-    decoded: list[str | Code] = []
-    in_quotes = space_waits = False
-    for part in joined(parts):
-        if isinstance(part, Code):
-            decoded += [" "] * (space_waits and bool(decoded)) + [part]
-            space_waits = False
-            in_quotes &= part.role not in (Role.OPEN, Role.CLOSE)
-            continue
-        for found in _TOKEN.finditer(part):
-            units, escaped, quote, space = found.groups()
-            if space and not in_quotes:
-                space_waits = True
-                continue
-            decoded += [" "] * (space_waits and bool(decoded))
-            space_waits = False
-            if quote:
-                in_quotes = not in_quotes
-            elif units:
-                decoded.append(bytes.fromhex(units.replace("\\u", "")).decode("utf-16-be"))
+    def content(self, element: Element) -> Content:
+        return content_of(self._items(element))
+
+    def _items(self, element: Element) -> Iterator[str | Code | Pair]:
+        for part in children(self._text, element):
+            if isinstance(part, str):
+                yield from self._words(part)
             else:
-                decoded.append(found[0] if escaped is None else _UNESCAPED.get(escaped, escaped))
-    return decoded
+                yield self._space()
+                yield part if isinstance(part, Code) else self._element(part)
+
+    def _element(self, element: Element) -> Code | Pair:
+        if _is_placeholder(element) or element.inner_start == element.inner_end:
+            written = self._text[element.start : element.end]
+            is_numbered = _is_placeholder(element) and not re.search(r"%(?!\d+\$)", written)
+            return Code(Role.WORD if is_numbered else Role.ORDERED, written)
+        self._in_quotes = False  # each tag of a style ends a quotation
+        items = [*self._items(element), self._space()]
+        self._in_quotes = False
+        return as_pair(self._text, element, items)
+
+    def _words(self, text: str) -> Iterator[str]:
+        for found in _TOKEN.finditer(text):
+            units, escaped, quote, space = found.groups()
+            if space and not self._in_quotes:
+                self._space_waits = True
+                continue
+            yield self._space()
+            if quote:
+                self._in_quotes = not self._in_quotes
+            elif units:
+                yield bytes.fromhex(units.replace("\\u", "")).decode("utf-16-be")
+            else:
+                yield found[0] if escaped is None else _UNESCAPED.get(escaped, escaped)
+
+    def _space(self) -> str:
+        """The one space that stands for those that were skipped, except at the string's start."""
+        space = " " * (self._space_waits and self._has_begun)
+        self._space_waits, self._has_begun = False, True
+        return space

@@ -1,32 +1,18 @@
 """What every kind of file comes down to: units of text, and a way to write the file again."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Format
+from ct2serve.text.unit import Content, Unit, words
 
 # The location of a unit that has the file's own lines. Its warnings are located by their line.
 WHOLE_FILE = "the file"
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-
-
-class Unit(NamedTuple):
-    """A text of a file that is translated as a whole."""
-
-    text: str
-    format: Format
-    location: str  # what a warning shows a person, such as "line 3", "cue 12" or "slide 2"
-    first_line: int | None = None  # if it is a run of the file's lines, the number of the first
-
-    def locate(self, notice: Notice) -> str:
-        """Where in the file a warning about this unit applies."""
-        first = 1 if self.location == WHOLE_FILE else self.first_line
-        return f"line {first + notice.line - 1}" if first and notice.line else self.location
 
 
 @dataclass(frozen=True)
@@ -37,7 +23,6 @@ class FileOptions:
     source: str | None = None  # the language of the file, if the request names it
     encoding: str = "utf-8"  # of a text file. The output is always UTF-8.
     fuzzy: bool = False  # mark new gettext translations for review
-    translate_attributes: bool = True  # of an HTML file
     join_lines: bool = False  # a paragraph of plain text is one unit
     raw: bool = False  # every line of plain text is one unit
     max_characters: int = 5_000_000  # of all its units together
@@ -45,49 +30,37 @@ class FileOptions:
     max_parts: int = 10_000  # files inside a zipped document
 
 
+class ReaderWarning(NamedTuple):
+    """A warning that arose in reading a file, and not in translating one of its units."""
+
+    notice: Notice
+    location: str
+    position: int  # how many of the document's units come before it
+
+
 @dataclass(frozen=True)
 class Document:
-    """A file that was read. Its source must stay open until `write` has run."""
+    """A file that was read. Its source must stay open until `write` has run.
+
+    Plain text may be endless, and so comes as many documents, one after another.
+    """
 
     units: Sequence[Unit]
-    write: Callable[[Sequence[str], BinaryIO], None]  # takes one translation for each unit
-    options: Mapping[str, Any] = field(default_factory=dict)  # the `TextOptions` that it needs
-    warnings: Sequence[tuple[str, Notice]] = ()  # of the reader itself, each with its location
+    write: Callable[[Sequence[Content], BinaryIO], object]  # takes one translation for each unit
+    characters: int  # of its text, which count towards limits
+    warnings: Sequence[ReaderWarning] = ()
+    size: int = 0  # the bytes of the file that it was read from
 
 
-@dataclass(frozen=True)
-class TextDocument:
-    """The same for a text format, whose module need not deal with bytes."""
-
-    units: Sequence[Unit]
-    render: Callable[[Sequence[str]], str]  # the whole file, from one translation for each unit
-    options: Mapping[str, Any] = field(default_factory=dict)
-    warnings: Sequence[tuple[str, Notice]] = ()
-
-    @property
-    def texts(self) -> list[str]:
-        return [unit.text for unit in self.units]
-
-    @property
-    def format(self) -> Format:
-        """How its texts are marked up, in a format where that is the same for all."""
-        return self.units[0].format if self.units else "text"
-
-    def encoded(self) -> Document:
-        """This document, written as UTF-8."""
-
-        def write(translations: Sequence[str], output: BinaryIO) -> None:
-            output.write(self.render(translations).encode())
-
-        return Document(self.units, write, self.options, self.warnings)
+def whole_file(unit: Unit) -> Document:
+    """The document of a file that is one unit."""
+    return Document([unit], lambda new, file: file.write(words(new[0]).encode()), len(unit.text))
 
 
-class Part(NamedTuple):
-    """A file comes as one part, except plain text, which may be endless and comes in many."""
-
-    document: Document
-    size: int  # the bytes of the file that it was read from
-    characters: int
+def locate(unit: Unit, notice: Notice) -> str:
+    """Where in the file a warning about this unit applies."""
+    first = 1 if unit.location == WHOLE_FILE else unit.first_line
+    return f"line {first + notice.line - 1}" if first and notice.line else unit.location
 
 
 def split_lines(text: str) -> list[tuple[str, str]]:

@@ -1,14 +1,13 @@
 """Change parts of a text file, and copy the rest character for character."""
 
 import bisect
-import re
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from ct2serve.formats.document import TextDocument, Unit
+from ct2serve.formats.document import Document, ReaderWarning
 from ct2serve.text.notices import Notice
-
-LINE_END = re.compile(r"\r\n?|\n")
+from ct2serve.text.passage import LINE_END
+from ct2serve.text.unit import Content, Unit
 
 
 class _Edit(NamedTuple):
@@ -31,7 +30,7 @@ class Edits:
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self._units: list[Unit] = []
         self._edits: list[_Edit] = []
-        self._warnings: dict[str, tuple[str, Notice]] = {}
+        self._warnings: list[ReaderWarning] = []
 
     def line(self, offset: int) -> int:
         return bisect.bisect_right(self._line_starts, offset)
@@ -42,14 +41,14 @@ class Edits:
     def replace(self, start: int, end: int, new: str) -> None:
         self.fill(start, end, [], lambda: new)
 
-    def translate(self, start: int, end: int, unit: Unit, write: Callable[[str], str]) -> None:
+    def translate(self, start: int, end: int, unit: Unit, write: Callable[[Content], str]) -> None:
         """Replace a value with its translation. One that comes back unchanged is not respelled."""
         if any(map(str.isalpha, unit.text)):
             self.fill(
                 start,
                 end,
                 [unit],
-                lambda new: self.text[start:end] if new == unit.text else write(new),
+                lambda new: self.text[start:end] if new == unit.content else write(new),
             )
 
     def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> None:
@@ -59,15 +58,18 @@ class Edits:
         self._edits.append(_Edit(start, end, range(first, len(self._units)), write))
 
     def warn(self, location: str, notice: Notice) -> None:
-        """Only the first warning with each code is kept."""
-        self._warnings.setdefault(notice.code, (location, notice))
+        self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
-    def render(self, translations: Sequence[str]) -> str:
+    def render(self, translations: Sequence[Content]) -> str:
         parts, done = [], 0
         for start, end, units, write in sorted(self._edits, key=lambda edit: edit[:2]):
             parts += [self.text[done:start], write(*(translations[at] for at in units))]
             done = end
         return "".join(parts) + self.text[done:]
 
-    def document(self, **options: Any) -> TextDocument:
-        return TextDocument(self._units, self.render, options, list(self._warnings.values()))
+    def document(self) -> Document:
+        def write(translations: Sequence[Content], output: BinaryIO) -> None:
+            output.write(self.render(translations).encode())
+
+        characters = sum(len(unit.text) for unit in self._units)
+        return Document(self._units, write, characters, self._warnings)

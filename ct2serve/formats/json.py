@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ct2serve.formats import keys
-from ct2serve.formats.document import FileOptions, TextDocument, malformed
+from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
+from ct2serve.text.readers.yaml_strings import MAX_DEPTH, TOO_DEEP, Value
+from ct2serve.text.unit import Key
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
@@ -30,7 +32,7 @@ class _Object(list[tuple[str, Any]]):
     """An object's members in their order, repeated keys included."""
 
 
-def parse(text: str, options: FileOptions) -> TextDocument:
+def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
     if not text.strip():
         return edits.document()
@@ -44,7 +46,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
         problem = f"is not valid at column {column}: {error.msg.removesuffix(' at')}. Correct it."
         raise malformed("JSON", edits.line(error.pos), problem) from None
 
-    def strings(value: Any, path: keys.Path) -> Iterator[tuple[keys.Path, str, tuple[int, int]]]:
+    def strings(value: Any, path: Key) -> Iterator[tuple[Key, str, tuple[int, int]]]:
         if isinstance(value, _Object):
             keys.check_plural_keys(edits, dict(value), path, options.target)
             for key, member in value:
@@ -65,7 +67,7 @@ def parse(text: str, options: FileOptions) -> TextDocument:
             continue
         elif text_key is None or path[1:2] == (text_key,):
             shown = path[:1] if text_key and len(path) == 2 else path
-            keys.translate_value(edits, span, value, shown, _spelled, options.target)
+            keys.translate_value(edits, Value(*span, value, _spelled), shown, options)
     return edits.document()
 
 
@@ -83,8 +85,8 @@ def _string_spans(text: str, edits: Edits) -> list[tuple[int, int]]:
     for found in _STRING_OR_BRACKET.finditer(text):
         if found[0][0] == '"':
             spans.append(found.span())
-        elif (depth := depth + (1 if found[0] in "[{" else -1)) > keys.MAX_DEPTH:
-            raise keys.too_deep("JSON", edits.line(found.start()))
+        elif (depth := depth + (1 if found[0] in "[{" else -1)) > MAX_DEPTH:
+            raise malformed("JSON", edits.line(found.start()), TOO_DEEP)
     return spans
 
 
@@ -101,7 +103,7 @@ def _text_key(root: Any) -> str | None:
     return None
 
 
-def _declares_language(path: keys.Path, value: str, options: FileOptions) -> bool:
+def _declares_language(path: Key, value: str, options: FileOptions) -> bool:
     if len(path) != 1 or path[0] not in keys.LANGUAGE_KEYS:
         return False
     return path[0] == "@@locale" or is_source(value, options)

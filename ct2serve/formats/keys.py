@@ -1,17 +1,15 @@
 """What JSON and YAML share: messages that are found by a path of keys."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats.codes import Message, with_codes
-from ct2serve.formats.document import Unit, malformed
+from ct2serve.formats.document import FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.plurals import CATEGORIES, missing_forms
+from ct2serve.text.readers.yaml_strings import Value
+from ct2serve.text.unit import Code, Key, Role, Unit, content_of, spelled
 
-Path = tuple[str | int, ...]
-
-MAX_DEPTH = 100
 LANGUAGE_KEYS = ("@@locale", "lang", "language", "locale")
 
 _LONGEST_LOCATION = 100
@@ -36,40 +34,28 @@ def key_location(path: Sequence[str | int]) -> str:
     return f"key {name if name.isprintable() else repr(name)}" if path else "line 1"
 
 
-def too_deep(kind: str, line: int) -> BadRequest:
-    return malformed(
-        kind, line, f"is nested more than {MAX_DEPTH} levels deep, which is the limit."
-    )
-
-
-def translate_value(
-    edits: Edits,
-    span: tuple[int, int],
-    value: str,
-    path: Path,
-    write: Callable[[str], str],
-    target: str,
-) -> None:
-    """Translate the string that is written at `span`. `write` spells its translation."""
-    if _SURROGATE.search(value):
+def translate_value(edits: Edits, value: Value, path: Key, options: FileOptions) -> None:
+    """Make a unit of a string, with a code for each reference or field of a date in it."""
+    start, end, text, write = value
+    if _SURROGATE.search(text):
         raise BadRequest(
             "invalid_document",
-            f"Line {edits.line(span[0])} of the file has half of a surrogate pair, "
+            f"Line {edits.line(start)} of the file has half of a surrogate pair, "
             "such as \\ud83d, which is no character. Complete it or remove it.",
         )
-    message = Message(
-        with_codes(value, _DATE_FIELD if _IS_DATE_FORMAT.search(value) else _REFERENCE)
+    pieces = (_DATE_FIELD if _IS_DATE_FORMAT.search(text) else _REFERENCE).split(text)
+    content = content_of(
+        Code(Role.WORD, each) if at % 2 else each for at, each in enumerate(pieces)
     )
-    if message.has_words:
-        unit = Unit(message.text, "text", key_location(path))
-        edits.translate(*span, unit, lambda new: write(message.write(new)))
-    if _ICU_PLURAL.search(value) and (
-        notice := missing_forms(_ICU_CATEGORY.findall(value), target)
+    unit = Unit(content, "text", key_location(path), path)
+    edits.translate(start, end, unit, lambda new: write(spelled(new)))
+    if _ICU_PLURAL.search(text) and (
+        notice := missing_forms(_ICU_CATEGORY.findall(text), options.target)
     ):
         edits.warn(key_location(path), notice)
 
 
-def check_plural_keys(edits: Edits, keys: Collection[str], path: Path, target: str) -> None:
+def check_plural_keys(edits: Edits, keys: Collection[str], path: Key, target: str) -> None:
     """Rails writes plurals as the keys `one` and `other`, and i18next as `key_one` and so on."""
     for key in keys:
         stem = key.removesuffix("other")

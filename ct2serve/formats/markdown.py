@@ -1,46 +1,18 @@
-"""Markdown files. The pipeline reads the body, and this module the front matter."""
+"""A Markdown page. The pipeline reads it as one text, and this module changes its `lang`."""
 
-import json
-import re
-import tomllib
+import contextlib
 
-from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats import keys, yaml
-from ct2serve.formats.document import FileOptions, TextDocument, Unit
+from ct2serve.formats import yaml
+from ct2serve.formats.document import Document, FileOptions, whole_file
 from ct2serve.formats.edits import Edits
-from ct2serve.text.notices import Notice
-from ct2serve.text.readers import front_matter
-
-_TOML_STRING = re.compile(r"""(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+("(?:[^"\\\n]|\\.)++"|'[^'\n]++')""")
+from ct2serve.text.readers import front_matter, yaml_strings
+from ct2serve.text.unit import Unit
 
 
-def parse(text: str, options: FileOptions) -> TextDocument:
+def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
-    if body := front_matter.end(re.sub(r"\r(?!\n)", "\n", text), 0):
-        settings = 3, edits.line_start(body - 1)  # what stands between the two fences
-        try:
-            if text.startswith("+++"):
-                _translate_toml(edits, *settings, options)
-            else:
-                yaml.translate_part(edits, *settings, options, _is_shown)
-        except (BadRequest, tomllib.TOMLDecodeError) as error:
-            message = f"The front matter is not valid, so it may be untranslated. {error}"
-            edits.warn("line 1", Notice("untranslated", message))
-    line = edits.line(body)
-    edits.translate(body, len(text), Unit(text[body:], "markdown", f"line {line}", line), str)
-    return edits.document(translate_attributes=True)
-
-
-def _is_shown(path: keys.Path) -> bool:
-    return bool(path) and str(path[-1]).lower() in front_matter.FOR_PEOPLE
-
-
-def _translate_toml(edits: Edits, start: int, end: int, options: FileOptions) -> None:
-    for found in _TOML_STRING.finditer(edits.text, start, end):
-        if _is_shown(path := (found[1],)):
-            value = tomllib.loads(found[0])[found[1]]
-            keys.translate_value(edits, found.span(2), value, path, _toml_string, options.target)
-
-
-def _toml_string(value: str) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    if (found := front_matter.find(text)) and found["yaml"]:
+        with contextlib.suppress(yaml_strings.InvalidYaml):  # the pipeline warns of it
+            for scalar in yaml_strings.scalars(text, *found.span("yaml")):
+                yaml.declare_language(edits, scalar, options)
+    return whole_file(Unit(edits.render([]), "markdown", "line 1", first_line=1))

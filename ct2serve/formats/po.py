@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.bundle.language_tags import gettext_plural_forms
-from ct2serve.formats.codes import double_new_percents, printf_directives
-from ct2serve.formats.document import FileOptions, TextDocument, Unit
-from ct2serve.formats.edits import LINE_END, Edits
+from ct2serve.formats import printf
+from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
 from ct2serve.formats.po_syntax import Entry, read_entries, rows, spelled
+from ct2serve.text.passage import LINE_END
+from ct2serve.text.unit import Content, Unit, words
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"
 
@@ -37,7 +39,7 @@ class _Form(NamedTuple):
     has_several: bool
 
 
-def parse(text: str, options: FileOptions) -> TextDocument:
+def parse(text: str, options: FileOptions) -> Document:
     """Translations that are there already stay, unless the header names another language."""
     edits = Edits(text)
     entries = read_entries(edits)
@@ -98,7 +100,7 @@ def _source_of_each_form(one: str, many: str, forms: Sequence[_Form]) -> list[st
 
 
 def _placeholders(text: str) -> set[str]:
-    return printf_directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
+    return printf.directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
 
 
 def _fill(edits: Edits, entry: Entry, sources: list[str], kept: list[str]) -> None:
@@ -108,19 +110,20 @@ def _fill(edits: Edits, entry: Entry, sources: list[str], kept: list[str]) -> No
     is_printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
     fields = entry.translations
 
-    def write(*translations: str) -> str:
+    def write(*translations: Content) -> str:
         written = []
         for index, source in enumerate(sources):
             if kept[index]:
                 written.append(edits.text[fields[index].start : fields[index].end])
                 continue
-            new = translations[wanted.index(source)]
-            new = double_new_percents(source, new) if is_printf else new
+            new = words(translations[wanted.index(source)])
+            new = printf.percent_escape(source, new)(new) if is_printf else new
             name = f"msgstr[{index}]" if "msgid_plural" in entry.fields else "msgstr"
             written.append(spelled(name, rows(new), edits.newline))
         return edits.newline.join(written)
 
-    units = [Unit(source, "text", _location(edits, entry)) for source in wanted]
+    key, location = (entry["msgctxt"], entry["msgid"]), _location(edits, entry)
+    units = [Unit(source, "text", location, (*key, sources.index(source))) for source in wanted]
     edits.fill(fields[0].start, fields[-1].end, units, write)
 
 

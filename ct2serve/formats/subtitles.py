@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats import subtitle_text
-from ct2serve.formats.document import FileOptions, TextDocument, Unit, malformed, split_lines
+from ct2serve.formats.document import Document, FileOptions, malformed, split_lines
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.subtitle_text import Speech
+from ct2serve.text.unit import Content, Unit, words
 
 _TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[,.:]\d{1,3})?"
 _TIMING = re.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})")
@@ -40,24 +41,24 @@ class _Place:
     rows: list[tuple[int, int]]
 
 
-def parse_srt(text: str, options: FileOptions) -> TextDocument:
+def parse_srt(text: str, options: FileOptions) -> Document:
     return _parse(text, "SRT", options)
 
 
-def parse_vtt(text: str, options: FileOptions) -> TextDocument:
+def parse_vtt(text: str, options: FileOptions) -> Document:
     if text.strip() and not text.lstrip().startswith("WEBVTT"):
         raise malformed("WebVTT", 1, "does not begin with WEBVTT. Is it another format?")
     return _parse(text, "WebVTT", options)
 
 
-def _parse(text: str, kind: str, options: FileOptions) -> TextDocument:
+def _parse(text: str, kind: str, options: FileOptions) -> Document:
     edits = Edits(text)
     places = [place for cue in _cues(text, kind) for place in _places(text, cue)]
     speeches = [Speech.of(" ".join(text[slice(*row)] for row in place.rows)) for place in places]
     if kind == "WebVTT" and (language := _VTT_LANGUAGE.match(text)):
         edits.replace(*language.span(1), options.target)
     for run in _runs(places, speeches):
-        _translate(edits, places[run], speeches[run], kind, options.source or "en")
+        _add_units(edits, places[run], speeches[run], kind, options.source or "en")
     return edits.document()
 
 
@@ -130,7 +131,7 @@ def _runs(places: Sequence[_Place], speeches: Sequence[Speech]) -> Iterator[slic
         yield slice(first, len(places))
 
 
-def _translate(
+def _add_units(
     edits: Edits, places: Sequence[_Place], speeches: Sequence[Speech], kind: str, language: str
 ) -> None:
     text = edits.text
@@ -141,9 +142,9 @@ def _translate(
         for each in sentences
     ]
 
-    def write(*translations: str) -> str:
+    def write(*translations: Content) -> str:
         written, done = [], start
-        new_texts = subtitle_text.spread(speeches, sentences, translations)
+        new_texts = subtitle_text.spread(speeches, sentences, [*map(words, translations)])
         for place, new in zip(places, new_texts, strict=True):
             if new is None:
                 continue

@@ -1,15 +1,15 @@
 """The content of an XLIFF source as text and codes. Versions 1.2 and 2 use different names."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ct2serve.formats.codes import Code, Message, Role, joined
-from ct2serve.formats.xml_tree import Element, content, escape
+from ct2serve.formats.xml_tree import Element, as_pair, children, escape
+from ct2serve.text.unit import Code, Content, Pair, Role, content_of
 
 _AROUND_TEXT = ("g", "pc", "mrk")
 _FIRST_HALVES = ("bpt", "bx", "sc", "sm")
 _SECOND_HALVES = ("ept", "ex", "ec", "em")
+_MOST_OPEN_HALVES = 8  # deeper ones keep their order, as codes with no partner do
 _WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S|\Z)|\A[ \t]*+\n[ \t]++")
 
 
@@ -26,59 +26,49 @@ class InlineReader:
     text: str
     _ranges: dict[str, bool] = field(default_factory=dict)  # each open `<sm>`, and its `translate`
 
-    def message(self, source: Element, translate: bool, keep_space: bool) -> Message:
-        parts: list[str | Code] = []
-        halves: list[tuple[str, int] | None] = []  # open first halves; None for an open element
-        for part, half in self._parts(source, translate):
-            if isinstance(part, Code) and part.role is Role.OPEN:
-                halves.append(None)
-            elif isinstance(part, Code) and part.role is Role.CLOSE:
-                while halves.pop():
-                    pass
-            elif half.startswith("+"):
-                halves.append((half[1:], len(parts)))
-            elif half and halves and (first := halves[-1]) and first[0] == half[1:]:
-                # Two halves that nest properly follow their words, as one element does.
-                opening = parts[first[1]]
-                assert isinstance(opening, Code) and isinstance(part, Code)
-                parts[first[1]] = opening._replace(role=Role.OPEN)
-                part = part._replace(role=Role.CLOSE)
-                halves.pop()
-            parts.append(part)
-        if keep_space:
-            return Message(parts)
-        # A line end before an indented line is the layout of the file, and not of the message.
-        return Message([_WRAPPED.sub(" ", p) if isinstance(p, str) else p for p in joined(parts)])
+    def content(self, source: Element, translate: bool, keep_space: bool) -> Content:
+        return content_of(self._items(source, translate, keep_space))
 
-    def _parts(self, element: Element, translate: bool) -> Iterator[tuple[str | Code, str]]:
-        """Each part, and for half of a pair of codes "+id" or "-id"."""
+    def _items(self, parent: Element, translate: bool, keep_space: bool) -> list[str | Code | Pair]:
         text = self.text
-        for part in content(text, element):
-            if isinstance(part, str):
-                wanted = next(reversed(self._ranges.values()), translate)
-                yield (part if wanted else Code(escape(part))), ""
-            elif isinstance(part, Code):
-                yield part, ""
+        items: list[str | Code | Pair] = []
+        opened: list[tuple[str, str, int]] = []  # first halves: the id, the XML, and its index
+        for part in children(text, parent):
+            if isinstance(part, Code):
+                items.append(part)
+            elif isinstance(part, str):
+                if not next(reversed(self._ranges.values()), translate):
+                    items.append(Code(Role.WORD, escape(part)))
+                else:  # a line end before an indented line is the file's layout, not the message's
+                    items.append(part if keep_space else _WRAPPED.sub(" ", part))
             elif part.name == "mrk" and not may_translate(part, True) and not part.children:
-                yield Code(text[part.start : part.end]), ""
+                items.append(Code(Role.WORD, text[part.start : part.end]))
             elif part.name in _AROUND_TEXT and part.inner_start < part.inner_end:
-                yield Code(text[part.start : part.inner_start], Role.OPEN), ""
-                yield from self._parts(part, may_translate(part, translate))
-                yield Code(text[part.inner_end : part.end], Role.CLOSE), ""
+                inner = self._items(part, may_translate(part, translate), keep_space)
+                items.append(as_pair(text, part, inner))
             else:
-                if part.name == "sm" and "translate" in part.attributes:
-                    self._ranges[part.get("id")] = may_translate(part, translate)
-                elif part.name == "em":
-                    self._ranges.pop(part.get("startRef"), None)
-                half = _half(part)
+                self._follow_range(part, translate)
+                written, half = text[part.start : part.end], _half(part)
+                if half.startswith("-") and opened and opened[-1][0] == half[1:]:
+                    # Two halves that nest properly follow their words, as one element does.
+                    _, opening, at = opened.pop()
+                    items[at:] = [Pair(content_of(items[at + 1 :]), opening, written)]
+                    continue
+                if half.startswith("+") and len(opened) < _MOST_OPEN_HALVES:
+                    opened.append((half[1:], written, len(items)))
                 is_word = part.name in ("x", "ph") and not half and _may_move(text, part)
-                yield (
-                    Code(text[part.start : part.end], Role.WORD if is_word else Role.ORDERED),
-                    half,
-                )
+                items.append(Code(Role.WORD if is_word else Role.ORDERED, written))
+        return items
+
+    def _follow_range(self, code: Element, translate: bool) -> None:
+        if code.name == "sm" and "translate" in code.attributes:
+            self._ranges[code.get("id")] = may_translate(code, translate)
+        elif code.name == "em":
+            self._ranges.pop(code.get("startRef"), None)
 
 
 def _half(code: Element) -> str:
+    """For the first half of a pair of codes "+id", for the second "-id", and otherwise nothing."""
     name = code.get("startRef") or code.get("rid") or code.get("id")
     if code.name == "x" and (angular := re.fullmatch(r"(START|CLOSE)_(.+?)(?:_\d+)?", name)):
         return ("+" if angular[1] == "START" else "-") + angular[2]

@@ -1,30 +1,33 @@
-"""Where the elements of an XML file are written. No entity is expanded, and nothing is fetched."""
+"""The elements of a well-formed XML file as a tree, for the formats that are built on XML.
+
+The pipeline's own reader finds the tags, and expat only judges the file. No entity is expanded,
+and nothing is fetched.
+"""
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats.codes import Code
 from ct2serve.formats.document import malformed
-from ct2serve.formats.edits import LINE_END, Edits
+from ct2serve.formats.edits import Edits
+from ct2serve.text.passage import LINE_END
+from ct2serve.text.readers.tokens import CDATA, Kind, Token, attributes, xml_tokens
+from ct2serve.text.unit import (
+    Code,
+    Pair,
+    Role,
+    content_of,
+    joined,
+)
 
 MAX_DEPTH = 256
 
-_QUOTED = r""""[^"]*+"|'[^']*+'"""
-_ASIDE = r"<!--.*?-->|<\?.*?\?>"
-_DOCTYPE = re.compile(
-    rf"(?:\s++|{_ASIDE})*+"
-    rf"""(<!DOCTYPE(?:[^\["'>]++|{_QUOTED}|\[(?:{_ASIDE}|{_QUOTED}|<(?!!--|\?)|[^\]"'<]++)*+\])*+>)""",
-    re.S,
-)
 _OWN_ENTITY = r"&(?!(?:amp|lt|gt|quot|apos);)[^\W\d][\w.:-]*+;"
-_TAG = re.compile(rf"""<(?:[^"'>]++|{_QUOTED})*+>""")
-_ATTRIBUTE = re.compile(rf"""\s([^\s=]++)\s*+=\s*+({_QUOTED})""")
 _IN_TEXT = re.compile(
-    rf"<!\[CDATA\[(.*?)\]\]>|({_ASIDE}|{_OWN_ENTITY})|&#(\w+);|&\w+;|[^<&]+", re.S
+    rf"<!\[CDATA\[(.*?)\]\]>|(<!--.*?-->|<\?.*?\?>|{_OWN_ENTITY})|&#(\w+);|&\w+;|[^<&]+", re.S
 )
 _ENCODING = re.compile(r"""\s*<\?xml\s[^>]*?encoding\s*=\s*["'](?!utf-8["'])([^"']*)""", re.I)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -67,78 +70,75 @@ def read_tree(edits: Edits, kind: str) -> Element:
     if not text.strip():
         raise BadRequest("invalid_document", f"The {kind} file is empty. Expected a root element.")
     declare_utf8(edits)
-    data = _without_doctype(text).encode(errors="replace")
-    parser = expat.ParserCreate("utf-8")
     stack = [top := Element("", {}, 0, 0)]
-    bytes_read = offset = 0
+    doctype = None
+    for tag in xml_tokens(text):
+        if tag.kind is Kind.OTHER and text.startswith("<!DOCTYPE", tag.start):
+            doctype = doctype or (None if top.children else tag)
+        elif tag.kind is Kind.END and len(stack) > 1:
+            closed = stack.pop()
+            closed.inner_end, closed.end = tag.start, tag.end
+        elif tag.kind in (Kind.START, Kind.EMPTY) and tag.name != CDATA:
+            values = {name: html.unescape(a.value) for name, a in attributes(text, tag).items()}
+            stack[-1].children.append(
+                Element(tag.name, values, tag.start, tag.end, tag.end, tag.end)
+            )
+            stack += stack[-1].children[-1:] if tag.kind is Kind.START else []
+            if len(stack) > MAX_DEPTH + 1:
+                problem = f"is nested more than {MAX_DEPTH} elements deep, which is the limit."
+                raise malformed(kind, edits.line(tag.start), problem)
+    _check_well_formed(_without(doctype, text) if doctype and top.children else text, kind)
+    return top.children[0] if top.children else top
 
-    def here() -> int:
-        nonlocal bytes_read, offset
-        offset += len(data[bytes_read : parser.CurrentByteIndex].decode())
-        bytes_read = parser.CurrentByteIndex
-        return offset
 
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        at = here()
-        stack[-1].children.append(element := Element(tag, attributes, at, _tag_end(text, at)))
-        stack.append(element)
-        if len(stack) > MAX_DEPTH + 1:
-            problem = f"is nested more than {MAX_DEPTH} elements deep, which is the limit."
-            raise malformed(kind, edits.line(at), problem)
+def _without(doctype: Token, text: str) -> str:
+    """A copy with the same lines, but no DOCTYPE and no reference to what that may declare."""
+    start, end, *_ = doctype
+    rest = re.sub(_OWN_ENTITY, lambda entity: "_" + entity[0][1:], text[end:])
+    return text[:start] + re.sub(r"[^\r\n]", " ", text[start:end]) + rest
 
-    def end(tag: str) -> None:
-        element = stack.pop()
-        if text[element.inner_start - 2] == "/":
-            element.inner_end = element.end = element.inner_start
-        else:
-            element.inner_end = here()
-            element.end = _tag_end(text, element.inner_end)
 
-    def doctype(*_: object) -> None:
+def _check_well_formed(text: str, kind: str) -> None:
+    def refuse(*_: object) -> None:
         raise malformed(kind, parser.CurrentLineNumber, "has a DOCTYPE that is cut or misplaced.")
 
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.StartDoctypeDeclHandler = doctype
+    parser = expat.ParserCreate("utf-8")
+    parser.StartDoctypeDeclHandler = refuse
     try:
-        parser.Parse(data, True)
+        parser.Parse(text.encode(errors="replace"), True)
     except expat.ExpatError as error:
-        problem = (
-            f"is not well-formed at column {error.offset + 1}: {expat.ErrorString(error.code)}."
-        )
-        raise malformed(kind, error.lineno, f"{problem} Correct it.") from None
-    return top.children[0]
+        cause = f"at column {error.offset + 1}: {expat.ErrorString(error.code)}"
+        raise malformed(kind, error.lineno, f"is not well-formed {cause}. Correct it.") from None
 
 
-def _without_doctype(text: str) -> str:
-    """A copy of the same length, with no DOCTYPE and no reference to what it may declare."""
-    if not (found := _DOCTYPE.match(text)):
-        return text
-    rest = re.sub(_OWN_ENTITY, lambda entity: "_" + entity[0][1:], text[found.end() :])
-    return text[: found.start(1)] + re.sub(r"[^\r\n]", " ", found[1]) + rest
-
-
-def _tag_end(text: str, start: int) -> int:
-    found = _TAG.match(text, start)
-    assert found
-    return found.end()
-
-
-def content(text: str, element: Element) -> Iterator[str | Code | Element]:
-    """An element's children and its text, with a code for each comment or undefined entity."""
+def children(text: str, element: Element) -> Iterator[str | Code | Element]:
+    """An element's runs of text and its children, with a code for each comment or own entity."""
     done = element.inner_start
     for child in [*element.children, None]:
-        for found in _IN_TEXT.finditer(text, done, child.start if child else element.inner_end):
-            if found[2]:
-                yield Code(found[2])
-            elif number := found[3]:
-                yield chr(int(number[1:], 16) if number[0] == "x" else int(number.lstrip("0")))
-            elif found[0][0] == "&":
-                yield html.unescape(found[0])
-            else:
-                yield LINE_END.sub("\n", found[0] if found[1] is None else found[1])
+        found = _IN_TEXT.finditer(text, done, child.start if child else element.inner_end)
+        yield from joined(map(_decoded, found))
         if child:
             yield child
             done = child.end
+
+
+def _decoded(found: re.Match[str]) -> str | Code:
+    if found[2]:
+        return Code(Role.WORD, found[2])
+    if number := found[3]:
+        return chr(int(number[1:], 16) if number[0] == "x" else int(number.lstrip("0")))
+    if found[0][0] == "&":
+        return html.unescape(found[0])
+    return LINE_END.sub("\n", found[0] if found[1] is None else found[1])
+
+
+def as_pair(text: str, element: Element, items: Iterable[str | Code | Pair]) -> Pair:
+    """The element's two tags around this content."""
+    opening, closing = (
+        text[element.start : element.inner_start],
+        text[element.inner_end : element.end],
+    )
+    return Pair(content_of(items), opening, closing)
 
 
 def escape(text: str) -> str:
@@ -157,15 +157,13 @@ def escape_like(written: str) -> Callable[[str], str]:
 
 def with_attributes(start_tag: str, values: dict[str, str]) -> str:
     """A start tag in which these attributes are set. New ones go last."""
-    missing = {name: html.escape(value) for name, value in values.items()}
-
-    def change(found: re.Match[str]) -> str:
-        if found[1] not in missing:
-            return found[0]
-        quote = found[2][0]
-        return found[0].removesuffix(found[2]) + quote + missing.pop(found[1]) + quote
-
-    changed = _ATTRIBUTE.sub(change, start_tag)
+    found = attributes(start_tag, Token(0, len(start_tag), Kind.START))
+    changed = start_tag
+    for start, end, name in sorted(
+        ((*found[n][:2], n) for n in values if n in found), reverse=True
+    ):
+        changed = changed[: start + 1] + html.escape(values[name]) + changed[end - 1 :]
+    missing = {name: html.escape(value) for name, value in values.items() if name not in found}
     head = changed.removesuffix(">").removesuffix("/").rstrip()
     added = "".join(f' {name}="{value}"' for name, value in missing.items())
     return head + added + changed[len(head) :]

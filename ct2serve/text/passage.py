@@ -7,18 +7,24 @@ chunks are plain offsets, and whatever is not translated is copied from what was
     reading   See TR&DT at W.                (T for TAG, W for WORD)
 """
 
+import enum
 import re
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ct2serve.bundle.errors import TooLarge, quoted
+from ct2serve.text.notices import Notice
 from ct2serve.text.stopping import stoppable
+from ct2serve.text.unit import Segment
 
 # Noncharacters, which Unicode sets aside for a program's own use.
 WORD = "\ufdd0"  # a span that plays a word's part, such as a URL
 ORDERED = "\ufdd1"  # one that must not pass another of its kind, such as `%s`
 ORNAMENT = "\ufdd2"  # one that a sentence does not need at its edge, such as an emoji
 TAG = "\ufdd3"  # markup that the model never sees
+BREAK = "\n"  # the reading of markup that ends a sentence
 
 # Inside one sentence each span has a character of its own, from the block of its kind.
 FIRST_STAND_IN = {WORD: 0xF0000, ORNAMENT: 0xF0000, ORDERED: 0xF1000}
@@ -27,6 +33,21 @@ STAND_IN = "[\U000f0000-\U000f2fff]"
 ORDERED_STAND_IN = "[\U000f1000-\U000f1fff]"
 RESERVED = re.compile("[\ufdd0-\ufdd3\U000f0000-\U000f2fff]")
 LINE_END = re.compile(r"\r\n?|\n")
+# In what was written, a character of this private-use plane may hold the place of a code.
+PLACE_HOLDER = re.compile("[\U00100000-\U0010fffd]")
+_NOT_SHOWN = re.compile(rf"{STAND_IN}|({PLACE_HOLDER.pattern})(?:\d+\1)?")
+
+
+class TagKind(enum.Enum):
+    """What a reader knows about a tag. `readers/arrangement.py` decides by it."""
+
+    CONTROL = enum.auto()  # the start of a link or a label
+    STYLE = enum.auto()  # the start of bold text or the like
+    OTHER = enum.auto()  # the start of another inline element
+    RUN = enum.auto()  # the start of an element that never ends a sentence
+    LINE_BREAK = enum.auto()
+    EMPTY = enum.auto()  # a whole element with no text, such as <x></x>
+    PLACEHOLDER = enum.auto()  # an XML element that closes itself, such as <x/>
 
 
 class Span(NamedTuple):
@@ -37,70 +58,129 @@ class Span(NamedTuple):
     reading: str
     written: str | None = None  # to write in its place; by default, what was there
     opener: int | None = None  # for a closing tag, the start of the span that it closes
+    kind: TagKind | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """A text's reading, and what was written for each character of it.
+    """A text's reading, and for each character of that, what was written and where.
 
-    A tag that is its own partner is a mark: it holds nothing, as a comment does not.
+    A tag that is its own partner is a mark: it has no content, as a comment has none.
     """
 
     reading: str
     cells: Sequence[str]  # what was written for each character of the reading
+    source: str  # the whole text of the unit, of which a passage may be a part
+    starts: Sequence[int]  # each character's offset in the source, and then the passage's end
     partners: dict[int, int] = field(default_factory=dict)  # the two tags of a pair, both ways
+    kinds: dict[int, TagKind] = field(default_factory=dict)  # by offset, in rising order
     escape: Callable[[str], str] = str  # makes new text safe to write
+    is_plain: bool = False  # it is plain text, where people type shortcut marks and wrap lines
 
-    def written(self, start: int, end: int) -> str:
+    @classmethod
+    def of(cls, text: str) -> "Passage":
+        """A unit's whole text, which is so far read as it was written."""
+        return cls(text, text, text, range(len(text) + 1))
+
+    def written(self, start: int = 0, end: int | None = None) -> str:
         cells = self.cells[start:end]
         return cells if isinstance(cells, str) else "".join(cells)
 
-    def lines(self, offsets: Iterable[int]) -> Iterator[int]:
-        """For each offset of the reading, in rising order, its line in what was written."""
-        line, done = 1, 0
-        for offset in offsets:
-            line += len(LINE_END.findall(self.written(done, offset)))
-            done = offset
-            yield line
+    def locate(self, start: int, end: int) -> tuple[int, int, str]:
+        """The range of the source from which a range of the reading comes, and its text."""
+        first, last = self.starts[start], self.starts[end]
+        return first, last, self.source[first:last]
+
+    def kept(self, start: int, end: int, message: str) -> Segment:
+        """The segment for a range that has words and is not translated. `message` says why."""
+        first, last, source = self.locate(start, end)
+        return Segment(first, last, source, source, (Notice("untranslated", message),))
+
+    def part(self, start: int, end: int) -> "Passage":
+        """A range as a passage of its own. A tag whose partner lies outside it loses that."""
+        offsets = range(start, end) if self.partners or self.kinds else ()
+        partners = {
+            at - start: self.partners[at] - start
+            for at in offsets
+            if start <= self.partners.get(at, -1) < end
+        }
+        kinds = {at - start: self.kinds[at] for at in offsets if at in self.kinds}
+        reading, cells = self.reading[start:end], self.cells[start:end]
+        starts = self.starts[start : end + 1]
+        return Passage(
+            reading, cells, self.source, starts, partners, kinds, self.escape, self.is_plain
+        )
 
     def replace(self, spans: Iterable[Span]) -> "Passage":
         """Read each span as one character. They come in order, and do not overlap.
 
-        A tag inside a span that has its own `written` is kept, after the span. An empty span
-        adds a character to the reading for which nothing was written.
+        If a span has its own `written`, the tags inside it are kept: those that open first go
+        before it, and the others after it. An empty span adds a character to the reading for
+        which nothing was written.
         """
         reading: list[str] = []
         cells: list[str] = []
-        moved: dict[int, int] = {}
-        pairs = dict(self.partners)
+        starts = array("q")
+        moved: dict[int, int] = {}  # the new offset of each tag
+        pairs, kinds = dict(self.partners), dict(self.kinds)
+        tags = self.partners.keys() | self.kinds.keys()
 
         def copy(start: int, end: int) -> None:
-            if self.partners:
-                tags = (at for at in range(start, end) if at in self.partners)
-                moved.update({at: len(cells) + at - start for at in tags})
+            if tags:
+                moved.update(
+                    {at: len(cells) + at - start for at in range(start, end) if at in tags}
+                )
             reading.append(self.reading[start:end])
             cells.extend(self.cells[start:end])
+            starts.extend(self.starts[start:end])
 
         done = 0
         for span in stoppable(spans):
             copy(done, span.start)
             done = span.end
-            if span.reading == TAG:
+            inside = range(span.start, done) if span.written is not None else ()
+            held = [at for at in inside if self.reading[at] == TAG]
+            while held and self.partners.get(held[0], -1) > held[0]:
+                copy(held[0], held.pop(0) + 1)
+                starts[-1] = self.starts[span.start]
+            if span.reading == TAG or span.kind:
                 moved[span.start] = len(cells)
             if span.opener is not None:
                 pairs[span.start], pairs[span.opener] = span.opener, span.start
+            if span.kind:
+                kinds[span.start] = span.kind
             reading.append(span.reading)
             cells.append(self.written(span.start, done) if span.written is None else span.written)
-            for at in range(span.start, done) if span.written is not None else ():
-                if at in self.partners or self.reading[at] == TAG:
-                    copy(at, at + 1)
+            starts.append(self.starts[span.start])
+            for at in held:
+                copy(at, at + 1)
+                starts[-1] = self.starts[done]
         if not reading:
             return self
         copy(done, len(self.reading))
+        starts.append(self.starts[-1])
         partners = {moved[a]: moved[b] for a, b in pairs.items() if a in moved and b in moved}
-        return Passage("".join(reading), cells, partners, self.escape)
+        kinds = dict(sorted((moved[at], kind) for at, kind in kinds.items() if at in moved))
+        return Passage(
+            "".join(reading),
+            cells,
+            self.source,
+            starts,
+            partners,
+            kinds,
+            self.escape,
+            self.is_plain,
+        )
 
 
-def read_plain(text: str) -> Passage:
-    typed = (Span(*found.span(), ORNAMENT) for found in RESERVED.finditer(text))
-    return Passage(text, text).replace(typed)
+def place_holders(text: str) -> Iterator[str]:
+    """The characters that can hold a place in this text, because it does not have them."""
+    taken = set(PLACE_HOLDER.findall(text))
+    yield from (each for each in map(chr, range(0x100000, 0x10FFFE)) if each not in taken)
+    message = "A paragraph has more than 65,000 pieces of formatting, which is the limit. Split it."
+    raise TooLarge("document_too_large", message)
+
+
+def excerpt(text: str) -> str:
+    """A text as a warning quotes it, with an ellipsis for each stand-in and code."""
+    return quoted(_NOT_SHOWN.sub("…", text))

@@ -2,11 +2,17 @@
 
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.notices import Notice
-from ct2serve.text.steps import Steps, Translate
-from ct2serve.text.task import Alternative, Task, Translated
+from ct2serve.text.readers.codes import FlatContent
+from ct2serve.text.steps import Steps, Translate, gather
+from ct2serve.text.task import Task
+from ct2serve.text.unit import Alternative, Result, Segment, Unit
 
 _LONGEST_TOKEN = 64  # characters, far above any real mean; spares tokenizing a huge text
 _CUT = Notice("truncated", "The translation reached the longest output allowed, and was cut there.")
+_IN_PARTS = Notice(
+    "translated_in_parts",
+    "In raw mode, the words between a text's codes are translated separately. They may read badly.",
+)
 
 
 def model_input(text: str, task: Task) -> tuple[str, ...]:
@@ -28,19 +34,34 @@ def output_limit(source: tuple[str, ...], task: Task) -> int:
     return min(max(3 * len(source) + 16, 256), task.max_target_tokens)
 
 
-def translate(text: str, task: Task) -> Steps[Translated]:
+def translate_raw(unit: Unit, task: Task) -> Steps[Result]:
+    """The model can be shown no code, so the words between a unit's codes go to it apart."""
+    if isinstance(unit.content, str):
+        return (yield from _translate_text(unit.content, task))
+    flat = FlatContent(unit.content)
+    pieces = flat.split(flat.text)
+    results = yield from gather(_translate_text(piece.strip(), task) for piece in pieces[::2])
+    for index, result in enumerate(results):
+        pieces[2 * index] = pieces[2 * index].replace(pieces[2 * index].strip(), result.text, 1)
+    text = "".join(pieces)
+    warnings = (_IN_PARTS, *dict.fromkeys(each for result in results for each in result.warnings))
+    segment = Segment(0, len(flat.text), flat.text, text, warnings, origin="model")
+    return Result(flat.content(text) or unit.content, (flat.shown(segment),))
+
+
+def _translate_text(text: str, task: Task) -> Steps[Result]:
     if not text.strip():
-        return Translated(text)
-    codec, decoding = task.codec, task.decoding
+        return Result(text)
+    codec, decoding = task.codec, task.decoding._replace(scores=task.is_scored)
     if task.alternatives:
         count = task.alternatives + 1
-        beam = max(decoding.beam_size, count)
-        decoding = decoding._replace(beam_size=beam, hypotheses=count, scores=True)
+        decoding = decoding._replace(beam_size=max(decoding.beam_size, count), hypotheses=count)
     source = model_input(text, task)
     (answer,) = yield [Translate(source, codec.target_prefix, output_limit(source, task), decoding)]
     scores: dict[str, float] = {}
     for hypothesis in answer:
         scores.setdefault(codec.decode(hypothesis.tokens), hypothesis.score)
     best, *others = (Alternative(*entry) for entry in scores.items())
-    warnings = (_CUT,) if answer[0].cut else ()
-    return Translated(best.text, warnings, tuple(others), best.score if task.alternatives else None)
+    warnings, score = (_CUT,) if answer[0].cut else (), best.score if task.is_scored else None
+    segment = Segment(0, len(text), text, best.text, warnings, score, "model")
+    return Result(best.text, (segment,), tuple(others), score if task.alternatives else None)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from ct2serve.text import stopping
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 _WINDOW = 1024  # parts that start in one round, and asks after which no more do
 
@@ -96,3 +97,10 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
             advance(index, part, answers[start : start + count])
             start += count
     return results
+
+
+def both(first: Steps[T], second: Steps[U]) -> Steps[tuple[T, U]]:
+    """As `gather`, for two pipelines whose results have different types."""
+    parts: list[Steps[Any]] = [first, second]
+    one, other = yield from gather(parts)
+    return one, other

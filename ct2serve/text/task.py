@@ -1,27 +1,11 @@
-"""What the pipeline is told about a text, and what it hands back."""
+"""What the pipeline is told about a text, apart from the text itself."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 from ct2serve.bundle.codec import Codec
-from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
-from ct2serve.text.unit import Format
-
-
-@dataclass(frozen=True, slots=True)
-class Alternative:
-    text: str
-    score: float
-
-
-@dataclass(frozen=True, slots=True)
-class Translated:
-    text: str
-    warnings: tuple[Notice, ...] = ()
-    alternatives: tuple[Alternative, ...] = ()
-    score: float | None = None  # given whenever alternatives were asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +16,11 @@ class TextOptions:
     cache's key. Every value must therefore be hashable.
     """
 
-    format: Format = "text"
     split_sentences: bool = True
     join_lines: bool = False  # a single line end inside a sentence is no boundary
     split_lines: bool = False  # in HTML and XML too, a line end ends a sentence
     alternatives: int = 0
+    segments: bool = False  # the caller wants the segments, and so their scores
     ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
     splitting_tags: frozenset[str] = frozenset()  # elements that always end a sentence
     non_splitting_tags: frozenset[str] = frozenset()  # elements that never end a sentence
@@ -55,6 +39,13 @@ class Task(TextOptions):
     max_html_depth: int = 256
     glossary: Glossary | None = None
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
+
+    @property
+    def is_scored(self) -> bool:
+        return self.segments or self.alternatives > 0
+
+    def with_alternatives(self, count: int) -> Self:
+        return self if count == self.alternatives else replace(self, alternatives=count)
 
     def with_whole_vocabulary(self) -> Self:
         """For a second try or a glossary's term, which may need a token that a shortlist lacks."""

@@ -57,7 +57,7 @@ class Status(NamedTuple):
     state: Literal["queued", "translating", "done", "error"]
     progress: float  # from 0 to 1
     characters: int | None
-    warnings: list[dict[str, str]]
+    warnings: list[dict[str, Any]]
     error: RequestError | None
 
 

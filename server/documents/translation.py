@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import io
 import re
-from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -18,12 +17,13 @@ from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_fil
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats import format_of
+from ct2serve.formats.document import WHOLE_FILE
 from ct2serve.server.glossaries import Glossaries, pair
 from ct2serve.server.keys import Caller
 from ct2serve.server.ledger import Ledger
+from ct2serve.text.notices import Cap
 
 _LONGEST_STEM = 100  # characters
-_MOST_OF_A_KIND = 50  # warnings with one code
 _SMALL_FILE = 2**17  # bytes
 
 
@@ -73,7 +73,7 @@ class Tracker(Progress):
         self.accepted = asyncio.Event()  # it was read without fault, and is within the limits
         self._size, self._done = 0, 0.0  # bytes
         self._warnings: list[FileWarning] = []
-        self._counts: Counter[str] = Counter()
+        self._cap = Cap()
 
     def begin(self, size: int) -> None:
         self.started, self._size = True, size
@@ -86,8 +86,7 @@ class Tracker(Progress):
         self._done += size
 
     def warned(self, warning: FileWarning) -> None:
-        self._counts[warning.code] += 1
-        if self._counts[warning.code] <= _MOST_OF_A_KIND:
+        if self._cap.admits(warning.code):
             self._warnings.append(warning)
 
     @property
@@ -96,13 +95,17 @@ class Tracker(Progress):
         return round(min(self._done / (self._size or 1), 0.999), 3)
 
     @property
-    def warnings(self) -> list[dict[str, str]]:
-        rest = [
-            FileWarning(code, f"The file has {more:,} more warnings of this kind.", "the file")
-            for code, count in self._counts.items()
-            if (more := count - _MOST_OF_A_KIND) > 0
+    def warnings(self) -> list[dict[str, Any]]:
+        summaries = [
+            {
+                "code": each.code,
+                "message": each.message,
+                "location": WHOLE_FILE,
+                "count": each.count,
+            }
+            for each in self._cap.summaries("file")
         ]
-        return [warning._asdict() for warning in self._warnings + rest]
+        return [warning._asdict() for warning in self._warnings] + summaries
 
 
 class FileTranslator:

@@ -11,6 +11,8 @@ from ct2serve.server.http.json_lines import MEDIA_TYPE, JsonLines, SendLine
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
 from ct2serve.server.statuses import status_of
+from ct2serve.text.notices import Notice
+from ct2serve.text.unit import Segment
 
 
 def render_error(error: RequestError) -> Response:
@@ -40,13 +42,8 @@ async def translate(call: Call) -> Response:
 
 async def _stream(call: Call, texts: list[str], options: Options, send: SendLine) -> None:
     async def send_piece(piece: Piece) -> None:
-        warnings = [
-            {"code": each.code, "message": each.message}
-            | ({"line": each.line} if each.line else {})
-            for each in piece.translation.warnings
-        ]
         entry = {"index": piece.index, **_translation(piece.translation, options)}
-        await send(entry | {"warnings": warnings, "progress": round(piece.progress, 4)})
+        await send(entry | {"progress": round(piece.progress, 4)})
 
     await call.backend.service.stream(texts, options, send_piece, call.caller)
 
@@ -57,7 +54,7 @@ def _translation(result: Translation, options: Options) -> schemas.Translation:
         "source": result.source,
         "target": result.target,
         "model": result.model,
-        "warnings": [{"code": each.code, "message": each.message} for each in result.warnings],
+        "warnings": [*map(_warning, result.warnings)],
     }
     if options.alternatives:
         entry["score"] = result.score
@@ -66,7 +63,30 @@ def _translation(result: Translation, options: Options) -> schemas.Translation:
         entry["pivot"] = result.pivot
     if result.confidence is not None:
         entry["confidence"] = result.confidence
+    if options.segments:
+        entry["segments"] = [*map(_segment, result.segments)]
     return entry
+
+
+def _warning(notice: Notice) -> schemas.TextNotice:
+    entry: schemas.TextNotice = {"code": notice.code, "message": notice.message}
+    if notice.line:
+        entry["line"] = notice.line
+    if notice.count:
+        entry["count"] = notice.count
+    return entry
+
+
+def _segment(segment: Segment) -> schemas.Segment:
+    return {
+        "source": segment.source,
+        "text": segment.text,
+        "start": segment.start,
+        "end": segment.end,
+        "warnings": [*map(_warning, segment.warnings)],
+        "score": segment.score,
+        "origin": segment.origin,
+    }
 
 
 @protocol.route(

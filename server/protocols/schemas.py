@@ -43,6 +43,21 @@ class ErrorReply(TypedDict):
     error: Notice
 
 
+class TextNotice(Notice):
+    line: NotRequired[int]
+    count: NotRequired[int]
+
+
+class Segment(TypedDict):
+    source: str
+    text: str
+    start: int
+    end: int
+    warnings: list[TextNotice]
+    score: float | None
+    origin: Literal["model", "kept"]
+
+
 class Alternative(TypedDict):
     text: str
     score: float | None
@@ -53,11 +68,12 @@ class Translation(TypedDict):
     source: str
     target: str
     model: str | None
-    warnings: list[Notice]
+    warnings: list[TextNotice]
     alternatives: NotRequired[list[Alternative]]
     score: NotRequired[float | None]
     pivot: NotRequired[str]
     confidence: NotRequired[float]
+    segments: NotRequired[list[Segment]]
 
 
 class TranslateReply(TypedDict):
@@ -111,6 +127,7 @@ class LanguagesReply(TypedDict):
 
 class LocatedNotice(Notice):
     location: str
+    count: NotRequired[int]
 
 
 class DocumentReply(TypedDict):

@@ -125,7 +125,8 @@ export class FileJob {
     const link = { className: "button primary", href, download: name };
     this.#download = element("a", { ...link, ariaLabel: `Download ${name}` }, "Download");
     this.#close.before(this.#download);
-    const placed = warnings.map(({ message, location }) => ({
+    const placed = warnings.map(({ message, location, count }) => ({
+      count,
       message,
       place: location !== WHOLE_FILE && location,
     }));

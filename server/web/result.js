@@ -59,7 +59,8 @@ function origin({ model, pivot, progress = 1 }) {
 }
 
 function showWarnings(warnings) {
-  const placed = warnings.map(({ message, line }) => ({
+  const placed = warnings.map(({ message, line, count }) => ({
+    count,
     message,
     place: line && `line ${line}`,
     goTo: () => selectLine(line),

@@ -4,13 +4,16 @@ import { button, counted, element, notice } from "./dom.js";
 
 const SHOWN = 4; // the others are folded away
 
-/** Each warning has a `message`, and may have a `place` and a function `goTo` that shows it. */
+/**
+ * Each warning has a `message`, and may have a `place` and a function `goTo` that shows it. One
+ * that sums up the warnings that the server did not list has their `count`.
+ */
 export function warningNotices(warnings) {
-  const distinct = new Map(warnings.map((each) => [`${each.place} ${each.message}`, each]));
-  const notices = [...distinct.values()].map(warningNotice);
+  const notices = warnings.map(warningNotice);
   if (notices.length <= SHOWN) return notices;
   const rest = notices.splice(SHOWN);
-  const summary = element("summary", {}, counted(rest.length, "more warning"));
+  const folded = warnings.slice(SHOWN).reduce((sum, { count = 1 }) => sum + count, 0);
+  const summary = element("summary", {}, counted(folded, "more warning"));
   return [...notices, element("details", { className: "more-warnings" }, summary, ...rest)];
 }
 

@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -67,11 +66,10 @@ def test_the_drivers_compile_cache_is_on_a_lasting_volume():
 
 
 def test_the_build_is_given_every_folder_of_the_package():
-    project = tomllib.loads((DOCKER.parent / "pyproject.toml").read_text())
-    folders = project["tool"]["setuptools"]["package-dir"].values()
-    assert {f"!{each}" for each in folders} <= set(
-        (DOCKER.parent / ".dockerignore").read_text().split()
-    )
+    package = DOCKER.parent / "ct2serve"
+    linked = [each.resolve() for each in package.iterdir() if each.is_symlink()]
+    allowed = (DOCKER.parent / ".dockerignore").read_text().split()
+    assert linked and {f"!{folder.name}" for folder in [package, *linked]} <= set(allowed)
 
 
 def test_the_probes_pass_without_a_key(serve, bundle):

@@ -64,7 +64,7 @@ def test_po_for_another_language_gets_its_header_and_plural_forms():
     assert '"Language: pl\\n"' in output and "nplurals=3" in output
     assert 'msgstr "CLOSE"' in output
     assert 'msgstr[0] "%d FILE"\nmsgstr[1] "%d FILES"\nmsgstr[2] "%d FILES"' in output
-    [(location, notice)] = read(PO, ".po", "pl").warnings
+    notice, location, _ = read(PO, ".po", "pl").warnings[0]
     assert (location, notice.code) == ("line 13", "other_language_replaced")
 
 

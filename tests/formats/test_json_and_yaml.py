@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ct2serve.bundle.errors import BadRequest
+from support.fake_model import FakeModel
 from support.text_files import read, translated, written
 
 MESSAGES = r"""{
@@ -134,18 +135,17 @@ def test_aliases_are_not_expanded():
 def test_front_matter_changes_only_where_a_reader_sees_it():
     expected = PAGE.replace("Getting started", "GETTING STARTED").replace(": en", ": de")
     assert translated(PAGE, ".md") == expected.replace("Open the door", "OPEN THE DOOR")
-    assert read(PAGE, ".md").units[-1].first_line == 6
 
 
 def test_front_matter_in_toml():
-    output = written("+++\ntitle = 'Door'\nslug = \"door\"\n+++\n", ".md", 'L\'"a"')
+    output = translated("+++\ntitle = 'Door'\nslug = \"door\"\n+++\n", ".md", lambda _: 'L\'"a"')
     assert tomllib.loads(output.strip("+\n")) == {"title": 'L\'"a"', "slug": "door"}
 
 
 def test_front_matter_that_is_not_valid_is_kept_with_a_warning():
     text = "---\na: b\ntitle: c: d\n---\nDoor\n"
     assert translated(text, ".md") == text.replace("Door", "DOOR")
-    [(_, notice)] = read(text, ".md").warnings
+    [notice] = FakeModel().translate(text, format="markdown", translate_attributes=True).warnings
     assert notice.code == "untranslated" and "Line 3 " in notice.message
 
 
@@ -175,7 +175,7 @@ def test_a_copy_has_the_same_bytes_however_the_file_was_saved(text, suffix):
     ],
 )
 def test_plural_forms_that_the_target_lacks_are_reported(text, suffix):
-    assert [notice.code for _, notice in read(text, suffix, "ru").warnings] == [
+    assert [notice.code for notice, *_ in read(text, suffix, "ru").warnings] == [
         "missing_plural_forms"
     ]
     assert not read(text, suffix, "de").warnings

@@ -47,7 +47,7 @@ def android(forms):
 
 def reported_missing(file, target):
     """The categories that the file's warning names."""
-    notices = [notice for _, notice in read(*file, target).warnings]
+    notices = [notice for notice, *_ in read(*file, target).warnings]
     assert [notice.code for notice in notices] in ([], ["missing_plural_forms"])
     return re.findall(r"'(zero|one|two|few|many|other)'", " ".join(n.message for n in notices))
 

@@ -24,8 +24,9 @@ from support.office_reading import (
     zipped,
 )
 from support.office_samples import SAMPLES, bare_docx, book_file, run, saved
+from support.text_files import sketch
 
-SENTENCE = 'The dog eats the <g id="1">red bread</g> in the garden.'
+SENTENCE = "The dog eats the [1 red bread] in the garden."
 CHAPTER = "book/chapter 1.xhtml"
 
 
@@ -83,7 +84,7 @@ def test_nothing_is_lost_when_every_word_moves(samples, suffix):
                 "Words in a box": "paragraph 9",
                 "The cat sleeps.": "paragraph 8",
                 "Our header": "a header",
-                'Page <x id="1"/> here': "a footer",
+                "Page {1 word} here": "a footer",
                 "Check this word.": "comment 1",
                 "A short note.": "footnote 1",
             },
@@ -102,10 +103,10 @@ def test_nothing_is_lost_when_every_word_moves(samples, suffix):
             ".xlsx",
             {
                 "Red bread": "sheet 'Orders', cell A2",
-                'The <g id="1">old</g> house': "sheet 'Orders', cell A7",
+                "The [1 old] house": "sheet 'Orders', cell A7",
                 "Second line": "sheet 'Orders', cell A8",
                 "Check this word.": "sheet 'Orders', cell A2",
-                'Page <x id="1"/> of the list': "sheet 'Orders', header or footer",
+                "Page {1 word} of the list": "sheet 'Orders', header or footer",
                 "All prices": "sheet 'Orders'",
             },
         ),
@@ -120,20 +121,24 @@ def test_nothing_is_lost_when_every_word_moves(samples, suffix):
             },
         ),
         (".odp", {SENTENCE: "slide 1", "Speak slowly here.": "slide 1"}),
-        (
-            ".epub",
-            {
-                SENTENCE: "'chapter 1.xhtml'",
-                "A red square": "'chapter 1.xhtml'",
-                "A small book": "the book's title and description",
-            },
-        ),
     ],
 )
 def test_every_kind_of_text_is_a_unit_that_knows_its_place(samples, suffix, expected):
-    found = {unit.text: unit.location for unit in read(samples[suffix], suffix).units}
+    found = {sketch(unit.content): unit.location for unit in read(samples[suffix], suffix).units}
     assert {text: found.get(text) for text in expected} == expected
     assert not re.search("Click to|make test|Ann|42", " ".join(found))
+
+
+def test_each_chapter_of_a_book_is_a_unit_that_knows_its_place(samples):
+    title, chapter, contents = read(samples[".epub"], ".epub").units
+    assert (title.text, title.location) == ("A small book", "the book's title and description")
+    assert (chapter.format, chapter.location) == ("xhtml", "'chapter 1.xhtml'")
+    assert (contents.text, contents.location) == ("First chapter", "'toc.ncx'")
+
+
+def test_only_the_text_of_a_chapter_counts_towards_the_limit():
+    book = book_file('<p class="a-long-name">The old house stands.</p>' * 100)
+    assert 2100 < read(book, ".epub", max_characters=2200).characters < 2200
 
 
 @pytest.mark.parametrize(
@@ -201,7 +206,7 @@ def test_the_words_of_a_list_s_numbering_are_translated(samples):
 
 
 def test_the_workbook_inside_a_chart_is_reported(samples):
-    ((location, notice),) = read(samples[".pptx"], ".pptx").warnings
+    ((notice, location, _),) = read(samples[".pptx"], ".pptx").warnings
     assert (location, notice.code) == ("slide 2", "left_untranslated")
     assert ".xlsx' was not translated" in notice.message
 

@@ -1,13 +1,14 @@
 """How a paragraph becomes units, and how its formatting and marks follow the translation."""
 
-import html
-import re
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.office_reading import census, local, paragraphs, parts, read, tree, written
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.unit import Code, Pair, Role
+from support import text_files
+from support.fake_model import FakeModel, shouting
+from support.office_reading import census, local, paragraphs, parts, read, translated, tree, written
 from support.office_samples import bare_docx, bare_odt, book_file, field, run
 
 BOLD = "<w:b/>"
@@ -23,7 +24,7 @@ def link(content):
 
 
 def texts(data, suffix):
-    return [unit.text for unit in read(data, suffix).units]
+    return [text_files.sketch(unit.content) for unit in read(data, suffix).units]
 
 
 def word_xml(paragraph, *translations):
@@ -59,33 +60,33 @@ def sketch(xml):
         (run("Ho", '<w:spacing w:val="-2"/>') + run("use", '<w:spacing w:val="3"/>'), ["House"]),
         (
             run("It is a ") + run("re", BOLD) + run("d", BOLD) + run(" car."),
-            ['It is a <g id="1">red</g> car.'],
+            ["It is a [1 red] car."],
         ),
         (run("All of it is bold.", BOLD), ["All of it is bold."]),
         (run("Fish &amp; chips &lt;3"), ["Fish & chips <3"]),
-        (run("Fish &amp; the ") + run("chips", BOLD), ['Fish &amp; the <g id="1">chips</g>']),
+        (run("Fish &amp; the ") + run("chips", BOLD), ["Fish & the [1 chips]"]),
         (START + PICTURE + link(run(" Our home ")) + END + NOTE, ["Our home"]),
         (run("Name") + TAB + run("Age    Town"), ["Name", "Age", "Town"]),
-        (run("The dog") + NOTE + run(" barks."), ['The dog<g id="1"></g> barks.']),
-        (run("Drink H") + run("2", RAISED) + run("O now."), ['Drink H<x id="1"/>O now.']),
+        (run("The dog") + NOTE + run(" barks."), ["The dog{1 note} barks."]),
+        (run("Drink H") + run("2", RAISED) + run("O now."), ["Drink H{1 note}O now."]),
         (run("car") + "<w:r><w:softHyphen/></w:r>" + run("pet"), ["carpet"]),
-        (run("By ") + field("MERGEFIELD Name", run("«Name»")), ['By <x id="1"/>']),
-        (run("See ") + field(" ref _Ref1", run("the map")), ['See <g id="1">the map</g>']),
+        (run("By ") + field("MERGEFIELD Name", run("«Name»")), ["By {1 word}"]),
+        (run("See ") + field(" ref _Ref1", run("the map")), ["See [1 the map]"]),
         (link(run("First part") + TAB + field("PAGEREF a", run("3"))), ["First part"]),
-        (run("If ") + "<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>", ['If <x id="1"/>']),
+        (run("If ") + "<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>", ["If {1 word}"]),
         (
             run("A ") + "<w:del><w:r><w:delText>big</w:delText></w:r></w:del>"
             f"<w:ins>{run('small')}</w:ins>" + run(" dog"),
-            ['A <g id="1"></g><g id="2">small</g> dog'],
+            ["A {1 mark}[2 small] dog"],
         ),
         (
             run("In ") + f"<w:smartTag><w:smartTagPr/>{run('Paris')}</w:smartTag>" + run(" now"),
-            ['In <g id="1">Paris</g> now'],
+            ["In [1 Paris] now"],
         ),
-        (run("See ") + link(run("this")), ['See <g id="1">this</g>']),
-        (link(run("Home")) + link(run("Help")), ['<a id="1">Home</a><a id="2">Help</a>']),
+        (run("See ") + link(run("this")), ["See [1@ this]"]),
+        (link(run("Home")) + link(run("Help")), ["[1@ Home][2@ Help]"]),
         (run("A") + TAB + run("R1") + TAB + run("犬"), ["犬"]),
-        (run("A ") + run("very long warning", BOLD), ['A <g id="1">very long warning</g>']),
+        (run("A ") + run("very long warning", BOLD), ["A [1 very long warning]"]),
         (run("12.5 %") + PICTURE, []),
     ],
 )
@@ -97,44 +98,48 @@ SENTENCE = run("The ") + run("red", BOLD) + run(" dog") + NOTE + run(" has ") + 
 SENTENCE += run(" at ") + link(run("home")) + run(".")
 
 
-@pytest.mark.parametrize(
-    ("translation", "expected"),
-    [
-        (
-            'Zu <a id="4">Hause</a> hat <x id="3"/> der <g id="1">rote</g> Hund<g id="2"></g>.',
-            "Zu [Hause] hat {drawing} der *rote* Hund{footnoteReference}.",
-        ),
-        ("Der Hund ist daheim", "Der Hund ist daheim{footnoteReference}{drawing}[home]"),
-        (
-            'Hund<g id="2"></g> <x id="3"/> ist daheim<a id="4"></a>.',
-            "Hund{footnoteReference} {drawing} ist [daheim].",
-        ),
-        (
-            '</g><x id="3"/><x id="3"/><x id="9"/>a <a id="4">b <g id="2">c</g> d & <e\x00',
-            "{drawing}a [b c d & <e]{footnoteReference}",
-        ),
-        ("", "The *red* dog{footnoteReference} has {drawing} at [home]."),
-    ],
-)
-def test_marks_follow_their_words_and_survive_broken_tags(translation, expected):
-    assert sketch(word_xml(SENTENCE, translation)) == expected
+def test_marks_follow_their_words():
+    translation = (
+        *("Zu ", Pair("Hause", index=4), " hat ", Code(Role.PICTURE, index=3), " der "),
+        *(Pair("rote", index=1), " Hund\0", Code(Role.NOTE, index=2), " & <e."),
+    )
+    assert sketch(word_xml(SENTENCE, translation)) == (
+        "Zu [Hause] hat {drawing} der *rote* Hund{footnoteReference} & <e."
+    )
+
+
+def test_a_paragraph_whose_translation_has_no_words_stays():
+    assert sketch(word_xml(SENTENCE, "")) == (
+        "The *red* dog{footnoteReference} has {drawing} at [home]."
+    )
+
+
+def test_a_link_keeps_words_when_a_glossary_term_reaches_into_it():
+    document = read(bare_docx(run("Try Acme ") + link(run("Cloud")) + run(" now.")), ".docx")
+    glossary = Glossary({"Acme Cloud": "Acme-Wolke"})
+    result = FakeModel(shouting).translate_unit(document.units[0], glossary=glossary)
+    xml = parts(written(document, [result.content]))["word/document.xml"]
+    assert sketch(xml) == "TRY [Acme-Wolke] NOW."
 
 
 def test_a_range_follows_its_words():
     xml = word_xml(
-        run("A ") + START + run("red") + END + run(" car"), 'Une auto <g id="1">rouge</g>'
+        run("A ") + START + run("red") + END + run(" car"), ("Une auto ", Pair("rouge", index=1))
     )
     assert sketch(xml) == "Une auto {bookmarkStart}rouge{bookmarkEnd}"
 
 
 def test_a_range_never_ends_before_it_starts():
     paragraph = run("A ") + START + run("red ") + link(run("car") + END) + run(" here")
-    xml = word_xml(paragraph, 'Une <a id="2">auto<g id="3"></g></a> <g id="1"></g>rouge')
+    start, end = Code(Role.MARK, index=1), Code(Role.MARK, index=3)
+    xml = word_xml(paragraph, ("Une ", Pair(("auto", end), index=2), " ", start, "rouge"))
     assert sketch(xml) == "Une [auto{bookmarkStart}] {bookmarkEnd}rouge"
 
 
 def test_words_outside_every_link_get_a_run():
-    xml = word_xml(link(run("Log ")) + link(run("in")), '<a id="1">Melde</a> dich <a id="2">an</a>')
+    xml = word_xml(
+        link(run("Log ")) + link(run("in")), (Pair("Melde", index=1), " dich ", Pair("an", index=2))
+    )
     assert sketch(xml) == "[Melde] dich [an]"
 
 
@@ -144,24 +149,21 @@ def test_a_field_that_goes_on_in_the_next_paragraph_keeps_its_order():
     assert sketch(xml) == "Vor{fldChar}{instrText}{fldChar}Innen"
 
 
-PIECES = [
-    *(f'<{name} id="{number}">' for name in "ga" for number in range(7)),
-    *(f'<x id="{number}"/>' for number in range(7)),
-    *("</g>", "</a>", " eins ", " zwei ", "&amp;", "<", "&"),
-]
+WORDS = ["eins", "zwei", "X1", "X2", "7341", "&amp;", "<", "&", "</g>", "\U00100000", "."]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=12))
-def test_no_answer_of_the_pipeline_loses_anything(pieces):
+@given(st.lists(st.sampled_from(WORDS), max_size=12))
+def test_no_answer_of_a_model_loses_anything(answer):
     paragraph = SENTENCE + run(" See ") + field("REF a", run("the ") + run("map", BOLD))
     before = parts(bare_docx(paragraph))["word/document.xml"]
-    after = word_xml(paragraph, translation := "Wort " + "".join(pieces))
+    document = read(bare_docx(paragraph), ".docx", target="und")
+    result = FakeModel(lambda _: " ".join(answer)).translate_unit(document.units[0])
+    after = parts(written(document, [result.content]))["word/document.xml"]
     assert census(after) == census(before)
     assert all(local(e) in ("t", "instrText") for e in tree(after).iter() if e.text)
     assert not any(element.tail for element in tree(after).iter())
-    words = re.findall("Wort|eins|zwei", html.unescape(translation))
-    assert re.findall("Wort|eins|zwei", paragraphs(after)[0]) == words
+    assert paragraphs(after)[0].replace("REF a", "").split() == result.text.split()
 
 
 def odf_style(name, properties):
@@ -188,17 +190,17 @@ ODF_STYLES = (
     ("paragraph", "expected"),
     [
         (f"The ho{span('edit', 'use')} is\n   old.", ["The house is old."]),
-        (f"A {span('bold', 're')}{span('bold2', 'd')} car", ['A <g id="1">red</g> car']),
+        (f"A {span('bold', 're')}{span('bold2', 'd')} car", ["A [1 red] car"]),
         (
             span("big", "It is a ") + span("bold", "red") + span("big", " car."),
-            ['It is a <g id="1">red</g> car.'],
+            ["It is a [1 red] car."],
         ),
-        (f"Ten m{span('up', '2')} of grass", ['Ten m<g id="1"></g> of grass']),
+        (f"Ten m{span('up', '2')} of grass", ["Ten m{1 note} of grass"]),
         ('One<text:s/>dog<text:s text:c="5"/>Two<text:tab/>Cats', ["One dog", "Two", "Cats"]),
-        ("Sent on <text:date>May 5</text:date>.", ['Sent on <x id="1"/>.']),
+        ("Sent on <text:date>May 5</text:date>.", ["Sent on {1 word}."]),
         (
             'A <text:bookmark-start text:name="b"/>red<text:bookmark-end text:name="b"/> car',
-            ['A <g id="1">red</g> car'],
+            ["A [1 red] car"],
         ),
     ],
 )
@@ -209,7 +211,9 @@ def test_units_of_an_opendocument_paragraph(paragraph, expected):
 def test_opendocument_gives_new_words_the_commonest_span():
     paragraph = span("big", "It is a ") + span("bold", "red") + span("big", " car.")
     document = read(bare_odt(paragraph, ODF_STYLES), ".odt")
-    xml = parts(written(document, ['Une auto <g id="1">rouge</g>.']))["content.xml"].decode()
+    xml = parts(written(document, [("Une auto ", Pair("rouge", index=1), ".")]))[
+        "content.xml"
+    ].decode()
     assert span("big", "Une auto ") + span("bold", "rouge") + span("big", ".") in xml
 
 
@@ -223,23 +227,21 @@ def test_opendocument_keeps_leading_and_double_spaces():
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("<div>Before<p>Inside\n   it</p>After</div>", ["Inside it", "Before", "After"]),
-        ("<p>Run <code>make</code> now.</p>", ['Run <x id="1"/> now.']),
+        ("<div>Before<p>Inside\n   it</p>After</div>", ["Before", "Inside it", "After"]),
+        ("<p>Run <code>make</code> now.</p>", ["Run X1 now."]),
         ('<p translate="no">Acme</p><script>let a</script><svg><text>Hi</text></svg>', []),
-        (
-            '<p>The dog<a epub:type="noteref" href="#n">12</a> barks.</p>',
-            ['The dog<g id="1"></g> barks.'],
-        ),
-        ('<p>A <span id="page4"/>dog</p>', ['A <g id="1"></g>dog']),
+        ('<p>Let <m:math xmlns:m="urn:m"><m:mi>sin</m:mi></m:math> grow.</p>', ["Let X1 grow."]),
+        ('<p>The dog<a epub:type="noteref" href="#n">12</a> barks.</p>', ["The dog barks.", "dog"]),
+        ('<p>A <span id="page4"/>dog</p>', ["A dog", "dog"]),
         ('<a href="a"><p>A card</p></a>', ["A card"]),
     ],
 )
-def test_units_of_a_chapter(body, expected):
-    found = texts(book_file(body), ".epub")
-    assert found == ["A small book", "First chapter", *expected]
+def test_what_the_model_reads_of_a_chapter(body, expected):
+    model = FakeModel()
+    model.translate_unit(read(book_file(body), ".epub").units[1])
+    assert model.seen == ["First chapter", *expected]
 
 
 def test_empty_elements_of_a_chapter_are_written_so_that_html_readers_understand_them():
-    document = read(book_file('<p><a id="top"/>Hello<br/></p>'), ".epub")
-    xml = parts(written(document, ["Buch", "Kapitel", "Hallo"]))["book/chapter 1.xhtml"]
-    assert b'<p><a id="top"></a>Hallo<br/></p>' in xml
+    xml = parts(translated(book_file('<p><a id="top"/>Hello<br/></p>'), ".epub"))
+    assert b'<p><a id="top"></a>HELLO<br/></p>' in xml["book/chapter 1.xhtml"]

@@ -6,9 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ct2serve.bundle.errors import BadRequest, RequestError
+from ct2serve.bundle.errors import BadRequest
+from ct2serve.text.unit import Pair
 from support.programs import program
-from support.text_files import awkward, read, translated, written
+from support.text_files import awkward, read, sketch, translated, written
 
 ANDROID = r"""<?xml version="1.0" encoding="utf-8"?>
 <resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
@@ -92,16 +93,17 @@ def test_android_text_is_read_as_android_shows_it(value, text):
         ("%1$d percent of %2$s", "%1$d % de %2$s", "%1$d %% de %2$s"),
         ("Ten percent", "10 %", "10 %"),
         ("<![CDATA[Door]]>", "l'a ]]>", r"<![CDATA[l\'a ]]]]><![CDATA[>]]>"),
-        ("<b>A <i>b</i></b>", "<x0>C <x1>d</x0></x1>", "<b>C <i>d</i></b>"),
+        ("<b>A</b>", (Pair("l'a", "<b>", "</b>"), " &"), r"<b>l\'a</b> &amp;"),
     ],
 )
 def test_android_escapes_a_translation(value, new, expected):
     assert written(android(value), ".xml", new) == android(expected)
 
 
-def test_a_translation_that_lost_a_code_is_not_written():
-    with pytest.raises(RequestError, match="inline code"):
-        written(android("A <b>door</b>"), ".xml", "Eine Tür")
+def test_a_typed_tag_may_hold_a_code():
+    value = r"Open &lt;a href=\"<xliff:g>%1$s</xliff:g>\"&gt;the door&lt;/a&gt; now"
+    expected = value.replace("Open", "OPEN").replace("the door", "THE DOOR").replace("now", "NOW")
+    assert translated(android(value), ".xml") == android(expected)
 
 
 def test_aapt2_compiles_the_translation(tmp_path):
@@ -167,15 +169,15 @@ def test_xliff_inline_codes_come_back(source):
     [
         (
             'A <bpt id="1">b</bpt>door<ept id="1">b</ept> <ph id="2">%s</ph>',
-            "A <x0>door</x0> <x1/>",
+            "A [door] {ordered}",
         ),
-        ('A <x id="START_LINK"/>door<x id="CLOSE_LINK"/> <x id="PH"/>', "A <x0>door</x0> {x1}"),
-        ('See <mrk mtype="protected">Big Ben</mrk>', "See {x0}"),
+        ('A <x id="START_LINK"/>door<x id="CLOSE_LINK"/> <x id="PH"/>', "A [door] {word}"),
+        ('See <mrk mtype="protected">Big Ben</mrk>', "See {word}"),
         ("The old\n     door\nThe wall", "The old door\nThe wall"),
     ],
 )
 def test_xliff_gives_the_pipeline_whole_sentences(source, text):
-    assert read(xliff1(f"<source>{source}</source>"), ".xlf").units[0].text == text
+    assert sketch(read(xliff1(f"<source>{source}</source>"), ".xlf").units[0].content) == text
 
 
 def test_xliff_1_follows_the_segmented_source():
@@ -202,7 +204,9 @@ def test_xliff_for_another_language_is_translated_anew_with_a_warning():
     segment = '<segment{}><source>Door</source><target xml:lang="{}">{}</target></segment>'
     text = xliff2(segment.format("", "fr", "Porte"), "fr")
     assert translated(text, ".xlf") == xliff2(segment.format(f" {REVIEW_2}", "de", "DOOR"))
-    assert [notice.code for _, notice in read(text, ".xlf").warnings] == ["other_language_replaced"]
+    assert [notice.code for notice, *_ in read(text, ".xlf").warnings] == [
+        "other_language_replaced"
+    ]
 
 
 def test_xliff_with_keys_is_translated_from_its_targets():

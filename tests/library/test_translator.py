@@ -35,6 +35,23 @@ def test_a_text_gives_a_result_and_an_iterable_gives_a_list(translator, bundle):
     assert translator.translate("The dog\nis small.", join_lines=True).text.split() == HUND.split()
 
 
+def test_segments_come_if_they_are_asked_for(translator):
+    text = f"{DOG} {BOOK}"
+    assert translator.translate(text).segments == ()
+    first, second = translator.translate(text, segments=True).segments
+    assert (first.source, first.text, first.origin, first.warnings) == (DOG, HUND, "model", ())
+    assert text[second.start : second.end] == BOOK and second.score < 0
+    (raw,) = translator.translate(DOG, segments=True, raw=True).segments
+    assert (raw.text, raw.score) == (HUND, pytest.approx(first.score, abs=1e-3))
+
+
+def test_raw_mode_keeps_a_files_codes_and_says_that_it_cut_the_text(translator, tmp_path):
+    (source := tmp_path / "a.json").write_text(f'["{DOG} $1 {DOG}"]')
+    result = translator.translate_file(source, tmp_path / "b.json", raw=True)
+    assert result.path.read_text() == f'["{HUND} $1 {HUND}"]'
+    assert [each.code for each in result.warnings] == ["translated_in_parts"]
+
+
 @pytest.mark.parametrize(
     ("text", "options", "code", "words"),
     [

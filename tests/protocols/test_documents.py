@@ -6,10 +6,12 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import deepl
+import openpyxl
 import pytest
 
 import ct2serve
 from support import serving
+from support.office_samples import saved
 from support.serving import error_of, until
 
 DOG, HUND = "The dog is small.", "Das Hund ist klein."
@@ -88,6 +90,38 @@ def test_options_an_encoding_and_located_warnings(server):
     assert "Fuchs" in finished(server, terms)[1].text
     page = submit(server, FILES["page.html"], "a.html", translate_attributes="false")
     assert f'alt="{DOG}"><p>{HUND}' in finished(server, page)[1].text
+
+
+def workbook_with_warnings():
+    """Each row has a text that a formula compares, and then one that the model cannot read."""
+    book = openpyxl.Workbook()
+    for row in range(1, 121):
+        book.active.append([f"dog {row}", f"Հայաստան {row}", f'=COUNTIF(A:A,"dog {row}")'])
+    return saved(book)
+
+
+def test_a_files_warnings_come_in_its_order_with_one_cap_and_true_counts(server):
+    state, _ = finished(server, submit(server, workbook_with_warnings(), "a.xlsx"))
+    *listed, first, second = state["warnings"]
+    cells = [f"sheet 'Sheet', cell {column}{row}" for row in range(1, 51) for column in "AB"]
+    assert [each["location"] for each in listed] == cells
+    assert [(each["code"], each["count"]) for each in (first, second)] == [
+        ("left_untranslated", 70),
+        ("unknown_characters", 70),
+    ]
+    cues = "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\nՀայաստան.\n\n" for n in range(1, 1471))
+    *listed, rest = finished(server, submit(server, cues, "a.srt"))[0]["warnings"]
+    assert [each["location"] for each in listed] == [f"cue {n}" for n in range(1, 51)]
+    assert rest["count"] == 1420 and "1,420 more" in rest["message"]
+
+
+def test_python_gets_every_warning_of_a_file(bundle, tmp_path):
+    (source := tmp_path / "a.xlsx").write_bytes(workbook_with_warnings())
+    (text := tmp_path / "a.md").write_text("Հայաստան\n\n" * 80)
+    with ct2serve.Translator(bundle) as translator:
+        assert len(translator.translate_file(source, tmp_path / "b.xlsx").warnings) == 240
+        warnings = translator.translate_file(text, tmp_path / "b.md").warnings
+    assert [each.location for each in warnings] == [f"line {n}" for n in range(1, 160, 2)]
 
 
 def test_each_line_or_text_that_is_surely_in_another_language_goes_its_own_way(server):

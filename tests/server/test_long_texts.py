@@ -62,6 +62,20 @@ def test_a_warning_of_a_later_piece_has_its_line_in_the_whole_text(server):
     assert {each["line"] for each in warnings} == {301}
 
 
+def test_pieces_have_the_segments_and_the_capped_warnings_of_the_whole_text(server):
+    text = f"{DOG}\nՀայաստան\n" * 300
+    (whole,) = server.post(text, segments=True).json()["translations"]
+    with stream(server, text, segments=True) as reply:
+        *pieces, _ = lines(reply)
+    assert len(pieces) > 2
+    streamed = [each for piece in pieces for each in piece["segments"]]
+    assert [text[each["start"] : each["end"]] for each in streamed] == text.splitlines()
+    assert [each["warnings"] for each in streamed] == [s["warnings"] for s in whole["segments"]]
+    assert [each for piece in pieces for each in piece["warnings"]] == whole["warnings"]
+    *listed, rest = whole["warnings"]
+    assert ([each["line"] for each in listed], rest["count"]) == (list(range(2, 101, 2)), 250)
+
+
 def test_an_error_is_a_status_before_the_first_piece_and_the_last_line_after_it(server):
     assert error_of(server.post(DOG, stream=True, target="ca")) == (400, "unsupported_language")
     assert error_of(server.post(DOG, stream=True, alternatives=1)) == (400, "invalid_option")

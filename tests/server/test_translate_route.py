@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from support.serving import error_of
@@ -28,6 +30,31 @@ def test_a_paragraph_is_split_and_joined_again(server):
         server.translate(f" {first}  {second}\r\n\r\n{third}\n")
         == f" {one}  {two}\r\n\r\n{three}\n"
     )
+
+
+def test_segments_come_with_their_places_warnings_and_scores(server):
+    text = "- The gate is open.\n門は開いています"
+    (entry,) = server.post(text, segments=True).json()["translations"]
+    first, second = entry["segments"]
+    assert entry["text"] == server.translate(text) == f"- {first['text']}\n{second['text']}"
+    assert first.pop("score") < 0
+    assert first == {
+        "source": "The gate is open.",
+        "text": "Das Tor ist offen.",
+        "start": 2,
+        "end": 19,
+        "warnings": [],
+        "origin": "model",
+    }
+    assert (second["score"], second["origin"]) == (None, "kept")
+    assert second["warnings"] == entry["warnings"]
+    assert [(w["code"], w["line"]) for w in entry["warnings"]] == [("unknown_characters", 2)]
+
+
+@pytest.mark.parametrize("text", ["", "門は開いています。"])
+def test_what_was_not_translated_has_no_score(server, text):
+    (entry,) = server.post(text, alternatives=1).json()["translations"]
+    assert (entry["text"], entry["score"], entry["alternatives"]) == (text, None, [])
 
 
 def test_empty_texts_keep_their_places(server):
@@ -132,6 +159,11 @@ def test_a_pivot_joins_two_models_and_says_so(serve, toy, bundle, tmp_path):
     assert entry["text"] == server.translate(
         server.translate("The gate is open.", model="toy"), model="onward"
     )
+    fields = {"source": "en", "target": "fr", "segments": True}
+    (segment,) = server.post("The gate is open.", **fields).json()["translations"][0]["segments"]
+    assert (segment["source"], segment["text"]) == ("The gate is open.", entry["text"])
+    streamed = server.post("The gate is open.", stream=True, **fields).text.splitlines()
+    assert json.loads(streamed[0])["segments"] == [segment]
     assert error_of(server.post("The gate is open.")) == (400, "missing_language")
 
 

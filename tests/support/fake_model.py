@@ -8,6 +8,7 @@ from ct2serve.bundle.vocabulary import SpecialTokens
 from ct2serve.text import pipeline
 from ct2serve.text.steps import Decoding, Hypothesis, Score
 from ct2serve.text.task import Task
+from ct2serve.text.unit import Unit
 
 
 class Words:
@@ -62,9 +63,12 @@ class FakeModel:
     def __post_init__(self):
         self.codec = codec(self.source, self.target)
 
-    def translate(self, text, **options):
+    def translate(self, text, format="text", **options):
+        return self.translate_unit(Unit(text, format), **options)
+
+    def translate_unit(self, unit, **options):
         task = Task(self.codec, self.positions, self.positions, Decoding(), **options)
-        steps, answers = pipeline.translate(text, task), None
+        steps, answers = pipeline.translate_unit(unit, task), None
         try:
             while True:
                 answers = [self._answer(ask) for ask in steps.send(answers)]

@@ -6,9 +6,9 @@ from collections import Counter
 
 from lxml import etree
 
-from ct2serve.formats import read_document
-from ct2serve.formats.document import FileOptions
-from support.fake_model import FakeModel, shouting
+from support import text_files
+from support.fake_model import shouting
+from support.text_files import read as read
 
 # Elements that a translation may add or remove: runs, their text, and what declares a language.
 _INCIDENTAL = {
@@ -19,10 +19,6 @@ _INCIDENTAL = {
 _PARAGRAPHS = {"p", "h", "si", "is", "text", "h1", "h2", "h3", "li", "td", "title"}
 
 
-def read(data, suffix, target="de", **limits):
-    return read_document(io.BytesIO(data), suffix, FileOptions(target, **limits))
-
-
 def written(document, translations):
     document.write(list(translations), output := io.BytesIO())
     return output.getvalue()
@@ -30,9 +26,7 @@ def written(document, translations):
 
 def translated(data, suffix, function=shouting, target="de"):
     """The document after the text pipeline, with `function` as the model."""
-    document, model = read(data, suffix, target), FakeModel(function)
-    results = (model.translate(u.text, format=u.format, **document.options) for u in document.units)
-    return written(document, (result.text for result in results))
+    return text_files.translated_bytes(data, suffix, function, target)
 
 
 def backwards(sentence):

@@ -3,24 +3,23 @@
 import io
 import re
 
-from ct2serve.formats import read_document
+from ct2serve.formats import read_file
 from ct2serve.formats.document import FileOptions
+from ct2serve.text.unit import Pair
 from support.fake_model import FakeModel, shouting
 
 
 def read(text, suffix, target="de", **options):
     data = text.encode() if isinstance(text, str) else text
-    return read_document(io.BytesIO(data), suffix, FileOptions(target, **options))
+    (document,) = read_file(io.BytesIO(data), "The file", suffix, FileOptions(target, **options))
+    return document
 
 
 def translated_bytes(data, suffix, function=shouting, target="de", **options):
     document = read(data, suffix, target, **options)
     model, output = FakeModel(function), io.BytesIO()
-    texts = [
-        model.translate(unit.text, format=unit.format, **document.options).text
-        for unit in document.units
-    ]
-    document.write(texts, output)
+    results = [model.translate_unit(unit, translate_attributes=True) for unit in document.units]
+    document.write([result.content for result in results], output)
     return output.getvalue()
 
 
@@ -34,6 +33,18 @@ def written(text, suffix, *translations, target="de", **options):
     assert len(document.units) == len(translations)
     document.write(translations, output)
     return output.getvalue().decode()
+
+
+def sketch(content):
+    """Content in short: [1 a pair], [1@ a link] and {2 word} for a code with its role."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, tuple):
+        return "".join(map(sketch, content))
+    index = f"{content.index or ''}{'@' * getattr(content, 'is_link', False)} ".lstrip()
+    if isinstance(content, Pair):
+        return f"[{index}{sketch(content.content)}]"
+    return f"{{{index}{content.role.name.lower()}}}"
 
 
 def awkward(sentence):

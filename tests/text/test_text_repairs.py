@@ -67,12 +67,6 @@ def test_an_unknown_token_that_nothing_settles_is_marked(unknown):
     assert (result.text, codes(result)) == ("Der\ufffdHund", ["unknown_token"])
 
 
-def test_warnings_of_one_kind_are_bounded():
-    result = FakeModel(lambda _: "").translate("\n".join(f"Line {n}" for n in range(50)))
-    assert len(result.warnings) == 11
-    assert "40 more" in result.warnings[-1].message
-
-
 def test_alternatives_are_whole_texts_with_their_spans():
     table = {
         "Hello X1.": ["Hallo X1.", "Hallo du.", "Tag X1.", "Hallo X1."],

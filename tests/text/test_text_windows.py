@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from ct2serve.text import pipeline, stopping
 from ct2serve.text.protect import spans
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.sentence import tries as sentence
+from ct2serve.text.sentence.tries import Tries
 from ct2serve.text.split.windows import windows
 from ct2serve.text.steps import Decoding
 from ct2serve.text.task import Task
+from ct2serve.text.unit import Unit
 from support.fake_model import FakeModel, codec
 
 PIECES = [
@@ -56,7 +57,7 @@ def test_a_window_is_not_much_longer_than_was_asked(unit):
     ids=["cells", "html", "markdown"],
 )
 def test_the_first_round_holds_only_a_window_of_the_text(text, markup):
-    assert len(next(pipeline.translate(text, task(format=markup)))) <= 1024
+    assert len(next(pipeline.translate_unit(Unit(text, markup), task()))) <= 1024
 
 
 def test_a_glossary_of_sentences_takes_little_more_than_its_text():
@@ -107,8 +108,8 @@ class StopsAfter:
 )
 def test_the_reading_of_a_whole_text_ends_once_its_request_is_cancelled(unit, markup, monkeypatch):
     """It ends before any sentence is prepared, so the check is in the reading itself."""
-    monkeypatch.setattr(sentence, "translate", None)
-    steps = pipeline.translate(unit * 3000, task(format=markup))
+    monkeypatch.setattr(Tries, "sentence", None)
+    steps = pipeline.translate_unit(Unit(unit * 3000, markup), task())
     assert stopping.run_until(StopsAfter(100), lambda: next(steps)) is None
 
 

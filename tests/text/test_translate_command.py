@@ -113,7 +113,9 @@ def test_a_terminal_gets_a_progress_bar(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "layout"), [("in.txt", "{}\n"), ("in.srt", CUE)], ids=["txt", "srt"]
+    ("name", "layout"),
+    [("in.txt", "{}\n"), ("in.srt", CUE), ("in.yml", "- $1 {}\n")],
+    ids=["txt", "srt", "codes"],
 )
 def test_a_killed_run_resumes(bundle, run, tmp_path, name, layout):
     # Indentation spreads a few lines over many blocks.

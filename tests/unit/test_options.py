@@ -11,7 +11,7 @@ from ct2serve.core.fields import FileFields, TextFields
 from ct2serve.core.models.text_cache import TextCache
 from ct2serve.core.options import Options
 from ct2serve.keywords import FileKeywords, TextKeywords
-from ct2serve.text.task import Translated
+from ct2serve.text.unit import Result, Unit
 
 
 def another(value):
@@ -23,8 +23,8 @@ def another(value):
 @pytest.mark.parametrize("field", dataclasses.fields(Options), ids=lambda field: field.name)
 def test_no_option_is_left_out_of_the_caches_key(field):
     cache = TextCache(Cache(10, 10**6), lambda hits, misses: None)
-    cache.keep(Options(), ["Hello"], [Translated("Hallo")])
-    assert cache.look_up(Options(), ["Hello"]) == [Translated("Hallo")]
+    cache.keep(Options(), [Unit("Hello")], [Result("Hallo")])
+    assert cache.look_up(Options(), ["Hello"]) == [Result("Hallo")]
     assert cache.look_up(Options(**{field.name: another(field.default)}), ["Hello"]) is None
 
 

@@ -287,6 +287,11 @@ def test_a_file_takes_the_chosen_model_and_shows_its_warnings(page, site):
     assert site.metric("tokens_total", model="nameless") > before
 
 
+def test_the_number_of_a_files_folded_warnings_is_the_true_one(page):
+    choose_files(page, {"a.txt": "Հայաստան\n".encode() * 200})
+    expect(page.locator("#files summary")).to_have_text("196 more warnings")
+
+
 def test_by_keyboard_alone(visit, site):
     page = visit(site.url)
 

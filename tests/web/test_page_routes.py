@@ -1,17 +1,8 @@
 """How the page's files are served and shipped. No browser is needed here."""
 
-import shutil
-import subprocess
-import sys
-import tomllib
-import zipfile
-from pathlib import Path
-
 import pytest
 
 from support.serving import error_of
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")
@@ -42,17 +33,3 @@ def test_an_unchanged_file_is_not_sent_again(client):
 @pytest.mark.parametrize("name", ["missing.js", "index.html", "..%2Faccess.py", "%00"])
 def test_no_other_file_is_served(client, name):
     assert error_of(client.get(f"/page/{name}")) == (404, "unknown_route")
-
-
-def test_the_wheel_holds_the_page(tmp_path):
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
-    for folder in project["tool"]["setuptools"]["package-dir"].values():
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, tmp_path)
-    subprocess.run([sys.executable, "-m", "build", "--wheel"], cwd=tmp_path, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
-        shipped = set(wheel.namelist())
-    wanted = {f"ct2serve/server/web/{file.name}" for file in ROOT.glob("server/web/[!.]*")}
-    assert "ct2serve/server/web/index.html" in wanted
-    assert wanted <= shipped

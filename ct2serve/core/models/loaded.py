@@ -20,6 +20,7 @@ from ct2serve.core.models.served import INLINE_CHARACTERS, ServedModel, TextReso
 from ct2serve.core.models.warm_engine import WARM_UP, WarmEngine
 from ct2serve.text import pipeline
 from ct2serve.text.steps import Answer, Ask
+from ct2serve.text.unit import Unit
 
 _SERIALS = itertools.count(1)
 
@@ -97,7 +98,7 @@ class LoadedModel(ServedModel):
         loaded = cls(name, engine, budget, resources, on_fatal)
         try:
             task = loaded.task(engine.first_codec)
-            await loaded.run(pipeline.translate(WARM_UP, task), INLINE_CHARACTERS)
+            await loaded.run(pipeline.translate_unit(Unit(WARM_UP), task), INLINE_CHARACTERS)
         except BaseException:
             await loaded.close()
             raise

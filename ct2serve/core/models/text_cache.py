@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from ct2serve.core.cache import Cache
 from ct2serve.core.options import Options
-from ct2serve.text.task import Translated
+from ct2serve.text.unit import Result, Unit
 
 _LONGEST = 2000  # characters; a longer text still finds its sentences in the sentence cache
 _PART_BYTES = 150  # the overhead of the objects around each string, such as a warning
@@ -19,7 +19,7 @@ class TextCache:
         self._count = count  # hits, misses
         self._version = object()  # in every key, so that a reloaded model starts afresh
 
-    def look_up(self, options: Options, texts: Sequence[str]) -> list[Translated] | None:
+    def look_up(self, options: Options, texts: Sequence[str]) -> list[Result] | None:
         """The translations of all the texts, or None if any is missing."""
         if not _may_keep(options):
             return None
@@ -31,12 +31,13 @@ class TextCache:
         self._count(len(texts), 0)
         return outputs
 
-    def keep(self, options: Options, texts: Sequence[str], outputs: Sequence[Translated]) -> None:
+    def keep(self, options: Options, units: Sequence[Unit], outputs: Sequence[Result]) -> None:
         if not _may_keep(options):
             return
-        for text, output in zip(texts, outputs, strict=True):
-            if len(text) <= _LONGEST:
+        for (text, markup, *_), output in zip(units, outputs, strict=True):
+            if isinstance(text, str) and markup == "text" and len(text) <= _LONGEST:
                 parts = [text, output.text, *(notice.message for notice in output.warnings)]
+                parts += [part for each in output.segments for part in (each.source, each.text)]
                 parts += [alternative.text for alternative in output.alternatives]
                 size = sum(part.__sizeof__() + _PART_BYTES for part in parts)
                 self._cache.put((self._version, options, text), output, size)

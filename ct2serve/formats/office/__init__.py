@@ -5,7 +5,7 @@ All six formats go through the same steps:
     package     opens the zip file, refuses what is past a limit, and writes it again
     xmlstream   streams one XML part, and builds a tree of `nodes` only for each paragraph
     items       is a paragraph as text, groups and atoms, whatever its format
-    units       turns items into units for the text pipeline, and translations into items
+    units       turns items into the content of units, and translations into items
     editor      runs over the parts twice: to collect the units, and to put translations in
 
 A format's own module says which parts hold text, and what to do with which element.

@@ -9,11 +9,12 @@ from ct2serve.bundle.language_tags import Language
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
-from ct2serve.formats.office.items import Kind, split_text
+from ct2serve.formats.office.items import split_text
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package
 from ct2serve.formats.office.word_paragraph import read_paragraph
 from ct2serve.formats.office.xmlstream import Rules
+from ct2serve.text.unit import Role
 
 _LOCATIONS = {
     "header": "a header",
@@ -101,7 +102,7 @@ def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs:
     def list_label(node: Node) -> None:
         """Such as "Chapter %1", where %1 is the number."""
         if label := node.get("w:val"):
-            pieces = split_text(label, _LIST_NUMBER, Kind.WORD)
+            pieces = split_text(label, _LIST_NUMBER, Role.WORD)
             node.set("w:val", editor.pieces(pieces) or label)
 
     watermark = editor.attributes("string")

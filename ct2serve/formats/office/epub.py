@@ -1,36 +1,25 @@
-"""EPUB books, of version 2 and 3."""
+"""EPUB books, of version 2 and 3. A chapter is translated as the same XHTML file would be."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.formats import html
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
-from ct2serve.formats.office.items import Atom, Group, Item, Kind, element, merged, text_of
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import Package, damaged, encrypted, resolve
-from ct2serve.formats.office.runs import is_index
-from ct2serve.formats.office.xmlstream import Rules, scan
+from ct2serve.formats.office.package import Package, damaged, encrypted, resolve, too_large
+from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, Rules, scan
+from ct2serve.text.readers.tokens import Kind, html_tokens
 
 _CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
-_TYPES_WITH_TEXT = ("application/xhtml+xml", "text/html", "application/x-dtbncx+xml")
+_CONTENTS = "application/x-dtbncx+xml"  # the type of version 2's table of contents
+_TYPES_WITH_TEXT = ("application/xhtml+xml", "text/html", _CONTENTS)
 _REMOTE = re.compile(r"(?i)https?://|data:")
-_WHITE_SPACE = re.compile(r"[ \t\r\n]+")
-# Elements whose text is part of the sentence. Any element that is in none of these tables is a
-# block, and what it holds is translated apart.
-_INLINE = re.compile(
-    "a|abbr|acronym|b|bdi|bdo|big|cite|data|del|dfn|em|font|i|ins|label|mark|q|rb|ruby|s|small"
-    "|span|strike|strong|sub|sup|time|u"
-)
-_KEPT = {
-    **dict.fromkeys(("code", "kbd", "samp", "tt", "var", "math"), Kind.WORD),
-    **dict.fromkeys(("img", "svg", "input"), Kind.PICTURE),
-    **dict.fromkeys(("pre", "script", "style", "textarea"), Kind.BREAK),
-    **dict.fromkeys(("rp", "rt", "wbr", ""), Kind.MARK),  # the last is a comment
-    "br": Kind.LINE,
-}
+_MARKUP_PER_CHARACTER = 10  # a chapter counts as at least this share of its length, for the limit
 
 
 def read(file: BinaryIO, options: FileOptions) -> Document:
@@ -39,7 +28,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
     descriptions = [name for name in descriptions if not name.endswith(".pdf")]
     if not descriptions:
         raise package.mislabelled()
-    chapters = dict.fromkeys(name for opf in descriptions for name in _chapters(package, opf))
+    chapters = dict(each for opf in descriptions for each in _chapters(package, opf).items())
     # Fonts are often encrypted in a book that is not, and are copied as they are.
     if chapters.keys() & _listed(package, _ENCRYPTION, "enc:CipherReference", "URI"):
         raise encrypted()
@@ -52,10 +41,17 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
                 _description_rules(editor),
                 declares_language=True,
             )
-        for name in chapters:
-            yield XmlPart(
-                name, package.file_name(name), _chapter_rules(editor), declares_language=True
-            )
+        for name, media_type in chapters.items():
+            part = XmlPart(name, package.file_name(name), Rules(), declares_language=True)
+            if media_type == _CONTENTS:
+                yield part._replace(rules=_contents_rules(editor))
+            elif package.size(name) <= MAX_BLOCK_BYTES:
+                yield part._replace(as_page=functools.partial(_chapter, editor, options))
+            else:
+                raise too_large(
+                    f"The chapter {part.location} has more than {MAX_BLOCK_BYTES:,} bytes, which "
+                    "is the limit. Split it."
+                )
 
     return read_package(package, options, parts)
 
@@ -73,20 +69,20 @@ def _listed(package: Package, part: str, element_name: str, attribute: str) -> l
     return list(names)
 
 
-def _chapters(package: Package, description: str) -> list[str]:
-    """The book's pages and tables of contents."""
-    names: dict[str, None] = {}
+def _chapters(package: Package, description: str) -> dict[str, str]:
+    """The book's pages and tables of contents, each with its media type."""
+    names: dict[str, str] = {}
 
     def add(item: Node) -> None:
         if not _REMOTE.match(item.get("href")):
             name = resolve(description, item.get("href"))
             if item.get("media-type") in _TYPES_WITH_TEXT and name in package:
-                names[name] = None
+                names[name] = item.get("media-type")
 
     scan(package, description, Rules(starts={"opf:item": add, "item": add}))
     if not names:
         raise damaged(f"its part {quoted(description)} lists no chapter that the file holds")
-    return list(names)
+    return names
 
 
 def _description_rules(editor: Editor) -> Rules:
@@ -105,25 +101,21 @@ def _description_rules(editor: Editor) -> Rules:
     return Rules(blocks, starts | {"opf:package": lambda node: _set_language(node, editor)})
 
 
-def _chapter_rules(editor: Editor) -> Rules:
+def _contents_rules(editor: Editor) -> Rules:
     def root(node: Node) -> None:
-        if language := editor.language:
-            node.set("xml:lang", language.tag)
-            if language.right_to_left and node.name != "ncx:ncx":
-                node.set("dir", "rtl")
+        if editor.language:
+            node.set("xml:lang", editor.language.tag)
             _set_language(node, editor)
 
-    def body(node: Node) -> None:
-        _set_language(node, editor)
-        _block(node, editor)
+    return Rules({"ncx:text": editor.element}, {"ncx:ncx": root})
 
-    return Rules(
-        {
-            **dict.fromkeys(("h:body", "body"), body),
-            **dict.fromkeys(("h:title", "title", "ncx:text"), editor.element),
-        },
-        dict.fromkeys(("h:html", "html", "ncx:ncx"), root),
-    )
+
+def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
+    if editor.language:  # version 2 does not allow the attribute `lang`
+        page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
+    texts = (token for token in html_tokens(page, is_xhtml=True) if token.kind is Kind.TEXT)
+    size = sum(len(page[token.start : token.end].strip()) for token in texts)
+    return editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
 
 
 def _set_language(node: Node, editor: Editor) -> None:
@@ -134,40 +126,3 @@ def _set_language(node: Node, editor: Editor) -> None:
         node.set(name, language.tag)
     if node.get("dir") in ("ltr", "rtl"):
         node.set("dir", "rtl" if language.right_to_left else "ltr")
-
-
-def _block(node: Node, editor: Editor) -> None:
-    editor.paragraph(node, Group(_content(node, editor)))
-
-
-def _content(parent: Node, editor: Editor) -> list[Item]:
-    return merged(_item(child, editor) for child in parent.children)
-
-
-def _item(node: Node | str, editor: Editor) -> Item:
-    if isinstance(node, str):
-        return _WHITE_SPACE.sub(" ", node) if node.strip() else node
-    name = node.name.rpartition(":")[2]
-    if node.get("translate") == "no" or "notranslate" in node.get("class").split():
-        return Atom(Kind.WORD if _INLINE.fullmatch(name) else _KEPT.get(name, Kind.BREAK), [node])
-    editor.attributes("alt", "title", "aria-label")(node)
-    if name in _KEPT:
-        return Atom(_KEPT[name], [node])
-    _set_language(node, editor)
-    if not _INLINE.fullmatch(name):
-        _block(node, editor)
-        return Atom(Kind.BREAK, [node])
-    group = element(node, _content(node, editor))
-    text = text_of(group)
-    only = group.items[0] if len(group.items) == 1 else None
-    if not group.items:
-        return Atom(Kind.MARK, [node])
-    if isinstance(only, Atom):
-        return Atom(only.kind, [node])
-    is_note = "noteref" in node.get("epub:type") or name in ("sup", "sub")
-    if is_note and (is_index(text) or not any(map(str.isalpha, text))):
-        return Atom(Kind.NOTE, [node])
-    group.is_link = name == "a"
-    if name in ("b", "i", "em", "strong") and not node.get("id"):
-        group.style = (name, *sorted(node.attributes.items()))
-    return group

@@ -4,32 +4,23 @@ Word's XML   <w:r>Press </w:r><w:r><w:b/>St</w:r><w:r><w:b/>art</w:r><w:r><w:dra
 items        "Press ", Group(["Start"]), Atom(the picture)
 """
 
-import enum
 import itertools
 import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from ct2serve.formats.office.nodes import Content, Node
+from ct2serve.formats.office.nodes import Children, Node
+from ct2serve.text.unit import Role
 
 _MOST_OPEN_RANGES = 8
-
-
-class Kind(enum.Enum):
-    WORD = enum.auto()  # plays a word's part, as a page number or a formula does
-    PICTURE = enum.auto()  # the same, but a sentence does not need it at its edge
-    MARK = enum.auto()  # has no width, as a bookmark
-    NOTE = enum.auto()  # a footnote's mark or an index. Inside a word, as in H₂O, it is a WORD.
-    LINE = enum.auto()  # a line break
-    BREAK = enum.auto()  # ends a sentence, as a tab does. Nothing moves across it.
 
 
 @dataclass(slots=True, eq=False)
 class Atom:
     """Something in a paragraph that is kept as it is, though it may move with the words."""
 
-    kind: Kind
-    content: Content
+    role: Role
+    content: Children
     opens: Hashable = None  # names the range that it starts, such as a comment's
     closes: Hashable = None
 
@@ -39,8 +30,8 @@ class Group:
     """Items that stay together, such as a bold phrase, a link or the paragraph itself."""
 
     items: list["Item"]
-    wrap: Callable[[Content], Content] = list  # puts the group's own XML around its content
-    write_text: Callable[[str], Content] | None = None  # by default, as in the group around it
+    wrap: Callable[[Children], Children] = list  # puts the group's own XML around its content
+    write_text: Callable[[str], Children] | None = None  # by default, as in the group around it
     style: Hashable = None  # neighbours of one style are merged
     is_link: bool = False
 
@@ -51,7 +42,7 @@ Item = str | Atom | Group
 def element(node: Node, items: list[Item], *path: Node) -> Group:
     """The group for an element. `path` leads to the descendant that holds the items, if any."""
 
-    def wrap(content: Content) -> Content:
+    def wrap(content: Children) -> Children:
         for parent, child in reversed(list(itertools.pairwise([node, *path]))):
             content = [child.holding(content) if c is child else c for c in parent.children]
         return [node.holding(content)]
@@ -59,7 +50,7 @@ def element(node: Node, items: list[Item], *path: Node) -> Group:
     return Group(items, wrap)
 
 
-def between(before: Content, items: list[Item], after: Content) -> Group:
+def between(before: Children, items: list[Item], after: Children) -> Group:
     return Group(items, lambda content: [*before, *content, *after])
 
 
@@ -69,10 +60,10 @@ def text_of(item: Item) -> str:
     return item if isinstance(item, str) else ""
 
 
-def split_text(text: str, kept: re.Pattern[str], kind: Kind = Kind.BREAK) -> list[Item]:
+def split_text(text: str, kept: re.Pattern[str], role: Role = Role.BREAK) -> list[Item]:
     """Text with an atom for each match of the pattern, which must be one group."""
     pieces = enumerate(kept.split(text))
-    return [Atom(kind, [piece]) if at % 2 else piece for at, piece in pieces if piece]
+    return [Atom(role, [piece]) if at % 2 else piece for at, piece in pieces if piece]
 
 
 def merged(items: Iterable[Item]) -> list[Item]:
@@ -91,7 +82,7 @@ def merged(items: Iterable[Item]) -> list[Item]:
             del result[last + 1 :]
         else:
             result.append(item)
-            if not (isinstance(item, Atom) and item.kind is Kind.MARK):
+            if not (isinstance(item, Atom) and item.role is Role.MARK):
                 last = len(result) - 1
     return result
 
@@ -118,12 +109,12 @@ def with_ranges(items: list[Item], group: Callable[[Atom, list[Item], Atom], Gro
     return result
 
 
-def render(group: Group, write_text: Callable[[str], Content] = lambda text: [text]) -> Content:
+def render(group: Group, write_text: Callable[[str], Children] = lambda text: [text]) -> Children:
     write_text = group.write_text or write_text
-    content: Content = []
+    content: Children = []
     texts: list[str] = []
 
-    def add(nodes: Content) -> None:
+    def add(nodes: Children) -> None:
         if text := "".join(texts):
             content.extend(write_text(text))
         texts.clear()

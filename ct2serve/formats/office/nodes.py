@@ -68,7 +68,7 @@ class Node:
 
     full_name: str  # as the parser gives it, like the keys of `attributes`
     attributes: dict[str, str] = field(default_factory=dict)
-    children: "Content" = field(default_factory=list)
+    children: "Children" = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -91,7 +91,7 @@ class Node:
                 yield child
             yield from child.descendants(*names)
 
-    def holding(self, children: "Content") -> "Node":
+    def holding(self, children: "Children") -> "Node":
         """The same element with other content. The two share their attributes."""
         return Node(self.full_name, self.attributes, children)
 
@@ -156,7 +156,7 @@ class Node:
         return f"{'>' * is_empty}</{_written_name(self.full_name)}>"
 
 
-Content = list[Node | str]
+Children = list[Node | str]
 
 
 def to_xml(item: Node | str) -> Iterator[str]:

@@ -7,25 +7,25 @@ from ct2serve.formats.office.items import (
     Atom,
     Group,
     Item,
-    Kind,
     between,
     element,
     merged,
     text_of,
     with_ranges,
 )
-from ct2serve.formats.office.nodes import Content, Node, usual_name
+from ct2serve.formats.office.nodes import Children, Node, usual_name
 from ct2serve.formats.office.runs import Look, is_index, with_own_look
+from ct2serve.text.unit import Role
 
 # Elements whose text is part of the sentence. Any other element with text is a field.
 _CONTAINERS = ("text:span", "text:a", "text:meta", "text:ruby", "text:ruby-base")
-_KINDS = {
-    "text:tab": Kind.BREAK,
-    "text:number": Kind.BREAK,
-    "text:line-break": Kind.LINE,
-    "text:note": Kind.NOTE,
-    "text:note-ref": Kind.NOTE,
-    "text:page-number": Kind.WORD,
+_ROLES = {
+    "text:tab": Role.BREAK,
+    "text:number": Role.BREAK,
+    "text:line-break": Role.LINE_BREAK,
+    "text:note": Role.NOTE,
+    "text:note-ref": Role.NOTE,
+    "text:page-number": Role.WORD,
 }
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPACES = re.compile(r"((?<= ) +)")
@@ -93,7 +93,7 @@ class _Reader:
                 yield text
         elif node.name == "text:s":
             self._after_space = False
-            yield " " if node.get("text:c") in ("", "1") else Atom(Kind.BREAK, [node])
+            yield " " if node.get("text:c") in ("", "1") else Atom(Role.BREAK, [node])
         elif node.name == "text:ruby" and (base := node.find("text:ruby-base")):
             yield _tidied(element(node, self.content(base), base))
         elif node.name == "text:span":
@@ -104,7 +104,7 @@ class _Reader:
             yield group
         elif node.name != "text:soft-page-break":  # it would be wrong for the translation
             atom = _atom(node)
-            self._after_space &= atom.kind is Kind.MARK
+            self._after_space &= atom.role is Role.MARK
             yield atom
 
     def _span(self, span: Node) -> Iterator[Item]:
@@ -113,9 +113,9 @@ class _Reader:
         if not look.properties:
             yield from items
         elif isinstance(only, Atom) and not (only.opens or only.closes):
-            yield Atom(only.kind, [span])
+            yield Atom(only.role, [span])
         elif _is_raised_or_lowered(look) and is_index(text_of(Group(items))):
-            yield Atom(Kind.NOTE, [span])
+            yield Atom(Role.NOTE, [span])
         elif items and all(isinstance(item, str) for item in items):  # it is like a run of Word
             yield Group(items, list, lambda text: [span.holding([text])], look)
         else:
@@ -135,25 +135,25 @@ def _atom(node: Node) -> Atom:
     name = node.name
     label = node.get("text:name") or node.get("office:name") or node.get("text:change-id")
     if label and name.endswith("-end"):
-        return Atom(Kind.MARK, [node], closes=(name.removesuffix("-end"), label))
+        return Atom(Role.MARK, [node], closes=(name.removesuffix("-end"), label))
     if label and (name.endswith("-start") or name == "office:annotation"):
-        return Atom(Kind.MARK, [node], opens=(name.removesuffix("-start"), label))
+        return Atom(Role.MARK, [node], opens=(name.removesuffix("-start"), label))
     if name.startswith("draw:"):
         floats = node.get("text:anchor-type") not in ("", "as-char")
-        return Atom(Kind.MARK if floats else Kind.PICTURE, [node])
+        return Atom(Role.MARK if floats else Role.PICTURE, [node])
     is_field = name.startswith("presentation:") or (name.startswith("text:") and node.children)
-    return Atom(_KINDS.get(name, Kind.WORD if is_field else Kind.MARK), [node])
+    return Atom(_ROLES.get(name, Role.WORD if is_field else Role.MARK), [node])
 
 
 def spell_spaces(parent: Node, after_space: bool = True) -> bool:
     """Write each space that a reader would skip as `text:s`. True if the content ends in one."""
-    content: Content = []
+    content: Children = []
     for child in parent.children:
         if isinstance(child, Node):
             if child.name in _CONTAINERS:
                 after_space = spell_spaces(child, after_space)
             else:
-                after_space &= _atom(child).kind is Kind.MARK and child.name != "text:s"
+                after_space &= _atom(child).role is Role.MARK and child.name != "text:s"
             content.append(child)
             continue
         for at, piece in enumerate(_SPACES.split(" " * after_space + child)):

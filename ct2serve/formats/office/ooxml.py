@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.office.editor import Editor, XmlPart
-from ct2serve.formats.office.items import Atom, Item, Kind
+from ct2serve.formats.office.items import Atom, Item
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package, resolve, too_large
 from ct2serve.formats.office.runs import Run, paragraph_of
 from ct2serve.formats.office.xmlstream import Rules, scan
+from ct2serve.text.unit import Role
 
 # The kinds of parts that hold drawings with text.
 DRAWINGS = ("drawing", "chart", "chartEx", "chartUserShapes", "diagramData", "diagramDrawing")
@@ -141,5 +142,5 @@ def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None)
 def _drawing_items(node: Node) -> list[Item]:
     if node.name == "a:r" and (text := node.find("a:t")):
         return Run(node).items(text.text)
-    kinds = {"a:pPr": Kind.BREAK, "a:endParaRPr": Kind.BREAK, "a:br": Kind.LINE}
-    return [Atom(kinds.get(node.name, Kind.WORD), [node])]
+    roles = {"a:pPr": Role.BREAK, "a:endParaRPr": Role.BREAK, "a:br": Role.LINE_BREAK}
+    return [Atom(roles.get(node.name, Role.WORD), [node])]

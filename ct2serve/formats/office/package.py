@@ -89,6 +89,9 @@ class Package:
     def names(self) -> list[str]:
         return [entry.filename for entry in self._entries.values()]
 
+    def size(self, name: str) -> int:
+        return self._entries[_key(name)].file_size
+
     def file_name(self, name: str) -> str:
         """A part's name for messages: without its folder, and spelled as in the zip file."""
         return quoted(posixpath.basename(self._entries[_key(name)].filename))

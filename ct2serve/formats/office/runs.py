@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ct2serve.formats.office.editor import LAYOUT
-from ct2serve.formats.office.items import Atom, Group, Item, Kind, merged, split_text, text_of
-from ct2serve.formats.office.nodes import Content, Node, usual_name
+from ct2serve.formats.office.items import Atom, Group, Item, merged, split_text, text_of
+from ct2serve.formats.office.nodes import Children, Node, usual_name
+from ct2serve.text.unit import Role
 
 # Elements and attributes that make no difference that a reader would see, or that only choose the
 # font for characters of other scripts.
@@ -55,11 +56,11 @@ class Run:
 
     def items(self, text: str) -> list[Item]:
         if self._is_shifted and is_index(text):
-            return [Atom(Kind.NOTE, self.write_text(text))]
+            return [Atom(Role.NOTE, self.write_text(text))]
         pieces = split_text(text, LAYOUT)
         return [Group(pieces, list, self.write_text, self._look, self._is_link)] if text else []
 
-    def write_text(self, text: str) -> Content:
+    def write_text(self, text: str) -> Children:
         holder = self._node.new(f"{self._prefix}:t", text)
         if self._prefix != "a":  # DrawingML always keeps spaces, and does not allow the attribute
             holder.set("xml:space", "preserve")
@@ -86,7 +87,7 @@ def with_own_look(group: Group) -> Group:
     items = merged(group.items)
     runs = [i for i in items if isinstance(i, Group) and isinstance(i.style, Look)]
     sizes: Counter[Look] = Counter()
-    writers: dict[Look, Callable[[str], Content] | None] = {}
+    writers: dict[Look, Callable[[str], Children] | None] = {}
     for run in runs:
         if isinstance(run.style, Look) and not run.is_link:
             sizes[run.style] += sum(map(str.isalnum, text_of(run)))

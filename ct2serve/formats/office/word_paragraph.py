@@ -6,32 +6,32 @@ from ct2serve.formats.office.items import (
     Atom,
     Group,
     Item,
-    Kind,
     between,
     element,
     render,
     text_of,
     with_ranges,
 )
-from ct2serve.formats.office.nodes import Content, Node
+from ct2serve.formats.office.nodes import Children, Node
 from ct2serve.formats.office.runs import Run, paragraph_of, with_own_look
+from ct2serve.text.unit import Role
 
 # Elements whose runs are part of the sentence.
 _CONTAINERS = ("w:hyperlink", "w:ins", "w:moveTo", "w:smartTag", "w:customXml", "w:dir", "w:bdo")
 # Word computes these again, and they would be wrong for the translation.
 _STALE = ("w:proofErr", "w:lastRenderedPageBreak")
 _HYPHENS = {"w:softHyphen": "", "w:noBreakHyphen": "\u2011"}
-_KINDS = {
-    **dict.fromkeys(("w:pPr", "w:tab", "w:ptab"), Kind.BREAK),
-    **dict.fromkeys(("w:fldChar", "w:instrText"), Kind.BREAK),  # unless `_with_fields` takes them
-    **dict.fromkeys(("w:br", "w:cr"), Kind.LINE),
-    **dict.fromkeys(("w:footnoteReference", "w:endnoteReference"), Kind.NOTE),
-    **dict.fromkeys(("w:drawing", "w:pict", "w:sym", "?:AlternateContent"), Kind.PICTURE),
-    **dict.fromkeys(("m:oMath", "m:oMathPara", "w:object", "w:pgNum", "w:sdt"), Kind.WORD),
+_ROLES = {
+    **dict.fromkeys(("w:pPr", "w:tab", "w:ptab"), Role.BREAK),
+    **dict.fromkeys(("w:fldChar", "w:instrText"), Role.BREAK),  # unless `_with_fields` takes them
+    **dict.fromkeys(("w:br", "w:cr"), Role.LINE_BREAK),
+    **dict.fromkeys(("w:footnoteReference", "w:endnoteReference"), Role.NOTE),
+    **dict.fromkeys(("w:drawing", "w:pict", "w:sym", "?:AlternateContent"), Role.PICTURE),
+    **dict.fromkeys(("m:oMath", "m:oMathPara", "w:object", "w:pgNum", "w:sdt"), Role.WORD),
 }
 # Fields whose result is text to translate. The result of any other is a number, date or name.
 _TEXT_FIELDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
-# Content controls whose text is one of a fixed set of values.
+# Children controls whose text is one of a fixed set of values.
 _CHOICES = ("w:dropDownList", "w:comboBox", "w:date", "w:citation")
 _DEEPEST_FIELD = 20  # as in Word
 
@@ -59,20 +59,20 @@ def _items(node: Node) -> Iterator[Item]:
         if field in _TEXT_FIELDS:
             yield _container(node, is_link=field == "HYPERLINK")
         else:
-            yield Atom(Kind.WORD, [node])
+            yield Atom(Role.WORD, [node])
     elif name == "w:sdt" and (inner := node.find("w:sdtContent")):
         if any(node.descendants("?:checkbox")):
-            yield Atom(Kind.PICTURE, [node])
+            yield Atom(Role.PICTURE, [node])
         elif (settings := node.find("w:sdtPr")) and any(settings.descendants(*_CHOICES)):
-            yield Atom(Kind.WORD, [node])
+            yield Atom(Role.WORD, [node])
         else:
             yield _container(node, inner)
     elif name.endswith("Start"):
-        yield Atom(Kind.MARK, [node], opens=(name.removesuffix("Start"), node.get("w:id")))
+        yield Atom(Role.MARK, [node], opens=(name.removesuffix("Start"), node.get("w:id")))
     elif name.endswith("End"):
-        yield Atom(Kind.MARK, [node], closes=(name.removesuffix("End"), node.get("w:id")))
+        yield Atom(Role.MARK, [node], closes=(name.removesuffix("End"), node.get("w:id")))
     elif name not in (*_STALE, "w:smartTagPr", "w:customXmlPr"):  # `_container` writes those
-        yield Atom(_KINDS.get(name, Kind.MARK), [node])
+        yield Atom(_ROLES.get(name, Role.MARK), [node])
 
 
 def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
@@ -95,16 +95,16 @@ def _run(node: Node) -> Iterator[Item]:
         elif name == "w:ruby" and (base := child.find("w:rubyBase")):
             yield _container(run.holding(child), child, base)
         elif name != "w:rPr" and name not in _STALE:
-            yield Atom(_kind_in_run(child), [run.holding(child)])
+            yield Atom(_role_in_run(child), [run.holding(child)])
 
 
-def _kind_in_run(node: Node) -> Kind:
-    kind = _KINDS.get(node.name, Kind.MARK)
-    if kind is Kind.LINE and node.get("w:type") in ("page", "column"):
-        return Kind.BREAK
-    if kind is Kind.PICTURE and any(node.descendants("wp:anchor")):
-        return Kind.MARK  # it floats, and takes no room in the line
-    return kind
+def _role_in_run(node: Node) -> Role:
+    role = _ROLES.get(node.name, Role.MARK)
+    if role is Role.LINE_BREAK and node.get("w:type") in ("page", "column"):
+        return Role.BREAK
+    if role is Role.PICTURE and any(node.descendants("wp:anchor")):
+        return Role.MARK  # it floats, and takes no room in the line
+    return role
 
 
 def _with_fields(items: list[Item]) -> list[Item]:
@@ -128,19 +128,19 @@ def _with_fields(items: list[Item]) -> list[Item]:
 def _field(items: list[Item]) -> Item:
     roles = list(map(_field_role, items))
     if "separate" not in roles:
-        return Atom(Kind.MARK, _xml(items))  # it shows no text, as an index entry does not
+        return Atom(Role.MARK, _xml(items))  # it shows no text, as an index entry does not
     shown = roles.index("separate") + 1
     head = _xml(items[:shown])
     field = _keyword("".join(n.text for n in Node("", {}, head).descendants("w:instrText")))
     if field not in _TEXT_FIELDS or not text_of(Group(items[shown:])).strip():
-        return Atom(Kind.NOTE if field == "NOTEREF" else Kind.WORD, _xml(items))
+        return Atom(Role.NOTE if field == "NOTEREF" else Role.WORD, _xml(items))
     group = with_own_look(between(head, items[shown:-1], _xml(items[-1:])))
     group.is_link = field == "HYPERLINK"
     return group
 
 
 def _field_role(item: Item) -> str:
-    if isinstance(item, Atom) and item.kind is Kind.BREAK:
+    if isinstance(item, Atom) and item.role is Role.BREAK:
         run = item.content[0]
         if isinstance(run, Node) and (character := run.find("w:fldChar")):
             return character.get("w:fldCharType")
@@ -151,5 +151,5 @@ def _keyword(instruction: str) -> str:
     return next(iter(instruction.upper().split()), "")
 
 
-def _xml(items: list[Item]) -> Content:
+def _xml(items: list[Item]) -> Children:
     return render(Group(items))

@@ -13,17 +13,18 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
-from ct2serve.formats.office.items import Atom, Group, Item, Kind
-from ct2serve.formats.office.nodes import Content, Node
+from ct2serve.formats.office.items import Atom, Group, Item
+from ct2serve.formats.office.nodes import Children, Node
 from ct2serve.formats.office.package import Package
 from ct2serve.formats.office.runs import Run, paragraph_of
 from ct2serve.formats.office.workbook import Workbook, comparable, survey
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.unit import Role
 
 # The codes of a header or footer: &L, &C and &R start a section, &P is the page, and so on.
 _HEADER_CODE = re.compile(r'(&"[^"]*"|&K[0-9A-Fa-f+-]{6}|&\d+|&P[+-]\d+|&[^&]|\n|&&)')
-_HEADER_KINDS = {**dict.fromkeys("LCR", Kind.BREAK), **dict.fromkeys("PNDTAFZG", Kind.WORD)}
+_HEADER_ROLES = {**dict.fromkeys("LCR", Role.BREAK), **dict.fromkeys("PNDTAFZG", Role.WORD)}
 _HEADERS = [f"x:{page}{at}" for page in ("odd", "even", "first") for at in ("Header", "Footer")]
 # Excel does not open a file in which one of these is longer.
 _LONGEST_CELL = 32_767
@@ -148,7 +149,7 @@ class _Cells:
             if child.name == "x:r" and (text := child.find("x:t")):
                 items += Run(child).items(text.text)
             elif child.name != "x:rPh":
-                items.append(Atom(Kind.BREAK, [child]))
+                items.append(Atom(Role.BREAK, [child]))
         self._editor.paragraph(node, paragraph_of(node, items))
 
     def _column(self, node: Node) -> None:
@@ -162,14 +163,14 @@ class _Cells:
                 node.set(name, self._fitting(text, self._editor.text(text), longest))
 
     def _header(self, node: Node) -> None:
-        def write_text(text: str) -> Content:
+        def write_text(text: str) -> Children:
             return [Node("", {}, [text.replace("&", "&&")])]
 
         items: list[Item] = []
         for at, piece in enumerate(_HEADER_CODE.split(node.text)):
             if at % 2 and piece != "&&":
-                kind = _HEADER_KINDS.get(piece[1], Kind.MARK) if piece != "\n" else Kind.BREAK
-                items.append(Atom(kind, [Node("", {}, [piece])]))
+                role = _HEADER_ROLES.get(piece[1], Role.MARK) if piece != "\n" else Role.BREAK
+                items.append(Atom(role, [Node("", {}, [piece])]))
             else:
                 items.append(piece.replace("&&", "&"))
         if content := self._editor.content(Group(items, write_text=write_text)):

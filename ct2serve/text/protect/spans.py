@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import regex
 
-from ct2serve.text.passage import ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD, Passage, Span
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.scripts import CJK, UNSPACED
 from ct2serve.text.stopping import stoppable
@@ -106,11 +106,12 @@ _SIGN = re.compile(
     r"|(?<=-)(?<!\w.)[-A-Za-z]|(?<=:)(?<!\w.)[-a-z]"
     r"|(?<=%)(?![.,]?(?:\s|$))|(?<=\$)(?!\d))"
 )
+_MARKUP = re.compile(f"[{TAG}{ORNAMENT}]")
 _LINE = re.compile(r"[^\n\r]+")
 _LINK_TARGET = re.compile(r"\]\([^()]*+\)|\[\^[^\[\]]*+\]")
 _KEPT = re.compile(f"[{WORD}{ORDERED}]")
 _COUNT = re.compile(
-    r"^%[^A-Za-z(]*(?:\(\w+\))?(?:hh?|ll?|[zjt])?[diu]$|^%<PRI[diu]|^[$%]?[{(]+ ?"
+    r"^#$|^%[^A-Za-z(]*(?:\(\w+\))?(?:hh?|ll?|[zjt])?[diu]$|^%<PRI[diu]|^[$%]?[{(]+ ?"
     r"(?:n|(?:\w+_)?(?:count|num|number|total)(?:_\w+)?) ?[})]"
 )
 _BEFORE_A_WORD = re.compile(rf"{TAG}* {TAG}*[^\W\d]")
@@ -173,7 +174,7 @@ def kept_words(passage: Passage) -> Iterator[int]:
 
 
 def _found(reading: str) -> Iterator[regex.Match[str]]:
-    text = RESERVED.sub("\n", reading)  # no span reaches across markup
+    text = _MARKUP.sub("\n", reading)  # a span may hold a code, as `<a href="$1">` does, but no tag
     for line in stoppable(_LINE.finditer(text)):
         if may_hold_spans(line[0]):
             pattern = _SPAN if len(line[0]) < _LONG_LINE else _span_or_character()

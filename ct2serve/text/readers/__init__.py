@@ -1,25 +1,6 @@
-"""Reading markup, and putting its tags back on the translated words."""
+"""One reader for each kind of text: plain, HTML, XML and Markdown, and ICU inside plain text.
 
-from ct2serve.text.draft import Draft
-from ct2serve.text.readers.plain import translate_plain
-from ct2serve.text.readers.replacements import TranslatePassage
-from ct2serve.text.steps import Steps
-from ct2serve.text.task import Task
-
-
-def translate(text: str, task: Task, translate_passage: TranslatePassage) -> Steps[Draft]:
-    """Read a text in the task's format, and have `translate_passage` translate what was read.
-
-    One text may be several passages: an attribute's value is one, and so is each paragraph of
-    Markdown. Each parser is imported when it is first needed.
-    """
-    if task.format == "text":
-        return translate_plain(text, translate_passage)
-    if task.format == "markdown":
-        from ct2serve.text.readers.markdown import translate_markdown
-
-        return translate_markdown(text, task, translate_passage)
-    from ct2serve.text.readers import pages
-
-    translate_page = pages.translate_html if task.format == "html" else pages.translate_xml
-    return translate_page(text, task, translate_passage)
+A reader decides what is a tag, what ends a sentence and what stays as it is. It hands the passages
+that it finds to `text/segments.py`, and writes their translations in its own syntax. Requests and
+files use the same readers.
+"""

@@ -5,19 +5,16 @@ same `<br>` wraps a sentence or ends a line of an address.
 """
 
 import dataclasses
-import enum
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD, Passage, Span
+from ct2serve.text.passage import BREAK, ORDERED, ORNAMENT, TAG, WORD, Passage, Span, TagKind
 from ct2serve.text.scripts import LETTER, UNSPACED
-from ct2serve.text.stopping import check, stoppable
-
-BREAK = "\n"  # the reading of markup that ends a sentence
+from ct2serve.text.stopping import check
 
 _CONTEXT = 200  # characters that are looked at on either side
 _CONTENT = regex.compile(rf"[\p{{L}}\p{{N}}{WORD}{ORDERED}]")
@@ -33,50 +30,29 @@ _UNFINISHED = re.compile(r"\S \S+ (?:an?|and|at|by|for|from|in|of|on|or|the|to|w
 _SYMBOLS = regex.compile(r"[^\p{L}\p{N}\s.,;:!?'\"()\[\]\p{Pi}\p{Pf}\p{Pd}%\ufdd0-\ufdd3]{1,3}")
 
 
-class Role(enum.Enum):
-    """What the reader knows about a tag."""
-
-    CONTROL = enum.auto()  # the start of a link or a label
-    STYLE = enum.auto()  # the start of bold text or the like
-    OTHER = enum.auto()  # the start of another inline element
-    RUN = enum.auto()  # the start of an element that never ends a sentence
-    LINE_BREAK = enum.auto()
-    EMPTY = enum.auto()  # a whole element with no text, such as <x></x>
-    PLACEHOLDER = enum.auto()  # an XML element that closes itself, such as <x/>
-
-
 class _Element(NamedTuple):
     start: int  # the offsets of its two tags
     end: int
-    role: Role
+    kind: TagKind
     children: list["_Element"]
 
 
-def arrange(passage: Passage, roles: Mapping[int, Role], placeholder: str) -> Passage:
-    """`roles` has offsets of the reading as its keys, in rising order.
+def arrange(passage: Passage, placeholder: str) -> Passage:
+    """Decide which tags end a sentence, from their kinds and the words around them.
 
     `placeholder` is the reading of an empty element that stands where a word would.
     """
-    if not roles:
+    if not passage.kinds:
         return passage
-    draft = _Draft(passage, roles)
-    wrapping = set(draft.wrapping_breaks())
+    arranger = _Arranger(passage)
+    wrapping = set(arranger.wrapping_breaks())
     for at in wrapping:
-        draft.reading[at] = " "
-    draft.part_elements()
-    draft.read_empty_elements(placeholder)
-    arranged = dataclasses.replace(passage, reading="".join(draft.reading), partners=draft.partners)
-    return arranged.replace(_as_spaces(arranged.reading, sorted(wrapping)))
-
-
-def roles_by_offset(spans: Iterable[tuple[Span, Role | None]]) -> dict[int, Role]:
-    """The roles, by the offset that each span has in the reading once all are replaced."""
-    roles, shift = {}, 0
-    for span, role in stoppable(spans):
-        if role:
-            roles[span.start + shift] = role
-        shift += 1 - (span.end - span.start)
-    return roles
+        arranger.reading[at] = " "
+    arranger.separate_elements()
+    arranger.read_empty_elements(placeholder)
+    reading = "".join(arranger.reading)
+    arranged = dataclasses.replace(passage, reading=reading, partners=arranger.partners, kinds={})
+    return arranged.replace(_as_spaces(reading, sorted(wrapping)))
 
 
 def space_mark(start: int, end: int) -> tuple[Span, Span]:
@@ -90,11 +66,11 @@ def _as_spaces(reading: str, breaks: list[int]) -> Iterator[Span]:
         yield from space_mark(start, at + 1 + reading.startswith(" ", at + 1))
 
 
-class _Draft:
+class _Arranger:
     """A reading whose tags are being reconsidered. Its offsets never change."""
 
-    def __init__(self, passage: Passage, roles: Mapping[int, Role]) -> None:
-        self._text, self._roles = passage.reading, roles
+    def __init__(self, passage: Passage) -> None:
+        self._text, self._kinds = passage.reading, passage.kinds
         self.reading = list(passage.reading)
         self.partners = dict(passage.partners)
 
@@ -113,8 +89,8 @@ class _Draft:
     def wrapping_breaks(self) -> Iterator[int]:
         """The line breaks that lie inside a sentence."""
         rows: list[list[int]] = []
-        for at, role in self._roles.items():
-            if role is Role.LINE_BREAK and self._may_wrap(at):
+        for at, kind in self._kinds.items():
+            if kind is TagKind.LINE_BREAK and self._may_wrap(at):
                 if rows and self._text.rfind(BREAK, 0, at) == rows[-1][-1]:
                     rows[-1].append(at)
                 else:
@@ -140,30 +116,30 @@ class _Draft:
         """Whether the line that ends here is one element, as in `<b>Size</b><br>in bytes`."""
         last = line_end - 1 - (self._text[line_end - 1] == " ")
         first = self.partners.get(last, last)
-        is_element = first < last and self._roles.get(first) is not Role.RUN
+        is_element = first < last and self._kinds.get(first) is not TagKind.RUN
         return is_element and not self._before(first).strip()
 
-    def part_elements(self) -> None:
+    def separate_elements(self) -> None:
         """End the sentence at the tags of elements that merely stand side by side."""
         waiting = [self._elements()]
         for siblings in waiting:
             for row in self._rows(siblings):
                 if len(row) > 1 and not self._is_one_sentence(row):
                     for element in row:
-                        self._part(element)
+                        self._separate(element)
             for element in siblings:
-                if element.start in self.partners and element.role is not Role.RUN:
-                    self._part_from_neighbours(element)
+                if element.start in self.partners and element.kind is not TagKind.RUN:
+                    self._separate_from_neighbours(element)
                 waiting.append(element.children)
 
     def _elements(self) -> list[_Element]:
-        top = _Element(-1, len(self._text), Role.OTHER, [])
+        top = _Element(-1, len(self._text), TagKind.OTHER, [])
         path = [top]
-        for at, role in self._roles.items():
+        for at, kind in self._kinds.items():
             if (end := self.partners.get(at, at)) > at:
                 while path[-1].end < at:
                     path.pop()
-                path[-1].children.append(element := _Element(at, end, role, []))
+                path[-1].children.append(element := _Element(at, end, kind, []))
                 path.append(element)
         return top.children
 
@@ -171,7 +147,7 @@ class _Draft:
         """The elements that hold words, in rows that no word or full stop interrupts."""
         rows: list[list[_Element]] = []
         for element in siblings:
-            if element.role is Role.RUN or not _CONTENT.search(self._text, *element[:2]):
+            if element.kind is TagKind.RUN or not _CONTENT.search(self._text, *element[:2]):
                 continue
             between = self._words(rows[-1][-1].end, element.start) if rows else BREAK
             if rows and self._text[rows[-1][-1].end - 1] in "。！？":
@@ -188,7 +164,7 @@ class _Draft:
         goes_on = any(_SMALL_START.match(text) for text in texts[1:])
         last = self._before(row[-1].end)
         is_ended = bool(_IS_ENDED.match(last, len(last)) or _HAS_END.match(after.lstrip()))
-        are_controls = all(element.role is Role.CONTROL for element in row)
+        are_controls = all(element.kind is TagKind.CONTROL for element in row)
         if _GOES_ON.match(after):
             return True
         if _LEADS_IN.match(before, len(before)):
@@ -196,21 +172,21 @@ class _Draft:
             return not are_controls or is_ended or goes_on or "," in between
         if are_controls:
             return False
-        return goes_on and (is_ended or all(element.role is Role.STYLE for element in row))
+        return goes_on and (is_ended or all(element.kind is TagKind.STYLE for element in row))
 
-    def _part_from_neighbours(self, element: _Element) -> None:
-        """Part `<span>New</span>Products`, and a heading from the `<a>¶</a>` after it."""
-        start, end, role, _ = element
+    def _separate_from_neighbours(self, element: _Element) -> None:
+        """Separate `<span>New</span>Products`, and a heading from the `<a>¶</a>` after it."""
+        start, end, kind, _ = element
         if _SYMBOLS.fullmatch(self._text, start + 1, end):
             if not _CONTENT.search(self._before(start)) or not _CONTENT.search(self._after(end)):
-                self._part(element)
-        elif role is not Role.STYLE and any(
+                self._separate(element)
+        elif kind is not TagKind.STYLE and any(
             _TWO_WORDS_GLUED.fullmatch(self._words(at - 8, at)[-2:] + self._words(at, at + 8)[:2])
             for at in (start, end)
         ):
-            self._part(element)
+            self._separate(element)
 
-    def _part(self, element: _Element) -> None:
+    def _separate(self, element: _Element) -> None:
         for at in element[:2]:
             self.reading[at] = BREAK
             del self.partners[at]
@@ -219,8 +195,8 @@ class _Draft:
         """Two that hug a phrase are a pair of tags. One that stands as a word does is a word."""
         opened: list[int] = []
         done = 0
-        for at, role in self._roles.items():
-            if role not in (Role.EMPTY, Role.PLACEHOLDER):
+        for at, kind in self._kinds.items():
+            if kind not in (TagKind.EMPTY, TagKind.PLACEHOLDER):
                 continue
             before = self._words(at - 16, at)[-1:].strip()
             after = self._words(at + 1, at + 17)[:1].strip()
@@ -233,7 +209,7 @@ class _Draft:
                 if opened and self._is_balanced(opened[-1], at):
                     for one, other in itertools.permutations((opened.pop(), at)):
                         self.reading[one], self.partners[one] = TAG, other
-            elif role is Role.EMPTY and not before and after in ",.;:!?":
+            elif kind is TagKind.EMPTY and not before and after in ",.;:!?":
                 self.reading[at] = placeholder
                 del self.partners[at]
 

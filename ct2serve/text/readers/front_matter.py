@@ -1,60 +1,87 @@
-"""The settings at the top of a Markdown page, of which a few are text for people."""
+"""The settings at the top of a Markdown page, in YAML or TOML. A few are text for people."""
 
+import dataclasses
+import functools
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 
-import yaml
-
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import read_plain
-from ct2serve.text.readers.replacements import Part, TranslatePassage
+from ct2serve.text.passage import Passage
+from ct2serve.text.readers import yaml_strings
+from ct2serve.text.readers.codes import FlatContent
+from ct2serve.text.readers.plain import translate_plain
+from ct2serve.text.readers.replacements import Replacement, at_once, kept
+from ct2serve.text.readers.yaml_strings import InvalidYaml, Value
 from ct2serve.text.steps import Steps
+from ct2serve.text.task import Task
 
 # Its first line must be a setting: between two rules there may as well be a heading.
 _FRONT_MATTER = re.compile(
-    r"---[ \t]*+\r?\n(?P<yaml>(?:(?:#.*+|\r?)\n)*+[\w\"'$-][\w \"'.-]*+:(?=\s)(?s:.*?)\n)"
+    r"\ufeff?(?:---[ \t]*+\r?\n(?P<yaml>(?:(?:#.*+|\r?)\n)*+[\w\"'$-][\w \"'.-]*+:(?=\s)(?s:.*?)\n)"
     r"(?:---|\.\.\.)[ \t]*+(?:\r?\n|\Z)"
-    r"|\+\+\+[ \t]*+\r?\n(?s:.*?)\n\+\+\+[ \t]*+(?:\r?\n|\Z)"
+    r"|\+\+\+[ \t]*+\r?\n(?P<toml>(?s:.*?)\n)\+\+\+[ \t]*+(?:\r?\n|\Z))"
 )
+_TOML_STRING = re.compile(r"""(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+("(?:[^"\\\n]|\\.)++"|'[^'\n]++')""")
 # The keys whose values a reader sees. All others are settings, such as `layout` and `slug`.
-FOR_PEOPLE = (
+_FOR_PEOPLE = (
     "abstract", "caption", "description", "excerpt", "linktitle", "sidebar_label", "subtitle",
     "summary", "tagline", "title",
 )  # fmt: skip
-_SAFE_UNQUOTED = re.compile(r"[^\W\d_](?:[^:#\n]|:(?=\S)|(?<=\S)#)*+(?<! )")
+_LONGEST_SKIP = 80  # characters of syntax between two of a value, such as a line's indentation
 
 
-def end(text: str, start: int) -> int:
-    """Where the page's body begins."""
-    found = _FRONT_MATTER.match(text, start)
-    return found.end() if found else start
+def find(text: str) -> re.Match[str] | None:
+    """The front matter. The group `yaml` or `toml` is what stands between its two fences."""
+    is_fenced = text.startswith(("---", "+++"), text.startswith("\ufeff"))
+    return _FRONT_MATTER.match(re.sub(r"\r(?!\n)", "\n", text)) if is_fenced else None
 
 
-def parts(text: str, start: int, translate_passage: TranslatePassage) -> Iterator[Part]:
-    """The values that a reader sees, in front matter that is valid YAML."""
-    found = _FRONT_MATTER.match(text, start)
-    if not found or not found["yaml"]:
-        return
+def body_start(text: str) -> int:
+    return found.end() if (found := find(text)) else int(text.startswith("\ufeff"))
+
+
+def values(page: Passage, task: Task) -> list[Replacement]:
+    """The values that a reader sees, at any depth."""
+    if not (found := find(page.reading)):
+        return []
+    read = _yaml_values if found["yaml"] else _toml_values
     try:
-        root = yaml.compose(found["yaml"], yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError):
-        return
-    for key, node in root.value if isinstance(root, yaml.MappingNode) else ():
-        if str(key.value).lower() in FOR_PEOPLE and node.tag == "tag:yaml.org,2002:str":
-            written = found["yaml"][node.start_mark.index : node.end_mark.index].rstrip()
-            # An anchor's value is used elsewhere too, and an alias has none of its own.
-            if not written.startswith("&"):
-                at = found.start("yaml") + node.start_mark.index
-                yield Part(at, at + len(written), _value(node.value, written, translate_passage))
+        strings = list(read(page.reading, *found.span("yaml" if found["yaml"] else "toml")))
+    except (InvalidYaml, tomllib.TOMLDecodeError) as error:
+        message = f"The front matter is not valid, so it was left as it is. {error}"
+        return [Replacement(*found.span(), at_once(kept(page.part(*found.span()), message)))]
+    return [Replacement(each.start, each.end, _translate(page, each, task)) for each in strings]
 
 
-def _value(value: str, written: str, translate_passage: TranslatePassage) -> Steps[Draft]:
-    def write(new: str) -> str:
-        if new == value:
-            return written
-        if written == value and _SAFE_UNQUOTED.fullmatch(new) and yaml.safe_load(new) == new:
-            return new
-        return json.dumps(new, ensure_ascii=False)
+def _yaml_values(text: str, start: int, end: int) -> Iterator[Value]:
+    for scalar in yaml_strings.scalars(text, start, end):
+        if not scalar.is_key and scalar.path and str(scalar.path[-1]).lower() in _FOR_PEOPLE:
+            yield yaml_strings.value_of(text, scalar)
 
-    return (yield from translate_passage(read_plain(value))).rewrite(write)
+
+def _toml_values(text: str, start: int, end: int) -> Iterator[Value]:
+    write = functools.partial(json.dumps, ensure_ascii=False)
+    for found in _TOML_STRING.finditer(text, start, end):
+        if found[1].lower() in _FOR_PEOPLE:
+            yield Value(*found.span(2), tomllib.loads(found[0])[found[1]], write)
+
+
+def _translate(page: Passage, value: Value, task: Task) -> Steps[Draft]:
+    passage = FlatContent(value.text).passage()
+    starts = list(_source_offsets(page.reading, value))
+    passage = dataclasses.replace(passage, source=page.source, starts=starts)
+    draft = yield from translate_plain(passage, task)
+    written = page.written(value.start, value.end)
+    return draft.rewrite(lambda new: written if new == value.text else value.write(new))
+
+
+def _source_offsets(text: str, value: Value) -> Iterator[int]:
+    """Where each character of a value is written, among its quotation marks and escapes."""
+    done = value.start
+    for character in value.text:
+        at = text.find(character, done, min(done + _LONGEST_SKIP, value.end))
+        yield done if at < 0 else at
+        done = max(done, at + 1)
+    yield done

@@ -1,67 +1,64 @@
 """ICU plural and select messages, whose branches are translated and whose syntax is kept.
 
     text       You have {n, plural, one {# file} other {# files}}.
-    outside    You have {icu0}.
-    branches   {icu0_count} file        {icu0_count} files
+    outside    You have W.
+    branches   W file        W files            (W for a protected word)
 
-The three are translated as texts of their own, with those as ordinary placeholders.
+The three are translated as passages of their own.
 """
 
 import dataclasses
-import itertools
 import re
 from collections.abc import Callable, Iterator
 
-from ct2serve.bundle.errors import quoted
-from ct2serve.text.draft import Draft, combine, fixed
-from ct2serve.text.notices import Notice
-from ct2serve.text.sentence import checks
-from ct2serve.text.steps import Steps, gather
+from ct2serve.text.draft import Draft
+from ct2serve.text.passage import STAND_IN, WORD, Passage, Span, excerpt
+from ct2serve.text.readers.replacements import Replacement, around, kept, splice
+from ct2serve.text.steps import Steps
 
-TranslateText = Callable[[str], Steps[Draft]]
+_Translate = Callable[[Passage], Steps[Draft]]
 
 HEAD = re.compile(r"\{\s*+[^\s{},]{1,100}+\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 # An apostrophe before a sign of the syntax quotes it, and two apostrophes stand for one.
 _SYNTAX = re.compile(r"''|'[{}#][^'\n]*+'|[{}#]")
-_OPENS_A_QUOTE = re.compile(r"(?<!')'(?=[{}#]|\Z)")
+_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{STAND_IN}(?!'))")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
 
 
-def translate(text: str, translate_text: TranslateText, is_branch: bool = False) -> Steps[Draft]:
-    """Translate a text that may hold messages. `translate_text` is given no part with one."""
-    pieces = list(_syntax(text, is_branch))
-    if not is_branch and not any(HEAD.match(text, start) for start, _ in pieces):
-        return (yield from translate_text(text))
-    name = "icu"
-    while name in text:
-        name += name
-    cuts = [0, *itertools.chain.from_iterable(pieces), len(text)]
-    parts = [text[start:end] for start, end in itertools.pairwise(cuts)]
-    doubles = any("''" in part for part in parts[::2])
-    source = "".join(
-        _placeholder(name, index // 2, part) if index % 2 else part.replace("''", "'")
-        for index, part in enumerate(parts)
+def translate_messages(
+    passage: Passage, translate_words: _Translate, is_branch: bool = False
+) -> Steps[Draft]:
+    """Translate a passage that may hold messages. `translate_words` gets each as one word."""
+    text = passage.reading
+    spans = list(_syntax(text, is_branch))
+    found = [span for span in spans if HEAD.match(text, span.start)]
+    if not found and not is_branch:
+        return (yield from translate_words(passage))
+    doubles_apostrophes, outer_escape = any(span.reading == "'" for span in spans), passage.escape
+
+    def escape(new: str) -> str:
+        new = new.replace("'", "''") if doubles_apostrophes else _OPENS_A_QUOTE.sub("’", new)
+        return outer_escape(new)
+
+    def outside(held: Passage) -> Steps[Draft]:
+        return translate_words(dataclasses.replace(held.replace(spans), escape=escape))
+
+    inner = (
+        Replacement(start, end, _message(passage.part(start, end), translate_words))
+        for start, end, *_ in found
     )
-    steps = (_piece(piece, translate_text) for piece in parts[1::2])
-    outcomes = yield from gather([translate_text(source), *steps])
-
-    def join(outputs: list[str]) -> str:
-        output, *filled = outputs
-        if output == source:
-            return "".join(itertools.chain(*zip(parts[::2], [*filled, ""], strict=True)))
-        output = output.replace("'", "''") if doubles else _OPENS_A_QUOTE.sub("’", output)
-        return re.sub(rf"\{{{name}(\d+)(?:_count)?\}}", lambda found: filled[int(found[1])], output)
-
-    return combine(outcomes, join)
+    return (yield from around(passage, inner, outside))
 
 
-def _placeholder(name: str, number: int, piece: str) -> str:
-    """One that is named like a count gets a number for its mask, so the model writes a plural."""
-    return f"{{{name}{number}{'_count' if piece == '#' else ''}}}"
+def messages(text: str) -> Iterator[tuple[int, int, bool]]:
+    """The range of each outermost message, and whether it is closed."""
+    for start, end, *_ in _syntax(text, is_branch=False) if HEAD.search(text) else ():
+        if HEAD.match(text, start):
+            yield start, end, text.count("{", start, end) <= text.count("}", start, end)
 
 
-def _syntax(text: str, is_branch: bool) -> Iterator[tuple[int, int]]:
-    """The ranges that are not words: messages, quoted signs, and a branch's `#`."""
+def _syntax(text: str, is_branch: bool) -> Iterator[Span]:
+    """What is not read as it is written: messages, quoted signs, `''`, and a branch's `#`."""
     tokens = list(_SYNTAX.finditer(text))
     ends: dict[int, int] = {}
     opened: list[int] = []
@@ -79,49 +76,46 @@ def _syntax(text: str, is_branch: bool) -> Iterator[tuple[int, int]]:
         if HEAD.match(text, start):
             paragraph_end = None if start in ends else _PARAGRAPH_END.search(text, start)
             done = paragraph_end.start() if paragraph_end else ends[start]
-            yield start, done
+            yield Span(start, done, WORD)
+        elif token[0] == "''":
+            yield Span(start, end, "'")
         elif len(token[0]) > 2 or (is_branch and token[0] == "#"):
-            yield start, end
+            yield Span(start, end, WORD)
         elif is_branch and start in ends:
             done = ends[start]
             if "'" in text[start:done]:  # such as {day, date, d 'of' MMMM}
-                yield start, done
+                yield Span(start, done, WORD)
 
 
-def _piece(piece: str, translate_text: TranslateText) -> Steps[Draft]:
-    if not HEAD.match(piece):
-        return fixed(piece)
+def _message(message: Passage, translate_words: _Translate) -> Steps[Draft]:
     try:
-        parts = _split_at_branches(piece)
+        ranges = _branches(message.reading)
     except (SyntaxError, ValueError) as error:
-        message = f"The ICU message {quoted(piece)} is malformed, and was left as it is: {error}."
-        return fixed(piece).warn(Notice(checks.COPY, message))
-    outcomes = yield from gather(translate(part, translate_text, True) for part in parts[1::2])
-
-    def join(outputs: list[str]) -> str:
-        return "".join(itertools.chain(*zip(parts[::2], [*outputs, ""], strict=True)))
-
-    outcome = combine(outcomes, join)
-    # A branch's line numbers are not those of the text.
-    warnings = tuple(dataclasses.replace(notice, line=None) for notice in outcome.warnings)
-    return Draft(outcome.versions, warnings)
+        shown = excerpt(message.written())
+        return kept(
+            message, f"The ICU message {shown} is malformed, and was left as it is: {error}."
+        )
+    branches = (
+        Replacement(start, end, translate_messages(message.part(start, end), translate_words, True))
+        for start, end in ranges
+    )
+    return (yield from splice(message, branches))
 
 
-def _split_at_branches(message: str) -> list[str]:
-    """The message as syntax, a branch, syntax, and so on. Joined, the parts are the message."""
+def _branches(message: str) -> list[tuple[int, int]]:
     from pyicumessageformat import Parser
 
     tokens: list[dict[str, str]] = []
     Parser({"require_other": False}).parse(message, tokens)
     if "".join(token["text"] for token in tokens) != message:
         raise ValueError("it has text outside its branches")
-    parts: list[list[str]] = [[]]
-    depth = 0
+    ranges = []
+    depth = offset = start = 0
     for token in tokens:
         brace = token["text"] if token["type"] == "syntax" else ""
         if brace == "}" and (depth := depth - 1) == 1:
-            parts.append([])
-        parts[-1].append(token["text"])
+            ranges.append((start, offset))
+        offset += len(token["text"])
         if brace == "{" and (depth := depth + 1) == 2:
-            parts.append([])
-    return ["".join(part) for part in parts]
+            start = offset
+    return ranges

@@ -1,5 +1,6 @@
 """Translating Markdown, one block at a time. What lies between the blocks is copied."""
 
+import dataclasses
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -8,14 +9,15 @@ from markdown_it.token import Token as Parsed
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.draft import Draft, fixed
-from ct2serve.text.notices import Notice
-from ct2serve.text.passage import Passage
-from ct2serve.text.readers import attributes, front_matter, markdown_inline, pages, tree
+from ct2serve.text.passage import Passage, Span
+from ct2serve.text.readers import front_matter, markdown_inline, tree
 from ct2serve.text.readers import markdown_parser as parser
-from ct2serve.text.readers import markup as reader
-from ct2serve.text.readers.replacements import Part, TranslatePassage, paced, splice
+from ct2serve.text.readers.html import attribute_values, translate_html
+from ct2serve.text.readers.markup import translate_markup
+from ct2serve.text.readers.replacements import Replacement, around, at_once, kept, paced, splice
 from ct2serve.text.readers.tokens import Kind, html_tokens
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
 
@@ -24,18 +26,20 @@ _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
 _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 _CODE_ELEMENTS = ("code", "pre")
 
+_Edit = tuple[int, int, str]  # a range, and what to write in its place
 
-def translate_markdown(text: str, task: Task, translate_passage: TranslatePassage) -> Steps[Draft]:
-    start = int(text.startswith("\ufeff"))
-    blocks, references = yield from parser.blocks(text, front_matter.end(text, start))
-    document = _Document(references, task, translate_passage)
-    parts = yield from paced(
-        Part(block.lines[0][0], block.lines[-1][1], document.block(text, block))
+
+def translate_markdown(page: Passage, task: Task) -> Steps[Draft]:
+    text = page.reading
+    blocks, references = yield from parser.blocks(text, front_matter.body_start(text))
+    translator = _BlockTranslator(references, task)
+    replacements = yield from paced(
+        Replacement(block.lines[0][0], block.lines[-1][1], translator.block(page, block))
         for block in _translatable(text, blocks, task)
     )
     if task.translate_attributes:
-        parts += front_matter.parts(text, start, translate_passage)
-    return (yield from splice(text, parts))
+        replacements += front_matter.values(page, task)
+    return (yield from splice(page, replacements))
 
 
 def _translatable(text: str, blocks: list[parser.Block], task: Task) -> Iterator[parser.Block]:
@@ -65,127 +69,126 @@ def _left_open(block: str, task: Task) -> str:
     return ""
 
 
-class _Document:
-    """Translates the blocks of one document, and checks that each still parses as it did."""
+class _BlockTranslator:
+    """Translates the blocks of one page, and checks that each still parses as it did."""
 
-    def __init__(
-        self, references: parser.References, task: Task, translate_passage: TranslatePassage
-    ) -> None:
+    def __init__(self, references: parser.References, task: Task) -> None:
         self._references, self._task = references, task
-        self._translate_passage = translate_passage
         self._dialect = markdown_inline.dialect(references)
 
-    def block(self, text: str, block: parser.Block) -> Steps[Draft]:
+    def block(self, page: Passage, block: parser.Block) -> Steps[Draft]:
         """Its content is translated without the prefixes of its lines, which are then put back."""
-        content = "\n".join(text[start:end] for start, end in block.lines)
-        seams = [text[end:start] for (_, end), (start, _) in itertools.pairwise(block.lines)]
+        first = block.lines[0][0]
+        whole = page.part(first, block.lines[-1][1])
+        seams = [
+            (end - first, start - first) for (_, end), (start, _) in itertools.pairwise(block.lines)
+        ]
+        spans = [Span(*seam, "\n", "\n") for seam in seams]
         if block.kind == "cell":
-            content = content.replace("\\|", "|")
+            spans = [Span(*bar.span(), "|", "|") for bar in re.finditer(r"\\\|", whole.reading)]
+        content = whole.replace(spans)
+        content = dataclasses.replace(content, cells=content.reading)
         if block.kind == "definition":
-            outcome = yield from splice(content, self._titles(_DEFINED_TITLE.search(content)))
+            title = _DEFINED_TITLE.search(content.reading)
+            draft = yield from splice(content, self._titles(content, title))
         elif block.kind == "html":
-            outcome = yield from pages.translate_html(content, self._task, self._translate_passage)
-            outcome = self._sound(outcome, content, "html") or _kept(content)
+            draft = yield from translate_html(content, self._task)
+            draft = self._sound(draft, content.reading, "html") or _kept(content)
         else:
-            outcome = yield from self._inline(content, block.kind)
+            draft = yield from self._inline(content, block.kind)
 
         def write(new: str) -> str:
-            if new == content:
-                return text[block.lines[0][0] : block.lines[-1][1]]
-            first, *rest = (new.replace("|", "\\|") if block.kind == "cell" else new).split("\n")
-            own = seams if len(rest) == len(seams) else [max(seams, key=len)] * len(rest)
-            return first + "".join(seam + line for seam, line in zip(own, rest, strict=True))
+            if new == content.reading:
+                return whole.reading
+            head, *rest = (new.replace("|", "\\|") if block.kind == "cell" else new).split("\n")
+            prefixes = [whole.written(*seam) for seam in seams]
+            if len(rest) != len(prefixes):
+                prefixes = [max(prefixes, key=len)] * len(rest)
+            return head + "".join(map(str.__add__, prefixes, rest))
 
-        return outcome.rewrite(write)
+        return draft.rewrite(write)
 
-    def _inline(self, content: str, kind: str) -> Steps[Draft]:
-        may_hold_parts = "[" in content or "<" in content
-        parsed = parser.inline_tokens(content, self._references) if may_hold_parts else []
-        inner = yield from splice(content, self._inner_parts(content, parsed))
-        if not self._sound(inner, content, kind):
-            return _kept(content)
-        prepared = inner.text
-        outcome = self._sound((yield from self._words(prepared)), prepared, kind)
-        # Whether `*` is emphasis depends on its neighbours, which are new. `<em>` always is.
-        if not outcome and (with_html := self._emphasis_as_html(prepared)) != prepared:
-            outcome = self._sound((yield from self._words(with_html)), with_html, kind)
-        if not outcome:
-            return _kept(content)
-        return outcome.rewrite(
-            lambda new: content if new == prepared == self._labelled(content, parsed) else new
-        ).warn(*inner.warnings)
+    def _inline(self, content: Passage, kind: str) -> Steps[Draft]:
+        parsed = parser.inline_tokens(content.reading, self._references)
+        labels = list(_labels(content.reading, parsed))
+        draft = yield from self._words(content, parsed, kind, labels)
+        # Whether `*` is emphasis depends on its neighbours, which are new. `<em>` always is. The
+        # model sees no tags, so it is asked for the same sentences again.
+        if not draft and (tags := list(_emphasis_as_html(parsed))):
+            draft = yield from self._words(content, parsed, kind, sorted(labels + tags))
+        return draft or _kept(content)
 
-    def _words(self, content: str) -> Steps[Draft]:
-        tokens = markdown_inline.tokens(content, parser.inline_tokens(content, self._references))
-        return reader.translate(content, tokens, self._dialect, self._task, self._translate_passage)
+    def _words(
+        self, content: Passage, parsed: Sequence[Parsed], kind: str, edits: list[_Edit]
+    ) -> Steps[Draft | None]:
+        """The translation with these edits to its syntax, or None if it parses differently."""
+        text = content.reading
+        tokens = markdown_inline.tokens(text, parsed)
+        inner = [Replacement(start, end, at_once(fixed(new))) for start, end, new in edits]
+        inner += self._inner_words(content, parsed)
+        draft = yield from around(
+            content, inner, lambda held: translate_markup(held, tokens, self._dialect, self._task)
+        )
+        edited = _edited(text, edits)
+        sound = self._sound(draft, edited, kind)
+        return sound and sound.rewrite(lambda new: text if new == edited else new)
 
-    def _sound(self, outcome: Draft, source: str, kind: str) -> Draft | None:
-        """The versions that parse as the source does, unless the best is not among them."""
+    def _sound(self, draft: Draft, source: str, kind: str) -> Draft | None:
+        """The versions that parse as the source does, or None if the best is not among them."""
         sound = [
             version
-            for version in outcome.versions
+            for version in draft.versions
             if version.text == source
             or parser.parses_alike(source, version.text, self._references, kind)
         ]
-        is_best = sound and sound[0] is outcome.versions[0]
-        return Draft(tuple(sound), outcome.warnings) if is_best else None
+        is_best = sound and sound[0] is draft.versions[0]
+        return draft._replace(versions=tuple(sound)) if is_best else None
 
-    def _emphasis_as_html(self, content: str) -> str:
-        tags = [
-            (*markdown_inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>")
-            for token in parser.inline_tokens(content, self._references)
-            if token.tag in ("em", "strong", "s")
-        ]
-        return _edited(content, tags)
-
-    def _labelled(self, content: str, parsed: Sequence[Parsed]) -> str:
-        return _edited(content, _labels(content, parsed))
-
-    def _inner_parts(self, content: str, parsed: Sequence[Parsed]) -> Iterator[Part]:
+    def _inner_words(self, content: Passage, parsed: Sequence[Parsed]) -> Iterator[Replacement]:
         """The words inside syntax: descriptions of images, titles, and attributes."""
-        for start, end, label in _labels(content, parsed):
-            yield Part(start, end, _written(label))
+        text = content.reading
         for token in parsed:
             if "label_end" not in token.meta:
                 continue
-            start, label_end = token.meta["label_start"], token.meta["label_end"]
-            if token.type == "image":
-                description = content[start:label_end]
-                yield Part(start, label_end, self._inline(description, "description"))
+            start, end = token.meta["label_start"], token.meta["label_end"]
+            if token.type == "image" and start < end:
+                yield Replacement(start, end, self._inline(content.part(start, end), "description"))
             if token.meta["title"] and "label" not in token.meta:
-                yield from self._titles(
-                    _LINK_TITLE.search(content, label_end, token.meta["range"][1])
-                )
-        if self._task.translate_attributes and "<" in content:
-            tokens = markdown_inline.tokens(content, parsed)
-            yield from attributes.parts(content, tokens, self._task, self._translate_passage)
+                title = _LINK_TITLE.search(text, end, token.meta["range"][1])
+                yield from self._titles(content, title)
+        if self._task.translate_attributes and "<" in text:
+            yield from attribute_values(content, markdown_inline.tokens(text, parsed), self._task)
 
-    def _titles(self, found: re.Match[str] | None) -> Iterator[Part]:
-        if found:
-            yield Part(*found.span(1), self._title(found[1]))
+    def _titles(self, content: Passage, found: re.Match[str] | None) -> Iterator[Replacement]:
+        if found and len(found[1]) > 2:
+            start, end = found.start(1) + 1, found.end(1) - 1
+            marks = found[1][0] + found[1][-1]
+            yield Replacement(start, end, self._title(content.part(start, end), marks))
 
-    def _title(self, written: str) -> Steps[Draft]:
-        title = written[1:-1]
-        signs = re.compile(rf"[\\{re.escape(written[0] + written[-1])}]|&(?=#?\w+;)")
-        passage = Passage(title, title, {}, lambda new: signs.sub(r"\\\g<0>", new))
-        spans = markdown_inline.read_text(title, 0, len(title))
-        outcome = yield from self._translate_passage(passage.replace(spans))
-        return outcome.rewrite(lambda new: written[0] + new + written[-1])
+    def _title(self, title: Passage, marks: str) -> Steps[Draft]:
+        signs = re.compile(rf"[\\{re.escape(marks)}]|&(?=#?\w+;)")
+        title = dataclasses.replace(title, escape=lambda new: signs.sub(r"\\\g<0>", new))
+        spans = markdown_inline.read_text(title.reading, 0, len(title.reading))
+        return translate_passage(title.replace(spans), self._task)
 
 
-def _labels(content: str, parsed: Sequence[Parsed]) -> list[tuple[int, int, str]]:
+def _emphasis_as_html(parsed: Sequence[Parsed]) -> Iterator[_Edit]:
+    for token in parsed:
+        if token.tag in ("em", "strong", "s"):
+            yield *markdown_inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>"
+
+
+def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[_Edit]:
     """In `[guide]`, the words are also the label. As `[guide][guide]`, they are free to change."""
-    edits = []
     for token in parsed:
         if "label_end" in token.meta and "label" in token.meta:
             first, last = token.meta["label_start"], token.meta["label_end"]
             end = token.meta["range"][1]
-            if content[last:end] in ("]", "][]"):
-                edits.append((last, end, f"][{' '.join(content[first:last].split())}]"))
-    return edits
+            if text[last:end] in ("]", "][]"):
+                yield last, end, f"][{' '.join(text[first:last].split())}]"
 
 
-def _edited(text: str, edits: Sequence[tuple[int, int, str]]) -> str:
+def _edited(text: str, edits: Sequence[_Edit]) -> str:
     pieces, done = [], 0
     for start, end, new in edits:
         pieces += [text[done:start], new]
@@ -193,14 +196,9 @@ def _edited(text: str, edits: Sequence[tuple[int, int, str]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _written(text: str) -> Steps[Draft]:
-    yield from ()
-    return fixed(text)
-
-
-def _kept(content: str) -> Draft:
-    message = (
-        f"The translation of {quoted(content)} would have changed the Markdown's structure, "
-        "so it was left as it is."
+def _kept(content: Passage) -> Draft:
+    return kept(
+        content,
+        f"The translation of {quoted(content.reading)} would have changed the Markdown's "
+        "structure, so it was left as it is.",
     )
-    return fixed(content).warn(Notice("untranslated", message))

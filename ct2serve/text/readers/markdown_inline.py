@@ -8,7 +8,7 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token as Parsed
 
 from ct2serve.text.passage import ORNAMENT, RESERVED, Span
-from ct2serve.text.readers import markup as reader
+from ct2serve.text.readers import markup
 from ct2serve.text.readers.arrangement import space_mark
 from ct2serve.text.readers.markdown_parser import References
 from ct2serve.text.readers.tokens import Kind, Token, html_tokens
@@ -38,8 +38,8 @@ _SPACE = re.compile(r"[ \n]*+")
 _WHOLE = {"code_inline": "code", "math_inline": "code", "link_close": "code", "image": "img"}
 
 
-def dialect(references: References) -> reader.Dialect:
-    return reader.Dialect(True, read_text, functools.partial(_escape, references=references))
+def dialect(references: References) -> markup.Dialect:
+    return markup.Dialect(True, read_text, functools.partial(_escape, references=references))
 
 
 def read_text(text: str, start: int, end: int) -> Iterator[Span]:
@@ -47,7 +47,7 @@ def read_text(text: str, start: int, end: int) -> Iterator[Span]:
         if found["space"] and "\n" in found[0]:
             yield from space_mark(*found.span())
         elif found["reference"]:
-            yield Span(*found.span(), reader.character(found[0]))
+            yield Span(*found.span(), markup.character(found[0]))
         else:
             reading = found[0][1] if found["escaped"] else " " if found["space"] else ORNAMENT
             yield Span(*found.span(), reading)

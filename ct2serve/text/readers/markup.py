@@ -1,5 +1,6 @@
 """HTML and XML as a passage: which tags end sentences, which lie in them, and what stays."""
 
+import dataclasses
 import html
 import itertools
 import re
@@ -8,16 +9,28 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.draft import Draft
-from ct2serve.text.notices import Notice
-from ct2serve.text.passage import LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD, Passage, Span
+from ct2serve.text.passage import (
+    BREAK,
+    LINE_END,
+    ORDERED,
+    ORNAMENT,
+    RESERVED,
+    TAG,
+    WORD,
+    Passage,
+    Span,
+    TagKind,
+)
 from ct2serve.text.readers import elements
-from ct2serve.text.readers.arrangement import BREAK, Role, arrange, roles_by_offset
-from ct2serve.text.readers.replacements import TranslatePassage, paced
+from ct2serve.text.readers.arrangement import arrange
+from ct2serve.text.readers.replacements import paced
 from ct2serve.text.readers.tokens import CDATA, Kind, Token
 from ct2serve.text.readers.tree import Tree, build
+from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
 from ct2serve.text.task import Task
+from ct2serve.text.unit import Segment
 
 _TEXT = re.compile(
     r"(?P<reference>&(?:#\d{1,8}+|#[xX][\da-fA-F]{1,8}+|[A-Za-z][A-Za-z\d]{1,31}+);?)"
@@ -27,6 +40,7 @@ _IN_XML = re.compile(r"&(?:#\w+|amp|lt|gt|quot|apos);")
 # XLIFF and TMX wrap a tag of the original document: <ph>&lt;b&gt;</ph>
 _ESCAPED_TAG = re.compile(r"&lt;/?[A-Za-z](?:(?!&[lg]t;)[^<>])*+(?:&gt;|>)")
 _MARKUP = re.compile(r"<!\[CDATA\[|\]\]>|<[^<>]*>")
+_WORD = re.compile(r"[^\W\d_]{4}")  # the label of a footnote is shorter, as "iii" is
 _TWO_WORDS = re.compile(r"[^\W\d_]{2} [^\W\d_]{2}")
 
 
@@ -38,35 +52,27 @@ class Dialect(NamedTuple):
     escape: Callable[[str], str]
 
 
-def translate(
-    text: str,
-    tokens: Iterable[Token],
-    dialect: Dialect,
-    task: Task,
-    translate_passage: TranslatePassage,
+def translate_markup(
+    passage: Passage, tokens: Iterable[Token], dialect: Dialect, task: Task
 ) -> Steps[Draft]:
-    """Read the tokens as a passage, translate it, and name the prose that stayed as it was."""
-    nesting = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
-    reader = _Reader(text, nesting, dialect, task)
-    found = yield from paced(reader.spans())
-    written = Passage(text, text, {}, dialect.escape)
-    lines = written.lines(start for start, _ in reader.left)
-    notices = [
-        Notice("untranslated", message, line)
-        for (_, message), line in zip(reader.left, lines, strict=True)
-    ]
-    passage = written.replace(span for span, _ in found)
-    roles = roles_by_offset((yield from paced(found)))
-    del nesting, reader, found  # a long page's tokens outweigh its passage
-    passage = arrange(passage, roles, ORNAMENT if dialect.is_html else ORDERED)
-    return (yield from translate_passage(passage)).warn(*notices)
+    """Translate a passage whose reading has these tokens, and name the prose that stays."""
+    tree = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
+    reader = _Reader(passage, tree, dialect, task)
+    spans, kept = (yield from paced(reader.spans())), reader.kept
+    del tree, reader  # a long page's tokens outweigh its passage
+    passage = dataclasses.replace(passage, escape=dialect.escape).replace(spans)
+    del spans
+    passage = arrange(passage, ORNAMENT if dialect.is_html else ORDERED)
+    draft = yield from translate_passage(passage, task)
+    return draft._replace(segments=(*draft.segments, *kept))
 
 
 class _Reader:
     """Decides what each token of one text is read as."""
 
-    def __init__(self, text: str, tree: Tree, dialect: Dialect, task: Task) -> None:
-        self._text, self._tree, self._dialect = text, tree, dialect
+    def __init__(self, passage: Passage, tree: Tree, dialect: Dialect, task: Task) -> None:
+        self._passage, self._text = passage, passage.reading
+        self._tree, self._dialect = tree, dialect
         self._is_html, self._split_lines = dialect.is_html, task.split_lines
         self._ignored, self._splitting, self._non_splitting = (
             frozenset(map(str.lower, names)) if self._is_html else names
@@ -74,9 +80,9 @@ class _Reader:
         )
         self._runs = self._find_runs(task.outline_detection)
         self._inline = self._find_inline()
-        self.left: list[tuple[int, str]] = []  # where prose stays as it is, and the warning
+        self.kept: list[Segment] = []  # the prose that stays as it is
 
-    def spans(self) -> Iterator[tuple[Span, Role | None]]:
+    def spans(self) -> Iterator[Span]:
         tree, index = self._tree, 0
         while index < len(tree.tokens):
             token = tree.tokens[index]
@@ -84,7 +90,7 @@ class _Reader:
                 spans = self._dialect.read_text(self._text, token.start, token.end)
                 if self._split_lines:
                     spans = map(self._breaking_at_line_end, spans)
-                yield from zip(spans, itertools.repeat(None))
+                yield from spans
             elif token.kind is not Kind.END and (whole := self._whole(index)):
                 yield whole
                 index = tree.lasts.get(index, index)
@@ -96,7 +102,7 @@ class _Reader:
         has_line_end = LINE_END.search(self._text, span.start, span.end)
         return span._replace(reading=BREAK) if has_line_end else span
 
-    def _whole(self, index: int) -> tuple[Span, Role | None] | None:
+    def _whole(self, index: int) -> Span | None:
         """The element as one span, if nothing in it is to be translated."""
         tree, token = self._tree, self._tree.tokens[index]
         name, last = token.name, tree.lasts.get(index, index)
@@ -105,59 +111,67 @@ class _Reader:
         # Unless it is closed, it would swallow the words that came to stand after it.
         movable = tree.is_closed(index) and index in self._inline
         if self._is_html and name in elements.PRONUNCIATIONS:
-            return mark, None
-        if movable and last > index and self._holds_no_text(index, last):
-            return mark, Role.EMPTY
+            return mark
+        if movable and token.is_note and not _WORD.search(_MARKUP.sub("", self._written(span))):
+            return mark
+        if movable and self._holds_no_text(index, last):
+            return mark._replace(kind=TagKind.EMPTY)
         if token.untouched or name in self._ignored:
-            return span._replace(reading=WORD if movable else BREAK), None
+            return span._replace(reading=WORD if movable else BREAK)
         if name == CDATA or (self._is_html and (name in elements.UNTOUCHED or token.is_icon)):
             if name == CDATA or name in elements.MAY_HOLD_PROSE:
                 self._note_prose(name, span)
             reading = ORNAMENT if name in elements.PICTURES or token.is_icon else WORD
-            return span._replace(reading=reading if movable else BREAK), None
+            return span._replace(reading=reading if movable else BREAK)
         return None
 
     def _holds_no_text(self, index: int, last: int) -> bool:
         first, end = self._tree.tokens[index], self._tree.tokens[last]
+        if last == index:  # XHTML writes an anchor or a page's number as one tag
+            return self._is_html and first.kind is Kind.EMPTY and first.name in ("a", "span")
         if self._is_html:
             return last == index + 1 and first.name not in elements.UNTOUCHED
         if first.untouched or first.name in self._ignored:
             return False
         return last == index + 1 or bool(_ESCAPED_TAG.fullmatch(self._text, first.end, end.start))
 
+    def _written(self, span: Span) -> str:
+        return self._text[span.start : span.end]
+
     def _note_prose(self, name: str, span: Span) -> None:
-        for piece in _MARKUP.split(self._text[span.start : span.end]):
+        for piece in _MARKUP.split(self._written(span)):
             if _TWO_WORDS.search(piece) and "{" not in piece:  # braces are a sign of CSS
                 where = "a CDATA section" if name == CDATA else f"<{name}>"
                 words = quoted(" ".join(piece.split()))
-                self.left.append((span.start, f"Text in {where} is not translated: {words}."))
+                message = f"Text in {where} is not translated: {words}."
+                self.kept.append(self._passage.kept(span.start, span.end, message))
                 return
 
-    def _tag(self, index: int) -> tuple[Span, Role | None]:
+    def _tag(self, index: int) -> Span:
         tree = self._tree
         start, end, kind, name, *_ = tree.tokens[index]
         if name.lower() == "br":
             is_soft = kind is not Kind.END and index in self._inline and index not in tree.lasts
-            return Span(start, end, BREAK), Role.LINE_BREAK if is_soft else None
+            return Span(start, end, BREAK, kind=TagKind.LINE_BREAK if is_soft else None)
         if tree.openers.get(index, index) not in self._inline:
-            return Span(start, end, BREAK), None
+            return Span(start, end, BREAK)
         if index in tree.openers:
-            return Span(start, end, TAG, opener=tree.tokens[tree.openers[index]].start), None
+            return Span(start, end, TAG, opener=tree.tokens[tree.openers[index]].start)
         if kind is Kind.OTHER or name == "wbr":
-            return Span(start, end, TAG, opener=start), None
+            return Span(start, end, TAG, opener=start)
         if kind is Kind.END or index in tree.lasts:
-            return Span(start, end, TAG), self._role(index)
+            return Span(start, end, TAG, kind=self._kind(index))
         if self._is_html:
-            return Span(start, end, ORNAMENT), None
-        return Span(start, end, ORDERED), Role.PLACEHOLDER
+            return Span(start, end, ORNAMENT)
+        return Span(start, end, ORDERED, kind=TagKind.PLACEHOLDER)
 
-    def _role(self, index: int) -> Role | None:
+    def _kind(self, index: int) -> TagKind:
         name = self._tree.tokens[index].name
         if index in self._runs:
-            return Role.RUN
+            return TagKind.RUN
         if name in elements.CONTROLS:
-            return Role.CONTROL
-        return Role.STYLE if name in elements.STYLES else Role.OTHER
+            return TagKind.CONTROL
+        return TagKind.STYLE if name in elements.STYLES else TagKind.OTHER
 
     def _find_runs(self, outline_detection: bool) -> set[int]:
         """The tags that never end a sentence."""

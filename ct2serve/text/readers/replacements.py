@@ -1,20 +1,20 @@
-"""Parts of a text that are translated on their own, such as an attribute or a paragraph."""
+"""Ranges of a text that are translated on their own, such as an attribute or a paragraph."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ct2serve.text.draft import Draft, combine, fixed
-from ct2serve.text.passage import LINE_END, Passage
+from ct2serve.text.passage import Passage, place_holders
 from ct2serve.text.steps import Steps, T, gather
 from ct2serve.text.stopping import stoppable
 
 _ITEMS_IN_A_ROUND = 20_000
-TranslatePassage = Callable[[Passage], Steps[Draft]]
 
 
-class Part(NamedTuple):
-    """A range of a text, and the steps that give what is to be written in its place."""
+class Replacement(NamedTuple):
+    """A range of a passage, and the steps that give what is to be written in its place."""
 
     start: int
     end: int
@@ -31,35 +31,57 @@ def paced(items: Iterable[T]) -> Steps[list[T]]:
     return collected
 
 
-def splice(text: str, parts: Iterable[Part]) -> Steps[Draft]:
-    """The text with each part translated. Their warnings count lines from the text's start."""
-    ordered = sorted((yield from paced(parts)), key=lambda part: part[:2])
+def at_once(draft: Draft) -> Steps[Draft]:
+    """Steps that need no model."""
+    yield from ()
+    return draft
+
+
+def kept(passage: Passage, message: str) -> Draft:
+    """A passage that stays as it is, with a warning."""
+    segment = passage.kept(0, len(passage.reading), message)
+    return fixed(passage.written())._replace(segments=(segment,))
+
+
+def splice(passage: Passage, replacements: Iterable[Replacement]) -> Steps[Draft]:
+    """Translate some ranges of a passage, and copy the rest."""
+    ordered = sorted((yield from paced(replacements)), key=lambda each: each[:2])
     if not ordered:
-        return fixed(text)
-    outcomes = yield from gather(part.steps for part in ordered)
-    if LINE_END.search(text):
-        lines = Passage(text, text).lines(part.start for part in ordered)
-        outcomes = [_from_line(line, each) for line, each in zip(lines, outcomes, strict=True)]
+        return fixed(passage.written())
+    drafts = yield from gather(each.steps for each in ordered)
 
     def join(outputs: list[str]) -> str:
         pieces, done = [], 0
-        for part, output in zip(ordered, outputs, strict=True):
-            pieces += [text[done : part.start], output]
-            done = part.end
-        return "".join(pieces) + text[done:]
+        for replacement, output in zip(ordered, outputs, strict=True):
+            pieces += [passage.written(done, replacement.start), output]
+            done = replacement.end
+        return "".join(pieces) + passage.written(done)
 
-    return combine(outcomes, join)
+    return combine(drafts, join)
 
 
-def inner_first(
-    text: str, inner: Iterable[Part], translate: Callable[[str], Steps[Draft]]
+def around(
+    passage: Passage, inner: Iterable[Replacement], translate: Callable[[Passage], Steps[Draft]]
 ) -> Steps[Draft]:
-    """Translate what lies inside tags, and then the text, in which the tags stay as they are."""
-    prepared = yield from splice(text, inner)
-    outcome = yield from translate(prepared.text)
-    return outcome.warn(*prepared.warnings)
+    """Translate a passage whose tags or spans have words inside them, such as an `alt` text.
 
+    The two are translated side by side. Until both are done, a number holds the place of each
+    inner range, so that its translation goes wherever its tag has moved.
+    """
+    replacements = yield from paced(inner)
+    if not replacements:
+        return (yield from translate(passage))
+    sign, cells = next(place_holders(passage.written())), list(passage.cells)
+    for number, (start, end, _) in enumerate(replacements):
+        cells[start:end] = [f"{sign}{number}{sign}", *[""] * (end - start - 1)]
+    outer = translate(dataclasses.replace(passage, cells=cells))
+    drafts = yield from gather([outer, *(each.steps for each in replacements)])
+    numbered = re.compile(rf"{sign}(\d+){sign}")
 
-def _from_line(first: int, outcome: Draft) -> Draft:
-    moved = (dataclasses.replace(n, line=first + (n.line or 1) - 1) for n in outcome.warnings)
-    return Draft(outcome.versions, tuple(moved))
+    def filled(text: str, outputs: list[str]) -> str:
+        return numbered.sub(lambda found: outputs[int(found[1])], text)
+
+    whole = combine(drafts, lambda outputs: filled(outputs[0], outputs[1:]))
+    best = [draft.text for draft in drafts[1:]]
+    segments = (dataclasses.replace(each, text=filled(each.text, best)) for each in whole.segments)
+    return whole._replace(segments=tuple(segments))

@@ -14,6 +14,10 @@ from ct2serve.text.passage import LINE_END
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
 )  # fmt: skip
+_EMPTY_RAW_TEXT = re.compile(rf"<(?:{'|'.join(_RAW_TEXT)})(?:\s[^<>]*)?/>")
+_ATTRIBUTE = re.compile(
+    r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++))?""", re.ASCII
+)
 # What HTML's tokenizer drops from text without a token: `</>`, and a last tag that never ends.
 _DROPPED = re.compile(r"</>|</?[A-Za-z].*", re.S)
 _COMMENT_OR_INSTRUCTION = r"<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
@@ -50,9 +54,38 @@ class Token(NamedTuple):
     name: str = ""
     untouched: bool = False  # its attributes ask that it not be translated
     is_icon: bool = False
+    is_note: bool = False  # it is marked as the link to a footnote
 
 
-def html_tokens(text: str) -> Iterator[Token]:
+class Attribute(NamedTuple):
+    """Where an attribute's value is written, with its quotation marks if it has any."""
+
+    start: int
+    end: int
+    value: str  # without the marks
+
+
+def attributes(text: str, tag: Token) -> dict[str, Attribute]:
+    """A start tag's attributes, by their names as written. A missing value is an empty range."""
+    found: dict[str, Attribute] = {}
+    for each in itertools.islice(_ATTRIBUTE.finditer(text, tag.start + 1, tag.end), 1, None):
+        written = each[2] or ""
+        value = written[1:-1] if written.startswith(("'", '"')) else written
+        found.setdefault(each[1], Attribute(each.end() - len(written), each.end(), value))
+    return found
+
+
+def html_attributes(text: str, tag: Token) -> dict[str, Attribute]:
+    """In HTML, the case of a name does not count, and the first of two does."""
+    found: dict[str, Attribute] = {}
+    for name, attribute in attributes(text, tag).items():
+        found.setdefault(name.lower(), attribute)
+    return found
+
+
+def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
+    if is_xhtml:  # HTML takes all that follows `<script/>` for a script, so it is shown a rule
+        text = _EMPTY_RAW_TEXT.sub(lambda tag: "<hr".ljust(len(tag[0]) - 2) + "/>", text)
     lines = [0, *(end.end() for end in LINE_END.finditer(text))]
     done, name = 0, ""
     for found in itertools.chain(turbohtml.tokenize(text, capture_source=True), [None]):
@@ -73,17 +106,28 @@ def html_tokens(text: str) -> Iterator[Token]:
         *above, last = (found.source or "").split("\n")
         done, name = (lines[found.line - 1 + len(above)] if above else start) + len(last), ""
         if found.type is TokenType.START_TAG:
-            name = found.tag or ""
-            classes = (found.attr("class") or "").lower().split()
-            untouched = (found.attr("translate") or "").lower() == "no" or "notranslate" in classes
-            untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
-            is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
-            kind = Kind.EMPTY if found.self_closing and name not in _RAW_TEXT else Kind.START
-            yield Token(start, done, kind, name, untouched, is_icon)
+            yield (tag := _start_tag(found, start, done))
+            name = tag.name
         elif found.type is TokenType.END_TAG:
-            yield Token(start, done, Kind.END, found.tag or "")
+            yield Token(start, done, Kind.END, _name(found))
         else:
             yield Token(start, done, Kind.OTHER)
+
+
+def _name(tag: turbohtml.Token) -> str:
+    """Books often give formulas and drawings a namespace prefix, as in `<m:math>`."""
+    name = tag.tag or ""
+    return name.rpartition(":")[2] if name.endswith((":math", ":svg")) else name
+
+
+def _start_tag(tag: turbohtml.Token, start: int, end: int) -> Token:
+    name, classes = _name(tag), (tag.attr("class") or "").lower().split()
+    untouched = (tag.attr("translate") or "").lower() == "no" or "notranslate" in classes
+    untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
+    is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
+    is_note = name == "a" and "noteref" in (tag.attr("epub:type") or tag.attr("role") or "")
+    kind = Kind.EMPTY if tag.self_closing and name not in _RAW_TEXT else Kind.START
+    return Token(start, end, kind, name, untouched, is_icon, is_note)
 
 
 def xml_tokens(text: str) -> Iterator[Token]:

@@ -1,1 +1,1 @@
-"""Checks of the model's output, and second tries where a check fails."""
+"""One sentence through the model: its masks and terms, the checks, and the second tries."""

@@ -5,13 +5,13 @@ import operator
 import re
 from collections.abc import Sequence
 
-from ct2serve.bundle.errors import quoted
+from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import STAND_IN
+from ct2serve.text.passage import excerpt
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
 LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"
-PUNCTUATION = "punctuation_missing"
+PUNCTUATION, IN_PARTS = "punctuation_missing", "translated_in_parts"
 
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
@@ -39,12 +39,11 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def notice(fault: str, source: str) -> Notice:
-    return Notice(fault, _MESSAGES[fault].format(shown(source)))
+    return Notice(fault, _MESSAGES[fault].format(excerpt(source)))
 
 
-def shown(sentence: str) -> str:
-    """A sentence as a warning quotes it, with an ellipsis for each protected span."""
-    return quoted(re.sub(STAND_IN, "…", sentence))
+def untranslated(source: str) -> Draft:
+    return fixed(source).warn(notice(COPY, source))
 
 
 def size(text: str) -> int:

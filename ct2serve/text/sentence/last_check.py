@@ -8,6 +8,8 @@ from collections import Counter
 
 import regex
 
+from ct2serve.bundle.codec import Codec
+from ct2serve.text.draft import Draft
 from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import checks, numbers, punctuation
@@ -19,6 +21,28 @@ _INNER_COLON = re.compile(r"[^\W\d]: ")
 _GOES_ON = re.compile(r"[,;] |-(?=[^\W\d_])")
 _LABEL_END = regex.compile(r"(?<=[^.])(?:\.\.\.|…|:)$")
 _ANY_END = regex.compile(r"[\s.!…:。：]*$", regex.REVERSE)
+
+
+def checked(source: str, draft: Draft, codec: Codec, any_version: bool) -> tuple[Draft, list[str]]:
+    """The draft mended and without its faulty alternatives, and the faults of its best version.
+
+    With `any_version`, a sound alternative takes the place of a faulty best version.
+    """
+    kept, of_the_best = [], []
+    for rank, version in enumerate(draft.versions):
+        mended = mend(source, version.text)
+        if not codec.pretokenized:
+            mended = punctuation.without_stray_spaces(source, mended)
+        if mended != version.text:
+            version = version._replace(text=mended)
+        found = faults(source, mended, codec.target)
+        if rank == 0:
+            of_the_best = found
+        if rank == 0 or not found:
+            kept.append(version)
+    if any_version and of_the_best and len(kept) > 1:
+        kept, of_the_best = kept[1:], []
+    return Draft(tuple(kept), draft.warnings), of_the_best
 
 
 def faults(source: str, output: str, language: str) -> list[str]:

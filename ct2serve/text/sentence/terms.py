@@ -5,7 +5,6 @@ Where it chose another word, that word is found and replaced. Only if it cannot 
 sentence translated again with a mask for the term, which hides the term's meaning from the model.
 """
 
-import dataclasses
 import difflib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,7 +24,6 @@ _Range = tuple[int, int]
 _WORD = regex.compile(rf"[\w--{UNSPACED}]+|\S", regex.V1)
 _SPACED_LETTER = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
 _ENDING = regex.compile(rf"[\w--{UNSPACED}]*+", regex.V1)
-_MOST_SEARCHED = 6  # terms of one sentence; each costs two more translations
 _HINTS = 4  # translations of a term alone
 _LEAST_LIKENESS = 0.82
 _LONGEST_ENDING = 3  # letters that inflection may add
@@ -33,21 +31,17 @@ _SHORTEST_STEM = 4  # a shorter term inside a longer word may be there by chance
 _SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # after such a term: a plural, or another word
 
 
-def translate(
-    text: str, terms: list[Match], task: Task, translate_sentence: TranslateSentence
-) -> Steps[Draft]:
-    """Translate a sentence so that it has the translation of each of `terms`."""
-    masked: list[Match] = [] if LETTER.search(_replaced(text, terms, lambda _: "")) else terms
-    while True:
-        source, stand_ins = set_aside(text, [(term.start, term.end) for term in masked])
-        outcome = yield from translate_sentence(source, task)
-        shown = [term for term in terms if term not in masked]
-        outcome, lacking = yield from _with_terms(outcome, text, shown, task, translate_sentence)
-        if not lacking:
-            break
-        masked = terms if masked else sorted(lacking)
-    table = {ord(code): term.translation for code, term in zip(stand_ins, masked, strict=True)}
-    return outcome.rewrite(lambda output: output.translate(table))
+def are_all_the_words(text: str, terms: list[Match]) -> bool:
+    return not LETTER.search(_replaced(text, terms, lambda _: ""))
+
+
+def masking(text: str, terms: list[Match]) -> tuple[str, dict[int, str]]:
+    """The sentence with a stand-in for each term, and the table that turns those into the terms'
+    translations."""
+    source, stand_ins = set_aside(text, [(term.start, term.end) for term in terms])
+    return source, {
+        ord(code): term.translation for code, term in zip(stand_ins, terms, strict=True)
+    }
 
 
 def as_wanted(text: str, terms: list[Match]) -> str:
@@ -61,22 +55,20 @@ def _replaced(text: str, terms: Sequence[Match], by: Callable[[Match], str]) -> 
     return text
 
 
-def _with_terms(
-    outcome: Draft, text: str, terms: list[Match], task: Task, translate: TranslateSentence
-) -> Steps[tuple[Draft, list[Match]]]:
-    """The outcome with the terms in it, and the terms for which no place was found."""
-    own_words: dict[Match, list[str]] = {}
-    output, lacking = _placed(outcome.text, text, terms, own_words)
-    if 0 < len(lacking) <= _MOST_SEARCHED:
-        searches = (_own_words(outcome.text, text, term, task, translate) for term in lacking)
-        own_words = dict(zip(lacking, (yield from gather(searches)), strict=True))
-        output, lacking = _placed(outcome.text, text, terms, own_words)
-    versions = [outcome.versions[0]._replace(text=output)]
-    for version in outcome.versions[1:]:
+def put_in(
+    draft: Draft, text: str, terms: list[Match], own_words: Mapping[Match, list[str]]
+) -> tuple[Draft, list[Match]]:
+    """The draft with the terms in it, and the terms for which no place was found.
+
+    `own_words` has what the model wrote in place of a term, where that was searched for.
+    """
+    output, lacking = _placed(draft.text, text, terms, own_words)
+    versions = [draft.versions[0]._replace(text=output)]
+    for version in draft.versions[1:]:
         other, absent = _placed(version.text, text, terms, own_words)
         if not absent:
             versions.append(version._replace(text=other))
-    return Draft(tuple(versions), outcome.warnings), lacking
+    return Draft(tuple(versions), draft.warnings), lacking
 
 
 def _placed(
@@ -150,7 +142,7 @@ def _ending_a_compound(translation: str, output: str) -> Iterator[_Range]:
             yield start, end
 
 
-def _own_words(
+def own_words_for(
     output: str, text: str, term: Match, task: Task, translate: TranslateSentence
 ) -> Steps[list[str]]:
     """The words of the output that translate the term, if the model gives them away.
@@ -161,8 +153,8 @@ def _own_words(
     rest = " ".join((text[: term.start] + text[term.end :]).split())
     alone, without = yield from gather(
         [
-            translate(words, dataclasses.replace(task, alternatives=_HINTS - 1)),
-            translate(rest, dataclasses.replace(task, alternatives=0)),
+            translate(words, task.with_alternatives(_HINTS - 1)),
+            translate(rest, task.with_alternatives(0)),
         ]
     )
     hints = [hint for version in alone.versions for hint in _hints(version.text, words)]

@@ -1,6 +1,14 @@
-"""One sentence, whose protected spans are stand-ins, to its checked translation.
+"""The one owner of second tries: which fault is worth which try, and what all of them may cost.
 
-Everything that is returned to a user passes through `translate`, and so through the last check.
+A segment passes down through these stages, and each checks what the one below it returns:
+
+    segment     is a label translated, and has each tag a place?
+    sentence    does it pass the last check?
+    _draft      has it the glossary's terms?
+    _masked     did each mask come back?
+    _run        is the model's output whole, free of loops, and no copy?
+
+The other modules of this folder only translate in the way that they are told, or judge a text.
 """
 
 import dataclasses
@@ -8,169 +16,283 @@ import functools
 import re
 from collections.abc import Iterator
 
-from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text import capitals
+from ct2serve.text.alphabet import alphabet_of
+from ct2serve.text.draft import Draft, fixed
+from ct2serve.text.passage import Passage
 from ct2serve.text.protect.glossary import Match
 from ct2serve.text.scripts import LETTER
-from ct2serve.text.sentence import checks, last_check, masking, numbers, punctuation, terms
-from ct2serve.text.sentence.attempts import as_fragment, in_halves
-from ct2serve.text.sentence.masks import RUN, STYLES, Masked, set_aside
+from ct2serve.text.sentence import (
+    checks,
+    last_check,
+    model_run,
+    numbers,
+    parts,
+    punctuation,
+    terms,
+    unknown_tokens,
+)
+from ct2serve.text.sentence.legible import Legible
+from ct2serve.text.sentence.masks import RUN, STYLES, Masked
+from ct2serve.text.sentence.model_run import ModelOutput
 from ct2serve.text.split.chunks import halves
-from ct2serve.text.steps import Steps, gather
+from ct2serve.text.steps import Steps, both, gather
+from ct2serve.text.tags import hints
+from ct2serve.text.tags.outline import phrases
+from ct2serve.text.tags.tagged import TaggedSentence
 from ct2serve.text.task import Task
 
+BUDGET = 12  # the second tries of a segment may send the model this many times its length
+_LEAST_COST = 20  # characters; a shorter text costs the engine about as much
+
+_MOST_HINTS = 16  # tagged phrases of one sentence that are also translated alone
+_MOST_OMISSIONS = 3  # phrases for which the sentence is translated again without them
+_MOST_SEARCHED_TERMS = 6
 _CANDIDATES = 4  # hypotheses that a second search returns
-_LONGEST_CHEAP = 100  # characters
-_ALREADY_RETRIED = (checks.CUT, checks.LOOP, checks.SHORT, checks.COPY)
+_LONGEST_CHEAP = 100  # characters; a longer sentence gets only the try most likely to help
+_FEWEST_TO_HALVE = 12  # pieces
+_RUN_FAULTS = (checks.CUT, checks.LOOP, checks.SHORT, checks.COPY)  # `_run` has tried these again
 _COLON = re.compile(r": ")
 
 
-def draft(text: str, task: Task) -> Steps[Draft]:
-    """Translate without the last check. Call it only for a hint, whose text is thrown away."""
-    if found := _terms(text, task):
-        return terms.translate(text, found, task.with_whole_vocabulary(), masking.translate)
-    return masking.translate(text, task)
+class Tries:
+    """Translates one segment. Its second tries, at whatever stage, draw on one budget.
 
+    Once that is spent, a fault is flagged and not tried again. Three last resorts run even then,
+    since a span, a term or a tag would be lost without them. None of them can repeat itself.
+    """
 
-def translate(text: str, task: Task) -> Steps[Draft]:
-    """Translate and check. A sentence that fails is tried in other ways, and then flagged."""
-    outcome = yield from draft(text, task)
-    source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
-    outcome, faults = _checked(source, outcome, task)
-    if not faults:
-        return outcome
-    flagged = {notice.code for notice in outcome.warnings}
-    if flagged.isdisjoint(_ALREADY_RETRIED):
-        ways = _other_ways(text, outcome.text, faults, task.with_whole_vocabulary())
-        for other in (yield from gather(ways)):
-            if not other or checks.copies_more(text, outcome.text, other.text):
-                continue
-            other, remaining = _checked(source, other, task, any_version=True)
-            if not remaining and _is_no_worse(other, flagged, faults):
-                outcome = Draft(other.versions[: task.alternatives + 1], other.warnings)
-                # A model that invented words once may do so again, only more briefly.
-                faults = [fault for fault in faults if fault == checks.LONG]
+    __slots__ = ("_left",)
+
+    def __init__(self, text: str) -> None:
+        self._left = BUDGET * max(len(text), _LEAST_COST)
+
+    def _afford(self, text: str) -> bool:
+        """Pay for a second try of this text, if enough of the budget is left."""
+        if is_affordable := max(len(text), _LEAST_COST) <= self._left:
+            self._pay(text)
+        return is_affordable
+
+    def _pay(self, text: str) -> None:
+        self._left -= max(len(text), _LEAST_COST)
+
+    def segment(
+        self, passage: Passage, start: int, end: int, task: Task, is_label: bool = False
+    ) -> Steps[Draft]:
+        """What to write for a range of a passage, with its spans and tags."""
+        tagged = TaggedSentence(passage, start, end)
+        if tagged.tags:
+            draft = yield from self._with_tags(tagged, task)
+        else:
+            draft = (yield from self.sentence(tagged.source, task)).rewrite(tagged.without_tags)
+        if is_label and draft.text == passage.written(start, end):
+            return (yield from self._in_lower_case(passage.part(start, end), task)) or draft
+        return draft
+
+    def _in_lower_case(self, label: Passage, task: Task) -> Steps[Draft | None]:
+        """A model takes a label such as "Save As" for a name, and copies it."""
+        text, lowered = label.reading, label.reading.lower()
+        if len(lowered) != len(text) or text.isupper() or not self._afford(text):
+            return None
+        label = dataclasses.replace(label, reading=lowered)
+        draft = yield from self.segment(label, 0, len(lowered), task)
+        # "Name" is not improved by "Namen", nor "Domain" by "-Domain".
+        is_copy = draft.text == label.written() or lowered.rstrip(".…:") in draft.text.lower()
+        if is_copy or draft.warnings:
+            return None
+        return draft.rewrite(lambda output: capitals.capitalise(output, task.codec.target))
+
+    def _with_tags(self, tagged: TaggedSentence, task: Task) -> Steps[Draft]:
+        source, single = tagged.source, task.with_alternatives(0)
+        unchecked = functools.partial(self._draft, task=single)
+        wanted = phrases(tagged.outline)[:_MOST_HINTS]
+        alone = gather(hints.from_phrase(phrase, unchecked) for phrase in wanted)
+        draft, found = yield from both(self.sentence(source, task), alone)
+        known = dict(zip(wanted, found, strict=True))
+        best = tagged.place(draft.text, known)
+        if best and (
+            doubted := [e for e in best.doubted[:_MOST_OMISSIONS] if self._afford(source)]
+        ):
+            omissions = (hints.by_omission(each, source, draft.text, unchecked) for each in doubted)
+            for element, runs in zip(doubted, (yield from gather(omissions)), strict=True):
+                known.setdefault(element.phrase, []).extend(runs)
+            best = tagged.place(draft.text, known)
+        if not best or not (phrase := tagged.misplaced(best)):
+            return tagged.with_tags(draft, best, known)
+        self._pay(source)  # a last resort
+        return (yield from parts.between_tags(tagged, phrase, lambda p: self.sentence(p, single)))
+
+    def sentence(self, text: str, task: Task) -> Steps[Draft]:
+        """Translate a text with no tags, whose spans are stand-ins. All that a user gets comes
+        through here, and so through the last check."""
+        draft = yield from self._draft(text, task)
+        source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
+        draft, faults = last_check.checked(source, draft, task.codec, any_version=False)
+        if not faults:
+            return draft
+        flagged = {notice.code for notice in draft.warnings}
+        if flagged.isdisjoint(_RUN_FAULTS):
+            ways = self._other_ways(text, draft.text, faults, task.with_whole_vocabulary())
+            # A second try may bring no new warning, except that parts are better than lost words.
+            accepted = flagged | ({checks.IN_PARTS} if checks.SHORT in faults else set())
+            for other in (yield from gather([way for way in ways if self._afford(text)])):
+                if not other or checks.copies_more(text, draft.text, other.text):
+                    continue
+                other, remaining = last_check.checked(source, other, task.codec, any_version=True)
+                if not remaining and all(notice.code in accepted for notice in other.warnings):
+                    draft = Draft(other.versions[: task.alternatives + 1], other.warnings)
+                    # A model that invented words once may do so again, only more briefly.
+                    faults = [fault for fault in faults if fault == checks.LONG]
+                    break
+        else:
+            flagged.add(checks.LONG)  # a loop is long too, and its own warning says more
+        if not last_check.is_usable(source, draft.text):
+            return fixed(source).warn(checks.notice(checks.COPY, text))
+        return draft.warn(*(checks.notice(fault, text) for fault in faults if fault not in flagged))
+
+    def _other_ways(
+        self, text: str, output: str, faults: list[str], task: Task
+    ) -> Iterator[Steps[Draft | None]]:
+        """The tries that may cure these faults of the last check, the most natural first."""
+
+        def words(part: str) -> Steps[Draft]:
+            return self._draft(part.strip(), task)
+
+        is_long, lost_words = len(text) > _LONGEST_CHEAP, checks.SHORT in faults
+        if checks.LONG in faults:
+            # The model is inventing, and its other hypotheses would only be shorter inventions.
+            if (length := len(text.rstrip(".!"))) < len(text):
+                yield parts.without_ending(text, length, lambda part: self._draft(part, task))
+            return
+        colons = _outside_terms([found.span() for found in _COLON.finditer(text)], text, task)
+        unbalanced = punctuation.unaccounted(text, output)
+        asides = max((punctuation.asides(text, kind) for kind in unbalanced), key=len, default=[])
+        if lost_words and colons:
+            yield parts.around(text, colons, task, words)
+        elif is_long and asides:
+            yield parts.asides_apart(text, asides, words)
+        elif is_long and (lost_words or checks.NUMBER in faults) and _may_halve(text, task):
+            yield parts.in_halves(text, task, words)
+        else:
+            count = max(task.alternatives, 1 if is_long else _CANDIDATES - 1)
+            yield self._draft(text, task.with_alternatives(count))
+        if is_long:
+            return
+        if lost_words and not colons and (runs := [run.span() for run in RUN.finditer(text)]):
+            yield self._draft(text, dataclasses.replace(task, numeric_masks=not task.numeric_masks))
+            yield parts.around(text, _outside_terms(runs, text, task), task, words)
+        if lost := _outside_terms(numbers.missing(text, output, task.codec.target), text, task):
+            yield parts.with_masks(
+                text, lost, lambda new: self._draft(new, task.with_alternatives(0))
+            )
+        if asides:
+            yield parts.asides_apart(text, asides, words)
+
+    def _draft(self, text: str, task: Task) -> Steps[Draft]:
+        if task.glossary and (found := _terms(text, task)):
+            return self._with_terms(text, found, task.with_whole_vocabulary())
+        return self._legibly(text, task)
+
+    def _with_terms(self, text: str, found: list[Match], task: Task) -> Steps[Draft]:
+        """Look for the words that stand for a missing term. Failing that, mask it, and then all."""
+        masked = found if terms.are_all_the_words(text, found) else []
+        while True:
+            source, table = terms.masking(text, masked)
+            first = yield from self._legibly(source, task)
+            shown = [term for term in found if term not in masked]
+            draft, lacking = terms.put_in(first, text, shown, {})
+            if 0 < len(lacking) <= _MOST_SEARCHED_TERMS:
+                searched = [term for term in lacking if self._afford(text)]
+                words = yield from gather(
+                    terms.own_words_for(first.text, text, term, task, self._legibly)
+                    for term in searched
+                )
+                own_words = dict(zip(searched, words, strict=True))
+                draft, lacking = terms.put_in(first, text, shown, own_words)
+            if not lacking:
                 break
-    else:
-        flagged.add(checks.LONG)  # a loop is long, and its warning says more
-    if not last_check.is_usable(source, outcome.text):
-        return fixed(source).warn(checks.notice(checks.COPY, text))
-    return outcome.warn(*(checks.notice(fault, text) for fault in faults if fault not in flagged))
+            self._pay(text)  # a last resort
+            masked = found if masked else sorted(lacking)
+        return draft.rewrite(lambda output: output.translate(table))
+
+    def _legibly(self, text: str, task: Task) -> Steps[Draft]:
+        legible = Legible(text, task.codec)
+        if legible.pieces:
+            return legible.restore((yield from self._run(legible.text, legible.pieces, task)))
+        return legible.restore((yield from self._masked(legible.text, task)))
+
+    def _masked(self, text: str, task: Task, is_part: bool = False) -> Steps[Draft]:
+        """Try each style of mask, and then translate around the spans that none kept."""
+        if not LETTER.search(text):
+            return fixed(text)
+        alphabet = alphabet_of(task.codec)
+        lost = every = [run.span() for run in RUN.finditer(text)]
+        if not every:
+            return (yield from self._run(text, alphabet.pieces(text), task))
+        # With `X1 files`, a model writes "the files named X1". With `7341 files`, it counts them.
+        styles, has_failed = STYLES[::-1] if task.numeric_masks else STYLES, False
+        for style in styles[:1] if is_part else styles:
+            masked = Masked(text, style)
+            pieces = alphabet.pieces(masked.text)
+            if not pieces or not alphabet.spelling(style.write(0)):
+                continue
+            if has_failed and not self._afford(text):
+                break
+            draft = yield from self._run(masked.text, pieces, task)
+            if not (missing := masked.lost(draft.text)):
+                sound = tuple(each for each in draft.versions if not masked.lost(each.text))
+                return Draft(sound, draft.warnings).rewrite(masked.restore)
+            lost, task, has_failed = min(lost, missing, key=len), task.with_whole_vocabulary(), True
+        self._pay(text)  # a last resort
+        translate_part = functools.partial(self._masked, task=task, is_part=True)
+        return (yield from parts.around(text, every if is_part else lost, task, translate_part))
+
+    def _run(
+        self, text: str, pieces: list[str] | None, task: Task, may_retry: bool = True
+    ) -> Steps[Draft]:
+        """`pieces` are the text's, or None if the model cannot read it."""
+        is_too_long = len(pieces or ()) > model_run.most_pieces(task)
+        if not pieces or (is_too_long and len(text) < 2):
+            return checks.untranslated(text)
+        if is_too_long:
+            return (yield from self._halves(text, task, may_retry))
+        ask = model_run.first_ask(pieces, task)
+        (answer,) = yield [ask]
+        output = ModelOutput(answer, text, pieces, task)
+        if output.fault and may_retry and self._afford(text):
+            task, looped = task.with_whole_vocabulary(), output.loops()
+            if len(pieces) >= _FEWEST_TO_HALVE and not looped:
+                halved = yield from self._halves(text, task, may_retry=False)
+                if checks.is_short(text, halved.text) and not halved.warnings:
+                    halved = halved.warn(checks.notice(checks.SHORT, text))
+                # Where words were lost, even a faulty second try has more of them.
+                is_sound = all(warning.code == unknown_tokens.CODE for warning in halved.warnings)
+                if is_sound or output.fault in (checks.CUT, checks.SHORT):
+                    return halved
+            else:
+                (answer,) = yield [model_run.wider_ask(ask, looped, task)]
+                second = ModelOutput(answer, text, pieces, task)
+                output = second if not second.fault or not output.text else output
+        if unknown_tokens.GAP in output.text and self._afford(text):
+            output.text = yield from unknown_tokens.fill(output.text, text, ask.source, task)
+        return output.draft()
+
+    def _halves(self, text: str, task: Task, may_retry: bool) -> Steps[Draft]:
+        pieces = alphabet_of(task.codec).pieces
+        return parts.in_halves(
+            text, task, lambda half: self._run(half, pieces(half), task, may_retry)
+        )
 
 
 def _terms(text: str, task: Task) -> list[Match]:
     return list(task.glossary.find(text)) if task.glossary else []
 
 
-def _checked(
-    source: str, outcome: Draft, task: Task, any_version: bool = False
-) -> tuple[Draft, list[str]]:
-    """The outcome mended and without its faulty alternatives, and the faults of its best version.
-
-    With `any_version`, a sound alternative takes the place of a faulty best version.
-    """
-    kept, faults = [], []
-    for rank, version in enumerate(outcome.versions):
-        mended = last_check.mend(source, version.text)
-        if not task.codec.pretokenized:
-            mended = punctuation.without_stray_spaces(source, mended)
-        if mended != version.text:
-            version = version._replace(text=mended)
-        found = last_check.faults(source, mended, task.codec.target)
-        if rank == 0:
-            faults = found
-        if rank == 0 or not found:
-            kept.append(version)
-    if any_version and faults and len(kept) > 1:
-        kept, faults = kept[1:], []
-    return Draft(tuple(kept), outcome.warnings), faults
-
-
-def _is_no_worse(other: Draft, flagged: set[str], faults: list[str]) -> bool:
-    """A second try may bring no new warning, except that parts are better than lost words."""
-    accepted = flagged | ({masking.IN_PARTS.code} if checks.SHORT in faults else set())
-    return all(notice.code in accepted for notice in other.warnings)
-
-
-def _other_ways(
-    text: str, output: str, faults: list[str], task: Task
-) -> Iterator[Steps[Draft | None]]:
-    """The second tries that may cure these faults, the most natural first.
-
-    They run side by side. A long sentence costs more, so it gets only the one most likely to help.
-    """
-    words = functools.partial(_words, task=task)
-    is_long = len(text) > _LONGEST_CHEAP
-    lost_words = checks.SHORT in faults
-    if checks.LONG in faults:
-        # The model is inventing, and its other hypotheses would only be shorter inventions.
-        if (bare := text.rstrip(".!")) != text:
-            yield _with_ending(bare, text[len(bare) :], task)
-        return
-    colons = _outside_terms([found.span() for found in _COLON.finditer(text)], text, task)
-    asides = [punctuation.asides(text, kind) for kind in punctuation.unaccounted(text, output)]
-    if lost_words and colons:
-        yield masking.in_parts(text, colons, task, words)
-    elif is_long and any(asides):
-        yield _asides_apart(text, max(asides, key=len), task)
-    elif is_long and (lost_words or checks.NUMBER in faults) and _may_halve(text, task):
-        yield in_halves(text, task, words)
-    else:
-        count = max(task.alternatives, 1 if is_long else _CANDIDATES - 1)
-        yield draft(text, dataclasses.replace(task, alternatives=count))
-    if is_long:
-        return
-    if lost_words and not colons and (runs := [run.span() for run in RUN.finditer(text)]):
-        yield draft(text, dataclasses.replace(task, numeric_masks=not task.numeric_masks))
-        yield masking.in_parts(text, _outside_terms(runs, text, task), task, words)
-    if lost := _outside_terms(numbers.missing(text, output, task.codec.target), text, task):
-        yield _with_masks(text, lost, task)
-    if any(asides):
-        yield _asides_apart(text, max(asides, key=len), task)
+def _outside_terms(ranges: parts.Ranges, text: str, task: Task) -> parts.Ranges:
+    found = _terms(text, task)
+    return [(a, b) for a, b in ranges if all(b <= term.start or term.end <= a for term in found)]
 
 
 def _may_halve(text: str, task: Task) -> bool:
     first, space, _ = halves(text)
     return bool(_outside_terms([(len(first), len(first) + len(space))], text, task))
-
-
-def _with_ending(text: str, ending: str, task: Task) -> Steps[Draft]:
-    outcome = yield from draft(text, task)
-    return outcome.rewrite(lambda output: as_fragment(output, text) + ending)
-
-
-def _outside_terms(ranges: list[tuple[int, int]], text: str, task: Task) -> list[tuple[int, int]]:
-    found = _terms(text, task)
-    return [(a, b) for a, b in ranges if all(b <= term.start or term.end <= a for term in found)]
-
-
-def _with_masks(text: str, ranges: list[tuple[int, int]], task: Task) -> Steps[Draft | None]:
-    """Translate once with a mask for each range, so that the model cannot change it."""
-    source, stand_ins = set_aside(text, ranges)
-    masked = Masked(source, STYLES[0])
-    outcome = yield from draft(masked.text, dataclasses.replace(task, alternatives=0))
-    if masked.lost(outcome.text):
-        return None
-    table = {ord(code): text[a:b] for code, (a, b) in zip(stand_ins, ranges, strict=True)}
-    return outcome.rewrite(lambda output: masked.restore(output).translate(table))
-
-
-def _asides_apart(text: str, pairs: list[tuple[int, int]], task: Task) -> Steps[Draft]:
-    """Translate what each pair of marks holds on its own, and the sentence with masks for them."""
-    source, stand_ins = set_aside(text, [(opener, closer + 1) for opener, closer in pairs])
-    inner = [text[opener + 1 : closer] for opener, closer in pairs]
-    outcomes = yield from gather(_words(part, task) for part in [source, *inner])
-
-    def join(outputs: list[str]) -> str:
-        table = {
-            ord(code): text[opener] + as_fragment(output, words) + text[closer]
-            for code, (opener, closer), words, output in zip(
-                stand_ins, pairs, inner, outputs[1:], strict=True
-            )
-        }
-        return outputs[0].translate(table)
-
-    return combine(outcomes, join)
-
-
-def _words(text: str, task: Task) -> Steps[Draft]:
-    return (yield from draft(text.strip(), task)) if LETTER.search(text) else fixed(text)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ct2serve.text.readers.plain import blocks
+from ct2serve.text.readers.plain import Unbroken
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.task import Task
 
@@ -23,40 +23,37 @@ _TOGGLES = "`*_"
 class Window(NamedTuple):
     text: str
     space: str | None  # if a sentence of the same line follows, what stood between the two
-    line: int  # how many lines came before it
+    line: int = 0  # how many lines came before it
+    start: int = 0  # its offset in the text
 
 
 def windows(text: str, sizes: Iterable[int], task: Task) -> Iterator[Window]:
     """Each window is a little longer than the next of `sizes`, if a place to cut it is found.
 
-    Nothing is cut inside fenced code, nor where a bracket or emphasis is open, since a placeholder
-    or an ICU message may run on there.
+    Nothing is cut that the reader must see whole. Nor is a line cut where a bracket or emphasis
+    is open, since a placeholder or a link may run on there.
     """
-    fences = [(a, b) for a, b, is_code in blocks(text) if is_code] if _has_fence(text) else []
+    whole = Unbroken(text)
     start = line = 0
     for size in sizes:
-        if not (cut := _next_cut(text, start, start + size, fences, task)):
+        if not (cut := _next_cut(text, start, start + size, whole, task)):
             break
         end, space = cut
-        yield Window(text[start:end], space, line)
+        yield Window(text[start:end], space, line, start)
         line += len(_LINE_END.findall(text, start, end))
         start = end + len(space or "")
-    yield Window(text[start:], None, line)
-
-
-def _has_fence(text: str) -> bool:
-    return "```" in text or "~~~" in text
+    yield Window(text[start:], None, line, start)
 
 
 def _next_cut(
-    text: str, start: int, wanted: int, fences: list[tuple[int, int]], task: Task
+    text: str, start: int, wanted: int, whole: Unbroken, task: Task
 ) -> tuple[int, str | None] | None:
     for near in range(wanted, len(text), _SEARCHED):
         for end, space in sorted(_places(text, near, task), key=lambda place: place[0]):
-            if end == len(text) or any(first < end < last for first, last in fences):
+            if end == len(text) or whole.hold(end):
                 continue
             # A bracket that was opened further back than this is taken for a stray one.
-            if not _is_open(text[max(start, end - _SEARCHED) : end], inline=space is not None):
+            if space is None or not _is_open(text[max(start, end - _SEARCHED) : end]):
                 return end, space
     return None
 
@@ -78,9 +75,7 @@ def _places(text: str, near: int, task: Task) -> Iterator[tuple[int, str | None]
                 yield end, space
 
 
-def _is_open(before: str, inline: bool) -> bool:
-    if not inline:  # only a message in braces can run over several lines
-        return before.count("{") > before.count("}")
+def _is_open(before: str) -> bool:
     line = _LINE_END.split(before)[-1]
     unclosed = any(before.count(left) > before.count(right) for left, right in _PAIRS)
     return unclosed or line.count("**") % 2 == 1 or any(line.count(each) % 2 for each in _TOGGLES)

@@ -54,6 +54,7 @@ class TranslateSettings:
         from_config = is_config_file(self.models)
         fields = {
             "model": [_file_state(self.models), *weights] if from_config else weights[0],
+            "units": 2,  # raise this when a release cuts files into other units
             "source_lang": self.source_lang,
             "target_lang": self.target_lang,
             "format": self.format,

@@ -1,0 +1,133 @@
+"""A unit's codes and pairs as a passage, and its translation as codes and pairs again.
+
+The pipeline works on strings, so while it runs, one character holds the place of each code and of
+each end of a pair. No such character leaves the pipeline.
+"""
+
+import dataclasses
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from ct2serve.text.passage import (
+    BREAK,
+    ORDERED,
+    ORNAMENT,
+    PLACE_HOLDER,
+    RESERVED,
+    TAG,
+    WORD,
+    Passage,
+    Span,
+    TagKind,
+    place_holders,
+)
+from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.unit import Code, Content, Pair, Role, Segment, content_of, words
+
+_READINGS = {Role.WORD: WORD, Role.NOTE: WORD, Role.ORDERED: ORDERED, Role.PICTURE: ORNAMENT}
+_NOT_WORDS = re.compile(f"{PLACE_HOLDER.pattern}|{RESERVED.pattern}")
+_WORD_GOES_ON = regex.compile(rf"{PLACE_HOLDER.pattern}{{0,8}}+[\w--{UNSPACED}]", regex.V1)
+
+
+class _End(NamedTuple):
+    """One of the two ends of a pair."""
+
+    pair: Pair  # without its content
+    closes: bool
+
+
+class FlatContent:
+    """Content as one string, `text`. Codes that are equal have the same character."""
+
+    def __init__(self, content: Content) -> None:
+        self._unused = place_holders(words(content))
+        self._characters: dict[Code | _End, str] = {}
+        self.text = self.flattened(content)
+        self._codes = {character: code for code, character in self._characters.items()}
+
+    def flattened(self, content: Content) -> str:
+        """The string for this content, or for a translation of it."""
+        if isinstance(content, str):
+            return content
+        pieces = []
+        for item in content:
+            if isinstance(item, Pair):
+                pair = dataclasses.replace(item, content="")
+                opening, closing = (self._character(_End(pair, end)) for end in (False, True))
+                pieces += [opening, self.flattened(item.content), closing]
+            else:
+                pieces.append(item if isinstance(item, str) else self._character(item))
+        return "".join(pieces)
+
+    def _character(self, code: Code | _End) -> str:
+        if code not in self._characters:
+            self._characters[code] = next(self._unused)
+        return self._characters[code]
+
+    def passage(self) -> Passage:
+        return Passage.of(self.text).replace(self._spans())
+
+    def _spans(self) -> Iterator[Span]:
+        opened: list[int] = []
+        for found in _NOT_WORDS.finditer(self.text):
+            at, end = found.span()
+            code = self._codes.get(found[0])
+            if code is None:  # typed by the author, and not to be taken for a character of ours
+                yield Span(at, end, ORNAMENT)
+            elif isinstance(code, Code):
+                yield self._span(at, code.role)
+            elif code.closes:
+                yield Span(at, end, TAG, opener=opened.pop())
+            else:
+                opened.append(at)
+                yield Span(at, end, TAG, kind=TagKind.CONTROL if code.pair.is_link else TagKind.RUN)
+
+    def _span(self, at: int, role: Role) -> Span:
+        if role is Role.MARK or (role is Role.NOTE and not _WORD_GOES_ON.match(self.text, at + 1)):
+            return Span(at, at + 1, TAG, opener=at, kind=TagKind.EMPTY)
+        kind = TagKind.LINE_BREAK if role is Role.LINE_BREAK else None
+        return Span(at, at + 1, _READINGS.get(role, BREAK), kind=kind)
+
+    def split(self, text: str) -> list[str]:
+        """A string as words, the character of a code, words, and so on."""
+        pieces, done = [], 0
+        for found in PLACE_HOLDER.finditer(text):
+            if found[0] in self._codes:
+                pieces += [text[done : found.start()], found[0]]
+                done = found.end()
+        return [*pieces, text[done:]]
+
+    def content(self, translation: str) -> Content | None:
+        """The content for a translation, or None if it lost or repeated a code, or pairs cross."""
+        pieces = self.split(translation)
+        if Counter(pieces[1::2]) != Counter(self.split(self.text)[1::2]):
+            return None
+        items: list[str | Code | Pair] = []
+        opened: list[tuple[Pair, int]] = []  # each with where its items begin
+        for piece in pieces:
+            code = self._codes.get(piece, piece)
+            if not isinstance(code, _End):
+                items.append(code)
+            elif not code.closes:
+                opened.append((code.pair, len(items)))
+            elif opened and opened[-1][0] == code.pair:
+                pair, first = opened.pop()
+                items[first:] = [dataclasses.replace(pair, content=content_of(items[first:]))]
+            else:
+                return None
+        return content_of(items)
+
+    def shown(self, segment: Segment) -> Segment:
+        """A segment for a person to read, with each code as its file spells it."""
+        source, text = (PLACE_HOLDER.sub(self._spelling, t) for t in (segment.source, segment.text))
+        return dataclasses.replace(segment, source=source, text=text)
+
+    def _spelling(self, found: re.Match[str]) -> str:
+        code = self._codes.get(found[0], found[0])
+        if isinstance(code, _End):
+            return code.pair.closing if code.closes else code.pair.opening
+        return code if isinstance(code, str) else code.written

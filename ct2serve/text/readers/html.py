@@ -1,0 +1,91 @@
+"""HTML, with the attributes whose values are text for people, such as `alt` and `title`."""
+
+import dataclasses
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ct2serve.text.draft import Draft
+from ct2serve.text.passage import LINE_END, Passage, Span
+from ct2serve.text.readers import markup, tree
+from ct2serve.text.readers.arrangement import space_mark
+from ct2serve.text.readers.replacements import Replacement, around, paced
+from ct2serve.text.readers.tokens import Attribute, Kind, Token, html_attributes, html_tokens
+from ct2serve.text.segments import translate_passage
+from ct2serve.text.steps import Steps
+from ct2serve.text.task import Task
+
+_ON_ANY_ELEMENT = frozenset(
+    {"alt", "title", "placeholder", "aria-label", "aria-description", "aria-placeholder"}
+    | {"aria-roledescription", "aria-valuetext"}
+)
+_BY_ELEMENT = {
+    "optgroup": "label", "option": "label", "table": "summary", "th": "abbr", "track": "label",
+}  # fmt: skip
+_BUTTON_TYPES = ("button", "reset", "submit")
+_META_NAME = re.compile(r"description|keywords|(?:og|twitter):(?:title|description|image:alt)")
+_NAMED_FOR_PROGRAMS = ("link", "style")  # their `title` names a set of style sheets
+
+
+def translate_html(passage: Passage, task: Task, is_xhtml: bool = False) -> Steps[Draft]:
+    def translate_page(page: Passage) -> Steps[Draft]:
+        tokens = html_tokens(page.reading, is_xhtml)
+        return markup.translate_markup(page, tokens, markup.HTML, task)
+
+    values = []
+    if task.translate_attributes:
+        tokens = yield from paced(html_tokens(passage.reading, is_xhtml))
+        values = yield from paced(attribute_values(passage, tokens, task))
+        del tokens  # a long page's tokens outweigh its passage
+    return (yield from around(passage, values, translate_page))
+
+
+def attribute_values(
+    passage: Passage, tokens: Sequence[Token], task: Task
+) -> Iterator[Replacement]:
+    """The values to translate, outside the elements that are to stay as they are."""
+    lasts = tree.build(tokens, True, task.max_html_depth).lasts
+    ignored = {name.lower() for name in task.ignore_tags}
+    skip_to = 0
+    for index, token in enumerate(tokens):
+        if index < skip_to or token.kind not in (Kind.START, Kind.EMPTY):
+            continue
+        if token.untouched or token.name in ignored:
+            skip_to = lasts.get(index, index) + 1
+        elif passage.reading[token.start] == "<" and token.name not in _NAMED_FOR_PROGRAMS:
+            for start, end, _ in _for_people(token.name, html_attributes(passage.reading, token)):
+                yield Replacement(start, end, _translate_value(passage.part(start, end), task))
+
+
+def _for_people(element: str, attributes: dict[str, Attribute]) -> Iterable[Attribute]:
+    def value(name: str) -> str:
+        return attributes[name].value.lower() if name in attributes else ""
+
+    own = _BY_ELEMENT.get(element)
+    if element == "input" and value("type") in _BUTTON_TYPES:
+        own = "value"
+    elif element == "meta" and _META_NAME.fullmatch(value("name") or value("property")):
+        own = "content"
+    wanted = (name for name in attributes if name in _ON_ANY_ELEMENT or name == own)
+    return [attributes[name] for name in wanted if value(name)]
+
+
+def _translate_value(passage: Passage, task: Task) -> Steps[Draft]:
+    """A value that was written with no quotation marks gets them, if it changes."""
+    written = passage.reading
+    quote = written[0] if written[0] in "\"'" else '"'
+    if written.startswith(quote):
+        passage = passage.part(1, len(written) - 1)
+    value, reference = passage.reading, "&quot;" if quote == '"' else "&#39;"
+    passage = dataclasses.replace(passage, escape=lambda new: html.escape(new, quote=False))
+    draft = yield from translate_passage(passage.replace(_spans(value)), task)
+    return draft.rewrite(
+        lambda new: written if new == value else quote + new.replace(quote, reference) + quote
+    )
+
+
+def _spans(value: str) -> Iterator[Span]:
+    """Line ends are kept, so that the lines of the page keep their numbers."""
+    for span in markup.HTML.read_text(value, 0, len(value)):
+        wraps = LINE_END.search(value, span.start, span.end)
+        yield from space_mark(span.start, span.end) if wraps else [span]

@@ -1,0 +1,107 @@
+"""One segment of a passage, taken apart into the sentence for the model, its spans and its tags."""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+
+import regex
+
+from ct2serve.text.draft import Draft
+from ct2serve.text.notices import Notice
+from ct2serve.text.passage import FIRST_STAND_IN, RESERVED, TAG, Passage, excerpt
+from ct2serve.text.scripts import LETTER
+from ct2serve.text.tags.outline import Element, Tag, outline
+from ct2serve.text.tags.placement import Placement
+
+_AT_SENTENCE_EDGE = regex.compile(
+    rf"(?<=(?:^|\n|[.!?]{TAG}* )[ {TAG}]{{0,8}})|(?<=[.!?]{TAG}*){TAG}++ |[ {TAG}]{{0,8}}+(?:\n|$)"
+)
+_EMPTY_ELEMENT = re.compile(r"<[^<>]*></[^<>]*>")
+
+Hints = Mapping[str, Sequence[str]]  # for each tagged phrase, what its translation may look like
+
+
+class TaggedSentence:
+    """`source` is the sentence without its tags, and with a stand-in for each of its spans."""
+
+    def __init__(self, passage: Passage, start: int, end: int) -> None:
+        self._passage, self._start, self._end = passage, start, end
+        self._spans: dict[int, str] = {}  # what was written, by the code point of its stand-in
+        self._indices: dict[int, int] = {}  # each tag's number, by its offset in the passage
+        self.source = RESERVED.sub(self._take, passage.reading[start:end])
+        self.tags = [self._tag(at, index) for at, index in self._indices.items()]
+
+    def _take(self, found: re.Match[str]) -> str:
+        at = self._start + found.start()
+        if found[0] == TAG:
+            self._indices[at] = len(self._indices)
+            return ""
+        code = FIRST_STAND_IN[found[0]] + len(self._spans)
+        self._spans[code] = self._passage.cells[at]
+        return chr(code)
+
+    def _tag(self, at: int, index: int) -> Tag:
+        passage, partner = self._passage, self._passage.partners.get(at, -1)
+        is_space = at > self._start and passage.reading[at - 1] == " " and not passage.cells[at - 1]
+        offset, reach = at - self._start - index, self._reach(partner)
+        return Tag(offset, passage.cells[at], self._indices.get(partner), is_space, reach)
+
+    def _reach(self, partner: int) -> int:
+        """-1 or 1 if a whole sentence stands between this one and an earlier or later tag."""
+        reading = self._passage.reading
+        if partner < 0 or not _AT_SENTENCE_EDGE.match(reading, partner):
+            return 0
+        if partner < self._start:
+            return -bool(LETTER.search(reading, partner, self._start))
+        return partner >= self._end and bool(LETTER.search(reading, self._end, partner))
+
+    @functools.cached_property
+    def outline(self) -> Element:
+        return outline(self.source, self.tags)
+
+    def spelled(self, words: str) -> str:
+        """New words as they are to be written: escaped, and with their spans put back."""
+        escaped = self._passage.escape(words)
+        return escaped.translate(self._spans) if self._spans else escaped
+
+    def shown(self, phrase: str) -> str:
+        return excerpt(phrase.translate(self._spans))
+
+    def place(self, output: str, hints: Hints) -> Placement | None:
+        """The tags set into a translation, or None if that is the source and needs no placing."""
+        if output == self.source:
+            return None
+        return Placement(self.outline, self.source, output, hints, self.spelled)
+
+    def misplaced(self, placement: Placement) -> str | None:
+        """The text of an element that was left empty, or an empty element that changed its parent.
+
+        Any other span is a word, and may go where the order of words takes it.
+        """
+        if placement.emptied:
+            return placement.emptied[0].phrase
+        strayed = (s for s in placement.strayed if _EMPTY_ELEMENT.fullmatch(self._spans[ord(s)]))
+        return min(strayed, default=None)
+
+    def without_tags(self, output: str) -> str:
+        """What to write for a translation in which no tag is to be placed."""
+        if output == self.source:
+            return self._passage.written(self._start, self._end)
+        return self.spelled(output)
+
+    def with_tags(self, draft: Draft, best: Placement | None, hints: Hints) -> Draft:
+        """The draft as it is to be written, less the alternatives that have no room for a tag."""
+        versions = []
+        for rank, version in enumerate(draft.versions):
+            if not (placement := self.place(version.text, hints) if rank else best):
+                versions.append(version._replace(text=self.without_tags(version.text)))
+            elif not self.misplaced(placement):
+                versions.append(version._replace(text=placement.written()))
+        draft = Draft(tuple(versions), draft.warnings)
+        if not best or not best.guessed:
+            return draft
+        message = (
+            f"No words of the translation match {self.shown(best.guessed[0].phrase)}, "
+            "so its tags were placed by position."
+        )
+        return draft.warn(Notice("tag_position", message))
