@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import BinaryIO, NamedTuple
 
 from ct2serve.formats.document import Document, ReaderWarning
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import LINE_END
 from ct2serve.text.unit import Content, Unit
 
 

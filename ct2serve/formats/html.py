@@ -7,7 +7,7 @@ from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_f
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_right_to_left, is_source, same_language
 from ct2serve.formats.xml_tree import declare_utf8
-from ct2serve.text.readers.tokens import Attribute, Kind, Token, html_attributes, html_tokens
+from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
 from ct2serve.text.unit import Unit
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")
@@ -31,7 +31,7 @@ def with_declarations(
     declare_utf8(edits)
     old = None  # the language that the page declares
     for tag in html_tokens(text, is_xhtml):
-        if tag.kind not in (Kind.START, Kind.EMPTY):
+        if tag.kind not in (TokenKind.START, TokenKind.EMPTY):
             continue
         attributes = html_attributes(text, tag)
         if tag.name == "html":

@@ -13,7 +13,7 @@ from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
 from ct2serve.formats.po_syntax import Entry, read_entries, rows, spelled
-from ct2serve.text.passage import LINE_END
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.unit import Content, Unit, words
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"

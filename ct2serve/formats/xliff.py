@@ -17,7 +17,7 @@ from ct2serve.formats.xml_tree import (
     set_attributes,
     with_attributes,
 )
-from ct2serve.text.passage import LINE_END
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.unit import Content, Unit, spelled, words
 
 # What marks new work: on the target in version 1, and on the segment in version 2.

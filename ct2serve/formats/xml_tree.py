@@ -13,8 +13,8 @@ from xml.parsers import expat
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
-from ct2serve.text.passage import LINE_END
-from ct2serve.text.readers.tokens import CDATA, Kind, Token, attributes, xml_tokens
+from ct2serve.text.characters import LINE_END
+from ct2serve.text.readers.tokens import CDATA, Token, TokenKind, attributes, xml_tokens
 from ct2serve.text.unit import (
     Code,
     Pair,
@@ -73,17 +73,17 @@ def read_tree(edits: Edits, kind: str) -> Element:
     stack = [top := Element("", {}, 0, 0)]
     doctype = None
     for tag in xml_tokens(text):
-        if tag.kind is Kind.OTHER and text.startswith("<!DOCTYPE", tag.start):
+        if tag.kind is TokenKind.OTHER and text.startswith("<!DOCTYPE", tag.start):
             doctype = doctype or (None if top.children else tag)
-        elif tag.kind is Kind.END and len(stack) > 1:
+        elif tag.kind is TokenKind.END and len(stack) > 1:
             closed = stack.pop()
             closed.inner_end, closed.end = tag.start, tag.end
-        elif tag.kind in (Kind.START, Kind.EMPTY) and tag.name != CDATA:
+        elif tag.kind in (TokenKind.START, TokenKind.EMPTY) and tag.name != CDATA:
             values = {name: html.unescape(a.value) for name, a in attributes(text, tag).items()}
             stack[-1].children.append(
                 Element(tag.name, values, tag.start, tag.end, tag.end, tag.end)
             )
-            stack += stack[-1].children[-1:] if tag.kind is Kind.START else []
+            stack += stack[-1].children[-1:] if tag.kind is TokenKind.START else []
             if len(stack) > MAX_DEPTH + 1:
                 problem = f"is nested more than {MAX_DEPTH} elements deep, which is the limit."
                 raise malformed(kind, edits.line(tag.start), problem)
@@ -157,7 +157,7 @@ def escape_like(written: str) -> Callable[[str], str]:
 
 def with_attributes(start_tag: str, values: dict[str, str]) -> str:
     """A start tag in which these attributes are set. New ones go last."""
-    found = attributes(start_tag, Token(0, len(start_tag), Kind.START))
+    found = attributes(start_tag, Token(0, len(start_tag), TokenKind.START))
     changed = start_tag
     for start, end, name in sorted(
         ((*found[n][:2], n) for n in values if n in found), reverse=True

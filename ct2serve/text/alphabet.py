@@ -8,7 +8,7 @@ from collections.abc import Callable
 import regex
 
 from ct2serve.bundle.codec import Codec
-from ct2serve.text.passage import FIRST_FOREIGN, STAND_IN
+from ct2serve.text.characters import FIRST_FOREIGN, STAND_IN
 from ct2serve.text.scripts import UNSPACED
 
 # Many models were trained on text with plain punctuation only.

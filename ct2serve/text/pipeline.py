@@ -4,8 +4,9 @@ import dataclasses
 import re
 from collections.abc import Iterable, Iterator
 
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import LINE_END, Passage
+from ct2serve.text.passage import Passage
 from ct2serve.text.protect import spans
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.readers.plain import translate_plain

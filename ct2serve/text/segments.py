@@ -5,8 +5,9 @@ import dataclasses
 import re
 
 from ct2serve.text.alphabet import alphabet_of
+from ct2serve.text.characters import TAG, excerpt
 from ct2serve.text.draft import Draft, combine, fixed
-from ct2serve.text.passage import TAG, Passage, excerpt
+from ct2serve.text.passage import Passage
 from ct2serve.text.protect import escapes, shortcuts, spans
 from ct2serve.text.scripts import joiner
 from ct2serve.text.sentence.tries import Tries

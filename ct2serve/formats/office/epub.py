@@ -12,7 +12,7 @@ from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import Package, damaged, encrypted, resolve, too_large
 from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, Rules, scan
-from ct2serve.text.readers.tokens import Kind, html_tokens
+from ct2serve.text.readers.tokens import TokenKind, html_tokens
 
 _CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
@@ -113,7 +113,7 @@ def _contents_rules(editor: Editor) -> Rules:
 def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
     if editor.language:  # version 2 does not allow the attribute `lang`
         page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
-    texts = (token for token in html_tokens(page, is_xhtml=True) if token.kind is Kind.TEXT)
+    texts = (token for token in html_tokens(page, is_xhtml=True) if token.kind is TokenKind.TEXT)
     size = sum(len(page[token.start : token.end].strip()) for token in texts)
     return editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
 

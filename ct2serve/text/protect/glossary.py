@@ -22,7 +22,7 @@ _ENTRY_BYTES = 300  # of one term's objects, apart from its strings
 _CONTROL = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]")
 
 
-class Match(NamedTuple):
+class FoundTerm(NamedTuple):
     start: int
     end: int
     translation: str
@@ -58,7 +58,7 @@ class Glossary:
         strings = itertools.chain(self.terms, self.terms.values(), self._keys)
         self.size = sum(map(sys.getsizeof, strings)) + _ENTRY_BYTES * len(self.terms)  # in bytes
 
-    def find(self, text: str) -> Iterator[Match]:
+    def find(self, text: str) -> Iterator[FoundTerm]:
         """Whole words only, from left to right, and the longest term at each place."""
         done = 0
         for word in stoppable(_WORD.finditer(text)):
@@ -74,7 +74,7 @@ class Glossary:
             self._keeping = Glossary({part: part for part in parts})
         return self._keeping
 
-    def _longest(self, text: str, start: int) -> Match | None:
+    def _longest(self, text: str, start: int) -> FoundTerm | None:
         best, key, at = None, "", 0
         for word in _WORD.finditer(text, start):
             key += _key(*word.groups())
@@ -84,7 +84,7 @@ class Glossary:
             if self._keys[at] == key and (
                 term := self._spellings[at].pick(text[start : word.end()])
             ):
-                best = Match(start, word.end(), self.terms[term])
+                best = FoundTerm(start, word.end(), self.terms[term])
         return best
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import TAG, Passage, Span
+from ct2serve.text.characters import TAG
+from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect import spans
 from ct2serve.text.scripts import UNSPACED
 

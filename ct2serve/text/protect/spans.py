@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import regex
 
-from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD, Passage, Span
+from ct2serve.text.characters import ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.scripts import CJK, UNSPACED
 from ct2serve.text.stopping import stoppable

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import BREAK, ORDERED, ORNAMENT, TAG, WORD, Passage, Span, TagKind
+from ct2serve.text.characters import BREAK, ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.scripts import LETTER, UNSPACED
 from ct2serve.text.stopping import check
 
@@ -30,11 +31,11 @@ _UNFINISHED = re.compile(r"\S \S+ (?:an?|and|at|by|for|from|in|of|on|or|the|to|w
 _SYMBOLS = regex.compile(r"[^\p{L}\p{N}\s.,;:!?'\"()\[\]\p{Pi}\p{Pf}\p{Pd}%\ufdd0-\ufdd3]{1,3}")
 
 
-class _Element(NamedTuple):
+class _TagPair(NamedTuple):
     start: int  # the offsets of its two tags
     end: int
     kind: TagKind
-    children: list["_Element"]
+    children: list["_TagPair"]
 
 
 def arrange(passage: Passage, placeholder: str) -> Passage:
@@ -132,20 +133,20 @@ class _Arranger:
                     self._separate_from_neighbours(element)
                 waiting.append(element.children)
 
-    def _elements(self) -> list[_Element]:
-        top = _Element(-1, len(self._text), TagKind.OTHER, [])
+    def _elements(self) -> list[_TagPair]:
+        top = _TagPair(-1, len(self._text), TagKind.OTHER, [])
         path = [top]
         for at, kind in self._kinds.items():
             if (end := self.partners.get(at, at)) > at:
                 while path[-1].end < at:
                     path.pop()
-                path[-1].children.append(element := _Element(at, end, kind, []))
+                path[-1].children.append(element := _TagPair(at, end, kind, []))
                 path.append(element)
         return top.children
 
-    def _rows(self, siblings: list[_Element]) -> list[list[_Element]]:
+    def _rows(self, siblings: list[_TagPair]) -> list[list[_TagPair]]:
         """The elements that hold words, in rows that no word or full stop interrupts."""
-        rows: list[list[_Element]] = []
+        rows: list[list[_TagPair]] = []
         for element in siblings:
             if element.kind is TagKind.RUN or not _CONTENT.search(self._text, *element[:2]):
                 continue
@@ -158,7 +159,7 @@ class _Arranger:
                 rows[-1].append(element)
         return rows
 
-    def _is_one_sentence(self, row: list[_Element]) -> bool:
+    def _is_one_sentence(self, row: list[_TagPair]) -> bool:
         before, after = self._before(row[0].start), self._after(row[-1].end)
         texts = [self._words(each.start, min(each.end, each.start + _CONTEXT)) for each in row]
         goes_on = any(_SMALL_START.match(text) for text in texts[1:])
@@ -174,7 +175,7 @@ class _Arranger:
             return False
         return goes_on and (is_ended or all(element.kind is TagKind.STYLE for element in row))
 
-    def _separate_from_neighbours(self, element: _Element) -> None:
+    def _separate_from_neighbours(self, element: _TagPair) -> None:
         """Separate `<span>New</span>Products`, and a heading from the `<a>¶</a>` after it."""
         start, end, kind, _ = element
         if _SYMBOLS.fullmatch(self._text, start + 1, end):
@@ -186,7 +187,7 @@ class _Arranger:
         ):
             self._separate(element)
 
-    def _separate(self, element: _Element) -> None:
+    def _separate(self, element: _TagPair) -> None:
         for at in element[:2]:
             self.reading[at] = BREAK
             del self.partners[at]

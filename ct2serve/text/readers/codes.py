@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import (
+from ct2serve.text.characters import (
     BREAK,
     ORDERED,
     ORNAMENT,
@@ -20,11 +20,9 @@ from ct2serve.text.passage import (
     RESERVED,
     TAG,
     WORD,
-    Passage,
-    Span,
-    TagKind,
     place_holders,
 )
+from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.scripts import UNSPACED
 from ct2serve.text.unit import Code, Content, Pair, Role, Segment, content_of, words
 

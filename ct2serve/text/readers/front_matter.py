@@ -52,7 +52,9 @@ def values(page: Passage, task: Task) -> list[Replacement]:
     except (InvalidYaml, tomllib.TOMLDecodeError) as error:
         message = f"The front matter is not valid, so it was left as it is. {error}"
         return [Replacement(*found.span(), at_once(kept(page.part(*found.span()), message)))]
-    return [Replacement(each.start, each.end, _translate(page, each, task)) for each in strings]
+    return [
+        Replacement(each.start, each.end, _translate_value(page, each, task)) for each in strings
+    ]
 
 
 def _yaml_values(text: str, start: int, end: int) -> Iterator[Value]:
@@ -68,7 +70,7 @@ def _toml_values(text: str, start: int, end: int) -> Iterator[Value]:
             yield Value(*found.span(2), tomllib.loads(found[0])[found[1]], write)
 
 
-def _translate(page: Passage, value: Value, task: Task) -> Steps[Draft]:
+def _translate_value(page: Passage, value: Value, task: Task) -> Steps[Draft]:
     passage = FlatContent(value.text).passage()
     starts = list(_source_offsets(page.reading, value))
     passage = dataclasses.replace(passage, source=page.source, starts=starts)

@@ -5,12 +5,13 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import LINE_END, Passage, Span
+from ct2serve.text.passage import Passage, Span
 from ct2serve.text.readers import markup, tree
 from ct2serve.text.readers.arrangement import space_mark
 from ct2serve.text.readers.replacements import Replacement, around, paced
-from ct2serve.text.readers.tokens import Attribute, Kind, Token, html_attributes, html_tokens
+from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
@@ -48,7 +49,7 @@ def attribute_values(
     ignored = {name.lower() for name in task.ignore_tags}
     skip_to = 0
     for index, token in enumerate(tokens):
-        if index < skip_to or token.kind not in (Kind.START, Kind.EMPTY):
+        if index < skip_to or token.kind not in (TokenKind.START, TokenKind.EMPTY):
             continue
         if token.untouched or token.name in ignored:
             skip_to = lasts.get(index, index) + 1

@@ -11,8 +11,9 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 
+from ct2serve.text.characters import STAND_IN, WORD, excerpt
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import STAND_IN, WORD, Passage, Span, excerpt
+from ct2serve.text.passage import Passage, Span
 from ct2serve.text.readers.replacements import Replacement, around, kept, splice
 from ct2serve.text.steps import Steps
 

@@ -15,7 +15,7 @@ from ct2serve.text.readers import markdown_parser as parser
 from ct2serve.text.readers.html import attribute_values, translate_html
 from ct2serve.text.readers.markup import translate_markup
 from ct2serve.text.readers.replacements import Replacement, around, at_once, kept, paced, splice
-from ct2serve.text.readers.tokens import Kind, html_tokens
+from ct2serve.text.readers.tokens import TokenKind, html_tokens
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
@@ -42,7 +42,9 @@ def translate_markdown(page: Passage, task: Task) -> Steps[Draft]:
     return (yield from splice(page, replacements))
 
 
-def _translatable(text: str, blocks: list[parser.Block], task: Task) -> Iterator[parser.Block]:
+def _translatable(
+    text: str, blocks: list[parser.MarkdownBlock], task: Task
+) -> Iterator[parser.MarkdownBlock]:
     """A blank line ends an HTML block, but not a `<pre>` or a `<div translate="no">` in it."""
     name, depth = "", 0
     for block in blocks:
@@ -62,7 +64,7 @@ def _left_open(block: str, task: Task) -> str:
     nesting = tree.build(list(html_tokens(block)), True, task.max_html_depth)
     names = {*_CODE_ELEMENTS, *map(str.lower, task.ignore_tags)}
     for index, token in enumerate(nesting.tokens):
-        if token.kind is Kind.START and (token.untouched or token.name in names):
+        if token.kind is TokenKind.START and (token.untouched or token.name in names):
             is_last = nesting.lasts.get(index) == len(nesting.tokens) - 1
             if is_last and not nesting.is_closed(index):
                 return token.name
@@ -76,7 +78,7 @@ class _BlockTranslator:
         self._references, self._task = references, task
         self._dialect = markdown_inline.dialect(references)
 
-    def block(self, page: Passage, block: parser.Block) -> Steps[Draft]:
+    def block(self, page: Passage, block: parser.MarkdownBlock) -> Steps[Draft]:
         """Its content is translated without the prefixes of its lines, which are then put back."""
         first = block.lines[0][0]
         whole = page.part(first, block.lines[-1][1])

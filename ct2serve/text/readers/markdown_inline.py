@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token as Parsed
 
-from ct2serve.text.passage import ORNAMENT, RESERVED, Span
+from ct2serve.text.characters import ORNAMENT, RESERVED
+from ct2serve.text.passage import Span
 from ct2serve.text.readers import markup
 from ct2serve.text.readers.arrangement import space_mark
 from ct2serve.text.readers.markdown_parser import References
-from ct2serve.text.readers.tokens import Kind, Token, html_tokens
+from ct2serve.text.readers.tokens import Token, TokenKind, html_tokens
 from ct2serve.text.stopping import stoppable
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
@@ -81,28 +82,30 @@ def _token(content: str, parsed: Parsed, done: int) -> Token:
     start, end = syntax_range(parsed)
     start = max(start, done)
     if parsed.type == "hardbreak":
-        return Token(done + len(content[done:start].rstrip(" ")), end, Kind.EMPTY, "br")
+        return Token(done + len(content[done:start].rstrip(" ")), end, TokenKind.EMPTY, "br")
     if parsed.type == "html_inline":
         token = next(html_tokens(content[start:end]))
         if token.name == "br" and (space := _SPACE.match(content, end)) and "  \n" not in space[0]:
             end = space.end()
         return token._replace(start=start, end=end)
     if parsed.type in _WHOLE and content[start] != "]":  # an autolink is noted on its end
-        return Token(start, end, Kind.EMPTY, _WHOLE[parsed.type])
+        return Token(start, end, TokenKind.EMPTY, _WHOLE[parsed.type])
     if parsed.nesting:
-        return Token(start, end, Kind.START if parsed.nesting > 0 else Kind.END, parsed.tag)
-    return Token(start, end, Kind.OTHER)  # a footnote's mark
+        return Token(
+            start, end, TokenKind.START if parsed.nesting > 0 else TokenKind.END, parsed.tag
+        )
+    return Token(start, end, TokenKind.OTHER)  # a footnote's mark
 
 
 def _text_tokens(content: str, start: int, end: int) -> Iterator[Token]:
     for found in _EXTENSIONS.finditer(content, start, end):
-        yield Token(start, found.start(), Kind.TEXT)
+        yield Token(start, found.start(), TokenKind.TEXT)
         if found["a"]:
-            yield Token(*found.span("a"), Kind.START, "a")
-            yield Token(found.end("a"), found.start("label"), Kind.TEXT)
-            yield Token(*found.span("label"), Kind.END, "a")
+            yield Token(*found.span("a"), TokenKind.START, "a")
+            yield Token(found.end("a"), found.start("label"), TokenKind.TEXT)
+            yield Token(*found.span("label"), TokenKind.END, "a")
         else:
-            yield Token(*found.span(), Kind.EMPTY, found.lastgroup or "")
+            yield Token(*found.span(), TokenKind.EMPTY, found.lastgroup or "")
         start = found.end()
     if start < end:
-        yield Token(start, end, Kind.TEXT)
+        yield Token(start, end, TokenKind.TEXT)

@@ -17,7 +17,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text import stopping
-from ct2serve.text.passage import LINE_END
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.steps import Steps
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
@@ -30,7 +30,7 @@ _Rule = Callable[[StateInline, bool], bool]
 References = dict[str, Any]  # the links that a document defines, by their normalised labels
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     """The content of a paragraph, a heading, a table's cell, an HTML block or a definition."""
 
     kind: str  # "paragraph", "heading", "cell", "html" or "definition"
@@ -162,7 +162,7 @@ def _block_tokens(text: str, environment: dict[str, Any]) -> list[Token]:
     return tokens
 
 
-def blocks(text: str, start: int) -> Steps[tuple[list[Block], References]]:
+def blocks(text: str, start: int) -> Steps[tuple[list[MarkdownBlock], References]]:
     """The blocks that may hold words, from the line that begins at `start` on.
 
     A long text is parsed in slices, with a round of no asks between them, so that it can be
@@ -171,7 +171,7 @@ def blocks(text: str, start: int) -> Steps[tuple[list[Block], References]]:
     starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
     lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
     environment: dict[str, Any] = {"references": {}}
-    found: list[Block] = []
+    found: list[MarkdownBlock] = []
     first, size = 0, _LINES_IN_A_ROUND
     while True:
         rows = slice(first, first + size)
@@ -190,7 +190,7 @@ def blocks(text: str, start: int) -> Steps[tuple[list[Block], References]]:
         yield []
 
 
-def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> list[Block]:
+def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> list[MarkdownBlock]:
     if any(token.level >= _DEEPEST - 1 for token in tokens):
         raise TooLarge(
             "html_too_deep",
@@ -206,18 +206,22 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
         row = token.map[0]
         if token.type == "definition" and token.meta["title"]:
             row = token.map[1] - 1
-            found.append(Block("definition", [(starts[row], starts[row] + len(lines[row]))]))
+            found.append(
+                MarkdownBlock("definition", [(starts[row], starts[row] + len(lines[row]))])
+            )
         elif token.type == "inline" and before and before.type in ("th_open", "td_open"):
             written = token.content.replace("|", "\\|")
             if (at := lines[row].find(written, column)) >= 0:
                 column = at + len(written)
-                found.append(Block("cell", [(starts[row] + at, starts[row] + column)]))
+                found.append(MarkdownBlock("cell", [(starts[row] + at, starts[row] + column)]))
         elif token.type in ("inline", "html_block") and token.content.strip():
             kind = (
                 before.type.removesuffix("_open") if token.type == "inline" and before else "html"
             )
             ranges = _located(token.content.strip().split("\n"), lines, row)
-            found.append(Block(kind, [(starts[n] + a, starts[n] + b) for n, a, b in ranges]))
+            found.append(
+                MarkdownBlock(kind, [(starts[n] + a, starts[n] + b) for n, a, b in ranges])
+            )
     return found
 
 

@@ -8,23 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import (
-    BREAK,
-    LINE_END,
-    ORDERED,
-    ORNAMENT,
-    RESERVED,
-    TAG,
-    WORD,
-    Passage,
-    Span,
-    TagKind,
-)
+from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.readers import elements
 from ct2serve.text.readers.arrangement import arrange
 from ct2serve.text.readers.replacements import paced
-from ct2serve.text.readers.tokens import CDATA, Kind, Token
+from ct2serve.text.readers.tokens import CDATA, Token, TokenKind
 from ct2serve.text.readers.tree import Tree, build
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
@@ -57,7 +47,7 @@ def translate_markup(
 ) -> Steps[Draft]:
     """Translate a passage whose reading has these tokens, and name the prose that stays."""
     tree = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
-    reader = _Reader(passage, tree, dialect, task)
+    reader = _TokenReader(passage, tree, dialect, task)
     spans, kept = (yield from paced(reader.spans())), reader.kept
     del tree, reader  # a long page's tokens outweigh its passage
     passage = dataclasses.replace(passage, escape=dialect.escape).replace(spans)
@@ -67,7 +57,7 @@ def translate_markup(
     return draft._replace(segments=(*draft.segments, *kept))
 
 
-class _Reader:
+class _TokenReader:
     """Decides what each token of one text is read as."""
 
     def __init__(self, passage: Passage, tree: Tree, dialect: Dialect, task: Task) -> None:
@@ -86,12 +76,12 @@ class _Reader:
         tree, index = self._tree, 0
         while index < len(tree.tokens):
             token = tree.tokens[index]
-            if token.kind is Kind.TEXT:
+            if token.kind is TokenKind.TEXT:
                 spans = self._dialect.read_text(self._text, token.start, token.end)
                 if self._split_lines:
                     spans = map(self._breaking_at_line_end, spans)
                 yield from spans
-            elif token.kind is not Kind.END and (whole := self._whole(index)):
+            elif token.kind is not TokenKind.END and (whole := self._whole(index)):
                 yield whole
                 index = tree.lasts.get(index, index)
             else:
@@ -128,7 +118,7 @@ class _Reader:
     def _holds_no_text(self, index: int, last: int) -> bool:
         first, end = self._tree.tokens[index], self._tree.tokens[last]
         if last == index:  # XHTML writes an anchor or a page's number as one tag
-            return self._is_html and first.kind is Kind.EMPTY and first.name in ("a", "span")
+            return self._is_html and first.kind is TokenKind.EMPTY and first.name in ("a", "span")
         if self._is_html:
             return last == index + 1 and first.name not in elements.UNTOUCHED
         if first.untouched or first.name in self._ignored:
@@ -151,15 +141,17 @@ class _Reader:
         tree = self._tree
         start, end, kind, name, *_ = tree.tokens[index]
         if name.lower() == "br":
-            is_soft = kind is not Kind.END and index in self._inline and index not in tree.lasts
+            is_soft = (
+                kind is not TokenKind.END and index in self._inline and index not in tree.lasts
+            )
             return Span(start, end, BREAK, kind=TagKind.LINE_BREAK if is_soft else None)
         if tree.openers.get(index, index) not in self._inline:
             return Span(start, end, BREAK)
         if index in tree.openers:
             return Span(start, end, TAG, opener=tree.tokens[tree.openers[index]].start)
-        if kind is Kind.OTHER or name == "wbr":
+        if kind is TokenKind.OTHER or name == "wbr":
             return Span(start, end, TAG, opener=start)
-        if kind is Kind.END or index in tree.lasts:
+        if kind is TokenKind.END or index in tree.lasts:
             return Span(start, end, TAG, kind=self._kind(index))
         if self._is_html:
             return Span(start, end, ORNAMENT)
@@ -180,7 +172,7 @@ class _Reader:
         runs = {
             index
             for index, token in enumerate(tokens)
-            if token.kind is not Kind.TEXT and (every or token.name in self._non_splitting)
+            if token.kind is not TokenKind.TEXT and (every or token.name in self._non_splitting)
         }
         return runs if self._is_html else runs.union(self._sentences_of_runs())
 
@@ -193,7 +185,10 @@ class _Reader:
         tokens = self._tree.tokens
         rows: list[list[int]] = []
         for index in stoppable(sorted(self._tree.lasts)):
-            if self._tree.openers.get(index + 2) == index and tokens[index + 1].kind is Kind.TEXT:
+            if (
+                self._tree.openers.get(index + 2) == index
+                and tokens[index + 1].kind is TokenKind.TEXT
+            ):
                 touches = rows and rows[-1][-1] == index - 3
                 if touches and tokens[index - 3].name == tokens[index].name:
                     rows[-1].append(index)
@@ -214,12 +209,12 @@ class _Reader:
         among_text = {
             parent
             for token, parent in zip(tokens, parents, strict=True)
-            if token.kind is Kind.TEXT and self._text[token.start : token.end].strip()
+            if token.kind is TokenKind.TEXT and self._text[token.start : token.end].strip()
         }
         among_runs = {parents[index] for index in self._runs}
         inline: set[int] = set()
         for index, (token, parent) in stoppable(enumerate(zip(tokens, parents, strict=True))):
-            if token.kind is Kind.TEXT or token.name in self._splitting:
+            if token.kind is TokenKind.TEXT or token.name in self._splitting:
                 continue
             if self._is_html:
                 is_inline = token.name not in elements.BLOCKS

@@ -12,18 +12,9 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import (
-    BREAK,
-    LINE_END,
-    ORDERED,
-    ORNAMENT,
-    TAG,
-    WORD,
-    Passage,
-    Span,
-    TagKind,
-)
+from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.readers import icu
 from ct2serve.text.readers.arrangement import arrange
 from ct2serve.text.readers.replacements import Replacement, around

@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from ct2serve.text.characters import place_holders
 from ct2serve.text.draft import Draft, combine, fixed
-from ct2serve.text.passage import Passage, place_holders
+from ct2serve.text.passage import Passage
 from ct2serve.text.steps import Steps, T, gather
 from ct2serve.text.stopping import stoppable
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import TokenType
 
-from ct2serve.text.passage import LINE_END
+from ct2serve.text.characters import LINE_END
 
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
@@ -37,7 +37,7 @@ _CODE_CLASSES = frozenset({"command", "filename", "pre", "refentrytitle"})
 CDATA = "#cdata"  # the name of a CDATA section's token
 
 
-class Kind(enum.Enum):
+class TokenKind(enum.Enum):
     TEXT = enum.auto()
     START = enum.auto()
     END = enum.auto()
@@ -50,7 +50,7 @@ class Token(NamedTuple):
 
     start: int
     end: int
-    kind: Kind
+    kind: TokenKind
     name: str = ""
     untouched: bool = False  # its attributes ask that it not be translated
     is_icon: bool = False
@@ -94,12 +94,12 @@ def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
         start = lines[found.line - 1] + found.col if found else len(text)
         if name not in _RAW_TEXT:
             for dropped in _DROPPED.finditer(text, done, start):
-                yield Token(done, dropped.start(), Kind.TEXT)
+                yield Token(done, dropped.start(), TokenKind.TEXT)
                 # It is read as a block, so that no words move across it.
-                yield Token(*dropped.span(), Kind.EMPTY, "hr")
+                yield Token(*dropped.span(), TokenKind.EMPTY, "hr")
                 done = dropped.end()
         if done < start:
-            yield Token(done, start, Kind.TEXT)
+            yield Token(done, start, TokenKind.TEXT)
         if not found:
             return
         # Its source has LF for CRLF, so only the last line's length can be trusted.
@@ -109,9 +109,9 @@ def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
             yield (tag := _start_tag(found, start, done))
             name = tag.name
         elif found.type is TokenType.END_TAG:
-            yield Token(start, done, Kind.END, _name(found))
+            yield Token(start, done, TokenKind.END, _name(found))
         else:
-            yield Token(start, done, Kind.OTHER)
+            yield Token(start, done, TokenKind.OTHER)
 
 
 def _name(tag: turbohtml.Token) -> str:
@@ -126,7 +126,7 @@ def _start_tag(tag: turbohtml.Token, start: int, end: int) -> Token:
     untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
     is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
     is_note = name == "a" and "noteref" in (tag.attr("epub:type") or tag.attr("role") or "")
-    kind = Kind.EMPTY if tag.self_closing and name not in _RAW_TEXT else Kind.START
+    kind = TokenKind.EMPTY if tag.self_closing and name not in _RAW_TEXT else TokenKind.START
     return Token(start, end, kind, name, untouched, is_icon, is_note)
 
 
@@ -134,14 +134,20 @@ def xml_tokens(text: str) -> Iterator[Token]:
     done = 0
     for found in _XML.finditer(text):
         if done < found.start():
-            yield Token(done, found.start(), Kind.TEXT)
+            yield Token(done, found.start(), TokenKind.TEXT)
         done = found.end()
         if name := found["name"]:
-            kind = Kind.END if found["slash"] else Kind.EMPTY if found[0][-2] == "/" else Kind.START
+            kind = (
+                TokenKind.END
+                if found["slash"]
+                else TokenKind.EMPTY
+                if found[0][-2] == "/"
+                else TokenKind.START
+            )
             yield Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
         elif found["cdata"]:
-            yield Token(*found.span(), Kind.EMPTY, CDATA)
+            yield Token(*found.span(), TokenKind.EMPTY, CDATA)
         else:
-            yield Token(*found.span(), Kind.OTHER)
+            yield Token(*found.span(), TokenKind.OTHER)
     if done < len(text):
-        yield Token(done, len(text), Kind.TEXT)
+        yield Token(done, len(text), TokenKind.TEXT)

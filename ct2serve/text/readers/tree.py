@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.readers import elements
-from ct2serve.text.readers.tokens import Kind, Token
+from ct2serve.text.readers.tokens import Token, TokenKind
 from ct2serve.text.stopping import stoppable
 
 
@@ -34,15 +34,15 @@ def build(tokens: Sequence[Token], is_html: bool, limit: int) -> Tree:
         return start
 
     for index, token in stoppable(enumerate(tokens)):
-        if token.kind is Kind.START and is_html:
+        if token.kind is TokenKind.START and is_html:
             while stack and tokens[stack[-1]].name in elements.ENDED_BY.get(token.name, ()):
                 close(index - 1)
-        elif token.kind is Kind.END and opened[token.name]:
+        elif token.kind is TokenKind.END and opened[token.name]:
             while tokens[stack[-1]].name != token.name:
                 close(index - 1)
             tree.openers[index] = close(index)
         tree.parents.append(stack[-1] if stack else -1)
-        if token.kind is Kind.START and not (is_html and token.name in elements.VOID):
+        if token.kind is TokenKind.START and not (is_html and token.name in elements.VOID):
             stack.append(index)
             opened[token.name] += 1
             if len(stack) > limit:

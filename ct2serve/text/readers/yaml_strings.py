@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ct2serve.text.passage import LINE_END
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.unit import Key
 
 MAX_DEPTH = 100

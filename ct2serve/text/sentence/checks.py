@@ -5,9 +5,9 @@ import operator
 import re
 from collections.abc import Sequence
 
+from ct2serve.text.characters import excerpt
 from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import excerpt
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
 LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"

@@ -9,8 +9,8 @@ from collections import Counter
 import regex
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.text.characters import STAND_IN
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import checks, numbers, punctuation
 

@@ -6,9 +6,9 @@ from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import quoted
 from ct2serve.text import capitals
 from ct2serve.text.alphabet import alphabet_of
+from ct2serve.text.characters import STAND_IN
 from ct2serve.text.draft import Draft
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import LETTER
 
 _STAND_IN = re.compile(STAND_IN)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import FIRST_STAND_IN, ORDERED_STAND_IN, STAND_IN, WORD
+from ct2serve.text.characters import FIRST_STAND_IN, ORDERED_STAND_IN, STAND_IN, WORD
 from ct2serve.text.scripts import UNSPACED
 
 _SPANS = rf"{STAND_IN}(?:(?:\s|[-/:.=+*,]{{0,2}}){STAND_IN})*"
@@ -18,7 +18,7 @@ _ORDERED = re.compile(ORDERED_STAND_IN)
 _WORDLIKE = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
 
 
-class Style(NamedTuple):
+class MaskStyle(NamedTuple):
     """One way to spell masks."""
 
     write: Callable[[int], str]
@@ -27,8 +27,8 @@ class Style(NamedTuple):
 
 # Models copy what looks like a product's name or a number. Brackets and underscores fare worse.
 STYLES = (
-    Style(lambda n: f"X{n + 1}", re.compile(r"(?<![A-Za-z])[Xx] ?\d+")),
-    Style(lambda n: str(7341 + 13 * n), re.compile(r"(?<!\d)[7-9][.,\s]?\d{3}(?!\d)")),
+    MaskStyle(lambda n: f"X{n + 1}", re.compile(r"(?<![A-Za-z])[Xx] ?\d+")),
+    MaskStyle(lambda n: str(7341 + 13 * n), re.compile(r"(?<!\d)[7-9][.,\s]?\d{3}(?!\d)")),
 )
 
 
@@ -57,7 +57,7 @@ class _Hidden(NamedTuple):
 class Masked:
     """A sentence with a mask for each run of stand-ins."""
 
-    def __init__(self, text: str, style: Style) -> None:
+    def __init__(self, text: str, style: MaskStyle) -> None:
         self._source, self._style = text, style
         self._typed = {_key(mask) for mask in style.pattern.findall(text)}
         self._hidden: dict[str, _Hidden] = {}

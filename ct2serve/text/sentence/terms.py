@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import regex
 
 from ct2serve.text.draft import Draft
-from ct2serve.text.protect.glossary import Match
+from ct2serve.text.protect.glossary import FoundTerm
 from ct2serve.text.scripts import LETTER, UNSPACED
 from ct2serve.text.sentence.masks import set_aside
 from ct2serve.text.steps import Steps, gather
@@ -31,11 +31,11 @@ _SHORTEST_STEM = 4  # a shorter term inside a longer word may be there by chance
 _SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # after such a term: a plural, or another word
 
 
-def are_all_the_words(text: str, terms: list[Match]) -> bool:
+def are_all_the_words(text: str, terms: list[FoundTerm]) -> bool:
     return not LETTER.search(_replaced(text, terms, lambda _: ""))
 
 
-def masking(text: str, terms: list[Match]) -> tuple[str, dict[int, str]]:
+def masking(text: str, terms: list[FoundTerm]) -> tuple[str, dict[int, str]]:
     """The sentence with a stand-in for each term, and the table that turns those into the terms'
     translations."""
     source, stand_ins = set_aside(text, [(term.start, term.end) for term in terms])
@@ -44,20 +44,20 @@ def masking(text: str, terms: list[Match]) -> tuple[str, dict[int, str]]:
     }
 
 
-def as_wanted(text: str, terms: list[Match]) -> str:
+def as_wanted(text: str, terms: list[FoundTerm]) -> str:
     """The source with its terms translated, which is what the last check compares with."""
     return _replaced(text, terms, lambda term: term.translation)
 
 
-def _replaced(text: str, terms: Sequence[Match], by: Callable[[Match], str]) -> str:
+def _replaced(text: str, terms: Sequence[FoundTerm], by: Callable[[FoundTerm], str]) -> str:
     for term in sorted(terms, reverse=True):
         text = text[: term.start] + by(term) + text[term.end :]
     return text
 
 
 def put_in(
-    draft: Draft, text: str, terms: list[Match], own_words: Mapping[Match, list[str]]
-) -> tuple[Draft, list[Match]]:
+    draft: Draft, text: str, terms: list[FoundTerm], own_words: Mapping[FoundTerm, list[str]]
+) -> tuple[Draft, list[FoundTerm]]:
     """The draft with the terms in it, and the terms for which no place was found.
 
     `own_words` has what the model wrote in place of a term, where that was searched for.
@@ -72,18 +72,18 @@ def put_in(
 
 
 def _placed(
-    output: str, text: str, terms: list[Match], own_words: Mapping[Match, list[str]]
-) -> tuple[str, list[Match]]:
+    output: str, text: str, terms: list[FoundTerm], own_words: Mapping[FoundTerm, list[str]]
+) -> tuple[str, list[FoundTerm]]:
     """Give each term a place of its own in the output. Also return those that got none."""
-    places: list[Match] = []
+    places: list[FoundTerm] = []
 
-    def take(term: Match, found: Iterator[_Range], replace: bool) -> bool:
+    def take(term: FoundTerm, found: Iterator[_Range], replace: bool) -> bool:
         free = [(a, b) for a, b in found if all(b <= p.start or p.end <= a for p in places)]
         if not free:
             return False
         expected = term.start * len(output) / len(text)
         start, end = min(free, key=lambda place: abs(place[0] - expected))
-        places.append(Match(start, end, term.translation if replace else output[start:end]))
+        places.append(FoundTerm(start, end, term.translation if replace else output[start:end]))
         return True
 
     longest_first = sorted(terms, key=lambda term: -len(term.translation))
@@ -143,7 +143,7 @@ def _ending_a_compound(translation: str, output: str) -> Iterator[_Range]:
 
 
 def own_words_for(
-    output: str, text: str, term: Match, task: Task, translate: TranslateSentence
+    output: str, text: str, term: FoundTerm, task: Task, translate: TranslateSentence
 ) -> Steps[list[str]]:
     """The words of the output that translate the term, if the model gives them away.
 

@@ -20,7 +20,7 @@ from ct2serve.text import capitals
 from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage
-from ct2serve.text.protect.glossary import Match
+from ct2serve.text.protect.glossary import FoundTerm
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import (
     checks,
@@ -193,7 +193,7 @@ class Tries:
             return self._with_terms(text, found, task.with_whole_vocabulary())
         return self._legibly(text, task)
 
-    def _with_terms(self, text: str, found: list[Match], task: Task) -> Steps[Draft]:
+    def _with_terms(self, text: str, found: list[FoundTerm], task: Task) -> Steps[Draft]:
         """Look for the words that stand for a missing term. Failing that, mask it, and then all."""
         masked = found if terms.are_all_the_words(text, found) else []
         while True:
@@ -284,7 +284,7 @@ class Tries:
         )
 
 
-def _terms(text: str, task: Task) -> list[Match]:
+def _terms(text: str, task: Task) -> list[FoundTerm]:
     return list(task.glossary.find(text)) if task.glossary else []
 
 

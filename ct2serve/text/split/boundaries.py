@@ -8,7 +8,7 @@ import regex
 import sentencex
 
 from ct2serve.bundle.language_tags import base
-from ct2serve.text.passage import ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.characters import ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.scripts import CJK
 
 _WINDOW = 2000  # characters; sentencex is quadratic in the number of quotation marks

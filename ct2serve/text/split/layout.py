@@ -4,7 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from ct2serve.text.passage import ORNAMENT, TAG, WORD, Passage
+from ct2serve.text.characters import ORNAMENT, TAG, WORD
+from ct2serve.text.passage import Passage
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
+from ct2serve.text.characters import STAND_IN
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import STAND_IN
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.steps import Steps
 from ct2serve.text.tags import matching
-from ct2serve.text.tags.outline import Element
+from ct2serve.text.tags.outline import TagNode
 
 _STAND_IN = re.compile(STAND_IN)
 _Translate = Callable[[str], Steps[Draft]]
@@ -25,7 +25,7 @@ def from_phrase(phrase: str, translate: _Translate) -> Steps[list[str]]:
 
 
 def by_omission(
-    element: Element, source: str, output: str, translate: _Translate
+    element: TagNode, source: str, output: str, translate: _Translate
 ) -> Steps[list[str]]:
     """The words that the translation loses when the phrase is left out of the source.
 

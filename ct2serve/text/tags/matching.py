@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import STAND_IN
+from ct2serve.text.characters import STAND_IN
 from ct2serve.text.scripts import UNSPACED
-from ct2serve.text.tags.outline import CONTENT, Element
+from ct2serve.text.tags.outline import CONTENT, TagNode
 
 _ELIDED = r"\p{Latin}['’](?=\p{Latin}{2})"  # the l' of l'eau
 _WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_ELIDED}|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
@@ -28,7 +28,7 @@ _PULL = 0.2  # how much the same place in the sentence counts, against likeness
 Range = tuple[int, int]  # of words
 
 
-class Match(NamedTuple):
+class SimilarWords(NamedTuple):
     score: float  # the likeness, and a little for being in the phrase's place
     likeness: float  # from 0 to 1
     words: Range
@@ -62,7 +62,7 @@ class Words:
     def spans_in(self, first: int, last: int) -> list[int]:
         return [at for at in self._stand_ins.values() if first <= at < last]
 
-    def matches(self, element: Element, hints: Sequence[str], room: Range) -> list[Match]:
+    def matches(self, element: TagNode, hints: Sequence[str], room: Range) -> list[SimilarWords]:
         """The ranges that are like the element's phrase and hold its spans alone, best first."""
         middle = self.at(element.start) + self.at(element.end)
         own, found = self.spans_of(element.phrase), []
@@ -72,7 +72,9 @@ class Words:
                 for last, likeness in self._likeness(wanted, size, first, stop):
                     if likeness >= _LEAST_LIKENESS and self.spans_in(first, last) == own:
                         nearness = 1 - abs(first + last - middle) / 2 / len(self.spans)
-                        found.append(Match(likeness + _PULL * nearness, likeness, (first, last)))
+                        found.append(
+                            SimilarWords(likeness + _PULL * nearness, likeness, (first, last))
+                        )
         return sorted(found, key=lambda match: -match.score)
 
     def _likeness(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.passage import STAND_IN
+from ct2serve.text.characters import STAND_IN
 from ct2serve.text.scripts import UNSPACED
 
 CONTENT = re.compile(rf"[^\W_]|{STAND_IN}")  # what makes text more than space and signs
@@ -28,7 +28,7 @@ class Tag(NamedTuple):
     reach: int = 0  # -1 or 1 if its element also holds a whole earlier or later sentence
 
 
-class Kind(enum.Enum):
+class NodeKind(enum.Enum):
     ELEMENT = enum.auto()  # a pair of tags around text
     SENTENCE = enum.auto()  # its children are regions, which keep their order
     REGION = enum.auto()  # text up to a tag whose partner is in another sentence
@@ -39,19 +39,19 @@ class Kind(enum.Enum):
 
 
 @dataclass(slots=True, eq=False)
-class Element:
+class TagNode:
     """A range of the sentence without its tags, and what is written before and after it."""
 
     start: int
     end: int
     opening: str = ""
     closing: str = ""
-    kind: Kind = Kind.ELEMENT
-    children: list["Element"] = field(default_factory=list)
+    kind: NodeKind = NodeKind.ELEMENT
+    children: list["TagNode"] = field(default_factory=list)
     phrase: str = ""  # its text, without the space at its edges
     needs: int = 0  # the fewest words that leave neither it nor an element in it empty
     # If its children hold all its words: the longest, which gets the words that no other takes.
-    filler: "Element | None" = None
+    filler: "TagNode | None" = None
     may_be_empty: bool = False
 
     def spelt(self, source: str, escape: Callable[[str], str] = str) -> str:
@@ -62,57 +62,59 @@ class Element:
             done = child.end
         return "".join([*parts, escape(source[done : self.end]), self.closing])
 
-    def walk(self) -> Iterator["Element"]:
+    def walk(self) -> Iterator["TagNode"]:
         waiting = [self]
         for element in waiting:
             yield element
             waiting += element.children
 
 
-def outline(source: str, tags: Sequence[Tag]) -> Element:
+def outline(source: str, tags: Sequence[Tag]) -> TagNode:
     """The sentence as regions in a fixed order, each with the pairs of tags that lie in it.
 
     A tag whose partner is not in the sentence ends a region, as does any pair around it. That
     keeps the order on which the nesting of the whole text depends.
     """
     nested = _nested(tags)
-    regions = [Element(0, len(source), kind=Kind.REGION)]
+    regions = [TagNode(0, len(source), kind=NodeKind.REGION)]
     path = regions[:]
     for index, (offset, written, partner, is_space, reach) in enumerate(tags):
         if index not in nested:
             regions[-1].end, regions[-1].closing = offset, written
             # An element that goes on elsewhere is not empty without its words in this sentence.
             regions[-1].may_be_empty |= reach < 0
-            regions.append(Element(offset, len(source), kind=Kind.REGION, may_be_empty=reach > 0))
+            regions.append(
+                TagNode(offset, len(source), kind=NodeKind.REGION, may_be_empty=reach > 0)
+            )
             path = regions[-1:]
         elif partner == index:
-            kind = Kind.SPACE if is_space else Kind.MARK
-            path[-1].children.append(Element(offset, offset, written, kind=kind))
+            kind = NodeKind.SPACE if is_space else NodeKind.MARK
+            path[-1].children.append(TagNode(offset, offset, written, kind=kind))
         elif partner is not None and partner < index:
             closed = path.pop()
             closed.end, closed.closing = offset, written
         else:
-            path[-1].children.append(Element(offset, offset, written))
+            path[-1].children.append(TagNode(offset, offset, written))
             path += path[-1].children[-1:]
-    sentence = Element(0, len(source), kind=Kind.SENTENCE, children=regions)
+    sentence = TagNode(0, len(source), kind=NodeKind.SENTENCE, children=regions)
     _prepare(sentence, source)
     return sentence
 
 
-def phrases(sentence: Element) -> list[str]:
+def phrases(sentence: TagNode) -> list[str]:
     """The phrases whose translations would help to place the tags, most useful first."""
     placed = [
         child
         for parent in sentence.walk()
-        if parent.kind is not Kind.WORD
+        if parent.kind is not NodeKind.WORD
         for child in parent.children
         if child.phrase and (child is not parent.filler or _is_worth_a_hint(child, parent))
     ]
-    placed.sort(key=lambda element: element.kind is Kind.ANCHOR)
+    placed.sort(key=lambda element: element.kind is NodeKind.ANCHOR)
     return list(dict.fromkeys(element.phrase for element in placed))
 
 
-def _is_worth_a_hint(filler: Element, parent: Element) -> bool:
+def _is_worth_a_hint(filler: TagNode, parent: TagNode) -> bool:
     """A long filler would cost as much as the sentence, and a lone one has no rival."""
     has_rival = any(child.needs for child in parent.children if child is not filler)
     return has_rival and len(filler.phrase) <= _SHORT_PHRASE
@@ -134,13 +136,13 @@ def _nested(tags: Sequence[Tag]) -> set[int]:
     return nested
 
 
-def _prepare(parent: Element, source: str) -> None:
+def _prepare(parent: TagNode, source: str) -> None:
     parent.phrase = source[parent.start : parent.end].strip()
-    if parent.kind not in (Kind.SENTENCE, Kind.WORD):
+    if parent.kind not in (NodeKind.SENTENCE, NodeKind.WORD):
         children = [_as_mark(child, source) for child in parent.children]
         children = _grouped_by_word(parent, children, source)
         parent.children = _with_marks_attached(parent, children, source)
-    if parent.kind is not Kind.WORD:
+    if parent.kind is not NodeKind.WORD:
         for child in parent.children:
             _prepare(child, source)
     parent.filler = _filler(parent, source)
@@ -148,18 +150,18 @@ def _prepare(parent: Element, source: str) -> None:
     parent.needs = max(own, sum(child.needs for child in parent.children))
 
 
-def _as_mark(element: Element, source: str) -> Element:
+def _as_mark(element: TagNode, source: str) -> TagNode:
     """An element that holds only space, or nothing, is placed as one piece."""
     text = source[element.start : element.end]
-    if element.kind is not Kind.ELEMENT or text.strip():
+    if element.kind is not NodeKind.ELEMENT or text.strip():
         return element
-    kind = Kind.SPACE if text else Kind.MARK
-    return Element(element.end, element.end, element.spelt(source), kind=kind)
+    kind = NodeKind.SPACE if text else NodeKind.MARK
+    return TagNode(element.end, element.end, element.spelt(source), kind=kind)
 
 
-def _grouped_by_word(parent: Element, children: list[Element], source: str) -> list[Element]:
+def _grouped_by_word(parent: TagNode, children: list[TagNode], source: str) -> list[TagNode]:
     """Elements that begin or end inside a word are placed with the whole word."""
-    groups: list[Element] = []
+    groups: list[TagNode] = []
     for child in children:
         start, end = child.start, child.end
         while start > parent.start and INSIDE_WORD.match(source, start):
@@ -170,7 +172,7 @@ def _grouped_by_word(parent: Element, children: list[Element], source: str) -> l
             groups[-1].children.append(child)
             groups[-1].end = end
         else:
-            groups.append(Element(start, end, kind=Kind.WORD, children=[child]))
+            groups.append(TagNode(start, end, kind=NodeKind.WORD, children=[child]))
     for at, group in enumerate(groups):
         child = group.children[0]
         # In `<a>dog</a>s`, the link is the word's. In `<b>un</b>known`, the bold is not.
@@ -181,34 +183,40 @@ def _grouped_by_word(parent: Element, children: list[Element], source: str) -> l
     return groups
 
 
-def _with_marks_attached(parent: Element, children: list[Element], source: str) -> list[Element]:
+def _with_marks_attached(parent: TagNode, children: list[TagNode], source: str) -> list[TagNode]:
     """A mark moves with the element or the word that it touches."""
-    kept: list[Element] = []
+    kept: list[TagNode] = []
     for at, child in enumerate(children):
         last = kept[-1] if kept else None
         following = children[at + 1] if at + 1 < len(children) else None
         low = last.end if last else parent.start
         high = following.start if following else parent.end
-        if child.kind is not Kind.MARK:
+        if child.kind is not NodeKind.MARK:
             kept.append(child)
-        elif last and low == child.start and last.kind is not Kind.SPACE:
+        elif last and low == child.start and last.kind is not NodeKind.SPACE:
             last.closing += child.opening
         elif following and high == child.start:
             following.opening = child.opening + following.opening
         elif child.start in (parent.start, parent.end):
             kept.append(child)
         elif word := _WORD_BEFORE.match(source, low, child.start):
-            kept.append(Element(*word.span(), "", child.opening, Kind.ANCHOR, may_be_empty=True))
+            kept.append(
+                TagNode(*word.span(), "", child.opening, NodeKind.ANCHOR, may_be_empty=True)
+            )
         elif word := _WORD_AFTER.match(source, child.start, high):
-            kept.append(Element(*word.span(), child.opening, "", Kind.ANCHOR, may_be_empty=True))
+            kept.append(
+                TagNode(*word.span(), child.opening, "", NodeKind.ANCHOR, may_be_empty=True)
+            )
         else:
             kept.append(child)
     return kept
 
 
-def _filler(parent: Element, source: str) -> Element | None:
+def _filler(parent: TagNode, source: str) -> TagNode | None:
     """The longest child, if nothing but punctuation at the edges lies outside the children."""
-    held = [child for child in parent.children if child.phrase and child.kind is not Kind.ANCHOR]
+    held = [
+        child for child in parent.children if child.phrase and child.kind is not NodeKind.ANCHOR
+    ]
     if not held:
         return None
     edges = source[parent.start : held[0].start] + source[held[-1].end : parent.end]

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from ct2serve.text.tags.matching import Match, Range, Words
-from ct2serve.text.tags.outline import CONTENT, Element, Kind
+from ct2serve.text.tags.matching import Range, SimilarWords, Words
+from ct2serve.text.tags.outline import CONTENT, NodeKind, TagNode
 
 _SURE = 0.6  # likeness
 _NEAR = 3  # words
@@ -18,20 +18,20 @@ class Sharing:
     """
 
     def __init__(
-        self, parent: Element, room: Range, words: Words, hints: Mapping[str, Sequence[str]]
+        self, parent: TagNode, room: Range, words: Words, hints: Mapping[str, Sequence[str]]
     ) -> None:
         self._parent, self._room, self._words = parent, room, words
         self._children = [child for child in parent.children if child.phrase]
-        self.ranges: dict[Element, Range] = {}  # a child that gets no words is left out
-        self.doubted: list[Element] = []  # those for which a better hint is worth asking
-        self.guessed: list[Element] = []  # those for which nothing alike was found
+        self.ranges: dict[TagNode, Range] = {}  # a child that gets no words is left out
+        self.doubted: list[TagNode] = []  # those for which a better hint is worth asking
+        self.guessed: list[TagNode] = []  # those for which nothing alike was found
         matches = {
             child: words.matches(child, hints.get(child.phrase, ()), room)
             for child in self._children
             if child is not parent.filler or child.phrase in hints
         }
         self._waiting = dict.fromkeys(self._children)
-        self._matched: set[Element] = set()
+        self._matched: set[TagNode] = set()
         self._taken: set[int] = set()
         # How many free words there are beyond those that the waiting children need.
         self._spare = words.count(*room) - sum(child.needs for child in self._children)
@@ -39,13 +39,13 @@ class Sharing:
         if parent.filler:
             self._give_out_the_rest()
 
-    def _share(self, matches: dict[Element, list[Match]]) -> None:
-        def rank(child: Element) -> tuple[float, int]:
+    def _share(self, matches: dict[TagNode, list[SimilarWords]]) -> None:
+        def rank(child: TagNode) -> tuple[float, int]:
             best = matches[child][0].score if matches[child] else 0.0
             return -round(best, 1), -len(child.phrase)
 
         filler, ranked = self._parent.filler, sorted(matches, key=rank)
-        for child in (child for child in ranked if child.kind is not Kind.ANCHOR):
+        for child in (child for child in ranked if child.kind is not NodeKind.ANCHOR):
             match = next((m for m in matches[child] if self._fits(child, m.words)), None)
             is_sure = match and match.likeness >= _SURE
             if match and (is_sure or child is not filler):
@@ -54,7 +54,7 @@ class Sharing:
             if not is_sure and child is not filler and any(map(str.isalpha, child.phrase)):
                 self.doubted.append(child)
         for child in sorted(self._waiting, key=lambda child: (not child.needs, child.start)):
-            if child.kind is not Kind.ANCHOR and child is not filler:
+            if child.kind is not NodeKind.ANCHOR and child is not filler:
                 self._give(child, self._by_position(child))
                 if not self._is_settled(child):
                     self.guessed.append(child)
@@ -64,7 +64,7 @@ class Sharing:
             fitting = (m.words for m in matches[anchor] if self._fits(anchor, m.words))
             self._give(anchor, next(fitting, None) or self._by_position(anchor))
 
-    def _is_settled(self, child: Element) -> bool:
+    def _is_settled(self, child: TagNode) -> bool:
         """Whether a child needs no match: it is a sign, or all that lies beside a matched run."""
         if not CONTENT.search(child.phrase):
             return True
@@ -74,7 +74,7 @@ class Sharing:
         neighbour = self._children[1 if at == 0 else -2]
         return neighbour in self._matched
 
-    def _worth(self, filler: Element, room: Range) -> tuple[bool, int, float]:
+    def _worth(self, filler: TagNode, room: Range) -> tuple[bool, int, float]:
         """The filler takes the free words that would do most harm in a neighbour."""
         count = self._words.count(*room)
         own = set(self._words.spans_of(filler.phrase)).intersection(range(*room))
@@ -84,17 +84,17 @@ class Sharing:
         longest = max((len(child.phrase) for child in beside), default=1)
         return count >= filler.needs, len(own), count / longest
 
-    def _give(self, child: Element, words: Range) -> None:
+    def _give(self, child: TagNode, words: Range) -> None:
         del self._waiting[child]
         self._taken.update(range(*words))
         self._spare -= self._words.count(*words) - child.needs
         if words[0] < words[1]:
             self.ranges[child] = words
 
-    def _free(self, child: Element) -> list[Range]:
+    def _free(self, child: TagNode) -> list[Range]:
         """The ranges that no child has yet, and that this one may have."""
         low, high = self._room
-        if self._parent.kind is Kind.SENTENCE:
+        if self._parent.kind is NodeKind.SENTENCE:
             taken = self.ranges.items()
             low = max([low, *(last for other, (_, last) in taken if other.start < child.start)])
             high = min([high, *(first for other, (first, _) in taken if other.start > child.start)])
@@ -102,12 +102,12 @@ class Sharing:
         edges = [low, *itertools.chain(*sorted(self.ranges.values())), high]
         return list(zip(edges[::2], edges[1::2], strict=True))
 
-    def _fits(self, child: Element, words: Range) -> bool:
+    def _fits(self, child: TagNode, words: Range) -> bool:
         """Whether the range is free, is enough for the child, and leaves the others enough."""
         (first, last), count = words, self._words.count
         if not self._taken.isdisjoint(range(first, last)) or count(first, last) < child.needs:
             return False
-        if self._parent.kind is not Kind.SENTENCE:
+        if self._parent.kind is not NodeKind.SENTENCE:
             return count(first, last) <= child.needs + max(self._spare, 0)
         (room,) = self._free(child)
         if first < room[0] or last > room[1]:
@@ -120,7 +120,7 @@ class Sharing:
         )
         return count(room[0], first) >= before and count(last, room[1]) >= after
 
-    def _by_position(self, child: Element) -> Range:
+    def _by_position(self, child: TagNode) -> Range:
         """The range nearest to the child's place that fits, or an empty one."""
         words = self._words
         start, end = words.at(child.start), words.at(child.end)

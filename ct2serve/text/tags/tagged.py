@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import regex
 
+from ct2serve.text.characters import FIRST_STAND_IN, RESERVED, TAG, excerpt
 from ct2serve.text.draft import Draft
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import FIRST_STAND_IN, RESERVED, TAG, Passage, excerpt
+from ct2serve.text.passage import Passage
 from ct2serve.text.scripts import LETTER
-from ct2serve.text.tags.outline import Element, Tag, outline
-from ct2serve.text.tags.placement import Placement
+from ct2serve.text.tags.outline import Tag, TagNode, outline
+from ct2serve.text.tags.placing import PlacedTags
 
 _AT_SENTENCE_EDGE = regex.compile(
     rf"(?<=(?:^|\n|[.!?]{TAG}* )[ {TAG}]{{0,8}})|(?<=[.!?]{TAG}*){TAG}++ |[ {TAG}]{{0,8}}+(?:\n|$)"
@@ -56,7 +57,7 @@ class TaggedSentence:
         return partner >= self._end and bool(LETTER.search(reading, self._end, partner))
 
     @functools.cached_property
-    def outline(self) -> Element:
+    def outline(self) -> TagNode:
         return outline(self.source, self.tags)
 
     def spelled(self, words: str) -> str:
@@ -67,13 +68,13 @@ class TaggedSentence:
     def shown(self, phrase: str) -> str:
         return excerpt(phrase.translate(self._spans))
 
-    def place(self, output: str, hints: Hints) -> Placement | None:
+    def place(self, output: str, hints: Hints) -> PlacedTags | None:
         """The tags set into a translation, or None if that is the source and needs no placing."""
         if output == self.source:
             return None
-        return Placement(self.outline, self.source, output, hints, self.spelled)
+        return PlacedTags(self.outline, self.source, output, hints, self.spelled)
 
-    def misplaced(self, placement: Placement) -> str | None:
+    def misplaced(self, placement: PlacedTags) -> str | None:
         """The text of an element that was left empty, or an empty element that changed its parent.
 
         Any other span is a word, and may go where the order of words takes it.
@@ -89,7 +90,7 @@ class TaggedSentence:
             return self._passage.written(self._start, self._end)
         return self.spelled(output)
 
-    def with_tags(self, draft: Draft, best: Placement | None, hints: Hints) -> Draft:
+    def with_tags(self, draft: Draft, best: PlacedTags | None, hints: Hints) -> Draft:
         """The draft as it is to be written, less the alternatives that have no room for a tag."""
         versions = []
         for rank, version in enumerate(draft.versions):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.tags.matching import Range, Words
-from ct2serve.text.tags.outline import CONTENT, INSIDE_WORD, Element, Kind
+from ct2serve.text.tags.outline import CONTENT, INSIDE_WORD, NodeKind, TagNode
 from ct2serve.text.tags.sharing import Sharing
 
 # At the start of a line, Markdown would take these for a list, a heading, a quotation or a table.
@@ -20,7 +20,7 @@ class _Insertion(NamedTuple):
     is_space: bool = False  # it replaces the space at its offset
 
 
-class Placement:
+class PlacedTags:
     """Finds the words of a translation that each element of its source should hold.
 
     Every tag is written once, and inside the same elements as before. The one exception is a
@@ -29,7 +29,7 @@ class Placement:
 
     def __init__(
         self,
-        sentence: Element,
+        sentence: TagNode,
         source: str,
         output: str,
         hints: Mapping[str, Sequence[str]],
@@ -37,9 +37,9 @@ class Placement:
     ) -> None:
         self._source, self._output, self._hints, self._escape = source, output, hints, escape
         self._words = Words(source, output)
-        self.doubted: list[Element] = []  # those for which a better hint is worth asking
-        self.guessed: list[Element] = []  # those that may be on the wrong words
-        self.emptied: list[Element] = []  # those that held text, and now hold none
+        self.doubted: list[TagNode] = []  # those for which a better hint is worth asking
+        self.guessed: list[TagNode] = []  # those that may be on the wrong words
+        self.emptied: list[TagNode] = []  # those that held text, and now hold none
         self.strayed: set[str] = set()  # the spans that left their element, or entered one
         whole = (0, len(self._words.spans))
         self._insertions = list(self._inside(sentence, whole, 0, len(output)))
@@ -52,9 +52,9 @@ class Placement:
             done = offset + (is_space and self._output.startswith(" ", offset))
         return "".join(parts) + self._escape(self._output[done:])
 
-    def _inside(self, parent: Element, room: Range, start: int, end: int) -> Iterator[_Insertion]:
+    def _inside(self, parent: TagNode, room: Range, start: int, end: int) -> Iterator[_Insertion]:
         """The markup inside an element that has these words, and so these characters."""
-        if parent.kind is Kind.WORD:
+        if parent.kind is NodeKind.WORD:
             yield from self._by_letters(parent, start, end)
             return
         if not parent.children:
@@ -75,18 +75,18 @@ class Placement:
                 written = self._wordless(child)
                 if self._stands_alone(child) and self._output[:offset][-1:] == " ":
                     written += " "
-                yield _Insertion(offset, written, child.kind is Kind.SPACE)
+                yield _Insertion(offset, written, child.kind is NodeKind.SPACE)
 
-    def _stands_alone(self, child: Element) -> bool:
+    def _stands_alone(self, child: TagNode) -> bool:
         """Whether it has a space on both sides, of which the translation has only one."""
         sides = self._source[: child.start][-1:] + self._source[child.end :][:1]
-        return child.kind in (Kind.ELEMENT, Kind.MARK) and sides == "  "
+        return child.kind in (NodeKind.ELEMENT, NodeKind.MARK) and sides == "  "
 
-    def _without_own_signs(self, parent: Element, room: Range) -> Range:
+    def _without_own_signs(self, parent: TagNode, room: Range) -> Range:
         """In `<b>Stop</b>!`, the sign is the parent's, although the child has all the words."""
         low, high = room
         if parent.filler:
-            held = [c for c in parent.children if c.phrase and c.kind is not Kind.ANCHOR]
+            held = [c for c in parent.children if c.phrase and c.kind is not NodeKind.ANCHOR]
             if self._source[parent.start : held[0].start].strip():
                 while low + 1 < high and not self._words.count(low, low + 1):
                     low += 1
@@ -96,8 +96,8 @@ class Placement:
         return low, high
 
     def _in_order(
-        self, parent: Element, room: Range, ranges: Mapping[Element, Range]
-    ) -> list[tuple[Range, Element]]:
+        self, parent: TagNode, room: Range, ranges: Mapping[TagNode, Range]
+    ) -> list[tuple[Range, TagNode]]:
         """Every child with its range, which is empty if it gets no words."""
         placed = []
         low, high = room
@@ -106,15 +106,18 @@ class Placement:
         for child in parent.children:
             if child in ranges:
                 placed.append((ranges[child], child))
-                reached = ranges[child][1] if parent.kind is Kind.SENTENCE else reached
+                reached = ranges[child][1] if parent.kind is NodeKind.SENTENCE else reached
                 continue
             places = [at for at in range(reached, high + 1) if at not in inner]
-            if parent.kind is Kind.SENTENCE or not self._source[parent.start : child.start].strip():
+            if (
+                parent.kind is NodeKind.SENTENCE
+                or not self._source[parent.start : child.start].strip()
+            ):
                 places = [reached]
             elif not self._source[child.end : parent.end].strip():
                 places = [high]
             elif _is_wrapping(child):
-                taken = {words[0] for words, other in placed if other.kind is Kind.SPACE}
+                taken = {words[0] for words, other in placed if other.kind is NodeKind.SPACE}
                 places = [at for at in places if low < at < high and self._can_wrap(at)]
                 places = [at for at in places if at not in taken]
             if places:
@@ -130,10 +133,10 @@ class Placement:
         starts_block = _BLOCK_START.match(self._output, self._words.spans[word][0])
         return self._has_space_before(word) and not starts_block
 
-    def _cost(self, child: Element, room: Range, word: int) -> int:
+    def _cost(self, child: TagNode, room: Range, word: int) -> int:
         """How badly the place before this word suits markup that holds no words."""
         cost = abs(word - self._words.at(child.start))
-        if child.kind is Kind.SPACE:
+        if child.kind is NodeKind.SPACE:
             sign = self._source[: child.start].rstrip()[-1:]
             cost -= _SIGN_PULL * (
                 word > 0 and sign in ",;:" and self._words.texts[word - 1] == sign
@@ -141,23 +144,23 @@ class Placement:
             cost += 2 * _SIGN_PULL * ((not self._has_space_before(word)) + 2 * (word in room))
         return cost
 
-    def _between(self, word: int, child: Element) -> int:
+    def _between(self, word: int, child: TagNode) -> int:
         """The offset before this word, on the same side of the space as in the source."""
         spans = self._words.spans
-        is_after = child.kind is not Kind.SPACE and self._source[: child.start][-1:].isspace()
+        is_after = child.kind is not NodeKind.SPACE and self._source[: child.start][-1:].isspace()
         if is_after and word < len(spans):
             return spans[word][0]
         return spans[word - 1][1] if word else 0
 
-    def _wordless(self, child: Element) -> str:
+    def _wordless(self, child: TagNode) -> str:
         """A child that got no words. If it held only a sign, that sign is kept."""
-        if child.kind is Kind.ELEMENT and not CONTENT.search(child.phrase):
+        if child.kind is NodeKind.ELEMENT and not CONTENT.search(child.phrase):
             return child.spelt(self._source, self._escape)
         inner = (each for each in child.children if not _is_wrapping(each))
         return child.opening + "".join(map(self._wordless, inner)) + child.closing
 
     def _characters(
-        self, parent: Element, placed: list[tuple[Range, Element]], at: int, bounds: Range
+        self, parent: TagNode, placed: list[tuple[Range, TagNode]], at: int, bounds: Range
     ) -> Range:
         """The characters of a child's words, and the spaces beside them that are its own."""
         (first, last), child = placed[at]
@@ -180,7 +183,7 @@ class Placement:
                 high = spans[last][0]
         return max(low, bounds[0]), min(high, bounds[1])
 
-    def _by_letters(self, word: Element, start: int, end: int) -> Iterator[_Insertion]:
+    def _by_letters(self, word: TagNode, start: int, end: int) -> Iterator[_Insertion]:
         """Tags inside a word go as far into its translation."""
         size = word.end - word.start
         edges = sorted({offset for each in word.walk() for offset in (each.start, each.end)})
@@ -193,7 +196,7 @@ class Placement:
             offset = min(max(offset, offsets[edges[at - 1]] + 1), end - (len(edges) - 1 - at))
             offsets[edge] = max(offset, offsets[edges[at - 1]])
 
-        def insertions(parent: Element) -> Iterator[_Insertion]:
+        def insertions(parent: TagNode) -> Iterator[_Insertion]:
             for child in parent.children:
                 low, high = offsets[child.start], offsets[child.end]
                 had_text = CONTENT.search(self._source, child.start, child.end)
@@ -206,22 +209,22 @@ class Placement:
 
         return insertions(word)
 
-    def _judge(self, child: Element, first: int, last: int) -> None:
+    def _judge(self, child: TagNode, first: int, last: int) -> None:
         if child.needs and not self._words.count(first, last):
             self.emptied.append(child)
-        elif child.kind is not Kind.ANCHOR and child.phrase:
+        elif child.kind is not NodeKind.ANCHOR and child.phrase:
             words = self._words
             if strayed := set(words.spans_of(child.phrase)) ^ set(words.spans_in(first, last)):
                 self.strayed.update(words.texts[at][0] for at in strayed)
                 self.guessed.append(child)
 
 
-def _is_wrapping(element: Element) -> bool:
+def _is_wrapping(element: TagNode) -> bool:
     """Whether it is a line end that a reader sees as a space. Two spaces make a line break."""
     written = element.opening + element.closing
-    return element.kind is Kind.SPACE and written.isspace() and not written.startswith("  ")
+    return element.kind is NodeKind.SPACE and written.isspace() and not written.startswith("  ")
 
 
-def _is_filled(parent: Element) -> bool:
+def _is_filled(parent: TagNode) -> bool:
     """Whether its children hold every character of it."""
     return sum(child.end - child.start for child in parent.children) == parent.end - parent.start

@@ -1,0 +1,33 @@
+"""Ranges of a string: finding them, and writing something else in their place."""
+
+import bisect
+import re
+from collections.abc import Iterable, Sequence
+
+Range = tuple[int, int]
+Edit = tuple[int, int, str]  # a range, and what to write in its place
+
+
+def edited(text: Sequence[str], edits: Iterable[Edit]) -> str:
+    """A string, or a passage's cells, after edits that come in order and do not overlap."""
+    pieces, done = [], 0
+    for start, end, new in edits:
+        pieces += [as_string(text[done:start]), new]
+        done = end
+    return "".join(pieces) + as_string(text[done:])
+
+
+def as_string(text: Sequence[str]) -> str:
+    return text if isinstance(text, str) else "".join(text)
+
+
+def index_of(ranges: Sequence[Range], start: int, end: int) -> int | None:
+    """Which of these sorted ranges holds all of the range from `start` to `end`, if one does."""
+    index = bisect.bisect_right(ranges, start, key=lambda each: each[0]) - 1
+    return index if index >= 0 and end <= ranges[index][1] else None
+
+
+def skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+    """The offset after what the pattern matches at `start`, which may be nothing."""
+    found = pattern.match(text, start, end)
+    return found.end() if found else start
