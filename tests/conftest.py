@@ -2,25 +2,50 @@
 
 Set CT2SERVE_TEST_MODELS to a folder to keep the models between runs. With `--runtime 3.24.0`,
 that release of CTranslate2 converts the models and runs in the servers. With `--workers 2`, every
-server has that many workers, unless its test says otherwise.
+server has that many workers, unless its test says otherwise. Either option leaves out the tests
+that it would not change.
 """
 
 import contextlib
 import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from filelock import FileLock
 
 from ct2serve.converters.tools import toolchain
 from ct2serve.core.engine.host import probe_host
-from support import serving
+from support import preloaded, serving
+
+# Test files share the cores, so a thread that spins while it waits takes time from another test.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # the least; numpy's threads spin at import
+
+# These have the longest files. They start first, so that no core waits for one at the end.
+SLOW_FOLDERS = ("convert", "hosts", "web", "bench", "fake_gpu", "server", "protocols")
 
 
 def pytest_addoption(parser):
     parser.addoption("--runtime", help="the CTranslate2 release that the servers run on")
     parser.addoption("--workers", type=int, help="the workers that each server has")
+
+
+def _is_changed_by_options(item, options):
+    if options.workers and not {"serve", "serve_module"} & set(item.fixturenames):
+        return False
+    if options.runtime:
+        return "runtime" in item.fixturenames and not item.get_closest_marker("any_runtime")
+    return True
+
+
+def pytest_collection_modifyitems(config, items):
+    unchanged = {item for item in items if not _is_changed_by_options(item, config.option)}
+    config.hook.pytest_deselected(items=list(unchanged))
+    rank = {folder: place for place, folder in enumerate(SLOW_FOLDERS)}
+    items[:] = [item for item in items if item not in unchanged]
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
 
 
 def pytest_runtest_setup(item):
@@ -33,6 +58,16 @@ def convert(source, output, *flags):
         if not output.exists():
             subprocess.run([*serving.COMMAND, "convert", source, "-o", output, *flags], check=True)
     return output
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_imports(tmp_path_factory, worker_id):
+    """Conversions and training share one import of torch. `support.preloaded` says how."""
+    base = tmp_path_factory.getbasetemp()
+    first_runs = (base if worker_id == "master" else base.parent) / "first-runs"
+    first_runs.mkdir(exist_ok=True)
+    with preloaded.running(first_runs) as variables, mock.patch.dict(os.environ, variables):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -85,6 +85,7 @@ def occupy_the_engine(server, clients, client):
     return reply
 
 
+@pytest.mark.any_runtime
 def test_one_is_the_default_and_needs_no_other_process(serve, toy):
     assert workers_of(serve(toy(), workers=None)) == []
 
@@ -117,6 +118,7 @@ def test_the_only_socket_with_an_address_is_the_port(start):
         assert {each.laddr.port for each in process.net_connections("inet")} == {server.port}
 
 
+@pytest.mark.any_runtime
 def test_the_metrics_and_the_usage_are_totals(start):
     server = start(cache_size=100)
     for client in server.clients * 3:
@@ -131,6 +133,7 @@ def test_the_metrics_and_the_usage_are_totals(start):
     assert server.metric("resident_memory_bytes", prefix="process") > together
 
 
+@pytest.mark.any_runtime
 def test_a_keys_limits_hold_across_the_workers(start):
     keys = [{"key": "few", "requests_per_minute": 3}, {"key": "short", "characters_per_minute": 40}]
     one, other = start(api_keys=keys).clients
@@ -138,6 +141,7 @@ def test_a_keys_limits_hold_across_the_workers(start):
     assert [post(each, DOG, "short").status_code for each in (one, other, one)] == [200, 200, 429]
 
 
+@pytest.mark.any_runtime
 def test_the_queues_and_the_buffers_limits_hold_across_the_workers(start, client_of, clients):
     server = start(limits={"max_queued_requests": 2, "max_buffered_bytes": 150_000})
     one, other = server.clients
@@ -152,6 +156,7 @@ def test_the_queues_and_the_buffers_limits_hold_across_the_workers(start, client
     until(lambda: other.post("/translate", content=large).status_code == 200)
 
 
+@pytest.mark.any_runtime
 def test_a_reload_has_reached_every_worker_when_it_returns(start, toy, clients):
     server = start(api_keys=["old"], admin_keys=["admin"])
     one, other = server.clients
@@ -169,6 +174,7 @@ def test_a_reload_has_reached_every_worker_when_it_returns(start, toy, clients):
     assert server.log.count("The config was reloaded") == 1
 
 
+@pytest.mark.any_runtime
 def test_any_worker_shows_a_documents_progress_and_cancels_it(start):
     server = start()
     one, other = server.clients
@@ -202,6 +208,7 @@ def under_load(clients, http_clients, pairs):
         concurrent.futures.wait(futures)
 
 
+@pytest.mark.any_runtime
 def test_a_worker_killed_under_load_fails_only_its_own_requests(start, client_of, clients, pairs):
     server = start()
     victim, survivor = server.workers
@@ -228,6 +235,7 @@ def test_a_worker_killed_under_load_fails_only_its_own_requests(start, client_of
     assert server.stop() == 0 and "Traceback" not in server.log
 
 
+@pytest.mark.any_runtime
 def test_a_dead_workers_sentences_places_and_holds_are_given_back(start, client_of, clients, pairs):
     server = start(limits={"max_queued_requests": 2}, admin_keys=["admin"])
     doomed, server.client = server.clients
@@ -255,6 +263,7 @@ def test_a_new_worker_has_the_tokenizer_that_suits_the_loaded_weights(
 
 
 @pytest.mark.parametrize("how", [signal.SIGSTOP, signal.SIGTERM], ids=["stuck", "SIGTERM"])
+@pytest.mark.any_runtime
 def test_a_worker_that_hangs_or_is_told_to_stop_is_replaced(start, how):
     server = start(stuck_timeout=1)
     (victim, _), server.client = server.workers, server.clients[1]
@@ -265,6 +274,7 @@ def test_a_worker_that_hangs_or_is_told_to_stop_is_replaced(start, how):
     assert server.translate(DOG) == HUND
 
 
+@pytest.mark.any_runtime
 def test_no_process_outlives_a_main_process_that_is_killed_under_load(start, clients, pairs):
     server = start()
     with under_load(clients, server.clients, pairs) as (_, futures):
@@ -298,6 +308,7 @@ def test_a_signal_to_every_process_is_one_clean_stop(start, clients, number):
     assert " ERROR " not in server.log and server.log.count("Stopping") == 1
 
 
+@pytest.mark.any_runtime
 def test_a_server_whose_workers_cannot_start_ends(serve, toy, tmp_path):
     (tmp_path / "fastapi.py").write_text("raise SystemExit(3)")  # only workers import it
     server = serve(toy(), {"PYTHONPATH": str(tmp_path)}, wait=False, workers=2)

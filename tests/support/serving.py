@@ -18,10 +18,11 @@ FAULTY_COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("faulty_eng
 
 def until(condition, what="the condition", seconds=120):
     """Waits for a state. The time allowed is only there to end a test that would hang."""
-    deadline = time.monotonic() + seconds
+    started = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"{what} did not come about"
-        time.sleep(0.02)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"{what} did not come about"
+        time.sleep(min(0.02 + waited / 30, 0.2))  # asking takes time from what is waited for
     return result
 
 
