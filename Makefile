@@ -8,8 +8,13 @@ OLD_RUNTIMES ?= 2.24.0 3.24.0
 MODELS := $(abspath $(VENV))/test-models
 export CT2SERVE_TEST_MODELS := $(MODELS)
 
-# Test files run side by side, one on each core. ARGS=-n0 runs them in turn.
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# The tests start about a thousand Python processes, and each would compile ct2serve again.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Test files run side by side. There is one more than there are cores, since a test often waits.
+# ARGS=-n0 runs them in turn.
+PYTEST := $(BIN)/pytest --numprocesses $(shell expr $$(nproc) + 1) --maxprocesses 4 \
+  --dist loadfile --no-loadscope-reorder
 
 # The tests that need no model, no server and no browser.
 QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/convert/test_decisions.py \
