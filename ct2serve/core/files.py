@@ -242,6 +242,8 @@ class _Writer:
     async def add(self, block: _Block, done: _Done) -> None:
         document, progress = block.document, self._progress
         self._report(block, done)
+        if not block.first:  # a chapter's markup is in its unit, but does not count as characters
+            self._room += max(0, sum(len(u.text) for u in document.units) - document.characters)
         self._room -= sum(len(words(content)) for content in done.contents)
         if self._room < 0:
             message = "The glossary makes the translation far larger than a file may be."

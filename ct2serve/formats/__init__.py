@@ -18,8 +18,8 @@ from ct2serve.text.notices import Notice
 
 
 class FileFormat(NamedTuple):
-    """A reader takes the file's text, or a zipped file itself, and the `FileOptions`. It is
-    imported when it is first used."""
+    """`reader` is imported when it is first used. It takes the file's text, or the file itself if
+    it is `zipped`, and the `FileOptions`."""
 
     name: str
     reader: str  # module:function, inside this package
@@ -57,8 +57,8 @@ FORMATS = {
 SUFFIXES = tuple(FORMATS)
 
 
-# Elsewhere an unknown extension is refused. On the command line and in Python it means plain text,
-# as in `news.en`, except for these.
+# On the command line and in Python, a file with an unknown extension, such as `news.en`, is read as
+# plain text. Those in `_BINARY` are refused instead, and those in `_STRUCTURED` get a warning.
 _BINARY = {
     ".pdf": "PDF", ".doc": "old Word", ".xls": "old Excel", ".ppt": "old PowerPoint",
     ".docm": "Word macro", ".xlsm": "Excel macro", ".pptm": "PowerPoint macro", ".rtf": "RTF",
@@ -89,7 +89,7 @@ def format_of(suffix: str) -> FileFormat:
 def local_format(suffix: str) -> tuple[str, Notice | None]:
     """The format in which to read a user's own file, and a warning if that may break it."""
     if (suffix := suffix.lower()) in FORMATS or suffix in _BINARY:
-        format_of(suffix)
+        format_of(suffix)  # refuses a binary file
         return suffix, None
     message = (
         f"A {suffix} file is read as plain text, so its keys, separators and syntax may change too."

@@ -7,8 +7,8 @@ from ct2serve.formats import printf
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
-from ct2serve.formats.plurals import missing_forms
-from ct2serve.formats.xml_tree import Element, as_pair, children, escape_like, set_attributes
+from ct2serve.formats.plurals import check_forms
+from ct2serve.formats.xml_tree import Element, escape_like, set_attributes
 from ct2serve.text.unit import Code, Content, Key, Pair, Role, Unit, content_of, spelled, words
 
 _RESOURCE = re.compile(
@@ -37,13 +37,13 @@ def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
         if not _is_translatable(resource):
             continue
         if kind == "string":
-            _translate_string(edits, resource, (name,))
+            _add_string(edits, resource, (name,))
         elif kind in ("plurals", "string-array"):
             for index, item in enumerate(items):
                 if _is_translatable(item):
-                    _translate_string(edits, item, (name, item.get("quantity") or index))
-            if notice := missing_forms([item.get("quantity") for item in items], options.target):
-                edits.warn(key_location([name]), notice)
+                    _add_string(edits, item, (name, item.get("quantity") or index))
+            forms = [item.get("quantity") for item in items]
+            check_forms(edits, key_location([name]), forms, options.target)
     return edits.document()
 
 
@@ -51,18 +51,15 @@ def _is_translatable(element: Element) -> bool:
     return all(element.get(name).lower() != "false" for name in ("translatable", "translate"))
 
 
-def _translate_string(edits: Edits, element: Element, key: Key) -> None:
-    inner = edits.text[element.inner_start : element.inner_end]
-    written = inner.strip(_SPACE)
-    if written.startswith(("@", "?")):  # a reference to another resource
+def _add_string(edits: Edits, element: Element, key: Key) -> None:
+    written = element.inner.strip(_SPACE)
+    if not written or written.startswith(("@", "?")):  # those refer to another resource
         return
     try:
-        source = _Decoder(edits.text).content(element)
+        source = content_of(_StringReader().items(element))
     except UnicodeError:
         problem = "has half of a surrogate pair, such as \\ud83d. Complete it or remove it."
         raise malformed("XML", edits.line(element.start), problem) from None
-    if not written:
-        return
     # A style tag ends a quotation, so only a string without one can stay in its quotes.
     in_quotes = written[0] == written[-1] == '"' and all(map(_is_placeholder, element.children))
     is_format = element.get("formatted") != "false" and bool(printf.directives(written))
@@ -81,10 +78,8 @@ def _translate_string(edits: Edits, element: Element, key: Key) -> None:
         new = re.sub(r"^(<!\[CDATA\[)? | (?=(?:\]\]>)?$)", r"\1\\u0020", new)
         return re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", new)
 
-    start = element.inner_start + inner.index(written)
-    edits.translate(
-        start, start + len(written), Unit(source, "text", key_location(key), key), write
-    )
+    start = element.inner_start + element.inner.index(written)
+    edits.add_unit(start, start + len(written), Unit(source, "text", key_location(key), key), write)
 
 
 def _is_placeholder(element: Element) -> bool:
@@ -92,18 +87,14 @@ def _is_placeholder(element: Element) -> bool:
     return element.tag.endswith(":g")
 
 
-class _Decoder:
+class _StringReader:
     """Reads one string as Android shows it: without escapes and quotes, its spaces collapsed."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self) -> None:
         self._in_quotes = self._has_begun = self._space_waits = False
 
-    def content(self, element: Element) -> Content:
-        return content_of(self._items(element))
-
-    def _items(self, element: Element) -> Iterator[str | Code | Pair]:
-        for part in children(self._text, element):
+    def items(self, element: Element) -> Iterator[str | Code | Pair]:
+        for part in element.content():
             if isinstance(part, str):
                 yield from self._words(part)
             else:
@@ -111,14 +102,13 @@ class _Decoder:
                 yield part if isinstance(part, Code) else self._element(part)
 
     def _element(self, element: Element) -> Code | Pair:
-        if _is_placeholder(element) or element.inner_start == element.inner_end:
-            written = self._text[element.start : element.end]
-            is_numbered = _is_placeholder(element) and not re.search(r"%(?!\d+\$)", written)
-            return Code(Role.WORD if is_numbered else Role.ORDERED, written)
+        if _is_placeholder(element) or not element.inner:
+            may_move = _is_placeholder(element) and not re.search(r"%(?!\d+\$)", element.written)
+            return Code(Role.WORD if may_move else Role.ORDERED, element.written)
         self._in_quotes = False  # each tag of a style ends a quotation
-        items = [*self._items(element), self._space()]
+        items = [*self.items(element), self._space()]
         self._in_quotes = False
-        return as_pair(self._text, element, items)
+        return element.as_pair(items)
 
     def _words(self, text: str) -> Iterator[str]:
         for found in _TOKEN.finditer(text):
@@ -135,7 +125,7 @@ class _Decoder:
                 yield found[0] if escaped is None else _UNESCAPED.get(escaped, escaped)
 
     def _space(self) -> str:
-        """The one space that stands for those that were skipped, except at the string's start."""
+        """One space if any were skipped since the last call, but none at the string's start."""
         space = " " * (self._space_waits and self._has_begun)
         self._space_waits, self._has_begun = False, True
         return space

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.formats.document import invalid
 
 _BLOCK = 1 << 16  # bytes: a few hundred sentences, enough for batches of like length
 LONGEST_LINE = 1 << 20  # characters; a longer one is passed on in parts
-# Python also has codecs that are no way to store text. They are slow, or give broken characters.
+# No file is stored in these codecs of Python's. They are slow, or give broken characters.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 
 
@@ -50,7 +51,7 @@ def read_blocks(file: BinaryIO, name: str, encoding: str) -> Iterator[tuple[str,
 
 
 def _cut(text: str) -> int:
-    """After the last line end. A CR at the very end may be half of one."""
+    """Where the text's last whole line ends. A CR at the very end may be half of a CRLF."""
     cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
     if cut or len(text) < LONGEST_LINE:
         return cut
@@ -58,8 +59,7 @@ def _cut(text: str) -> int:
 
 
 def _not_text(name: str, encoding: str, line: int) -> BadRequest:
-    return BadRequest(
-        "invalid_document",
+    return invalid(
         f"{name} is not {encoding.upper()} text, at line {line}. If it is text, save it as UTF-8, "
-        "or name its encoding, such as cp1252 or utf-16, with --encoding or the field `encoding`.",
+        "or name its encoding, such as cp1252 or utf-16, with --encoding or the field `encoding`."
     )

@@ -1,4 +1,4 @@
-"""What every kind of file comes down to: units of text, and a way to write the file again."""
+"""What reading a file gives: its units of text, and a way to write the file again."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from ct2serve.bundle.errors import BadRequest
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Content, Unit, words
 
-# The location of a unit that has the file's own lines. Its warnings are located by their line.
+# The location of a unit that is a whole page. Each of its warnings names its own line.
 WHOLE_FILE = "the file"
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
@@ -42,12 +42,12 @@ class ReaderWarning(NamedTuple):
 class Document:
     """A file that was read. Its source must stay open until `write` has run.
 
-    Plain text may be endless, and so comes as many documents, one after another.
+    Plain text may come from a pipe that never ends, so it is read as a series of documents.
     """
 
     units: Sequence[Unit]
     write: Callable[[Sequence[Content], BinaryIO], object]  # takes one translation for each unit
-    characters: int  # of its text, which count towards limits
+    characters: int  # how many count towards the limits
     warnings: Sequence[ReaderWarning] = ()
     size: int = 0  # the bytes of the file that it was read from
 
@@ -68,5 +68,9 @@ def split_lines(text: str) -> list[tuple[str, str]]:
     return _LINE.findall(text)[:-1]
 
 
+def invalid(message: str) -> BadRequest:
+    return BadRequest("invalid_document", message)
+
+
 def malformed(kind: str, line: int, problem: str) -> BadRequest:
-    return BadRequest("invalid_document", f"Line {line} of the {kind} file {problem}")
+    return invalid(f"Line {line} of the {kind} file {problem}")

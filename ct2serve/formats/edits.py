@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 from ct2serve.formats.document import Document, ReaderWarning
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Content, Unit
+from ct2serve.text.unit import Content, Unit, spelled
 
 
 class _Edit(NamedTuple):
@@ -41,15 +41,14 @@ class Edits:
     def replace(self, start: int, end: int, new: str) -> None:
         self.fill(start, end, [], lambda: new)
 
-    def translate(self, start: int, end: int, unit: Unit, write: Callable[[Content], str]) -> None:
-        """Replace a value with its translation. One that comes back unchanged is not respelled."""
+    def add_unit(self, start: int, end: int, unit: Unit, write: Callable[[Content], str]) -> None:
+        """Replace a range with `write(translation)`, unless it has no letter or is unchanged."""
+
+        def write_if_changed(new: Content) -> str:
+            return self.text[start:end] if spelled(new) == spelled(unit.content) else write(new)
+
         if any(map(str.isalpha, unit.text)):
-            self.fill(
-                start,
-                end,
-                [unit],
-                lambda new: self.text[start:end] if new == unit.content else write(new),
-            )
+            self.fill(start, end, [unit], write_if_changed)
 
     def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> None:
         """Replace a range with `write(*translations)`, which gets one for each unit."""

@@ -92,7 +92,7 @@ def _fit(text: str, delimiter: str) -> tuple[bool, int, bool]:
 
 
 def _is_title(rows: list[_Row], header: _Row) -> bool:
-    """The rows above a header are its title, unless they look like terms and touch it."""
+    """Rows above a header are a title, unless they look like terms and no empty row follows."""
     has_terms = any(row.filled > 1 and not row.cells[0].startswith("#") for row in rows)
     return not has_terms or rows[-1].line < header.line - 1
 

@@ -6,7 +6,7 @@ import re
 from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_file
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_right_to_left, is_source, same_language
-from ct2serve.formats.xml_tree import declare_utf8
+from ct2serve.formats.xml_tree import declare_utf8, set_value
 from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
 from ct2serve.text.unit import Unit
 
@@ -23,31 +23,29 @@ def parse(text: str, options: FileOptions) -> Document:
 def with_declarations(
     text: str, options: FileOptions, is_xhtml: bool = False, language_attribute: str = "lang"
 ) -> str:
-    """The page as it declares the target language, its direction, and UTF-8.
+    """The page, changed to declare the target language, its direction, and UTF-8.
 
     `language_attribute` is added to a root element that names no language.
     """
-    edits = Edits(text)
+    edits, target = Edits(text), options.target
     declare_utf8(edits)
-    old = None  # the language that the page declares
+    old = ""  # the language that the page declares
     for tag in html_tokens(text, is_xhtml):
         if tag.kind not in (TokenKind.START, TokenKind.EMPTY):
             continue
         attributes = html_attributes(text, tag)
         if tag.name == "html":
             old = _value(attributes, "lang") or _value(attributes, "xml:lang")
-            _change_root(edits, tag, attributes, options.target, language_attribute)
+            _change_root(edits, tag, attributes, target, language_attribute)
         elif tag.name == "meta":
-            _change_meta(edits, tag, attributes, options.target)
+            _change_meta(edits, tag, attributes, target)
         elif not tag.untouched:
-            for name in _LANGUAGE:
-                language = _value(attributes, name)
-                if language and (
-                    same_language(language, old) if old else is_source(language, options)
-                ):
-                    _set(edits, attributes[name], options.target)
+            for name in filter(attributes.get, _LANGUAGE):
+                language = attributes[name].value
+                if same_language(language, old) if old else is_source(language, options):
+                    set_value(edits, attributes[name], target)
         if tag.name in ("html", "body") and _value(attributes, "dir").lower() in ("ltr", "rtl"):
-            _set(edits, attributes["dir"], "rtl" if is_right_to_left(options.target) else "ltr")
+            set_value(edits, attributes["dir"], "rtl" if is_right_to_left(target) else "ltr")
     return edits.render([])
 
 
@@ -55,21 +53,12 @@ def _value(attributes: _Attributes, name: str) -> str:
     return attributes[name].value if name in attributes else ""
 
 
-def _set(edits: Edits, attribute: Attribute, value: str) -> None:
-    start, end, old = attribute
-    if start == end:
-        edits.replace(start, end, f'="{html.escape(value)}"')
-    else:
-        marks = (end - start - len(old)) // 2
-        edits.replace(start + marks, end - marks, html.escape(value))
-
-
 def _change_root(
     edits: Edits, tag: Token, attributes: _Attributes, target: str, added: str
 ) -> None:
     name_end = tag.start + len("<html")
     for name in filter(attributes.get, _LANGUAGE):
-        _set(edits, attributes[name], target)
+        set_value(edits, attributes[name], target)
     if attributes.keys().isdisjoint(_LANGUAGE):
         edits.replace(name_end, name_end, f' {added}="{html.escape(target)}"')
     if "dir" not in attributes and is_right_to_left(target):
@@ -79,9 +68,9 @@ def _change_root(
 def _change_meta(edits: Edits, tag: Token, attributes: _Attributes, target: str) -> None:
     header = _value(attributes, "http-equiv").lower()
     if header == "content-language" and "content" in attributes:
-        _set(edits, attributes["content"], target)
+        set_value(edits, attributes["content"], target)
     elif _value(attributes, "property") == "og:locale" and "content" in attributes:
-        _set(edits, attributes["content"], target.replace("-", "_"))
+        set_value(edits, attributes["content"], target.replace("-", "_"))
     elif (header == "content-type" or "charset" in attributes) and (
         charset := _CHARSET.search(edits.text, tag.start, tag.end)
     ):

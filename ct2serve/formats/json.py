@@ -8,7 +8,6 @@ from typing import Any
 from ct2serve.formats import keys
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.locales import is_source
 from ct2serve.text.readers.yaml_strings import MAX_DEPTH, TOO_DEEP, Value
 from ct2serve.text.unit import Key
 
@@ -19,7 +18,7 @@ _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
 # The notes of ARB and MediaWiki ("@save", "@metadata"), and the keys of JSON's own tools.
 _NOT_A_MESSAGE = re.compile(r"@\S{1,200}+\Z|\$(?:schema|id|ref|comment)\Z|_{1,2}comment|//")
-# Shapes in which every entry is an object: the key of its text, and the keys that describe it.
+# Formats in which each message is an object: the key of its text, and the other keys it may have.
 _ENTRY_SHAPES = {
     "message": {"description", "meaning", "placeholders", "content", "example"},  # web extensions
     "defaultMessage": {"description", "id", "file", "start", "end", "line", "col"},  # FormatJS
@@ -36,7 +35,7 @@ def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
     if not text.strip():
         return edits.document()
-    # Browsers and editors accept comments and a last comma in their files of messages.
+    # Browsers and editors accept comments and trailing commas, so those become spaces.
     plain = _STRING_OR_LAST_COMMA.sub(_blank, _STRING_OR_COMMENT.sub(_blank, text))
     spans = iter(_string_spans(plain, edits))
     try:
@@ -60,14 +59,13 @@ def parse(text: str, options: FileOptions) -> Document:
 
     text_key = _text_key(root)
     for path, value, span in strings(root, ()):
-        if _declares_language(path, value, options):
-            is_arb = path == ("@@locale",)
+        if (is_arb := path == ("@@locale",)) or keys.names_source(path, value, options):
             edits.replace(*span, _spelled(options.target.replace("-", "_" if is_arb else "-")))
         elif any(isinstance(key, str) and _NOT_A_MESSAGE.match(key) for key in path):
             continue
         elif text_key is None or path[1:2] == (text_key,):
             shown = path[:1] if text_key and len(path) == 2 else path
-            keys.translate_value(edits, Value(*span, value, _spelled), shown, options)
+            keys.add_value(edits, Value(*span, value, _spelled), shown, options)
     return edits.document()
 
 
@@ -101,9 +99,3 @@ def _text_key(root: Any) -> str | None:
         if all(entry - others == {text_key} for entry in names):
             return text_key
     return None
-
-
-def _declares_language(path: Key, value: str, options: FileOptions) -> bool:
-    if len(path) != 1 or path[0] not in keys.LANGUAGE_KEYS:
-        return False
-    return path[0] == "@@locale" or is_source(value, options)

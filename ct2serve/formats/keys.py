@@ -3,15 +3,14 @@
 import re
 from collections.abc import Collection, Sequence
 
-from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats.document import FileOptions
+from ct2serve.formats.document import FileOptions, invalid
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.plurals import CATEGORIES, missing_forms
+from ct2serve.formats.locales import is_source
+from ct2serve.formats.plurals import CATEGORIES, check_forms
 from ct2serve.text.readers.yaml_strings import Value
 from ct2serve.text.unit import Code, Key, Role, Unit, content_of, spelled
 
-LANGUAGE_KEYS = ("@@locale", "lang", "language", "locale")
-
+_LANGUAGE_KEYS = ("@@locale", "lang", "language", "locale")
 _LONGEST_LOCATION = 100
 # i18next's $t(key), a web extension's $NAME$ and $1, vue-i18n's @:key and Laravel's :name.
 _REFERENCE = re.compile(
@@ -34,25 +33,27 @@ def key_location(path: Sequence[str | int]) -> str:
     return f"key {name if name.isprintable() else repr(name)}" if path else "line 1"
 
 
-def translate_value(edits: Edits, value: Value, path: Key, options: FileOptions) -> None:
-    """Make a unit of a string, with a code for each reference or field of a date in it."""
+def names_source(path: Key, value: str, options: FileOptions) -> bool:
+    """Whether the value declares the language to translate from, as in `lang: en`."""
+    return len(path) == 1 and path[0] in _LANGUAGE_KEYS and is_source(value, options)
+
+
+def add_value(edits: Edits, value: Value, path: Key, options: FileOptions) -> None:
+    """Add a string as a unit. Each reference in it, or each field of a date format, is a code."""
     start, end, text, write = value
     if _SURROGATE.search(text):
-        raise BadRequest(
-            "invalid_document",
+        raise invalid(
             f"Line {edits.line(start)} of the file has half of a surrogate pair, "
-            "such as \\ud83d, which is no character. Complete it or remove it.",
+            "such as \\ud83d, which is no character. Complete it or remove it."
         )
     pieces = (_DATE_FIELD if _IS_DATE_FORMAT.search(text) else _REFERENCE).split(text)
     content = content_of(
         Code(Role.WORD, each) if at % 2 else each for at, each in enumerate(pieces)
     )
     unit = Unit(content, "text", key_location(path), path)
-    edits.translate(start, end, unit, lambda new: write(spelled(new)))
-    if _ICU_PLURAL.search(text) and (
-        notice := missing_forms(_ICU_CATEGORY.findall(text), options.target)
-    ):
-        edits.warn(key_location(path), notice)
+    edits.add_unit(start, end, unit, lambda new: write(spelled(new)))
+    if _ICU_PLURAL.search(text):
+        check_forms(edits, unit.location, _ICU_CATEGORY.findall(text), options.target)
 
 
 def check_plural_keys(edits: Edits, keys: Collection[str], path: Key, target: str) -> None:
@@ -61,5 +62,4 @@ def check_plural_keys(edits: Edits, keys: Collection[str], path: Key, target: st
         stem = key.removesuffix("other")
         if stem != key and stem[-1:] in ("", "_") and stem + "one" in keys:
             categories = [name for name in CATEGORIES if stem + name in keys]
-            if notice := missing_forms(categories, target):
-                edits.warn(key_location((*path, key)), notice)
+            check_forms(edits, key_location((*path, key)), categories, target)

@@ -1,4 +1,4 @@
-"""gettext catalogues. Translations are added and marked, and those of a person are kept."""
+"""gettext catalogues. New translations are marked as a machine's, and a person's are kept."""
 
 import functools
 import gettext
@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.bundle.errors import quoted
 from ct2serve.bundle.language_tags import gettext_plural_forms
 from ct2serve.formats import printf
-from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
-from ct2serve.formats.po_syntax import Entry, read_entries, rows, spelled
+from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, spelled
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.unit import Content, Unit, words
 
@@ -32,8 +32,8 @@ _CREDITS = (
 )
 
 
-class _Form(NamedTuple):
-    """The numbers that one plural form of a language serves."""
+class _PluralForm(NamedTuple):
+    """Whether a language uses this form for the number 1, and whether for any larger number."""
 
     has_one: bool
     has_several: bool
@@ -63,7 +63,11 @@ def parse(text: str, options: FileOptions) -> Document:
         if kept and all(kept) and len(kept) >= len(forms or ()):
             continue
         if forms is None:
-            raise _no_plural_rule(options.target)
+            raise invalid(
+                "The PO file has plurals, but no valid Plural-Forms header for "
+                f"{quoted(options.target)}. "
+                "Add one, and a Language header, for example with gettext's msginit."
+            )
         if foreign and not keyed and any(each.value for each in entry.translations):
             edits.warn(_location(edits, entry), replaced_notice(language, options.target))
         if entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
@@ -75,11 +79,11 @@ def parse(text: str, options: FileOptions) -> Document:
     return edits.document()
 
 
-def _location(edits: Edits, entry: Entry) -> str:
+def _location(edits: Edits, entry: PoEntry) -> str:
     return f"line {edits.line(entry.fields['msgid'].start)}"
 
 
-def _own_texts(entry: Entry, settings: str) -> tuple[str, str] | None:
+def _own_texts(entry: PoEntry, settings: str) -> tuple[str, str] | None:
     """The singular and the plural that an entry in the source language gives, if it does."""
     values = [each.value for each in entry.translations]
     if not all(values) or "fuzzy" in entry.flags:
@@ -88,8 +92,11 @@ def _own_texts(entry: Entry, settings: str) -> tuple[str, str] | None:
     return next((value for value, form in pairs if form.has_one), values[0]), values[-1]
 
 
-def _source_of_each_form(one: str, many: str, forms: Sequence[_Form]) -> list[str]:
-    """In Russian the form for 1 also serves 21, so it cannot be "One file"."""
+def _source_of_each_form(one: str, many: str, forms: Sequence[_PluralForm]) -> list[str]:
+    """The text to translate for each form: the singular for the form of 1, and else the plural.
+
+    In Russian that form also serves 21, so a singular with no number, "One file", will not do.
+    """
     if not forms:
         return [one]
     shows_number = _placeholders(one) >= _placeholders(many)
@@ -103,7 +110,7 @@ def _placeholders(text: str) -> set[str]:
     return printf.directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
 
 
-def _fill(edits: Edits, entry: Entry, sources: list[str], kept: list[str]) -> None:
+def _fill(edits: Edits, entry: PoEntry, sources: list[str], kept: list[str]) -> None:
     """Write each form that has no translation to keep."""
     kept = [*kept, *[""] * len(sources)]
     wanted = list(dict.fromkeys(s for s, old in zip(sources, kept, strict=False) if not old))
@@ -127,8 +134,8 @@ def _fill(edits: Edits, entry: Entry, sources: list[str], kept: list[str]) -> No
     edits.fill(fields[0].start, fields[-1].end, units, write)
 
 
-def _mark(edits: Edits, entry: Entry, fuzzy: bool) -> None:
-    """Say that a machine wrote the entry. What was noted about its old translation goes."""
+def _mark(edits: Edits, entry: PoEntry, fuzzy: bool) -> None:
+    """Say that a machine wrote the entry, and remove the `#|` comments with its former msgid."""
     comments = [comment for comment in entry.comments if _begins_line(edits, comment.start())]
     if all(comment[0].strip() != MACHINE_COMMENT for comment in comments):
         # gettext writes the translator's comments first, and then those of its tools.
@@ -140,7 +147,7 @@ def _mark(edits: Edits, entry: Entry, fuzzy: bool) -> None:
             _remove(edits, comment)
 
 
-def _set_fuzzy(edits: Edits, entry: Entry, fuzzy: bool) -> None:
+def _set_fuzzy(edits: Edits, entry: PoEntry, fuzzy: bool) -> None:
     if ("fuzzy" in entry.flags) == fuzzy:
         return
     flags = ["fuzzy"] * fuzzy + [flag for flag in entry.flags if flag != "fuzzy"]
@@ -189,7 +196,7 @@ def _new_settings(settings: str, target: str, foreign: bool) -> str:
     return settings
 
 
-def _change_header(edits: Edits, header: Entry, settings: str) -> None:
+def _change_header(edits: Edits, header: PoEntry, settings: str) -> None:
     if settings == header["msgstr"]:
         return
     field = header.translations[0]
@@ -207,7 +214,7 @@ def _change_header(edits: Edits, header: Entry, settings: str) -> None:
 
 
 @functools.lru_cache(maxsize=8)
-def _forms(settings: str) -> tuple[_Form, ...] | None:
+def _forms(settings: str) -> tuple[_PluralForm, ...] | None:
     """The plural forms that a header gives, or None if it has no valid rule."""
     if not (rule := _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))):
         return None
@@ -215,12 +222,4 @@ def _forms(settings: str) -> tuple[_Form, ...] | None:
         one, *several = map(gettext.c2py(rule[2].strip()), range(1, 202))
     except (ValueError, ArithmeticError):
         return None
-    return tuple(_Form(form == one, form in several) for form in range(int(rule[1])))
-
-
-def _no_plural_rule(target: str) -> BadRequest:
-    return BadRequest(
-        "invalid_document",
-        f"The PO file has plurals, but no valid Plural-Forms header for {quoted(target)}. "
-        "Add one, and a Language header, for example with gettext's msginit.",
-    )
+    return tuple(_PluralForm(form == one, form in several) for form in range(int(rule[1])))

@@ -22,7 +22,7 @@ _ESCAPES = str.maketrans({plain: "\\" + letter for letter, plain in _ESCAPED.ite
 
 
 @dataclass(slots=True)
-class Field:
+class PoField:
     """A keyword such as `msgid`, and the strings that follow it."""
 
     start: int
@@ -35,18 +35,18 @@ class Field:
 
 
 @dataclass(slots=True)
-class Entry:
+class PoEntry:
     """A message with its translations, and the comments above it."""
 
     start: int  # of its first keyword
     comments: list[re.Match[str]]
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, PoField] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> str:
         return self.fields[name].value if name in self.fields else ""
 
     @property
-    def translations(self) -> list[Field]:
+    def translations(self) -> list[PoField]:
         return [each for name, each in self.fields.items() if name.startswith("msgstr")]
 
     @property
@@ -59,21 +59,21 @@ class Entry:
         return not self["msgid"] and "msgctxt" not in self.fields
 
 
-def read_entries(edits: Edits) -> list[Entry]:
-    entries: list[Entry] = []
+def read_entries(edits: Edits) -> list[PoEntry]:
+    entries: list[PoEntry] = []
     comments: list[re.Match[str]] = []
-    current: Field | None = None
+    current: PoField | None = None
     for token in _TOKEN.finditer(edits.text):
         if token[0].startswith("#~"):
             comments = []  # they belong to this obsolete entry
         elif token["comment"]:
             comments.append(token)
         elif token["keyword"]:
-            name, current = "".join(token[0].split()), Field(*token.span())
+            name, current = "".join(token[0].split()), PoField(*token.span())
             if name == "domain":
                 continue
             if name in ("msgctxt", "msgid") and (not entries or entries[-1].translations):
-                entries.append(Entry(token.start(), comments))
+                entries.append(PoEntry(token.start(), comments))
             if not entries or name in entries[-1].fields:
                 problem = f"has a {name} too many. Give each msgid one msgstr."
                 raise malformed("PO", edits.line(token.start()), problem)

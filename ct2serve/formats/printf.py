@@ -13,7 +13,7 @@ def directives(text: str) -> set[str]:
 
 
 def percent_escape(source: str, translation: str) -> Callable[[str], str]:
-    """How to write the translation's words. A percent sign that the model added must be `%%`."""
+    """A function for the translation's words that doubles each `%` which the model added."""
     if translation.count("%") <= source.count("%"):
         return str
     known = {*directives(source), "%%"}

@@ -19,7 +19,7 @@ _MARKUP = r"<[^<>]{0,300}+>|\{[^{}]{0,300}+\}"
 _ANY_MARKUP = regex.compile(_MARKUP)
 _ELLIPSIS = r"(?:\.\.\.|…)"
 _CLOSERS = r"""["'”’»)」』]*+"""
-# A dash, a song, a sound or a name in capitals: the line does not go on from the last.
+# A line that begins with a dash, a song, a sound or a name in capitals starts a new speech.
 _NEW_SPEAKER = regex.compile(r"[-–—♪♫#\[]|\([^()]*+\)$|>>|&gt;&gt;|\p{Lu}[\p{Lu} .\d]{1,30}:")
 _ENDS_APART = regex.compile(r"[♪♫\]]$|^\([^()]*+\)$")
 _VOICE = regex.compile(r"<v[ .][^<>]*+>")
@@ -30,9 +30,10 @@ _OPENING = regex.compile(
     rf"(?:\{{\\[^{{}}]*+\}}|{_ELLIPSIS}|[-–—](?= |\p{{L}})|<(\w+)[^<>]*+>)\s*+"
 )
 _SEAM = regex.compile(r"</([ibu])> <\1>")  # between two lines that are each in the same tag
+_UNSPACED_SEAM = regex.compile(rf"(?<={CJK})\n(?={CJK})", regex.V1)
 _LAST_ELLIPSIS = regex.compile(rf"\s?{_ELLIPSIS}$")
 _BREAK = regex.compile(
-    rf"{_MARKUP}|(?P<gap> ++(?![!?:;»])|(?<=[，。、！？])"
+    rf"{_MARKUP}|(?P<cut> ++(?![!?:;»])|(?<=[，。、！？])"
     rf"|(?<={UNSPACED})(?=[\p{{L}}&&{UNSPACED}]))",
     regex.V1,
 )
@@ -113,8 +114,8 @@ class Speech:
         return letter.islower() or is_punctuated
 
 
-class Sentence(NamedTuple):
-    """A text to translate, with the share that each of a row of speeches has in it."""
+class SharedText(NamedTuple):
+    """A text to translate, as the pieces of it that consecutive speeches hold."""
 
     first: int  # the index of the first speech
     shares: list[str]
@@ -129,38 +130,36 @@ class Sentence(NamedTuple):
 
 
 def _joined(parts: Sequence[str]) -> str:
-    return regex.sub(rf"(?<={CJK})\n(?={CJK})", "", "\n".join(parts), flags=regex.V1).replace(
-        "\n", " "
-    )
+    return _UNSPACED_SEAM.sub("", "\n".join(parts)).replace("\n", " ")
 
 
-def sentences(run: Sequence[Speech], language: str) -> list[Sentence]:
-    """The texts of a run of speeches. What ends inside a cue is kept apart, and so stays there."""
+def sentences(run: Sequence[Speech], language: str) -> list[SharedText]:
+    """The texts of a run of speeches, cut at sentence ends so that words stay in their own cues."""
     if len(run) == 1:
-        return [Sentence(0, [run[0].text])]
-    found: list[Sentence] = []
+        return [SharedText(0, [run[0].text])]
+    found: list[SharedText] = []
     for index, speech in enumerate(run):
         body = speech.body
         ends = [] if _TAG.search(body) else list(sentence_ends(body, language))
         pieces = [body[a:b].strip() for a, b in itertools.pairwise([0, *ends, len(body)])]
         if found:
             found[-1].shares.append(pieces.pop(0))
-        found += [Sentence(index, [piece]) for piece in pieces]
+        found += [SharedText(index, [piece]) for piece in pieces]
     return found
 
 
 def spread(
-    run: Sequence[Speech], found: Sequence[Sentence], translations: Sequence[str]
+    run: Sequence[Speech], found: Sequence[SharedText], translations: Sequence[str]
 ) -> list[str | None]:
     """The new text of each speech, or None for one that stays as it is."""
     pieces: list[list[str]] = [[] for _ in run]
     changed: set[int] = set()
     for sentence, translation in zip(found, translations, strict=True):
         shares = sentence.shares
-        # An empty line would end the cue.
+        # An empty translation is not used, since an empty line would end the cue.
         if translation != sentence.text and translation.strip():
             shares = _balanced(wrap(translation, [len(_words(share)) + 1 for share in shares]))
-            # A translation with too few words for its cues stays on the screen.
+            # If there are too few words for all the cues, the last words stay on the screen.
             shares += shares[-1:] * (len(sentence.shares) - len(shares))
             changed.update(range(sentence.first, sentence.last + 1))
         for index, share in enumerate(shares, sentence.first):
@@ -190,25 +189,25 @@ def _balanced(shares: list[str]) -> list[str]:
 
 
 def wrap(text: str, weights: Sequence[int]) -> list[str]:
-    """At most one part for each weight, of about that share of the text, cut outside tags."""
+    """Cut the text, outside its tags, into parts in proportion to the weights, or into fewer."""
     if len(weights) == 1:
         return [text]
-    gaps, length = _gaps(text), len(_ANY_MARKUP.sub("", text))
+    cuts, length = _cuts(text), len(_ANY_MARKUP.sub("", text))
     parts, start, low, total = [], 0, 0, sum(weights)
-    for cut, weight in enumerate(itertools.accumulate(weights[:-1]), 1):
-        if low == len(gaps):
+    for number, weight in enumerate(itertools.accumulate(weights[:-1]), 1):
+        if low == len(cuts):
             break
         ideal = length * weight / total
-        high = max(len(gaps) - (len(weights) - 1 - cut), low + 1)  # keep a gap for each later cut
-        near = bisect.bisect(gaps, ideal, low, high, key=lambda gap: gap.place)
+        high = max(len(cuts) - (len(weights) - 1 - number), low + 1)  # leave one for each part
+        near = bisect.bisect(cuts, ideal, low, high, key=lambda cut: cut.place)
         choices = range(max(low, near - 3), min(high, near + 3))
-        _, best = min((abs(gaps[at].place - ideal) - gaps[at].bonus, at) for at in choices)
-        parts.append(text[start : gaps[best].start])
-        start, low = gaps[best].end, best + 1
+        _, best = min((abs(cuts[at].place - ideal) - cuts[at].bonus, at) for at in choices)
+        parts.append(text[start : cuts[best].start])
+        start, low = cuts[best].end, best + 1
     return [*parts, text[start:]]
 
 
-class _Gap(NamedTuple):
+class _Cut(NamedTuple):
     """Where a text may be cut."""
 
     start: int
@@ -217,14 +216,14 @@ class _Gap(NamedTuple):
     bonus: int
 
 
-def _gaps(text: str) -> list[_Gap]:
-    gaps: list[_Gap] = []
+def _cuts(text: str) -> list[_Cut]:
+    cuts: list[_Cut] = []
     hidden, length = 0, len(_ANY_MARKUP.sub("", text))
     for found in _BREAK.finditer(text):
         start, end = found.span()
-        if found["gap"] is None:
+        if found["cut"] is None:
             hidden += end - start
-        elif hidden < start and end - hidden < length and (not gaps or gaps[-1].end < start):
+        elif hidden < start and end - hidden < length and (not cuts or cuts[-1].end < start):
             bonus = _PAUSE_BONUS * (text[start - 1] in ",;:.!?，。、！？")
-            gaps.append(_Gap(start, end, start - hidden, bonus))
-    return gaps
+            cuts.append(_Cut(start, end, start - hidden, bonus))
+    return cuts

@@ -35,7 +35,7 @@ class _Cue:
 
 @dataclass
 class _Place:
-    """Where a speech is written: in which cue, and on which of its lines."""
+    """The lines of a cue on which one speech is written."""
 
     cue: _Cue
     rows: list[tuple[int, int]]
@@ -99,7 +99,7 @@ def _seconds(time: str) -> float:
 
 
 def _places(text: str, cue: _Cue) -> list[_Place]:
-    """The lines of a cue are read on as one text, until another speaker or a sound begins."""
+    """Group a cue's lines into speeches. Another speaker or a sound begins a new one."""
     places: list[_Place] = []
     previous = ""
     for row in cue.rows:

@@ -1,53 +1,41 @@
 """XLIFF 1.2 and 2. Targets are filled and marked for review, and sources never change."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
+from ct2serve.formats import xml_tree
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
 from ct2serve.formats.locales import is_source, replaced_notice, same_language
-from ct2serve.formats.xliff_inline import InlineReader, may_translate
-from ct2serve.formats.xml_tree import (
-    Element,
-    children,
-    escape_like,
-    read_tree,
-    set_attributes,
-    with_attributes,
-)
+from ct2serve.formats.xliff_inline import may_translate, read_inline
+from ct2serve.formats.xml_tree import Element, read_tree, set_attributes
 from ct2serve.text.characters import LINE_END
-from ct2serve.text.unit import Content, Unit, spelled, words
+from ct2serve.text.unit import Content, Unit, content_of, spelled, words
 
 # What marks new work: on the target in version 1, and on the segment in version 2.
 _REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _REVIEW_2 = {"state": "translated", "subState": "ct2serve:needs-review"}
 _WAITING = ("new", "needs-translation", "initial")
 _FINISHED = ("final", "signed-off", "reviewed")
+_KEEPS_SPACE = {"preserve": True, "default": False}
+_COPIED = ("xmlns", "xml:space")  # the attributes that a target takes from its source
+
+_Marks = dict[str, str]
 
 
-@dataclass(frozen=True)
-class _File:
-    """What holds for all units of one `<file>`."""
+class _Inherited(NamedTuple):
+    """What an element takes from the elements around it, unless it says otherwise."""
 
-    edits: Edits
-    target: str
-    is_version_2: bool
-    declared: str  # the language of the targets that it has, if it says so
-    foreign: bool  # those targets are in another language than the one asked for
-    keyed: bool  # they are in the source language, so the sources may be mere keys
+    translate: bool = True
+    keep_space: bool = False
+    file_name: str = ""  # the id of a unit is unique only within its `<file>`
 
-
-@dataclass(frozen=True)
-class _SourceAndTarget:
-    """A source and its target: a `<trans-unit>` in version 1, and a `<segment>` in version 2."""
-
-    element: Element
-    source: Element
-    target: Element | None
-    is_filled: bool  # the target has content
-    original: Element  # what to translate from: the source, or in a keyed file the target
+    def inside(self, element: Element) -> "_Inherited":
+        name = (element.get("original") or element.get("id")) if element.name == "file" else ""
+        translate = may_translate(element, self.translate)
+        keep_space = _KEEPS_SPACE.get(element.get("xml:space"), self.keep_space)
+        return _Inherited(translate, keep_space, name or self.file_name)
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -61,150 +49,125 @@ def parse(text: str, options: FileOptions) -> Document:
 
 def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     is_version_2 = root.get("version").startswith("2") or "srcLang" in root.attributes
-    names = ("srcLang", "trgLang") if is_version_2 else ("source-language", "target-language")
     for holder in [root] if is_version_2 else root.find("file"):
-        source, declared = map(holder.get, names)
-        foreign = bool(declared) and not same_language(declared, options.target)
-        keyed = foreign and (same_language(declared, source) or is_source(declared, options))
-        file = _File(
-            edits,
-            declared if declared and not foreign else options.target,
-            is_version_2,
-            declared,
-            foreign,
-            keyed,
-        )
-        set_attributes(edits, holder, {names[1]: file.target})
-        keep_space = _keeps_space(holder, _keeps_space(root, False))
-        for unit in _units(holder, may_translate(holder, True), keep_space, _file_name(holder)):
-            _translate_unit(file, *unit)
+        _Targets(edits, holder, is_version_2, options).add(holder, _Inherited().inside(root))
     return edits.document()
 
 
-def _keeps_space(element: Element, inherited: bool) -> bool:
-    return {"preserve": True, "default": False}.get(element.get("xml:space"), inherited)
+class _Targets:
+    """Fills the targets under the element that names their language.
+
+    That is each `<file>` in version 1, and the root in version 2. A segment is the element around
+    one source and its target: a `<trans-unit>` in version 1, and a `<segment>` in version 2.
+    """
+
+    def __init__(self, edits: Edits, holder: Element, is_version_2: bool, options: FileOptions):
+        self._edits, self._is_version_2 = edits, is_version_2
+        names = ("srcLang", "trgLang") if is_version_2 else ("source-language", "target-language")
+        source, old = map(holder.get, names)
+        self._old_language = old  # of the targets that are there, if the file names it
+        self._is_foreign = bool(old) and not same_language(old, options.target)
+        # Targets in the source language are the texts to translate, as the sources may be keys.
+        self._is_keyed = same_language(old, source) or is_source(old, options)
+        self._language = old if old and not self._is_foreign else options.target
+        set_attributes(edits, holder, {names[1]: self._language})
+
+    def add(self, element: Element, around: _Inherited) -> None:
+        inherited = around.inside(element)
+        if element.name.endswith("unit"):
+            self._add_unit(element, inherited)
+            return
+        for child in element.find("file", "body", "group", "trans-unit", "unit"):
+            self.add(child, inherited)
+
+    def _add_unit(self, unit: Element, inherited: _Inherited) -> None:
+        location = key_location([unit.get("resname") or unit.get("name") or unit.get("id")])
+        ranges: dict[str, bool] = {}
+        segments = unit.find("segment", "ignorable") if self._is_version_2 else [unit]
+        for number, segment in enumerate(segments):
+            source, target = self._source_and_target(segment)
+            # A target in another language cannot stay, even where nothing is to be translated.
+            must_go = self._is_foreign and target is not None and _has_content(target)
+            original = target if target and must_go and self._is_keyed else source
+            keep_space = inherited.inside(source).keep_space
+            content = content_of(read_inline(original, inherited.translate, keep_space, ranges))
+            has_words = any(map(str.isalpha, words(content)))
+            is_wanted = segment.name != "ignorable" and (inherited.translate or has_words)
+            if must_go and not self._is_keyed:
+                self._edits.warn(location, replaced_notice(self._old_language, self._language))
+            if is_wanted and (must_go or self._is_waiting(segment, source, target)):
+                key = (inherited.file_name, unit.get("id"), number)
+                units = [Unit(content, "text", location, key)] if has_words else []
+                self._fill(source, target, original.inner, units, self._mark_for_review(segment))
+            elif must_go:
+                self._fill(source, target, original.inner, [], {})
+            elif self._is_foreign and target and "xml:lang" in target.attributes:
+                set_attributes(self._edits, target, {"xml:lang": self._language})
+
+    def _source_and_target(self, segment: Element) -> tuple[Element, Element | None]:
+        if not (sources := segment.find("source", "seg-source")):
+            problem = f"begins a {segment.name} with no source. Add one."
+            raise malformed("XLIFF", self._edits.line(segment.start), problem)
+        return sources[-1], next(iter(segment.find("target")), None)
+
+    def _is_waiting(self, segment: Element, source: Element, target: Element | None) -> bool:
+        """Whether a segment needs a translation. Its target may then be a copy of the source."""
+        if not _has_content(source):
+            return False
+        if target is None or self._is_foreign:
+            return True
+        state = (segment if self._is_version_2 else target).get("state")
+        if state in _FINISHED or segment.get("approved") == "yes":
+            return False
+        may_be_a_copy = state in _WAITING or not (state or self._old_language)
+        is_copy = may_be_a_copy and target.inner.split() == source.inner.split()
+        return is_copy or not _has_content(target)
+
+    def _mark_for_review(self, segment: Element) -> dict[str, str]:
+        """Mark a segment as new work. Returns the attributes that its target needs for that."""
+        if self._is_version_2:
+            set_attributes(self._edits, segment, _REVIEW_2)
+            return {}
+        if segment.get("approved") == "yes":
+            set_attributes(self._edits, segment, {"approved": "no"})
+        return _REVIEW_1
+
+    def _fill(
+        self, source: Element, target: Element | None, copy: str, units: list[Unit], marks: _Marks
+    ) -> None:
+        """Write the target, adding one if there is none. It holds `copy` if no unit changes it."""
+        edits, tag = self._edits, source.tag.removesuffix(source.name) + "target"
+        values = {n: source.get(n) for n in source.attributes if n.startswith(_COPIED)}
+        if "xml:lang" in (target or source).attributes:
+            values["xml:lang"] = self._language
+        if target:
+            start, end, opening = target.start, target.end, target.start_tag
+            if opening.endswith("/>"):
+                opening = opening[:-2].rstrip() + ">"
+        else:
+            start = end = source.end
+            before = max(edits.line_start(source.start), source.start - 200)
+            indent = edits.text[before : source.start]
+            opening = ("" if indent.strip() else edits.newline + indent) + f"<{tag}>"
+        opening = xml_tree.with_attributes(opening, values | marks)
+        to_xml = xml_tree.escape_like(copy)
+
+        def escape(new: str) -> str:
+            return LINE_END.sub(edits.newline, to_xml(new))
+
+        def write(new: Content = "") -> str:
+            is_changed = units and spelled(new) != spelled(units[0].content)
+            return f"{opening}{spelled(new, escape) if is_changed else copy}</{tag}>"
+
+        edits.fill(start, end, units, write)
 
 
-def _file_name(element: Element) -> str:
-    """The id of a unit is unique only within its `<file>`."""
-    return (element.get("original") or element.get("id")) if element.name == "file" else ""
-
-
-def _units(
-    parent: Element, translate: bool, keep_space: bool, file_name: str
-) -> Iterator[tuple[Element, bool, bool, str]]:
-    """Each unit, whether it is to be translated, whether its white space counts, and its file."""
-    for child in parent.find("file", "body", "group", "trans-unit", "unit"):
-        name = _file_name(child) or file_name
-        found = child, may_translate(child, translate), _keeps_space(child, keep_space), name
-        yield from [found] if child.name.endswith("unit") else _units(*found)
-
-
-def _translate_unit(
-    file: _File, unit: Element, translate: bool, keep_space: bool, file_name: str
-) -> None:
-    edits = file.edits
-    location = key_location([unit.get("resname") or unit.get("name") or unit.get("id")])
-    reader = InlineReader(edits.text)
-    elements = unit.find("segment", "ignorable") if file.is_version_2 else [unit]
-    for number, element in enumerate(elements):
-        segment = _segment(file, element)
-        keeps_space = _keeps_space(segment.source, keep_space)
-        content = reader.content(segment.original, translate, keeps_space)
-        has_words = any(map(str.isalpha, words(content)))
-        is_wanted = element.name != "ignorable" and (translate or has_words)
-        # A target in another language cannot stay, even where nothing is to be translated.
-        must_go = file.foreign and segment.is_filled
-        if must_go and not file.keyed:
-            edits.warn(location, replaced_notice(file.declared, file.target))
-        if is_wanted and (must_go or _is_open(file, segment)):
-            source = Unit(content, "text", location, (file_name, unit.get("id"), number))
-            _fill(file, segment, source if has_words else None, _mark_for_review(file, element))
-        elif must_go:
-            _fill(file, segment, None, {})
-        elif file.foreign and segment.target and "xml:lang" in segment.target.attributes:
-            set_attributes(edits, segment.target, {"xml:lang": file.target})
-
-
-def _segment(file: _File, element: Element) -> _SourceAndTarget:
-    if not (sources := element.find("source", "seg-source")):
-        problem = f"begins a {element.name} with no source. Add one."
-        raise malformed("XLIFF", file.edits.line(element.start), problem)
-    source, target = sources[-1], next(iter(element.find("target")), None)
-    is_filled = target is not None and _has_content(file.edits.text, target)
-    original = target if target and is_filled and file.keyed else source
-    return _SourceAndTarget(element, source, target, is_filled, original)
-
-
-def _mark_for_review(file: _File, element: Element) -> dict[str, str]:
-    """Mark a segment as new work. Returns the attributes that its target needs for that."""
-    if file.is_version_2:
-        set_attributes(file.edits, element, _REVIEW_2)
-        return {}
-    if element.get("approved") == "yes":
-        set_attributes(file.edits, element, {"approved": "no"})
-    return _REVIEW_1
-
-
-def _inner(text: str, element: Element) -> str:
-    return text[element.inner_start : element.inner_end]
-
-
-def _has_content(text: str, element: Element) -> bool:
-    """Tools leave white space, or empty marks for its segments, in a target that is still to do."""
-    for part in children(text, element):
+def _has_content(element: Element) -> bool:
+    """White space and empty `<mrk>` do not count. Tools leave them in an unfinished target."""
+    for part in element.content():
         if isinstance(part, Element):
-            if part.name != "mrk" or _has_content(text, part):
+            if part.name != "mrk" or _has_content(part):
                 return True
         elif part.strip() if isinstance(part, str) else part.written.startswith("&"):
             return True
     return False
-
-
-def _is_open(file: _File, segment: _SourceAndTarget) -> bool:
-    """Whether a segment waits for a translation. A copy of the source may stand in for one."""
-    text, target = file.edits.text, segment.target
-    if not _has_content(text, segment.source):
-        return False
-    if target is None or file.foreign:
-        return True
-    state = (segment.element if file.is_version_2 else target).get("state")
-    if state in _FINISHED or segment.element.get("approved") == "yes":
-        return False
-    is_copy = _inner(text, target).split() == _inner(text, segment.source).split()
-    return not segment.is_filled or (
-        is_copy and (state in _WAITING or not (state or file.declared))
-    )
-
-
-def _fill(file: _File, segment: _SourceAndTarget, unit: Unit | None, marks: dict[str, str]) -> None:
-    """Write the target, which is made if there is none. With no unit, it is a copy."""
-    edits, text, source, target = file.edits, file.edits.text, segment.source, segment.target
-    tag = source.tag.removesuffix(source.name) + "target"
-    values = {
-        name: value
-        for name, value in source.attributes.items()
-        if name.startswith(("xmlns", "xml:space"))
-    }
-    if "xml:lang" in (target or source).attributes:
-        values["xml:lang"] = file.target
-    if target:
-        start, end, opening = target.start, target.end, text[target.start : target.inner_start]
-        if opening.endswith("/>"):
-            opening = opening[:-2].rstrip() + ">"
-    else:
-        start = end = source.end
-        indent = text[max(edits.line_start(source.start), source.start - 200) : source.start]
-        opening = ("" if indent.strip() else edits.newline + indent) + f"<{tag}>"
-    opening = with_attributes(opening, values | marks)
-    copy = _inner(text, segment.original)
-    to_xml = escape_like(copy)
-
-    def escape(new: str) -> str:
-        return LINE_END.sub(edits.newline, to_xml(new))
-
-    def write(new: Content = "") -> str:
-        inner = spelled(new, escape) if unit and new != unit.content else copy
-        return f"{opening}{inner}</{tag}>"
-
-    edits.fill(start, end, [unit] if unit else [], write)

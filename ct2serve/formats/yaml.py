@@ -18,8 +18,8 @@ def parse(text: str, options: FileOptions) -> Document:
     mappings: dict[Key, dict[str, Scalar]] = {}
     for key in (scalar for scalar in scalars if scalar.is_key):
         mappings.setdefault(key.path[:-1], {})[key.value] = key
-    # Rails keeps all messages under their language's code. Left as it is, the translation would
-    # take the place of the original in the application.
+    # Rails keeps all messages under their language's code. If that key stayed, the application
+    # would load the translation in place of the original.
     roots = list(mappings.get((), {}).values())
     if len(roots) == 1 and len(scalars) > 2 and is_source(roots[0].value, options):
         edits.replace(roots[0].start, roots[0].end, yaml_strings.spelled(roots[0], options.target))
@@ -28,13 +28,12 @@ def parse(text: str, options: FileOptions) -> Document:
             parent = scalar.path[:-1]
             keys.check_plural_keys(edits, mappings.pop(parent, {}), parent, options.target)
         elif not declare_language(edits, scalar, options):
-            keys.translate_value(edits, yaml_strings.value_of(text, scalar), scalar.path, options)
+            keys.add_value(edits, yaml_strings.value_of(text, scalar), scalar.path, options)
     return edits.document()
 
 
 def declare_language(edits: Edits, scalar: Scalar, options: FileOptions) -> bool:
     """If the value is the file's language, as in `lang: en`, change it and return true."""
-    is_named = not scalar.is_key and len(scalar.path) == 1 and scalar.path[0] in keys.LANGUAGE_KEYS
-    if declares := is_named and is_source(scalar.value, options):
+    if declares := not scalar.is_key and keys.names_source(scalar.path, scalar.value, options):
         edits.replace(scalar.start, scalar.end, yaml_strings.spelled(scalar, options.target))
     return declares

@@ -12,6 +12,7 @@ from lxml import etree
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.table import Table
 
+from ct2serve.formats.office import editor
 from support.office_reading import (
     backwards,
     census,
@@ -134,6 +135,18 @@ def test_each_chapter_of_a_book_is_a_unit_that_knows_its_place(samples):
     assert (title.text, title.location) == ("A small book", "the book's title and description")
     assert (chapter.format, chapter.location) == ("xhtml", "'chapter 1.xhtml'")
     assert (contents.text, contents.location) == ("First chapter", "'toc.ncx'")
+
+
+def test_a_character_that_xml_cannot_hold_is_not_written_into_a_chapter():
+    book = translated(book_file("<p>Hello</p>"), ".epub", lambda _: "Hal\ufffelo")
+    assert [each.text for each in tree(parts(book)[CHAPTER]).iter("{*}p")] == ["Hallo"]
+
+
+def test_the_warnings_of_a_workbook_are_bounded(monkeypatch):
+    monkeypatch.setattr(editor, "_MOST_WARNINGS", 2)
+    book = openpyxl.Workbook()
+    book.active.append(["paid", "Paid", "PAID", '=COUNTIF(A1:C1, "paid")'])
+    assert len(read(saved(book), ".xlsx").warnings) == 2
 
 
 def test_only_the_text_of_a_chapter_counts_towards_the_limit():

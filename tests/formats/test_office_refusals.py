@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from ct2serve.bundle.errors import BadRequest, RequestError, TooLarge
-from ct2serve.formats.office import xmlstream
+from ct2serve.formats.office import epub, xmlstream
 from support.office_reading import parts, read, translated, written, zipped
 from support.office_samples import SAMPLES, bare_docx, book_file, run, writer_file
 
@@ -170,6 +170,13 @@ def test_the_limits_of_a_paragraph_do_not_apply_to_a_part(monkeypatch):
     assert len(read(bare_docx(*[run("Hello")] * 500), ".docx").units) == 1
     with pytest.raises(TooLarge, match="more than 100 inside"):
         read(bare_docx(run("Hello") * 50), ".docx")
+
+
+def test_a_chapter_with_too_many_elements_and_attributes_is_refused(monkeypatch):
+    monkeypatch.setattr(epub, "MAX_BLOCK_NODES", 100)
+    assert read(book_file('<p id="a">Hello</p>' * 40), ".epub").units
+    with pytest.raises(TooLarge, match=r"'chapter 1\.xhtml' has more than 100 elements"):
+        read(book_file('<p id="a">Hello</p>' * 50), ".epub")
 
 
 def test_a_file_at_its_limits_is_read():

@@ -52,6 +52,34 @@ def xliff2(segments, language="de", attributes=""):
     )
 
 
+def test_an_attribute_is_decoded_by_the_rules_of_xml():
+    strings = f'<resources><string name="&#{"0" * 5000}97;&#150;&amp;">Hello</string></resources>'
+    assert read(strings, ".xml").units[0].key == ("a\x96&",)
+
+
+def test_markup_at_the_limit_of_depth_can_come_back_unchanged():
+    strings = android("<b>Hello " * 254 + "</b>" * 254)
+    assert translated(strings, ".xml", str) == strings
+    source = '<g id="1">Hello ' * 250 + "</g>" * 250
+    assert translated(xliff1(f"<source>{source}</source>"), ".xlf", str).count(source) == 2
+
+
+def test_halves_inside_many_elements_do_not_nest_without_limit():
+    starts = "".join(f'<bx id="{number}"/>' for number in range(8))
+    ends = "".join(f'<ex id="{number}"/>' for number in reversed(range(8)))
+    source = f'<g id="g">{starts}' * 100 + "Hello" + f"{ends}</g>" * 100
+    file = xliff1(f"<source>{source}</source>")
+    (unit,) = read(file, ".xlf").units
+    assert unit.text == "Hello"
+    assert f"<target {REVIEW}>{source}</target>" in written(file, ".xlf", unit.content)
+
+
+def test_halves_make_a_pair_after_some_that_are_never_closed():
+    isolated = "".join(f'<bx id="{number}"/>' for number in range(9))
+    source = f'<source>{isolated}Press <bx id="b"/>Save<ex id="b"/></source>'
+    assert sketch(read(xliff1(source), ".xlf").units[0].content).endswith("Press [Save]")
+
+
 def test_android_changes_only_its_texts():
     expected = ANDROID.replace("%d files", "%d FILES").replace("%d file", "%d FILE")
     for words in (
@@ -258,6 +286,8 @@ def test_a_copy_of_android_resources_has_the_same_bytes():
         ("", ".xml", "is empty"),
         ("<a>" * 300, ".xml", "256 elements"),
         ('<!DOCTYPE a [<!ENTITY b "c">', ".xml", "DOCTYPE"),
+        ("<!DOCTYPE a <a>Hello</a>", ".xml", "Line 1 .* not well-formed"),
+        pytest.param(f'<a b="&#{"9" * 5000};"/>', ".xml", "invalid character", id="long number"),
         (ANDROID, ".xlf", "Expected xliff"),
         (xliff1("<target/>"), ".xlf", "Line 3 .* no source"),
     ],

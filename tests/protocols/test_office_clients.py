@@ -7,7 +7,7 @@ import docx
 import openpyxl
 import pytest
 
-from support.office_samples import excel_file, saved
+from support.office_samples import book_file, excel_file, saved
 from support.serving import until
 
 
@@ -71,3 +71,11 @@ def test_our_route_says_which_cell_was_left_untranslated(server):
     assert left == {"'Price'": "sheet 'Orders'", "'Paid'": "sheet 'Orders', cell B2"}
     result = openpyxl.load_workbook(io.BytesIO(server.client.get(f"{path}/result").content))
     assert result.active["B2"].value == "Paid"
+
+
+def test_a_chapter_s_markup_is_not_taken_for_growth_of_its_translation(serve, toy_config):
+    server = serve(toy_config(limits={"max_document_characters": 1000}))
+    book = book_file(f'<p class="{"a" * 8000}">The dog is small.</p>')
+    fields, files = {"source": "en", "target": "de"}, {"file": ("book.epub", book)}
+    reply = server.client.post("/libre/translate_file", data=fields, files=files)
+    assert reply.status_code == 200, reply.text

@@ -1,6 +1,5 @@
 """Word documents."""
 
-import itertools
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -9,9 +8,8 @@ from ct2serve.bundle.language_tags import Language
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
-from ct2serve.formats.office.items import split_text
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import Package
+from ct2serve.formats.office.package import ZipPackage
 from ct2serve.formats.office.word_paragraph import read_paragraph
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.unit import Role
@@ -25,9 +23,10 @@ _LOCATIONS = {
     "numbering": "a list's numbering",
     **dict.fromkeys(ooxml.DRAWINGS, "a chart or diagram"),
 }
+_NOTES = ("footnote", "endnote", "comment")
 _LIST_NUMBER = re.compile(r"(%\d(?:\W?%\d)*)")
 _LANGUAGE_ATTRIBUTES = {"western": "w:val", "asian": "w:eastAsia", "complex": "w:bidi"}
-# Word insists on the schema's order of properties. These are the ones that follow each of ours.
+# Word insists on the schema's order of properties. These follow the ones that we add.
 _AFTER_LANG = (
     "w:eastAsianLayout", "w:specVanish", "w:oMath", "w:rPrChange", "?:glow", "?:shadow",
     "?:reflection", "?:textOutline", "?:textFill", "?:scene3d", "?:props3d", "?:ligatures",
@@ -43,7 +42,7 @@ _AFTER_BIDI = (
 
 
 def read(file: BinaryIO, options: FileOptions) -> Document:
-    package = Package(file, ".docx", options)
+    package = ZipPackage(file, ".docx", options)
     main = ooxml.main_part(package, "w:document")
     others = list(ooxml.related(package, main, (*_LOCATIONS, "styles"), {main}))
     has_styles = any(relation.kind == "styles" for relation in others)
@@ -56,30 +55,24 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
                 shown_properties.add(f"dc:{name}")
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
-        def text_rules(count_paragraphs: bool) -> Rules:
-            starts = {"w:dataBinding": note_property}
-            return _text_rules(editor, Rules(starts=starts), has_styles, count_paragraphs)
-
+        binding = Rules(starts={"w:dataBinding": note_property})
+        numbering = Rules(starts={"w:p": editor.numbering("paragraph")})
         ooxml.report_embedded(package, main, editor, "the document")
-        yield XmlPart(main, "the document", text_rules(count_paragraphs=True))
+        yield XmlPart(main, "the document", _text_rules(editor, binding | numbering, has_styles))
         for _, kind, name in others:
             if kind == "styles":
                 yield XmlPart(name, "the styles", _style_rules(editor), declares_language=True)
             else:
                 ooxml.report_embedded(package, name, editor, _LOCATIONS[kind])
-                yield XmlPart(name, _LOCATIONS[kind], text_rules(count_paragraphs=False))
+                yield XmlPart(name, _LOCATIONS[kind], _text_rules(editor, binding, has_styles))
         shown = Rules(dict.fromkeys(shown_properties, editor.element))
         yield from ooxml.properties_part(package, editor, shown)
 
-    return read_package(package, options, parts)
+    return read_package(package, parts)
 
 
-def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs: bool) -> Rules:
-    numbers = itertools.count(1)
-
+def _text_rules(editor: Editor, more: Rules, has_styles: bool) -> Rules:
     def paragraph(node: Node) -> None:
-        if count_paragraphs:
-            editor.location = f"paragraph {next(numbers)}"
         location = editor.location
         rules.apply_inside(node)  # text boxes, descriptions of pictures, and languages
         editor.location = location
@@ -90,25 +83,20 @@ def _text_rules(editor: Editor, more: Rules, has_styles: bool, count_paragraphs:
             for run in node.descendants("w:r"):
                 _set_language(run.ensure("w:rPr").ensure("w:lang", _AFTER_LANG), editor.language)
 
-    def numbered(kind: str) -> Rules:
-        count = itertools.count(1)
-
-        def start(note: Node) -> None:
-            if note.get("w:type") in ("", "normal"):  # the others are the lines above the notes
-                editor.location = f"{kind} {next(count)}"
-
-        return Rules(starts={f"w:{kind}": start})
+    def note(node: Node) -> None:
+        if node.get("w:type") in ("", "normal"):  # the others are the lines above the notes
+            numberings[node.name](node)
 
     def list_label(node: Node) -> None:
         """Such as "Chapter %1", where %1 is the number."""
         if label := node.get("w:val"):
-            pieces = split_text(label, _LIST_NUMBER, Role.WORD)
-            node.set("w:val", editor.pieces(pieces) or label)
+            node.set("w:val", editor.text(label, _LIST_NUMBER, Role.WORD))
 
+    numberings = {f"w:{kind}": editor.numbering(kind) for kind in _NOTES}
     watermark = editor.attributes("string")
-    more |= Rules(starts={"w:lvlText": list_label, "v:textpath": watermark})
-    rules = ooxml.drawing_rules(editor) | _language_rules(editor) | Rules({"w:p": paragraph}) | more
-    rules |= numbered("footnote") | numbered("endnote") | numbered("comment")
+    starts = {"w:lvlText": list_label, "v:textpath": watermark, **dict.fromkeys(numberings, note)}
+    own = Rules({"w:p": paragraph}, starts)
+    rules = ooxml.drawing_rules(editor) | _language_rules(editor) | own | more
     return rules
 
 

@@ -5,22 +5,25 @@ Both run the same rules over the same XML, so that only the units are held in be
 
 import functools
 import io
+import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, BinaryIO, NamedTuple
 
 from ct2serve.bundle.language_tags import describe
 from ct2serve.formats.document import Document, FileOptions, ReaderWarning
-from ct2serve.formats.office.items import Group, Item, split_text
-from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.formats.office.package import Package, Rewrite, too_large
-from ct2serve.formats.office.units import Translate, translate_paragraph
-from ct2serve.formats.office.xmlstream import Handler, Rules, Stream
+from ct2serve.formats.office.items import Group, split_text
+from ct2serve.formats.office.nodes import Node
+from ct2serve.formats.office.package import ZipPackage, too_large
+from ct2serve.formats.office.units import translate_paragraph
+from ct2serve.formats.office.xmlstream import Handler, Rules, scan
+from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Content, Unit, words
+from ct2serve.text.unit import Content, Role, Unit, words
 
 # Tabs, line ends, wide gaps, and Office's escapes for control characters, such as _x000D_.
 LAYOUT = re.compile(r"((?:[\t\r\n]|_x00[01][0-9A-Fa-f]_| {3,})+)")
+_MOST_WARNINGS = 10_000  # bounds their memory, since no other limit counts the texts they quote
 
 
 class XmlPart(NamedTuple):
@@ -30,41 +33,47 @@ class XmlPart(NamedTuple):
     location: str  # for warnings, unless the rules set one that is more exact
     rules: Rules
     declares_language: bool = False  # if so, it is written anew even if it has no text
-    as_page: Callable[[str], str] | None = None  # translates its whole XML, after the rules
+    as_page: Callable[[str], str] | None = None  # if set, it translates the part's whole XML
 
 
 class Editor:
     """What a format's rules translate with, during one pass.
 
-    In the first pass every text comes back as it is. In the second it comes back translated.
+    In the first pass there are no `translations`: each text is collected, and comes back as it is.
     """
 
-    def __init__(self, translate: Translate, warn: Callable[[Notice], object], target: str) -> None:
-        self._translate = translate
-        self.language = describe(target)
+    def __init__(self, options: FileOptions, translations: Mapping[Unit, Content] | None = None):
+        self._options, self._translations = options, translations
+        self.language = describe(options.target)
         self.location = ""
-        self._warn = warn
+        self.units: dict[Unit, str] = {}  # with their locations. A repeated text is one unit.
+        self.warnings: dict[Notice, ReaderWarning] = {}
+        self.characters = self.distinct_characters = 0
+
+    def _translate(self, unit: Unit, size: int) -> Content:
+        if self._translations is not None:
+            return self._translations.get(unit, unit.content)
+        self.characters += size
+        if self.characters > self._options.max_characters:
+            raise too_much_text(self._options)
+        if unit not in self.units:
+            self.units[unit] = self.location
+            self.distinct_characters += size
+        return unit.content
 
     def paragraph(self, node: Node, paragraph: Group) -> bool:
         """Translate a node whose content was read as `paragraph`. True if that changed it."""
-        content = self.content(paragraph)
-        if content is not None:
+        if (content := translate_paragraph(paragraph, self._translate)) is not None:
             node.children = content
         return content is not None
 
-    def content(self, paragraph: Group) -> Children | None:
-        return translate_paragraph(paragraph, self._translate)
-
-    def text(self, text: str) -> str:
-        return self.pieces(split_text(text, LAYOUT)) or text
-
-    def pieces(self, items: list[Item]) -> str | None:
-        """The translation of a text whose atoms are text too, or None if it is the same."""
-        content = self.content(Group(items))
-        return None if content is None else Node("", {}, content).text
+    def text(self, text: str, kept: re.Pattern[str] = LAYOUT, role: Role = Role.BREAK) -> str:
+        """Translate a string. What `kept` matches stays as it is, and has this role."""
+        self.paragraph(holder := Node(""), Group(split_text(text, kept, role)))
+        return holder.text or text
 
     def page(self, xhtml: str, size: int) -> str:
-        return words(self._translate(Unit(xhtml, "xhtml"), size))
+        return NOT_IN_XML.sub("", words(self._translate(Unit(xhtml, "xhtml"), size)))
 
     def element(self, node: Node) -> None:
         """Translate an element that holds only text."""
@@ -72,11 +81,20 @@ class Editor:
             node.children = [translation, *node.elements()]
 
     def attributes(self, *names: str) -> Handler:
-        def translate(node: Node) -> None:
+        def handler(node: Node) -> None:
             for name in filter(node.get, names):
                 node.set(name, self.text(node.get(name)))
 
-        return translate
+        return handler
+
+    def numbering(self, name: str) -> Handler:
+        """A handler that sets the location to "name 1", then to "name 2", and so on."""
+        numbers = itertools.count(1)
+
+        def handler(_: Node) -> None:
+            self.location = f"{name} {next(numbers)}"
+
+        return handler
 
     def declare_language(self, node: Node) -> None:
         """For an element whose text is a language tag."""
@@ -84,52 +102,29 @@ class Editor:
             node.children = [self.language.tag]
 
     def left_untranslated(self, message: str) -> None:
-        self._warn(Notice("left_untranslated", message))
+        notice = Notice("left_untranslated", message)
+        if len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.setdefault(notice, ReaderWarning(notice, self.location, len(self.units)))
 
 
-def read_package(
-    package: Package, options: FileOptions, parts: Callable[[Editor], Iterable[XmlPart]]
-) -> Document:
-    """The document whose text `parts` finds. It is called once for each pass."""
-    locations: dict[Unit, str] = {}  # a text that is repeated is one unit
-    warnings: dict[Notice, ReaderWarning] = {}
-    characters = distinct = 0
-
-    def collect(unit: Unit, size: int) -> Content:
-        nonlocal characters, distinct
-        if (characters := characters + size) > options.max_characters:
-            raise too_much_text(options)
-        if unit not in locations:
-            locations[unit], distinct = reader.location, distinct + size
-        return unit.content
-
-    def warn(notice: Notice) -> None:
-        warnings.setdefault(notice, ReaderWarning(notice, reader.location, len(locations)))
-
-    reader = Editor(collect, warn, options.target)
+def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart]]) -> Document:
+    """The document whose text is in these parts. `parts` is called once for each pass."""
+    reader = Editor(package.options)
     changing: set[str] = set()
     for part in parts(reader):
-        reader.location, before = part.location, characters
-        with package.open(part.name) as source:
-            _run_rules(part, source, None)
-        if characters > before or (part.declares_language and reader.language):
+        reader.location, before = part.location, reader.characters
+        _run_rules(package, part, None)
+        if reader.characters > before or (part.declares_language and reader.language):
             changing.add(part.name)
     package.verify()
 
     def write(translations: Sequence[Content], output: BinaryIO) -> None:
-        found = dict(zip(locations, translations, strict=True))
-        writer = Editor(
-            lambda unit, _: found.get(unit, unit.content), lambda _: None, options.target
-        )
-        rewrites: dict[str, Rewrite] = {
-            part.name: functools.partial(_run_rules, part)
-            for part in parts(writer)
-            if part.name in changing
-        }
-        package.write(output, rewrites)
+        writer = Editor(package.options, dict(zip(reader.units, translations, strict=True)))
+        changed = (part for part in parts(writer) if part.name in changing)
+        package.write(output, {p.name: functools.partial(_run_rules, package, p) for p in changed})
 
-    units = [unit._replace(location=location) for unit, location in locations.items()]
-    return Document(units, write, distinct, list(warnings.values()))
+    units = [unit._replace(location=location) for unit, location in reader.units.items()]
+    return Document(units, write, reader.distinct_characters, list(reader.warnings.values()))
 
 
 def too_much_text(options: FileOptions) -> Exception:
@@ -139,11 +134,11 @@ def too_much_text(options: FileOptions) -> Exception:
     )
 
 
-def _run_rules(part: XmlPart, source: IO[bytes], target: IO[bytes] | None) -> None:
+def _run_rules(package: ZipPackage, part: XmlPart, target: IO[bytes] | None) -> None:
     if not part.as_page:
-        Stream(part.name, part.rules, target).run(source)
+        scan(package, part.name, part.rules, target)
         return
-    Stream(part.name, part.rules, in_utf8 := io.BytesIO()).run(source)
+    scan(package, part.name, part.rules, in_utf8 := io.BytesIO())
     translation = part.as_page(in_utf8.getvalue().decode())
     if target:
         target.write(translation.encode())

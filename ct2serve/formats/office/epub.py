@@ -10,8 +10,8 @@ from ct2serve.formats import html
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import Package, damaged, encrypted, resolve, too_large
-from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, Rules, scan
+from ct2serve.formats.office.package import ZipPackage, damaged, encrypted, resolve, too_large
+from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, MAX_BLOCK_NODES, Rules, start_tags
 from ct2serve.text.readers.tokens import TokenKind, html_tokens
 
 _CONTAINER = "META-INF/container.xml"
@@ -19,11 +19,12 @@ _ENCRYPTION = "META-INF/encryption.xml"
 _CONTENTS = "application/x-dtbncx+xml"  # the type of version 2's table of contents
 _TYPES_WITH_TEXT = ("application/xhtml+xml", "text/html", _CONTENTS)
 _REMOTE = re.compile(r"(?i)https?://|data:")
-_MARKUP_PER_CHARACTER = 10  # a chapter counts as at least this share of its length, for the limit
+# Towards the limit on characters, a chapter counts as its text, but at least a tenth of its XML.
+_MARKUP_PER_CHARACTER = 10
 
 
 def read(file: BinaryIO, options: FileOptions) -> Document:
-    package = Package(file, ".epub", options)
+    package = ZipPackage(file, ".epub", options)
     descriptions = _listed(package, _CONTAINER, "ocf:rootfile", "full-path")
     descriptions = [name for name in descriptions if not name.endswith(".pdf")]
     if not descriptions:
@@ -34,13 +35,9 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         raise encrypted()
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
+        location = "the book's title and description"
         for name in descriptions:
-            yield XmlPart(
-                name,
-                "the book's title and description",
-                _description_rules(editor),
-                declares_language=True,
-            )
+            yield XmlPart(name, location, _description_rules(editor), declares_language=True)
         for name, media_type in chapters.items():
             part = XmlPart(name, package.file_name(name), Rules(), declares_language=True)
             if media_type == _CONTENTS:
@@ -48,38 +45,26 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
             elif package.size(name) <= MAX_BLOCK_BYTES:
                 yield part._replace(as_page=functools.partial(_chapter, editor, options))
             else:
-                raise too_large(
-                    f"The chapter {part.location} has more than {MAX_BLOCK_BYTES:,} bytes, which "
-                    "is the limit. Split it."
-                )
+                raise _too_long(part.location, f"{MAX_BLOCK_BYTES:,} bytes")
 
-    return read_package(package, options, parts)
+    return read_package(package, parts)
 
 
-def _listed(package: Package, part: str, element_name: str, attribute: str) -> list[str]:
+def _listed(package: ZipPackage, part: str, element_name: str, attribute: str) -> list[str]:
     """The parts that one of the lists in META-INF names."""
-    names: dict[str, None] = {}
-
-    def add(node: Node) -> None:
-        if (name := resolve("", node.get(attribute))) in package:
-            names[name] = None
-
-    if part in package:
-        scan(package, part, Rules(starts={element_name: add}))
-    return list(names)
+    nodes = start_tags(package, part, element_name) if part in package else ()
+    names = (resolve("", node.get(attribute)) for node in nodes)
+    return list(dict.fromkeys(name for name in names if name in package))
 
 
-def _chapters(package: Package, description: str) -> dict[str, str]:
+def _chapters(package: ZipPackage, description: str) -> dict[str, str]:
     """The book's pages and tables of contents, each with its media type."""
     names: dict[str, str] = {}
-
-    def add(item: Node) -> None:
+    for item in start_tags(package, description, "opf:item", "item"):
         if not _REMOTE.match(item.get("href")):
             name = resolve(description, item.get("href"))
             if item.get("media-type") in _TYPES_WITH_TEXT and name in package:
                 names[name] = item.get("media-type")
-
-    scan(package, description, Rules(starts={"opf:item": add, "item": add}))
     if not names:
         raise damaged(f"its part {quoted(description)} lists no chapter that the file holds")
     return names
@@ -111,11 +96,17 @@ def _contents_rules(editor: Editor) -> Rules:
 
 
 def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
+    if page.count("<") - page.count("</") + page.count('="') > MAX_BLOCK_NODES:
+        raise _too_long(editor.location, f"{MAX_BLOCK_NODES:,} elements and attributes")
     if editor.language:  # version 2 does not allow the attribute `lang`
         page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
     texts = (token for token in html_tokens(page, is_xhtml=True) if token.kind is TokenKind.TEXT)
     size = sum(len(page[token.start : token.end].strip()) for token in texts)
     return editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
+
+
+def _too_long(chapter: str, limit: str) -> Exception:
+    return too_large(f"The chapter {chapter} has more than {limit}, which is the limit. Split it.")
 
 
 def _set_language(node: Node, editor: Editor) -> None:

@@ -10,9 +10,11 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.text.unit import Role
+from ct2serve.text.unit import Role, joined
 
 _MOST_OPEN_RANGES = 8
+
+Look = frozenset[tuple[str, str]]  # the formatting that a reader can see, as names and values
 
 
 @dataclass(slots=True, eq=False)
@@ -32,14 +34,14 @@ class Group:
     items: list["Item"]
     wrap: Callable[[Children], Children] = list  # puts the group's own XML around its content
     write_text: Callable[[str], Children] | None = None  # by default, as in the group around it
-    style: Hashable = None  # neighbours of one style are merged
+    look: Look | None = None  # if it is a run. Neighbours with the same look are merged.
     is_link: bool = False
 
 
 Item = str | Atom | Group
 
 
-def element(node: Node, items: list[Item], *path: Node) -> Group:
+def inside(node: Node, items: list[Item], *path: Node, is_link: bool = False) -> Group:
     """The group for an element. `path` leads to the descendant that holds the items, if any."""
 
     def wrap(content: Children) -> Children:
@@ -47,17 +49,16 @@ def element(node: Node, items: list[Item], *path: Node) -> Group:
             content = [child.holding(content) if c is child else c for c in parent.children]
         return [node.holding(content)]
 
-    return Group(items, wrap)
+    return Group(items, wrap, is_link=is_link)
 
 
 def between(before: Children, items: list[Item], after: Children) -> Group:
     return Group(items, lambda content: [*before, *content, *after])
 
 
-def text_of(item: Item) -> str:
-    if isinstance(item, Group):
-        return "".join(map(text_of, item.items))
-    return item if isinstance(item, str) else ""
+def text_of(*items: Item) -> str:
+    worded = (item for item in items if not isinstance(item, Atom))
+    return "".join(item if isinstance(item, str) else text_of(*item.items) for item in worded)
 
 
 def split_text(text: str, kept: re.Pattern[str], role: Role = Role.BREAK) -> list[Item]:
@@ -67,7 +68,7 @@ def split_text(text: str, kept: re.Pattern[str], role: Role = Role.BREAK) -> lis
 
 
 def merged(items: Iterable[Item]) -> list[Item]:
-    """Join neighbours of one style, also across marks."""
+    """Join runs with the same look that are next to each other, or have only marks between them."""
     result: list[Item] = []
     last = -1  # the index of the last item that is no mark
     for item in items:
@@ -75,8 +76,8 @@ def merged(items: Iterable[Item]) -> list[Item]:
         if (
             isinstance(item, Group)
             and isinstance(before, Group)
-            and item.style is not None
-            and item.style == before.style
+            and item.look is not None
+            and item.look == before.look
         ):
             before.items += [*result[last + 1 :], *item.items]
             del result[last + 1 :]
@@ -87,7 +88,7 @@ def merged(items: Iterable[Item]) -> list[Item]:
     return result
 
 
-def with_ranges(items: list[Item], group: Callable[[Atom, list[Item], Atom], Group]) -> list[Item]:
+def with_ranges(items: list[Item], tidy: Callable[[Group], Group]) -> list[Item]:
     """Make a group of what lies between the two marks of a range, so that they follow its words.
 
     Ranges may cross, which groups cannot. The marks of such a range stay atoms.
@@ -100,8 +101,8 @@ def with_ranges(items: list[Item], group: Callable[[Atom, list[Item], Atom], Gro
             if starts:
                 start, first = opened[starts[-1]]
                 del opened[starts[-1] :]
-                if text_of(Group(inner := result[first + 1 :])).strip():
-                    result[first:] = [group(start, inner, item)]
+                if text_of(*(inner := result[first + 1 :])).strip():
+                    result[first:] = [tidy(between(start.content, inner, item.content))]
                     continue
         elif isinstance(item, Atom) and item.opens and len(opened) < _MOST_OPEN_RANGES:
             opened.append((item, len(result)))
@@ -112,22 +113,12 @@ def with_ranges(items: list[Item], group: Callable[[Atom, list[Item], Atom], Gro
 def render(group: Group, write_text: Callable[[str], Children] = lambda text: [text]) -> Children:
     write_text = group.write_text or write_text
     content: Children = []
-    texts: list[str] = []
-
-    def add(nodes: Children) -> None:
-        if text := "".join(texts):
-            content.extend(write_text(text))
-        texts.clear()
-        content.extend(nodes)
-
+    pieces: list[Node | str | Group] = []
     for item in group.items:
-        if isinstance(item, Group):
-            add(render(item, write_text))
-            continue
-        for piece in item.content if isinstance(item, Atom) else [item]:
-            if isinstance(piece, str):
-                texts.append(piece)
-            else:
-                add([piece])
-    add([])
+        pieces += item.content if isinstance(item, Atom) else [item]
+    for piece in joined(pieces):
+        if isinstance(piece, Group):
+            content += render(piece, write_text)
+        else:
+            content += write_text(piece) if isinstance(piece, str) else [piece]
     return group.wrap(content)

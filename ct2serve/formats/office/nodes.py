@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
+from ct2serve.text.readers.elements import VOID
+
 SEPARATOR = "\x01"  # between a name's namespace, local name and prefix. XML cannot hold it.
 _OFFICE = "http://schemas.openxmlformats.org/{0}/2006/{1} http://purl.oclc.org/ooxml/{0}/{1}"
 _ODF = "urn:oasis:names:tc:opendocument:xmlns:{}:1.0"
@@ -37,7 +39,6 @@ _NAMESPACES = {
     "officeooo": "http://openoffice.org/2009/office",
     "dc": "http://purl.org/dc/elements/1.1/",
     "h": "http://www.w3.org/1999/xhtml",
-    "epub": "http://www.idpf.org/2007/ops",
     "opf": "http://www.idpf.org/2007/opf",
     "ncx": "http://www.daisy.org/z3986/2005/ncx/",
     "ocf": "urn:oasis:names:tc:opendocument:xmlns:container",
@@ -46,8 +47,6 @@ _NAMESPACES = {
 }
 _PREFIXES = {uri: prefix for prefix, uris in _NAMESPACES.items() for uri in uris.split()}
 _IN_ATTRIBUTES = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-# Every other XHTML element needs an end tag, for the e-readers that parse it as HTML.
-_VOID = ("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -87,7 +86,7 @@ class Node:
 
     def descendants(self, *names: str) -> Iterator["Node"]:
         for child in self.elements():
-            if not names or child.name in names:
+            if child.name in names:
                 yield child
             yield from child.descendants(*names)
 
@@ -113,7 +112,10 @@ class Node:
         return Node(self._spell(name, attributes, is_attribute=False), attributes, list(children))
 
     def ensure(self, name: str, before: Iterable[str] | None = None) -> "Node":
-        """The child of this name. A new one comes first, or else before any of those named."""
+        """The child of this name, which is added if there is none.
+
+        It goes first, or with `before` ahead of the first child named there, or else last.
+        """
         if found := self.find(name):
             return found
         later = (
@@ -143,7 +145,7 @@ class Node:
         return SEPARATOR.join([uri, local, prefix])
 
     def start_tag(self) -> str:
-        """Without its last `>`, since that depends on whether the element is empty."""
+        """The start tag without its `>`, since an empty element ends in `/>`."""
         tag = "<" + _written_name(self.full_name)
         for key, value in self.attributes.items():
             tag += f' {_written_name(key)}="{escape(value, _IN_ATTRIBUTES)}"'
@@ -151,7 +153,8 @@ class Node:
 
     def end_tag(self, is_empty: bool) -> str:
         """For an empty element, this also finishes the start tag."""
-        if is_empty and (not self.name.startswith("h:") or self.name[2:] in _VOID):
+        # Some e-readers parse XHTML as HTML, in which only a void element may lack its end tag.
+        if is_empty and (not self.name.startswith("h:") or self.name[2:] in VOID):
             return "/>"
         return f"{'>' * is_empty}</{_written_name(self.full_name)}>"
 

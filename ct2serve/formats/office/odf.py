@@ -1,6 +1,5 @@
 """OpenDocument texts and presentations."""
 
-import itertools
 import posixpath
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -10,10 +9,14 @@ from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.odf_paragraph import TextStyles, read_paragraph, spell_spaces
-from ct2serve.formats.office.package import Package, encrypted, resolve
-from ct2serve.formats.office.xmlstream import Rules, scan
+from ct2serve.formats.office.package import ZipPackage, encrypted, resolve
+from ct2serve.formats.office.xmlstream import Rules, start_tags
 
 _MANIFEST = "META-INF/manifest.xml"
+_LOCATIONS = {
+    "styles.xml": "a header, footer or master page",
+    "meta.xml": "the document's properties",
+}
 _PLAIN_TEXTS = (
     "svg:title", "svg:desc", "presentation:header-decl", "presentation:footer-decl",
     "text:index-title-template",
@@ -30,54 +33,45 @@ _LANGUAGE_ATTRIBUTES = {
 
 
 def read_text(file: BinaryIO, options: FileOptions) -> Document:
-    return _read(Package(file, ".odt", options), options, "text", "paragraph")
+    return _read(ZipPackage(file, ".odt", options), "text", "paragraph")
 
 
 def read_presentation(file: BinaryIO, options: FileOptions) -> Document:
-    return _read(Package(file, ".odp", options), options, "presentation", "graphic")
+    return _read(ZipPackage(file, ".odp", options), "presentation", "graphic")
 
 
-def _read(package: Package, options: FileOptions, kind: str, style_family: str) -> Document:
+def _read(package: ZipPackage, kind: str, style_family: str) -> Document:
     if not package.media_type().startswith(f"application/vnd.oasis.opendocument.{kind}"):
         raise package.mislabelled()
-    _check_manifest(package)
+    if _MANIFEST in package:
+        _check_manifest(package)
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
-        def rules(count_paragraphs: bool = False) -> Rules:
-            return _text_rules(editor, _language_rules(editor, style_family), count_paragraphs)
-
-        yield XmlPart("content.xml", "the document", rules(count_paragraphs=kind == "text"))
+        numbering = Rules(starts=dict.fromkeys(("text:p", "text:h"), editor.numbering("paragraph")))
+        language = _language_rules(editor, style_family)
+        body = language | numbering if kind == "text" else language
+        yield XmlPart("content.xml", "the document", _text_rules(editor, body))
         for name in package.names:
-            if name == "styles.xml":
-                yield XmlPart(
-                    name, "a header, footer or master page", rules(), declares_language=True
-                )
-            elif name == "meta.xml":
-                yield XmlPart(name, "the document's properties", rules(), declares_language=True)
+            rules = _text_rules(editor, language)
+            if name in _LOCATIONS:
+                yield XmlPart(name, _LOCATIONS[name], rules, declares_language=True)
             elif posixpath.basename(name) == "content.xml" != name:
-                yield XmlPart(name, "a chart or other object", rules())
+                yield XmlPart(name, "a chart or other object", rules)
 
-    return read_package(package, options, parts)
-
-
-def _check_manifest(package: Package) -> None:
-    def refuse(_: Node) -> None:
-        raise encrypted()
-
-    starts = {
-        "manifest:encryption-data": refuse,
-        "manifest:file-entry": lambda entry: resolve("", entry.get("manifest:full-path")),
-    }
-    if _MANIFEST in package:
-        scan(package, _MANIFEST, Rules(starts=starts))
+    return read_package(package, parts)
 
 
-def _text_rules(editor: Editor, language_rules: Rules, count_paragraphs: bool) -> Rules:
-    paragraphs, slides, styles = itertools.count(1), itertools.count(1), TextStyles()
+def _check_manifest(package: ZipPackage) -> None:
+    for node in start_tags(package, _MANIFEST, "manifest:file-entry", "manifest:encryption-data"):
+        if node.name == "manifest:encryption-data":
+            raise encrypted()
+        resolve("", node.get("manifest:full-path"))  # refuses a path that leads outside
+
+
+def _text_rules(editor: Editor, more: Rules) -> Rules:
+    styles = TextStyles()
 
     def paragraph(node: Node) -> None:
-        if count_paragraphs:
-            editor.location = f"paragraph {next(paragraphs)}"
         location = editor.location
         rules.apply_inside(node)  # footnotes, comments and frames
         editor.location = location
@@ -89,9 +83,6 @@ def _text_rules(editor: Editor, language_rules: Rules, count_paragraphs: bool) -
         if node.get("office:value-type") in ("", "string") and not node.get("table:formula"):
             editor.attributes("office:string-value")(node)
             rules.apply_inside(node)
-
-    def slide(_: Node) -> None:
-        editor.location = f"slide {next(slides)}"
 
     def style(node: Node) -> None:
         styles.add(node)
@@ -105,7 +96,7 @@ def _text_rules(editor: Editor, language_rules: Rules, count_paragraphs: bool) -
         "style:style": style,
         **dict.fromkeys(_PLAIN_TEXTS, editor.element),
     }
-    rules = language_rules | Rules(blocks, {"draw:page": slide})
+    rules = more | Rules(blocks, {"draw:page": editor.numbering("slide")})
     return rules
 
 

@@ -7,14 +7,14 @@ from ct2serve.formats.office.items import (
     Atom,
     Group,
     Item,
-    between,
-    element,
+    Look,
+    inside,
     merged,
     text_of,
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Children, Node, usual_name
-from ct2serve.formats.office.runs import Look, is_index, with_own_look
+from ct2serve.formats.office.runs import is_index, with_own_look
 from ct2serve.text.unit import Role
 
 # Elements whose text is part of the sentence. Any other element with text is a field.
@@ -52,16 +52,16 @@ class TextStyles:
         named["parent"] = style.get("style:parent-style-name")
         seen = [pair for pair in named.items() if pair[1] and not _is_unseen(pair[0])]
         if len(seen) <= _MOST_PROPERTIES:
-            self._looks[style.get("style:name")] = Look(frozenset(seen))
+            self._looks[style.get("style:name")] = frozenset(seen)
 
     def look(self, span: Node) -> Look:
         name = span.get("text:style-name")
         by_name = {("name", name), ("classes", span.get("text:class-names"))}
-        return self._looks.get(name, Look(frozenset(by_name)))
+        return self._looks.get(name, frozenset(by_name))
 
 
 def _is_raised_or_lowered(look: Look) -> bool:
-    return not dict(look.properties).get("style:text-position", "0").startswith("0")
+    return not dict(look).get("style:text-position", "0").startswith("0")
 
 
 def _is_unseen(attribute: str) -> bool:
@@ -71,10 +71,10 @@ def _is_unseen(attribute: str) -> bool:
 
 
 def read_paragraph(paragraph: Node, styles: TextStyles) -> Group:
-    return _tidied(Group(_Reader(styles).content(paragraph)))
+    return _tidied(Group(_ParagraphReader(styles).content(paragraph)))
 
 
-class _Reader:
+class _ParagraphReader:
     """Reads one paragraph. White space after white space does not count, even across spans."""
 
     def __init__(self, styles: TextStyles) -> None:
@@ -83,7 +83,7 @@ class _Reader:
 
     def content(self, parent: Node) -> list[Item]:
         items = [item for child in parent.children for item in self._items(child)]
-        return with_ranges(items, lambda a, inner, b: _tidied(between(a.content, inner, b.content)))
+        return with_ranges(items, _tidied)
 
     def _items(self, node: Node | str) -> Iterator[Item]:
         if isinstance(node, str):
@@ -95,13 +95,11 @@ class _Reader:
             self._after_space = False
             yield " " if node.get("text:c") in ("", "1") else Atom(Role.BREAK, [node])
         elif node.name == "text:ruby" and (base := node.find("text:ruby-base")):
-            yield _tidied(element(node, self.content(base), base))
+            yield _tidied(inside(node, self.content(base), base))
         elif node.name == "text:span":
             yield from self._span(node)
         elif node.name in _CONTAINERS:
-            group = _tidied(element(node, self.content(node)))
-            group.is_link = node.name == "text:a"
-            yield group
+            yield _tidied(inside(node, self.content(node), is_link=node.name == "text:a"))
         elif node.name != "text:soft-page-break":  # it would be wrong for the translation
             atom = _atom(node)
             self._after_space &= atom.role is Role.MARK
@@ -110,20 +108,20 @@ class _Reader:
     def _span(self, span: Node) -> Iterator[Item]:
         items, look = self.content(span), self._styles.look(span)
         only = items[0] if len(items) == 1 else None
-        if not look.properties:
+        if not look:
             yield from items
         elif isinstance(only, Atom) and not (only.opens or only.closes):
             yield Atom(only.role, [span])
-        elif _is_raised_or_lowered(look) and is_index(text_of(Group(items))):
+        elif _is_raised_or_lowered(look) and is_index(text_of(*items)):
             yield Atom(Role.NOTE, [span])
         elif items and all(isinstance(item, str) for item in items):  # it is like a run of Word
             yield Group(items, list, lambda text: [span.holding([text])], look)
         else:
-            yield _tidied(element(span, items))
+            yield _tidied(inside(span, items))
 
 
 def _tidied(group: Group) -> Group:
-    """Merge spans that look the same. If spans hold all the text, the commonest needs no tags."""
+    """Merge spans that look the same. If all text is in spans, the commonest becomes bare text."""
     group.write_text = lambda text: [text]
     if any(isinstance(item, str) and item.strip() for item in group.items):
         group.items = merged(group.items)

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.office.editor import Editor, XmlPart
-from ct2serve.formats.office.items import Atom, Item
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import Package, resolve, too_large
-from ct2serve.formats.office.runs import Run, paragraph_of
-from ct2serve.formats.office.xmlstream import Rules, scan
+from ct2serve.formats.office.package import ZipPackage, resolve, too_large
+from ct2serve.formats.office.runs import read_runs
+from ct2serve.formats.office.xmlstream import Rules, start_tags
 from ct2serve.text.unit import Role
 
 # The kinds of parts that hold drawings with text.
@@ -25,15 +24,14 @@ class Relation(NamedTuple):
     part: str
 
 
-def relations(package: Package, part: str) -> list[Relation]:
-    """The parts that a part refers to. The package's own are those of the part ""."""
+def relations(package: ZipPackage, part: str) -> list[Relation]:
+    """The parts that a part refers to. The part "" stands for the package itself."""
     folder, name = posixpath.split(part)
     listing = posixpath.join(folder, "_rels", f"{name}.rels")
     found: list[Relation] = []
-
-    def add(node: Node) -> None:
+    for node in start_tags(package, listing, "rel:Relationship") if listing in package else ():
         if node.get("TargetMode") == "External":
-            return
+            continue
         if (target := resolve(part, node.get("Target"))) in package:
             found.append(Relation(node.get("Id"), node.get("Type").rpartition("/")[2], target))
         if len(found) > _MOST_RELATIONS:
@@ -41,32 +39,20 @@ def relations(package: Package, part: str) -> list[Relation]:
                 f"The part {quoted(part)} of the file has more than {_MOST_RELATIONS:,} links to "
                 "other parts, which is the limit. Split the document."
             )
-
-    if listing in package:
-        scan(package, listing, Rules(starts={"rel:Relationship": add}))
     return found
 
 
-def main_part(package: Package, root: str) -> str:
+def main_part(package: ZipPackage, root: str) -> str:
     """The name of the document's main part, whose root element must be `root`."""
-
-    class Found(Exception):
-        """Ends the scan at the root, since the part may be long."""
-
-    def stop(_: Node) -> None:
-        raise Found
-
-    for relation in relations(package, ""):
-        if relation.kind == "officeDocument" and relation.part.endswith(".xml"):
-            try:
-                scan(package, relation.part, Rules(starts={root: stop}))
-            except Found:
-                return relation.part
+    for _, kind, name in relations(package, ""):
+        is_main = kind == "officeDocument" and name.endswith(".xml")
+        if is_main and any(start_tags(package, name, root)):
+            return name
     raise package.mislabelled()
 
 
 def related(
-    package: Package, part: str, kinds: Iterable[str], seen: set[str]
+    package: ZipPackage, part: str, kinds: Iterable[str], seen: set[str]
 ) -> Iterator[Relation]:
     """The parts of these kinds that `part` leads to, directly or not, except those in `seen`."""
     waiting = [part]
@@ -78,7 +64,7 @@ def related(
                 yield relation
 
 
-def report_embedded(package: Package, part: str, editor: Editor, location: str) -> None:
+def report_embedded(package: ZipPackage, part: str, editor: Editor, location: str) -> None:
     editor.location = location
     for relation in relations(package, part):
         if relation.kind in _EMBEDDED:
@@ -86,14 +72,13 @@ def report_embedded(package: Package, part: str, editor: Editor, location: str) 
             editor.left_untranslated(f"The embedded file {name} was not translated.")
 
 
-def properties_part(package: Package, editor: Editor, rules: Rules) -> Iterator[XmlPart]:
+def properties_part(package: ZipPackage, editor: Editor, rules: Rules) -> Iterator[XmlPart]:
     """The part with the document's title and language. A language that it declares is changed."""
     for relation in relations(package, ""):
         if relation.kind == "core-properties":
-            declared: list[Node] = []
-            scan(package, relation.part, Rules(starts={"dc:language": declared.append}))
+            declares = any(start_tags(package, relation.part, "dc:language"))
             rules = Rules({"dc:language": editor.declare_language}) | rules
-            needed = bool(declared) or "cp:coreProperties" in rules.blocks
+            needed = declares or "cp:coreProperties" in rules.blocks
             yield XmlPart(relation.part, "the document's properties", rules, needed)
             return
 
@@ -105,8 +90,7 @@ def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None)
     """
 
     def paragraph(node: Node) -> None:
-        items = [item for child in node.elements() for item in _drawing_items(child)]
-        changed = editor.paragraph(node, paragraph_of(node, items))
+        changed = editor.paragraph(node, read_runs(node, Role.WORD))
         if not (language := editor.language):
             return
         for run in node.descendants("a:r"):
@@ -137,10 +121,3 @@ def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None)
         ),
     )
     return rules
-
-
-def _drawing_items(node: Node) -> list[Item]:
-    if node.name == "a:r" and (text := node.find("a:t")):
-        return Run(node).items(text.text)
-    roles = {"a:pPr": Role.BREAK, "a:endParaRPr": Role.BREAK, "a:br": Role.LINE_BREAK}
-    return [Atom(roles.get(node.name, Role.WORD), [node])]

@@ -1,9 +1,7 @@
 """The zip file of a document: its limits, its parts, and a copy with some parts changed."""
 
-import contextlib
 import posixpath
 import re
-import shutil
 import stat
 import zipfile
 import zlib
@@ -12,9 +10,9 @@ from typing import IO, BinaryIO
 from urllib.parse import unquote
 
 from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
-from ct2serve.formats.document import FileOptions
+from ct2serve.formats.document import FileOptions, invalid
 
-_CHUNK = 2**18
+CHUNK = 2**18
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 _OLE = b"\xd0\xcf\x11\xe0"  # the container of Office's old formats, and of its encrypted files
 _OTHER_FORMATS = {
@@ -27,11 +25,7 @@ _LEADS_OUTSIDE = re.compile(r"^/|^[A-Za-z]:|(?:^|/)\.\.(?:/|$)")
 # What `zipfile` raises for bytes that are not what a zip file's directory says they are.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
-Rewrite = Callable[[IO[bytes], IO[bytes]], None]  # from a part to its new version
-
-
-def invalid(message: str) -> BadRequest:
-    return BadRequest("invalid_document", message)
+Rewrite = Callable[[IO[bytes]], None]  # writes the new version of a part
 
 
 def too_large(message: str) -> TooLarge:
@@ -59,7 +53,7 @@ def _leads_outside(path: str) -> BadRequest:
     )
 
 
-class Package:
+class ZipPackage:
     """A zipped document that is within the limits. It is read from its file, and never unpacked.
 
     Names of parts are compared without regard to letter case or percent escapes, since programs
@@ -67,7 +61,7 @@ class Package:
     """
 
     def __init__(self, file: BinaryIO, suffix: str, options: FileOptions) -> None:
-        self.suffix = suffix
+        self.suffix, self.options = suffix, options
         self._zip = _open_zip(file, suffix, options.max_parts)
         self._entries: dict[str, zipfile.ZipInfo] = {}
         for entry in self._zip.infolist():
@@ -96,29 +90,27 @@ class Package:
         """A part's name for messages: without its folder, and spelled as in the zip file."""
         return quoted(posixpath.basename(self._entries[_key(name)].filename))
 
-    @contextlib.contextmanager
-    def open(self, name: str) -> Iterator[IO[bytes]]:
+    def chunks(self, name: str) -> Iterator[bytes]:
+        """The bytes of a part."""
         if name not in self:
             raise damaged(f"its part {quoted(name)} is missing")
         try:
             with self._zip.open(self._entries[_key(name)]) as part:
-                yield part
+                while chunk := part.read(CHUNK):
+                    yield chunk
         except _DAMAGE:
             raise damaged(f"its part {quoted(name)} cannot be unpacked") from None
 
     def verify(self) -> None:
         """Check every part against its checksum, so that no work is spent on a damaged file."""
         for name in self.names:
-            with self.open(name) as part:
-                while part.read(_CHUNK):
-                    pass
+            for _ in self.chunks(name):
+                pass
 
     def media_type(self) -> str:
         """The type that an OpenDocument or EPUB file declares, or the empty string."""
-        if "mimetype" not in self:
-            return ""
-        with self.open("mimetype") as part:
-            return part.read(100).decode("ascii", "ignore").strip()
+        start = next(self.chunks("mimetype"), b"") if "mimetype" in self else b""
+        return start[:100].decode("ascii", "ignore").strip()
 
     def mislabelled(self) -> BadRequest:
         """The error for a zip file that is not of the format that its name says."""
@@ -153,8 +145,11 @@ class Package:
                 copy.file_size = entry.file_size  # tells `zipfile` whether it needs ZIP64
                 if key != "mimetype":
                     copy.compress_type = entry.compress_type
-                with self.open(entry.filename) as source, result.open(copy, "w") as target:
-                    by_key.get(key, shutil.copyfileobj)(source, target)
+                with result.open(copy, "w") as target:
+                    if key in by_key:
+                        by_key[key](target)
+                    else:
+                        target.writelines(self.chunks(entry.filename))
 
 
 def resolve(part: str, reference: str) -> str:
@@ -176,8 +171,8 @@ def _open_zip(file: BinaryIO, suffix: str, max_parts: int) -> zipfile.ZipFile:
         f"The file has more than {max_parts:,} parts, which is the limit. "
         "Split the document, or raise the limit."
     )
-    # `zipfile` builds an object for every entry before it can be asked how many there are. This
-    # count is quick, but includes the entries of embedded zip files, so it gets a margin.
+    # `zipfile` builds an object for every entry before it can say how many there are, so they are
+    # counted in the raw bytes first. That also counts those of embedded zip files, hence a margin.
     if _occurrences(file, _DIRECTORY_ENTRY) > 2 * max_parts + 1000:
         raise too_many
     try:
@@ -225,7 +220,7 @@ def _another_format(suffix: str, kind: str) -> BadRequest:
 def _occurrences(file: BinaryIO, wanted: bytes) -> int:
     file.seek(0)
     count, tail = 0, b""
-    while chunk := file.read(_CHUNK):
+    while chunk := file.read(CHUNK):
         count += (tail + chunk).count(wanted)
         tail = chunk[1 - len(wanted) :]
     return count

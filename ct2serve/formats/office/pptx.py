@@ -7,8 +7,8 @@ from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import Package
-from ct2serve.formats.office.xmlstream import Rules, scan
+from ct2serve.formats.office.package import ZipPackage
+from ct2serve.formats.office.xmlstream import Rules, start_tags
 
 _OF_A_SLIDE = {
     "notesSlide": "the notes of {}",
@@ -19,7 +19,7 @@ _TEMPLATES = ("slideMaster", "slideLayout", "notesMaster", "handoutMaster")
 
 
 def read(file: BinaryIO, options: FileOptions) -> Document:
-    package = Package(file, ".pptx", options)
+    package = ZipPackage(file, ".pptx", options)
     main = ooxml.main_part(package, "p:presentation")
     slides = _slides(package, main)
 
@@ -38,24 +38,19 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         yield XmlPart(main, "the presentation", _language_rules(editor), declares_language=True)
         yield from ooxml.properties_part(package, editor, Rules())
 
-    return read_package(package, options, parts)
+    return read_package(package, parts)
 
 
-def _slides(package: Package, main: str) -> list[str]:
+def _slides(package: ZipPackage, main: str) -> list[str]:
     """The slides' parts, in the order in which they are shown."""
-    unlisted = {r.id: r.part for r in ooxml.relations(package, main) if r.kind == "slide"}
-    listed: list[str] = []
-
-    def add(node: Node) -> None:
-        if part := unlisted.pop(node.get("r:id"), None):
-            listed.append(part)
-
-    scan(package, main, Rules(starts={"p:sldId": add}))
-    return list(dict.fromkeys([*listed, *unlisted.values()]))
+    by_id = {r.id: r.part for r in ooxml.relations(package, main) if r.kind == "slide"}
+    ids = (node.get("r:id") for node in start_tags(package, main, "p:sldId"))
+    listed = [by_id.pop(each) for each in ids if each in by_id]
+    return list(dict.fromkeys([*listed, *by_id.values()]))
 
 
 def _without_prompts(rules: Rules) -> Rules:
-    """A layout's placeholders say "Click to add a title", which no slide shows. Footers do show."""
+    """Skip prompts such as "Click to add a title", since no slide shows them."""
 
     def shape(node: Node) -> None:
         placeholder = next(node.descendants("p:ph"), None)

@@ -8,10 +8,9 @@ paragraph's own, and only the others become groups.
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from ct2serve.formats.office.editor import LAYOUT
-from ct2serve.formats.office.items import Atom, Group, Item, merged, split_text, text_of
+from ct2serve.formats.office.items import Atom, Group, Item, Look, merged, split_text, text_of
 from ct2serve.formats.office.nodes import Children, Node, usual_name
 from ct2serve.text.unit import Role
 
@@ -28,29 +27,20 @@ _EMPHASIS = re.compile(
     r"[:@](?:b|i|u|strike|highlight|vertAlign|baseline|rStyle|font-weight|font-style"
     r"|text-underline-style|text-line-through-style)(?:$|[@/])"
 )
+_ROLES = {"a:pPr": Role.BREAK, "a:endParaRPr": Role.BREAK, "a:br": Role.LINE_BREAK}
 _OFF = ("0", "false", "none", "normal", "noStrike", "baseline")
 _ORDINAL = ("st", "nd", "rd", "th")
 _LONGEST_INDEX = 3
 
 
-class Look(NamedTuple):
-    """The formatting of a run, as far as it shows."""
-
-    properties: frozenset[tuple[str, str]]
-
-    @property
-    def is_emphasis(self) -> bool:
-        return any(_EMPHASIS.search(name) and value not in _OFF for name, value in self.properties)
-
-
-class Run:
+class TextRun:
     """A run element, which is taken apart into items that each keep its formatting."""
 
     def __init__(self, node: Node) -> None:
         self._node, self._prefix = node, node.name.partition(":")[0]
         self._properties = node.find(f"{self._prefix}:rPr")
         properties = self._properties or Node("")
-        self._look = Look(frozenset(_seen(properties, "")))
+        self._look = frozenset(_seen(properties, ""))
         self._is_link = bool(properties.find("a:hlinkClick"))
         self._is_shifted = _is_raised_or_lowered(properties)
 
@@ -73,8 +63,20 @@ class Run:
 
 def paragraph_of(node: Node, items: list[Item]) -> Group:
     """The group for a paragraph. If all its text is in links, new words get a plain run."""
-    plain = Run(node.new(node.name.partition(":")[0] + ":r"))
+    plain = TextRun(node.new(node.name.partition(":")[0] + ":r"))
     return with_own_look(Group(items, write_text=plain.write_text))
+
+
+def read_runs(node: Node, others: Role) -> Group:
+    """A paragraph of DrawingML or Excel. `others` is the role of a child with no known role."""
+    prefix = node.name.partition(":")[0]
+    items: list[Item] = []
+    for child in node.elements():
+        if child.name == f"{prefix}:r" and (text := child.find(f"{prefix}:t")):
+            items += TextRun(child).items(text.text)
+        elif child.name != "x:rPh":  # a reading of Japanese text, which points into the old text
+            items.append(Atom(_ROLES.get(child.name, others), [child]))
+    return paragraph_of(node, items)
 
 
 def is_index(text: str) -> bool:
@@ -83,24 +85,25 @@ def is_index(text: str) -> bool:
 
 
 def with_own_look(group: Group) -> Group:
-    """Make the commonest plain look among the group's runs its own, so that it needs no tags."""
-    items = merged(group.items)
-    runs = [i for i in items if isinstance(i, Group) and isinstance(i.style, Look)]
+    """Give the group the commonest plain look of its runs, which then become its bare text."""
+    items = group.items = merged(group.items)
     sizes: Counter[Look] = Counter()
     writers: dict[Look, Callable[[str], Children] | None] = {}
-    for run in runs:
-        if isinstance(run.style, Look) and not run.is_link:
-            sizes[run.style] += sum(map(str.isalnum, text_of(run)))
-            writers.setdefault(run.style, run.write_text)
-    if not sizes:
-        group.items = items
-        return group
-    # New words and spaces get the group's own look, so it should not be an emphasis.
-    own = max(sizes, key=lambda look: (sizes[look] > 0 and not look.is_emphasis, sizes[look]))
-    group.items, group.write_text = [], writers[own]
-    for item in items:
-        group.items += item.items if isinstance(item, Group) and item.style == own else [item]
+    for run in items:
+        if isinstance(run, Group) and run.look is not None and not run.is_link:
+            sizes[run.look] += sum(map(str.isalnum, text_of(run)))
+            writers.setdefault(run.look, run.write_text)
+    if sizes:
+        # New words and spaces get the group's own look, so it should not be an emphasis.
+        own = max(sizes, key=lambda look: (sizes[look] > 0 and not _is_emphasis(look), sizes[look]))
+        group.items, group.write_text = [], writers[own]
+        for item in items:
+            group.items += item.items if isinstance(item, Group) and item.look == own else [item]
     return group
+
+
+def _is_emphasis(look: Look) -> bool:
+    return any(_EMPHASIS.search(name) and value not in _OFF for name, value in look)
 
 
 def _seen(node: Node, path: str) -> Iterator[tuple[str, str]]:

@@ -3,41 +3,39 @@
     items    "Press ", Group(["Start"]), " or ", Atom(a picture), " now.", Atom(a bookmark)
     unit     "Press ", Pair("Start", index=1), " or ", Code(Role.PICTURE, index=2), " now."
 
-A unit holds no XML, only the index of each group and atom, so that it is small and equal for equal
-paragraphs. It leaves out what stands at its edges and has no words, since that does not move.
+A unit holds no XML, only the index of each group and atom, so it is small, and paragraphs with
+the same words give the same unit. Spaces, marks and pictures at its edges are left out, since they
+do not move.
 """
 
 import itertools
-import re
 from collections.abc import Callable, Hashable, Iterator
 
 import regex
 
 from ct2serve.formats.office.items import Atom, Group, Item, render, text_of
 from ct2serve.formats.office.nodes import Children
+from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, words
 
 # A single letter of an alphabet is a label, such as the grade A, which a model reads as an article.
 _HAS_A_WORD = regex.compile(r"\p{Lo}|\p{L}\P{L}*+\p{L}")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CODE_SIZE = 12  # the characters that a code or pair counts as, towards the limit on a file's text
 
-Translate = Callable[[Unit, int], Content]  # takes a unit and its size in characters
+UnitTranslator = Callable[[Unit, int], Content]  # takes a unit and its size in characters
 
 
-def translate_paragraph(paragraph: Group, translate: Translate) -> Children | None:
+def translate_paragraph(paragraph: Group, translate: UnitTranslator) -> Children | None:
     """The paragraph's new content, or None if the translation is the same as its text."""
-    if not LETTER.search(text_of(paragraph)):
-        return None
-    if not _translate_group(paragraph, translate):
+    if not LETTER.search(text_of(paragraph)) or not _translate_group(paragraph, translate):
         return None
     _order_ranges(paragraph)
     return render(paragraph)
 
 
-def _translate_group(group: Group, translate: Translate) -> bool:
-    """Translate the items in place, one unit between each two breaks. True if any changed."""
+def _translate_group(group: Group, translate: UnitTranslator) -> bool:
+    """Translate the items in place, cut into units at each break. True if any changed."""
     changed = False
     result: list[Item] = []
     for _, run in itertools.groupby(group.items, _is_break):
@@ -64,8 +62,8 @@ def _is_needed(item: Item) -> bool:
     return bool(item.strip()) if isinstance(item, str) else item.role is Role.WORD
 
 
-def _translate_items(items: list[Item], translate: Translate) -> list[Item] | None:
-    if not _HAS_A_WORD.search(text := text_of(Group(items))):
+def _translate_items(items: list[Item], translate: UnitTranslator) -> list[Item] | None:
+    if not _HAS_A_WORD.search(text := text_of(*items)):
         return None
     items, before, after = list(items), "", ""
     if isinstance(first := items[0], str):
@@ -82,7 +80,7 @@ def _translate_items(items: list[Item], translate: Translate) -> list[Item] | No
 
 
 def _content(items: list[Item], indexed: list[Atom | Group]) -> Content:
-    """`indexed` gets each atom and group. Their indices count from 1."""
+    """Each atom and group is appended to `indexed`. Its place there, from 1, is its index."""
     content: list[str | Code | Pair] = []
     for item in items:
         if isinstance(item, str):
@@ -100,7 +98,7 @@ def _content(items: list[Item], indexed: list[Atom | Group]) -> Content:
 def _items(content: Content, indexed: list[Atom | Group]) -> Iterator[Item]:
     for each in [content] if isinstance(content, str) else content:
         if isinstance(each, str):
-            yield _NOT_IN_XML.sub("", each)
+            yield NOT_IN_XML.sub("", each)
             continue
         item = indexed[each.index - 1]
         if isinstance(item, Group) and isinstance(each, Pair):

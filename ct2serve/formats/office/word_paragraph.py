@@ -7,13 +7,13 @@ from ct2serve.formats.office.items import (
     Group,
     Item,
     between,
-    element,
+    inside,
     render,
     text_of,
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.formats.office.runs import Run, paragraph_of, with_own_look
+from ct2serve.formats.office.runs import TextRun, paragraph_of, with_own_look
 from ct2serve.text.unit import Role
 
 # Elements whose runs are part of the sentence.
@@ -31,7 +31,7 @@ _ROLES = {
 }
 # Fields whose result is text to translate. The result of any other is a number, date or name.
 _TEXT_FIELDS = ("HYPERLINK", "REF", "STYLEREF", "TOC", "INDEX", "FORMTEXT")
-# Children controls whose text is one of a fixed set of values.
+# Content controls whose text is one of a fixed set of values.
 _CHOICES = ("w:dropDownList", "w:comboBox", "w:date", "w:citation")
 _DEEPEST_FIELD = 20  # as in Word
 
@@ -41,11 +41,8 @@ def read_paragraph(paragraph: Node) -> Group:
 
 
 def _content(parent: Node) -> list[Item]:
-    def range_group(start: Atom, items: list[Item], end: Atom) -> Group:
-        return with_own_look(between(start.content, items, end.content))
-
     items = [item for child in parent.elements() for item in _items(child)]
-    return with_ranges(_with_fields(items), range_group)
+    return with_ranges(_with_fields(items), with_own_look)
 
 
 def _items(node: Node) -> Iterator[Item]:
@@ -76,8 +73,8 @@ def _items(node: Node) -> Iterator[Item]:
 
 
 def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
-    group = with_own_look(element(node, _content(path[-1] if path else node), *path))
-    group.is_link = is_link
+    items = _content(path[-1] if path else node)
+    group = with_own_look(inside(node, items, *path, is_link=is_link))
     if properties := node.find(f"{node.name}Pr") if not path else None:
         wrap = group.wrap
         group.wrap = lambda content: wrap([properties, *content])
@@ -85,7 +82,7 @@ def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
 
 
 def _run(node: Node) -> Iterator[Item]:
-    run = Run(node)
+    run = TextRun(node)
     for child in node.elements():
         name = child.name
         if name == "w:t":
@@ -128,11 +125,11 @@ def _with_fields(items: list[Item]) -> list[Item]:
 def _field(items: list[Item]) -> Item:
     roles = list(map(_field_role, items))
     if "separate" not in roles:
-        return Atom(Role.MARK, _xml(items))  # it shows no text, as an index entry does not
+        return Atom(Role.MARK, _xml(items))  # it shows no text, like an index entry
     shown = roles.index("separate") + 1
     head = _xml(items[:shown])
     field = _keyword("".join(n.text for n in Node("", {}, head).descendants("w:instrText")))
-    if field not in _TEXT_FIELDS or not text_of(Group(items[shown:])).strip():
+    if field not in _TEXT_FIELDS or not text_of(*items[shown:]).strip():
         return Atom(Role.NOTE if field == "NOTEREF" else Role.WORD, _xml(items))
     group = with_own_look(between(head, items[shown:-1], _xml(items[-1:])))
     group.is_link = field == "HYPERLINK"

@@ -5,6 +5,7 @@ So a text that a formula looks for stays in the source language, with a warning.
 names for the same reason.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -15,9 +16,9 @@ from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.items import Atom, Group, Item
 from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.formats.office.package import Package
-from ct2serve.formats.office.runs import Run, paragraph_of
-from ct2serve.formats.office.workbook import Workbook, comparable, survey
+from ct2serve.formats.office.package import ZipPackage
+from ct2serve.formats.office.runs import read_runs
+from ct2serve.formats.office.workbook import Workbook, comparable
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.unit import Role
@@ -33,8 +34,8 @@ _LONGEST_PROMPTS = {"promptTitle": 32, "errorTitle": 32, "prompt": 255, "error":
 
 
 def read(file: BinaryIO, options: FileOptions) -> Document:
-    package = Package(file, ".xlsx", options)
-    workbook = survey(package, options)
+    package = ZipPackage(file, ".xlsx", options)
+    workbook = Workbook(package)
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
         cells = _Cells(workbook, editor)
@@ -49,7 +50,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         rules = Rules({"cp:coreProperties": declare_language})
         yield from ooxml.properties_part(package, editor, rules)
 
-    return read_package(package, options, parts)
+    return read_package(package, parts)
 
 
 class _Cells:
@@ -63,12 +64,10 @@ class _Cells:
             self._translate_headings(names)
 
     def shared_string_rules(self) -> Rules:
-        index = -1
+        indices = itertools.count()
 
         def string(node: Node) -> None:
-            nonlocal index
-            index += 1
-            self._editor.location = self._workbook.first_cells.get(index, "a cell")
+            self._editor.location = self._workbook.first_cells.get(next(indices), "a cell")
             self._cell(node)
 
         return Rules({"x:si": string})
@@ -105,7 +104,7 @@ class _Cells:
             if fixed[name] or self._is_compared(name):
                 continue
             text = re.sub("(?i)_x000a_", "\n", name)
-            heading = self._fitting(text, self._editor.text(text), _LONGEST_HEADER)
+            heading = self._fitting(text, _LONGEST_HEADER)
             while comparable(heading) in taken:
                 heading += f" ({text})"
             taken.add(comparable(heading))
@@ -121,10 +120,10 @@ class _Cells:
         return True
 
     def _value(self, text: str) -> str:
-        """What a cell with this text comes to hold."""
+        """The new text of a cell with this text."""
         if self._is_compared(text):
             return text
-        translation = self._fitting(text, self._editor.text(text), _LONGEST_CELL)
+        translation = self._fitting(text, _LONGEST_CELL)
         return self._headings.get(comparable(text, False), translation)
 
     def _cell(self, node: Node) -> None:
@@ -143,14 +142,8 @@ class _Cells:
     def _rich_text(self, node: Node) -> None:
         if plain := node.find("x:t"):
             self._editor.element(plain)
-            return
-        items: list[Item] = []
-        for child in node.elements():
-            if child.name == "x:r" and (text := child.find("x:t")):
-                items += Run(child).items(text.text)
-            elif child.name != "x:rPh":
-                items.append(Atom(Role.BREAK, [child]))
-        self._editor.paragraph(node, paragraph_of(node, items))
+        else:
+            self._editor.paragraph(node, read_runs(node, Role.BREAK))
 
     def _column(self, node: Node) -> None:
         for name in filter(node.get, ("name", "totalsRowLabel")):
@@ -160,7 +153,7 @@ class _Cells:
     def _prompts(self, node: Node) -> None:
         for name, longest in _LONGEST_PROMPTS.items():
             if text := node.get(name):
-                node.set(name, self._fitting(text, self._editor.text(text), longest))
+                node.set(name, self._fitting(text, longest))
 
     def _header(self, node: Node) -> None:
         def write_text(text: str) -> Children:
@@ -173,10 +166,11 @@ class _Cells:
                 items.append(Atom(role, [Node("", {}, [piece])]))
             else:
                 items.append(piece.replace("&&", "&"))
-        if content := self._editor.content(Group(items, write_text=write_text)):
-            translation = "".join(piece.text for piece in content if isinstance(piece, Node))
-            node.children = [self._fitting(node.text, translation, _LONGEST_HEADER)]
+        if self._editor.paragraph(holder := Node(""), Group(items, write_text=write_text)):
+            translation = "".join(each.text for each in holder.children if isinstance(each, Node))
+            if len(translation) <= _LONGEST_HEADER:
+                node.children = [translation]
 
-    @staticmethod
-    def _fitting(text: str, translation: str, longest: int) -> str:
-        return translation if len(translation) <= longest else text
+    def _fitting(self, text: str, longest: int) -> str:
+        """The translation, or the text itself if the translation is too long."""
+        return new if len(new := self._editor.text(text)) <= longest else text

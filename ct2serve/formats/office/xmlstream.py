@@ -1,6 +1,6 @@
 """One XML part as a stream, so that memory depends on its largest paragraph and not on its size."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html.entities import name2codepoint
 from typing import IO
@@ -8,14 +8,14 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from ct2serve.bundle.errors import RequestError, quoted
+from ct2serve.formats.document import invalid
 from ct2serve.formats.office.nodes import SEPARATOR, Node, to_xml, usual_name
-from ct2serve.formats.office.package import Package, damaged, invalid, too_large
+from ct2serve.formats.office.package import CHUNK, ZipPackage, damaged, too_large
 
 MAX_DEPTH = 200
 MAX_BLOCK_BYTES = 2**24
 MAX_BLOCK_NODES = 500_000  # elements and attributes
 MAX_NAMES = 10_000  # different names of elements and attributes in one part
-_CHUNK = 2**18
 # The parser gets this in place of any DTD that a part names, so that `&nbsp;` can be read.
 _HTML_CHARACTERS = "".join(
     f'<!ENTITY {name} "&#{code};">' for name, code in name2codepoint.items() if code > 127
@@ -29,7 +29,7 @@ class Rules:
     """What to do with the elements of a part, by name. A handler may change its node in place."""
 
     blocks: Mapping[str, Handler] = field(default_factory=dict)  # get the whole element
-    starts: Mapping[str, Handler] = field(default_factory=dict)  # get only its attributes
+    starts: Mapping[str, Handler] = field(default_factory=dict)  # get it without its content
 
     def __or__(self, other: "Rules") -> "Rules":
         return Rules({**self.blocks, **other.blocks}, {**self.starts, **other.starts})
@@ -45,19 +45,28 @@ class Rules:
             self.apply(child)
 
 
-def scan(package: Package, name: str, rules: Rules) -> None:
-    """Run the rules over a part, and write nothing."""
-    with package.open(name) as part:
-        Stream(name, rules).run(part)
+def scan(package: ZipPackage, part: str, rules: Rules, output: IO[bytes] | None = None) -> None:
+    """Run the rules over a part, and write the result to `output` if there is one."""
+    for _ in _PartParser(part, rules, output).steps(package.chunks(part)):
+        pass
 
 
-class Stream:
+def start_tags(package: ZipPackage, part: str, *names: str) -> Iterator[Node]:
+    """The elements with these names, without their content. The part is read as far as needed."""
+    found: list[Node] = []
+    rules = Rules(starts=dict.fromkeys(names, found.append))
+    for _ in _PartParser(part, rules, None).steps(package.chunks(part)):
+        yield from found
+        found.clear()
+
+
+class _PartParser:
     """Parses a part, hands elements to the rules, and writes the result in UTF-8 if asked to.
 
     Only an element that `rules.blocks` names becomes a tree. The rest passes straight through.
     """
 
-    def __init__(self, name: str, rules: Rules, output: IO[bytes] | None = None) -> None:
+    def __init__(self, name: str, rules: Rules, output: IO[bytes] | None) -> None:
         self._name, self._rules, self._output = quoted(name), rules, output
         self._open: list[Node] = []
         self._block: Node | None = None
@@ -69,7 +78,7 @@ class Stream:
 
         parser = self._parser = expat.ParserCreate(namespace_separator=SEPARATOR)
         parser.namespace_prefixes = parser.buffer_text = True
-        parser.buffer_size = _CHUNK
+        parser.buffer_size = CHUNK
         parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
         parser.UseForeignDTD(name.lower().endswith(("html", "htm")))
         parser.XmlDeclHandler = self._declaration
@@ -85,18 +94,21 @@ class Stream:
         parser.CommentHandler = lambda text: self._add_xml(f"<!--{text}-->")
         parser.ProcessingInstructionHandler = lambda to, data: self._add_xml(f"<?{to} {data}?>")
 
-    def run(self, part: IO[bytes]) -> None:
+    def steps(self, chunks: Iterator[bytes]) -> Iterator[None]:
+        """Parse one chunk at each step."""
         try:
             read = 0
-            while chunk := part.read(_CHUNK):
+            for chunk in chunks:
                 self._parser.Parse(chunk)
                 if (read := read + len(chunk)) - self._held_from > MAX_BLOCK_BYTES:
                     raise self._past_limit(f"one element of more than {MAX_BLOCK_BYTES:,} bytes")
                 if len(self._parser.intern) > MAX_NAMES:
                     raise self._past_limit(f"more than {MAX_NAMES:,} different names")
                 self._flush()
+                yield
             self._parser.Parse(b"", True)
             self._flush()
+            yield
         except expat.ExpatError as error:
             raise damaged(f"its part {self._name} is not well-formed XML ({error})") from None
         except RecursionError:
@@ -187,7 +199,7 @@ class Stream:
         return 1
 
     def _entity(self, name: str, is_parameter: bool, value: str | None, *_: str | None) -> None:
-        """Only a name for one character is allowed, as books declare `&nbsp;`."""
+        """Refuse every entity but one that stands for one character, as `&nbsp;` in books does."""
         if is_parameter or value is None or len(value) != 1:
             self._refuse_declaration(name)
 
