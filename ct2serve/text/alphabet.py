@@ -9,7 +9,7 @@ import regex
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.text.characters import FIRST_FOREIGN, STAND_IN
-from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.scripts import IN_WORD
 
 # Many models were trained on text with plain punctuation only.
 _PLAINER = {
@@ -20,8 +20,8 @@ _PLAINER = {
     **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060", ""),
     "…": "...",
 }
-_WORD = regex.compile(rf"[\w--{UNSPACED}]+|(?!{STAND_IN})\S\p{{M}}*", regex.V1)
-_TOKEN = regex.compile(rf"(?:(?!{STAND_IN})\S)+")
+_WORD = regex.compile(rf"{IN_WORD}+|(?!{STAND_IN.pattern})\S\p{{M}}*", regex.V1)
+_TOKEN = regex.compile(rf"(?:(?!{STAND_IN.pattern})\S)+")
 _LONGEST_PIECE = 32
 _MARK = "@@"
 
@@ -53,7 +53,7 @@ class Alphabet:
         return known
 
     def _respelt(self, piece: str) -> list[str] | None:
-        """A tokenizer can make a piece that was too rare for the model's dictionary."""
+        """Cut a piece that was too rare for the model's dictionary into pieces that are in it."""
         if self._mark is None:
             return None
         rest = piece.removesuffix(self._mark)
@@ -90,8 +90,8 @@ class Alphabet:
             return chr(code)
 
         text = self._words.sub(stand_in, text.translate(self._plainer))
-        if not self.reads(recase(re.sub(STAND_IN, " ", text))):
-            text = _TOKEN.sub(stand_in, text)  # beside its punctuation, a word is cut otherwise
+        if not self.reads(recase(STAND_IN.sub(" ", text))):
+            text = _TOKEN.sub(stand_in, text)  # with its punctuation, a word has other pieces
         return text, foreign
 
     @functools.cached_property
@@ -106,7 +106,7 @@ _ALPHABETS: dict[int, Alphabet] = {}
 
 
 def alphabet_of(codec: Codec) -> Alphabet:
-    """One for each codec, which goes when the codec does, and with it the model's vocabulary."""
+    """The codec's alphabet. It holds the model's vocabulary, so it is freed with the codec."""
     if (alphabet := _ALPHABETS.get(id(codec))) is None:
         alphabet = _ALPHABETS[id(codec)] = Alphabet(codec)
         weakref.finalize(codec, _ALPHABETS.pop, id(codec), None)

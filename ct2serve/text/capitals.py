@@ -7,6 +7,7 @@ from ct2serve.text.scripts import LETTER
 
 _FEWEST_LETTERS = 4  # `OK` and `PDF` are names
 _CASELESS = regex.compile(r"\p{Lo}")
+_SMALL_FIRST_LETTER = regex.compile(r"^[\p{P}\s]*+\K\p{Ll}")
 _DOTTED_I = ("tr", "az")
 
 
@@ -34,7 +35,4 @@ def shout(text: str, language: str) -> str:
 
 def capitalise(text: str, language: str) -> str:
     """Raise the first letter, if only punctuation comes before it."""
-    found = regex.match(r"[\p{P}\s]*+\K\p{Ll}", text)
-    if not found:
-        return text
-    return text[: found.start()] + shout(found[0], language) + text[found.end() :]
+    return _SMALL_FIRST_LETTER.sub(lambda found: shout(found[0], language), text, count=1)

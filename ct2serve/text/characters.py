@@ -7,26 +7,27 @@ from ct2serve.bundle.errors import TooLarge, quoted
 
 # Noncharacters, which Unicode sets aside for a program's own use.
 WORD = "\ufdd0"  # a span that plays a word's part, such as a URL
-ORDERED = "\ufdd1"  # one that must not pass another of its kind, such as `%s`
-ORNAMENT = "\ufdd2"  # one that a sentence does not need at its edge, such as an emoji
+ORDERED = "\ufdd1"  # a span that must keep its order among its kind, such as `%s`
+ORNAMENT = "\ufdd2"  # a span that is left out at a sentence's edge, such as an emoji
 TAG = "\ufdd3"  # markup that the model never sees
 BREAK = "\n"  # the reading of markup that ends a sentence
 
-# Inside one sentence each span has a character of its own, from the block of its kind.
+# Inside one sentence each span gets a stand-in: a character of its own, from the block of its kind.
 FIRST_STAND_IN = {WORD: 0xF0000, ORNAMENT: 0xF0000, ORDERED: 0xF1000}
 FIRST_FOREIGN = 0xF2000  # words that the model cannot read
-STAND_IN = "[\U000f0000-\U000f2fff]"
-ORDERED_STAND_IN = "[\U000f1000-\U000f1fff]"
+STAND_IN = re.compile("[\U000f0000-\U000f2fff]")
+ORDERED_STAND_IN = re.compile("[\U000f1000-\U000f1fff]")
 RESERVED = re.compile("[\ufdd0-\ufdd3\U000f0000-\U000f2fff]")
 LINE_END = re.compile(r"\r\n?|\n")
-# In what was written, a character of this private-use plane may hold the place of a code.
-PLACE_HOLDER = re.compile("[\U00100000-\U0010fffd]")
-_NOT_SHOWN = re.compile(rf"{STAND_IN}|({PLACE_HOLDER.pattern})(?:\d+\1)?")
+LINE = re.compile(r"[^\r\n]+")
+# The characters that hold the place of a code, or of a range that is translated separately.
+PRIVATE_USE = re.compile("[\U00100000-\U0010fffd]")
+_NOT_SHOWN = re.compile(rf"{STAND_IN.pattern}|({PRIVATE_USE.pattern})(?:\d+\1)?")
 
 
-def place_holders(text: str) -> Iterator[str]:
-    """The characters that can hold a place in this text, because it does not have them."""
-    taken = set(PLACE_HOLDER.findall(text))
+def unused_characters(text: str) -> Iterator[str]:
+    """The characters of `PRIVATE_USE` that the text does not have, and so can be given."""
+    taken = set(PRIVATE_USE.findall(text))
     yield from (each for each in map(chr, range(0x100000, 0x10FFFE)) if each not in taken)
     message = "A paragraph has more than 65,000 pieces of formatting, which is the limit. Split it."
     raise TooLarge("document_too_large", message)

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.notices import Notice
+from ct2serve.text.steps import Steps
 from ct2serve.text.unit import Segment
 
 
 class Version(NamedTuple):
     text: str
     log_probability: float = 0.0  # of all its tokens
-    tokens: int = 0  # that the model wrote, so none in a text that was not translated
+    tokens: int = 0  # how many the model wrote, which is 0 if the text was not translated
 
     @property
     def score(self) -> float | None:
@@ -18,7 +19,7 @@ class Version(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A draft of a sentence has warnings. One of anything larger has segments, which hold them."""
+    """The draft of one sentence has `warnings`. That of a longer text has them in `segments`."""
 
     versions: tuple[Version, ...]  # the translation, then its alternatives
     warnings: tuple[Notice, ...] = ()
@@ -29,8 +30,15 @@ class Draft(NamedTuple):
         return self.versions[0].text
 
     def rewrite(self, change: Callable[[str], str]) -> "Draft":
-        versions = tuple(each._replace(text=change(each.text)) for each in self.versions)
-        return Draft(versions, self.warnings, self.segments)
+        versions = [Version(change(text), total, tokens) for text, total, tokens in self.versions]
+        return Draft(tuple(versions), self.warnings, self.segments)
+
+    def without(self, find_fault: Callable[[str], object]) -> "Draft":
+        """This draft less the alternatives that have a fault. The best version is not tested."""
+        if len(self.versions) == 1:
+            return self
+        sound = (each for each in self.versions[1:] if not find_fault(each.text))
+        return self._replace(versions=(self.versions[0], *sound))
 
     def warn(self, *notices: Notice) -> "Draft":
         return Draft(self.versions, self.warnings + notices, self.segments)
@@ -45,6 +53,9 @@ class Draft(NamedTuple):
         return Segment(start, end, source, best.text, warnings, score, "model")
 
 
+TranslateWords = Callable[[str], Steps[Draft]]
+
+
 def fixed(text: str) -> Draft:
     """A draft of text that did not come from the model."""
     return Draft((Version(text),))
@@ -53,10 +64,10 @@ def fixed(text: str) -> Draft:
 def combine(parts: Sequence[Draft], join: Callable[[list[str]], str]) -> Draft:
     """The nth version of the whole is made of each part's nth, or of its best if it has fewer."""
     versions = []
-    for rank in range(max(len(part.versions) for part in parts)):
+    for rank in range(max((len(part.versions) for part in parts), default=1)):
         chosen = [part.versions[rank if rank < len(part.versions) else 0] for part in parts]
-        texts, log_probabilities, tokens = zip(*chosen, strict=True)
-        versions.append(Version(join(list(texts)), sum(log_probabilities), sum(tokens)))
+        text, tokens = join([each.text for each in chosen]), sum(each.tokens for each in chosen)
+        versions.append(Version(text, sum(each.log_probability for each in chosen), tokens))
     warnings = tuple([notice for part in parts for notice in part.warnings])
     segments = tuple([segment for part in parts for segment in part.segments])
     return Draft(tuple(versions), warnings, segments)

@@ -9,7 +9,7 @@ MOST_OF_A_KIND = 50  # warnings with one code, for one text or one uploaded file
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """A warning. `code` becomes a metric's label, so it is always a literal of ours."""
+    """A warning. `code` becomes a metric's label, so it never comes from a request."""
 
     code: str
     message: str

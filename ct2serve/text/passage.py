@@ -56,11 +56,11 @@ class Passage:
     partners: dict[int, int] = field(default_factory=dict)  # the two tags of a pair, both ways
     kinds: dict[int, TagKind] = field(default_factory=dict)  # by offset, in rising order
     escape: Callable[[str], str] = str  # makes new text safe to write
-    is_plain: bool = False  # it is plain text, where people type shortcut marks and wrap lines
+    is_plain: bool = False  # plain text, which may have shortcut marks and wrapped lines
 
     @classmethod
     def of(cls, text: str) -> "Passage":
-        """A unit's whole text, which is so far read as it was written."""
+        """A unit's whole text, with each character read as itself."""
         return cls(text, text, text, range(len(text) + 1))
 
     def written(self, start: int = 0, end: int | None = None) -> str:
@@ -78,7 +78,7 @@ class Passage:
         return Segment(first, last, source, source, (Notice("untranslated", message),))
 
     def part(self, start: int, end: int) -> "Passage":
-        """A range as a passage of its own. A tag whose partner lies outside it loses that."""
+        """A range as a passage of its own. A tag whose partner lies outside it gets no partner."""
         offsets = range(start, end) if self.partners or self.kinds else ()
         partners = {
             at - start: self.partners[at] - start
@@ -142,13 +142,7 @@ class Passage:
         starts.append(self.starts[-1])
         partners = {moved[a]: moved[b] for a, b in pairs.items() if a in moved and b in moved}
         kinds = dict(sorted((moved[at], kind) for at, kind in kinds.items() if at in moved))
+        text = "".join(reading)
         return Passage(
-            "".join(reading),
-            cells,
-            self.source,
-            starts,
-            partners,
-            kinds,
-            self.escape,
-            self.is_plain,
+            text, cells, self.source, starts, partners, kinds, self.escape, self.is_plain
         )

@@ -37,7 +37,7 @@ def translate_unit(unit: Unit, task: Task) -> Steps[Result]:
         return _result(draft, (draft.segment(0, len(text), text, task.is_scored),), task)
     else:
         draft = yield from translate_plain(FlatContent(text).passage(), task)
-    return _result(draft, _in_order(draft.segments, text), task)
+    return _result(draft, tuple(_in_order(draft.segments, text)), task)
 
 
 def _is_one_sentence(text: str) -> bool:
@@ -82,16 +82,11 @@ def _result(draft: Draft, segments: tuple[Segment, ...], task: Task) -> Result:
     return Result(best.text, segments, alternatives, best.score)
 
 
-def _in_order(segments: Iterable[Segment], text: str) -> tuple[Segment, ...]:
-    ordered = sorted(segments, key=lambda segment: segment.start)
-    return tuple(_with_lines(ordered, text) if LINE_END.search(text) else ordered)
-
-
-def _with_lines(segments: list[Segment], text: str) -> Iterator[Segment]:
-    """Give each warning the line on which its segment starts."""
-    line, done = 1, 0
-    for segment in segments:
-        if segment.warnings:
+def _in_order(segments: Iterable[Segment], text: str) -> Iterator[Segment]:
+    """In a text of several lines, each warning also gets the line on which its segment starts."""
+    line, done, has_lines = 1, 0, LINE_END.search(text)
+    for segment in sorted(segments, key=lambda segment: segment.start):
+        if segment.warnings and has_lines:
             line, done = line + len(LINE_END.findall(text, done, segment.start)), segment.start
             warnings = tuple(dataclasses.replace(each, line=line) for each in segment.warnings)
             segment = dataclasses.replace(segment, warnings=warnings)

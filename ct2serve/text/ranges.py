@@ -4,21 +4,21 @@ import bisect
 import re
 from collections.abc import Iterable, Sequence
 
+import regex
+
 Range = tuple[int, int]
 Edit = tuple[int, int, str]  # a range, and what to write in its place
 
 
 def edited(text: Sequence[str], edits: Iterable[Edit]) -> str:
-    """A string, or a passage's cells, after edits that come in order and do not overlap."""
-    pieces, done = [], 0
+    """A string or a passage's cells after edits, which must come in order and not overlap."""
+    pieces: list[Sequence[str]] = []
+    done = 0
     for start, end, new in edits:
-        pieces += [as_string(text[done:start]), new]
+        pieces += [text[done:start], new]
         done = end
-    return "".join(pieces) + as_string(text[done:])
-
-
-def as_string(text: Sequence[str]) -> str:
-    return text if isinstance(text, str) else "".join(text)
+    pieces.append(text[done:])
+    return "".join(each if isinstance(each, str) else "".join(each) for each in pieces)
 
 
 def index_of(ranges: Sequence[Range], start: int, end: int) -> int | None:
@@ -27,7 +27,7 @@ def index_of(ranges: Sequence[Range], start: int, end: int) -> int | None:
     return index if index >= 0 and end <= ranges[index][1] else None
 
 
-def skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
+def skip(pattern: re.Pattern[str] | regex.Pattern[str], text: str, start: int, end: int) -> int:
     """The offset after what the pattern matches at `start`, which may be nothing."""
     found = pattern.match(text, start, end)
     return found.end() if found else start

@@ -35,7 +35,7 @@ def output_limit(source: tuple[str, ...], task: Task) -> int:
 
 
 def translate_raw(unit: Unit, task: Task) -> Steps[Result]:
-    """The model can be shown no code, so the words between a unit's codes go to it apart."""
+    """Raw mode has no masks, so the words between a unit's codes are translated separately."""
     if isinstance(unit.content, str):
         return (yield from _translate_text(unit.content, task))
     flat = FlatContent(unit.content)
@@ -52,10 +52,7 @@ def translate_raw(unit: Unit, task: Task) -> Steps[Result]:
 def _translate_text(text: str, task: Task) -> Steps[Result]:
     if not text.strip():
         return Result(text)
-    codec, decoding = task.codec, task.decoding._replace(scores=task.is_scored)
-    if task.alternatives:
-        count = task.alternatives + 1
-        decoding = decoding._replace(beam_size=max(decoding.beam_size, count), hypotheses=count)
+    codec, decoding = task.codec, task.first_decoding()
     source = model_input(text, task)
     (answer,) = yield [Translate(source, codec.target_prefix, output_limit(source, task), decoding)]
     scores: dict[str, float] = {}

@@ -1,14 +1,15 @@
 """A passage as its segments, which are translated, and the gaps between them, which are copied."""
 
-import bisect
 import dataclasses
 import re
+from collections.abc import Iterator
 
 from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.characters import TAG, excerpt
-from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.draft import Draft, combine
 from ct2serve.text.passage import Passage
 from ct2serve.text.protect import escapes, shortcuts, spans
+from ct2serve.text.ranges import Edit, Range, edited, index_of
 from ct2serve.text.scripts import joiner
 from ct2serve.text.sentence.tries import Tries
 from ct2serve.text.split import layout, wrapping
@@ -30,25 +31,23 @@ def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
     for at in spans.kept_words(passage):
         _warn_of_kept_words(passage, at, ranges, segments)
 
-    def join(outputs: list[str]) -> str:
-        parts, done, changed = [], 0, False
+    def edits(outputs: list[str]) -> Iterator[Edit]:
+        done, was_changed = 0, False
         for (start, end), output in zip(ranges, outputs, strict=True):
-            before, changed = changed, output != passage.written(start, end)
-            if done and (before or changed):
-                parts += [_gap(passage, done, start, task), output]
-            else:
-                parts += [passage.written(done, start), output]
-            done = end
-        return "".join(parts) + passage.written(done)
+            is_changed = output != passage.written(start, end)
+            if done and (was_changed or is_changed):
+                yield from _respaced(passage, done, start, task)
+            yield start, end, output
+            done, was_changed = end, is_changed
 
-    whole = combine(drafts, join) if ranges else fixed(passage.written())
+    whole = combine(drafts, lambda outputs: edited(passage.cells, edits(outputs)))
     return Draft(whole.versions, segments=tuple(segments))
 
 
 def _prepared(passage: Passage, task: Task) -> Passage:
     """The passage as the model should read it, with whole words and with its spans protected."""
     if passage.is_plain and task.join_lines:
-        passage = wrapping.join_lines(passage, task.codec.source)
+        passage = passage.replace(wrapping.soft_line_ends(passage, task.codec.source))
     if task.codec.pretokenized:  # then `@@` and `&apos;` are meant for the model
         return spans.protect(passage, task.glossary, patterns=False)
     passage = escapes.without_soft_hyphens(passage)
@@ -57,7 +56,7 @@ def _prepared(passage: Passage, task: Task) -> Passage:
     return spans.protect(passage, task.glossary)
 
 
-def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[tuple[int, int]]]:
+def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[Range]]:
     split = task.split_sentences and not task.codec.pretokenized
     language = task.codec.source if split else None
     ranges = list(layout.segments(passage, language))
@@ -89,27 +88,25 @@ def _translate_range(passage: Passage, start: int, end: int, task: Task) -> Step
 
 
 def _warn_of_kept_words(
-    passage: Passage, at: int, ranges: list[tuple[int, int]], segments: list[Segment]
+    passage: Passage, at: int, ranges: list[Range], segments: list[Segment]
 ) -> None:
     """The span at this offset holds words. If no segment holds the span, it becomes one."""
     message = f"{excerpt(passage.cells[at])} looks like code, so its words were not translated."
     kept = passage.kept(at, at + 1, message)
-    index = bisect.bisect_right(ranges, at, key=lambda each: each[0]) - 1
-    if index < 0 or ranges[index][1] <= at:
+    if (index := index_of(ranges, at, at + 1)) is None:
         segments.append(kept)
     else:
         warnings = segments[index].warnings + kept.warnings
         segments[index] = dataclasses.replace(segments[index], warnings=warnings)
 
 
-def _gap(passage: Passage, start: int, end: int, task: Task) -> str:
-    """What stands between two translations. Only the space between sentences may change."""
-    reading = passage.reading[start:end]
-    space = reading.replace(TAG, "")
-    if space not in ("", " ") or joiner(space, task.codec.source, task.codec.target) == space:
-        return passage.written(start, end)
-    if space:
-        at = start + reading.index(" ")
-        return passage.written(start, at) + passage.written(at + 1, end)
-    at = next((at for at in range(start, end) if passage.partners.get(at, -1) >= at), end)
-    return passage.written(start, at) + " " + passage.written(at, end)
+def _respaced(passage: Passage, start: int, end: int, task: Task) -> Iterator[Edit]:
+    """Add or remove the space in the gap between two sentences, as the target language wants."""
+    space = passage.reading[start:end].replace(TAG, "")
+    wanted = joiner(space, task.codec.source, task.codec.target)
+    if space == " " and not wanted:
+        at = passage.reading.index(" ", start)
+        yield at, at + 1, ""
+    elif wanted and not space:  # it goes after the closing tags
+        at = next((at for at in range(start, end) if passage.partners.get(at, -1) >= at), end)
+        yield at, at, " "

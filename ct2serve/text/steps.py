@@ -4,7 +4,7 @@ The pipeline does no I/O. It is made of generators that yield a list of asks and
 answer for each, so the same code runs behind the scheduler and behind a test's fake model.
 """
 
-from __future__ import annotations  # or those of inner functions are built at every call
+from __future__ import annotations  # else an inner function's annotations are built at each call
 
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
@@ -12,9 +12,8 @@ from typing import Any, NamedTuple, TypeVar
 from ct2serve.text import stopping
 
 T = TypeVar("T")
-U = TypeVar("U")
 
-_WINDOW = 1024  # parts that start in one round, and asks after which no more do
+_WINDOW = 1024  # a round starts at most this many parts, and none once it has this many asks
 
 
 class Decoding(NamedTuple):
@@ -78,9 +77,9 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
             asks.extend(wanted)
 
     def start_more(unstarted: Iterator[Steps[T]]) -> bool:
-        """Returns whether any may be left."""
+        """Start parts until the round is full. Returns whether any may be left to start."""
         for _ in range(_WINDOW):
-            # A part that yielded no ask has done a whole round's work already.
+            # A part that yields no ask is pausing in long work, which fills the round too.
             if len(asks) >= _WINDOW or (waiting and not waiting[-1][2]):
                 return True
             if (part := next(unstarted, None)) is None:
@@ -97,10 +96,3 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
             advance(index, part, answers[start : start + count])
             start += count
     return results
-
-
-def both(first: Steps[T], second: Steps[U]) -> Steps[tuple[T, U]]:
-    """As `gather`, for two pipelines whose results have different types."""
-    parts: list[Steps[Any]] = [first, second]
-    one, other = yield from gather(parts)
-    return one, other

@@ -44,6 +44,16 @@ class Task(TextOptions):
     def is_scored(self) -> bool:
         return self.segments or self.alternatives > 0
 
+    def first_decoding(self) -> Decoding:
+        """The decoding of a first try, with the scores and alternatives that were asked for."""
+        if not self.alternatives:
+            return self.decoding._replace(scores=True) if self.segments else self.decoding
+        count = self.alternatives + 1
+        beam = max(self.decoding.beam_size, count)
+        return self.decoding._replace(
+            beam_size=beam, hypotheses=count, scores=True, shortlist=False
+        )
+
     def with_alternatives(self, count: int) -> Self:
         return self if count == self.alternatives else replace(self, alternatives=count)
 

@@ -23,10 +23,10 @@ class Role(enum.Enum):
     """The part that a code plays in its sentence, which decides where it may move."""
 
     WORD = enum.auto()  # it stands for a word, as a page number does, and moves as words do
-    ORDERED = enum.auto()  # a word that must not pass another of its kind, such as `%s`
+    ORDERED = enum.auto()  # a word that must keep its order among its kind, such as `%s`
     PICTURE = enum.auto()  # a word that a sentence does not need at its start or end
     MARK = enum.auto()  # it has no width, as a bookmark, and stays with the word that it touches
-    NOTE = enum.auto()  # a footnote's mark or an index: a MARK, but a WORD inside one, as in H₂O
+    NOTE = enum.auto()  # a superscript or subscript: a MARK, or a WORD inside a word such as H₂O
     LINE_BREAK = enum.auto()  # it may wrap a sentence or end one
     BREAK = enum.auto()  # it ends a sentence, as a tab does, and nothing moves across it
 
@@ -37,7 +37,7 @@ class Code:
 
     role: Role
     written: str = ""  # as the file spells it
-    index: int = 0  # names it in a format that keeps its own list of codes
+    index: int = 0  # its place in the format's own list of codes, if the format keeps one
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +113,7 @@ def joined(items: Iterable[str | _Item]) -> Iterator[str | _Item]:
 
 
 def content_of(items: Iterable[str | Code | Pair]) -> Content:
-    """The items in the one form in which equal content compares equal."""
+    """The items as content, with adjacent strings joined so that equal content compares equal."""
     content = tuple(joined(items))
     return "".join(map(str, content)) if all(isinstance(i, str) for i in content) else content
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import regex
 
 from ct2serve.bundle.errors import BadRequest, quoted
-from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.scripts import IN_WORD
 from ct2serve.text.stopping import stoppable
 
 _LONGEST_TERM = 1024  # characters
 _MOST_WORDS = 64  # bounds the work at each word of a text
-# A word, or one character of a script that marks no words, or one sign; with the space before it.
-_WORD = regex.compile(rf"(\s*+)([\w--{UNSPACED}]+|\S|\Z)", regex.V1)
+# The space before it, and then a word, a sign, or one character of a script that has no spaces.
+_WORD = regex.compile(rf"(\s*+)({IN_WORD}+|\S|\Z)", regex.V1)
 _BREAK = regex.compile(r"[\p{Cc}\p{Zl}\p{Zp}]")
 _END = "\0"  # after each word of a key; no term holds it
 _ENTRY_BYTES = 300  # of one term's objects, apart from its strings

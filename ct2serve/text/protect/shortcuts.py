@@ -50,13 +50,14 @@ def _marks(text: str, spell: Spell) -> Iterator[int]:
         marks = [
             word.start("mark")
             for word in words
-            if not any(_holds_more(span, word) for span in code) and _is_marked(word, label, spell)
+            if not any(_is_in_longer_span(span, word) for span in code)
+            and _is_marked(word, label, spell)
         ]
         if len(marks) == 1:
             yield line.start() + marks[0]
 
 
-def _holds_more(span: Span, word: regex.Match[str]) -> bool:
+def _is_in_longer_span(span: Span, word: regex.Match[str]) -> bool:
     return span.start <= word.start("mark") < span.end and (span.start, span.end) != word.span()
 
 

@@ -4,20 +4,22 @@ import bisect
 import functools
 import heapq
 import re
+from array import array
 from collections.abc import Iterator
 
 import regex
 
-from ct2serve.text.characters import ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.characters import LINE, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.scripts import CJK, UNSPACED
+from ct2serve.text.ranges import Range, index_of
+from ct2serve.text.scripts import CJK, IN_WORD
 from ct2serve.text.stopping import stoppable
 
 LONGEST_WORD = 80  # characters; anything longer is a key or a hash
 _LONG_LINE = 20_000  # characters, which take about a tenth of a second to search
 
-_W = rf"[\w--{UNSPACED}]"
+_W = IN_WORD
 _START = rf"(?<!{_W})"
 _IN_URL = r"[^\s<>\"“”«»`()\[\]\u3001-\u303f\uff01-\uff60\p{ExtPict}]"
 # Punctuation at its end belongs to the sentence, and so does a bracket that it did not open.
@@ -41,7 +43,7 @@ _BRACES = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]*+\})*+\})*+\}"
 _PICTURE = r"[[\p{ExtPict}\p{So}\p{RI}\p{EMod}\p{Co}\p{Cs}\p{Cc}\ufeff]--[\s°№\x1c-\x1f]]"
 
 _KINDS = {
-    # A typed line end between two sentences. Inside one, it is a word that must not move far.
+    # A `\n` typed as two characters between sentences. Inside a sentence, it counts as a word.
     "line_end": [r"(?<![\s'\"(\\])(?:(?:\\r)?\\n)++(?![\p{Ll}'\")]| \p{Ll})"],
     # These would otherwise be read as a `%` directive with letters after it.
     "named": [r"%(?![sd]%[sd%])[A-Za-z_]\w{1,63}%(?![sd]\b)|%#@\w{1,64}@|%L\d"],
@@ -108,7 +110,6 @@ _SIGN = re.compile(
     r"|(?<=%)(?![.,]?(?:\s|$))|(?<=\$)(?!\d))"
 )
 _MARKUP = re.compile(f"[{TAG}{ORNAMENT}]")
-_LINE = re.compile(r"[^\n\r]+")
 _LINK_TARGET = re.compile(r"\]\([^()]*+\)|\[\^[^\[\]]*+\]")
 _KEPT = re.compile(f"[{WORD}{ORDERED}]")
 _COUNT = re.compile(
@@ -121,7 +122,6 @@ _PROSE = regex.compile(
     r"|(?=.{0,200}?\p{L}{2} \p{L}{2})(?!\{\w+, ?(?:number|date|time))"
     r"(?:\{[\w\s,.!?'’-]++\}|<[\p{L}\s,.!?'’-]++>)$"
 )
-_NOT_TAGS = re.compile(f"[^{TAG}]+")
 
 
 def may_hold_spans(line: str) -> bool:
@@ -139,17 +139,10 @@ def protect(passage: Passage, glossary: Glossary | None, patterns: bool = True) 
     return passage.replace(spans)
 
 
-def protect_cut_terms(
-    passage: Passage, glossary: Glossary, segments: list[tuple[int, int]]
-) -> Passage:
+def protect_cut_terms(passage: Passage, glossary: Glossary, segments: list[Range]) -> Passage:
     """Make a span of each term that no one segment holds, such as "Yahoo! Mail"."""
-    starts = [start for start, _ in segments]
-
-    def is_cut(term: Span) -> bool:
-        index = bisect.bisect_right(starts, term.start) - 1
-        return index < 0 or term.end > segments[index][1]
-
-    return passage.replace(filter(is_cut, _terms(passage, glossary)))
+    terms = _terms(passage, glossary)
+    return passage.replace(t for t in terms if index_of(segments, t.start, t.end) is None)
 
 
 def covered(text: str) -> set[int]:
@@ -175,8 +168,8 @@ def kept_words(passage: Passage) -> Iterator[int]:
 
 
 def _found(reading: str) -> Iterator[regex.Match[str]]:
-    text = _MARKUP.sub("\n", reading)  # a span may hold a code, as `<a href="$1">` does, but no tag
-    for line in stoppable(_LINE.finditer(text)):
+    text = _MARKUP.sub("\n", reading)  # a span may hold a WORD, but not a TAG or an ORNAMENT
+    for line in stoppable(LINE.finditer(text)):
         if may_hold_spans(line[0]):
             pattern = _SPAN if len(line[0]) < _LONG_LINE else _span_or_character()
             yield from (m for m in stoppable(pattern.finditer(text, *line.span())) if m.lastgroup)
@@ -184,7 +177,7 @@ def _found(reading: str) -> Iterator[regex.Match[str]]:
 
 @functools.cache
 def _span_or_character() -> regex.Pattern[str]:
-    """A search cannot be stopped before its next match, so this one matches everywhere."""
+    """A search can be stopped only between matches, so for a long line each character is one."""
     return regex.compile(f"{_SPAN.pattern}|.", regex.V1)
 
 
@@ -216,18 +209,9 @@ def find(reading: str) -> list[Span]:
 
 def _terms(passage: Passage, glossary: Glossary) -> Iterator[Span]:
     """A term is found across inline tags too."""
-    runs = [run.span() for run in _NOT_TAGS.finditer(passage.reading)]
-    starts = [0]
-    for start, end in runs:
-        starts.append(starts[-1] + end - start)
-
-    def offset(at: int) -> int:
-        run = bisect.bisect_right(starts, at) - 1
-        return runs[run][0] + at - starts[run]
-
-    for match in glossary.find(passage.reading.replace(TAG, "")):
-        written = passage.escape(match.translation)
-        yield Span(offset(match.start), offset(match.end - 1) + 1, WORD, written)
+    offsets = array("q", (at for at, each in enumerate(passage.reading) if each != TAG))
+    for start, end, translation in glossary.find(passage.reading.replace(TAG, "")):
+        yield Span(offsets[start], offsets[end - 1] + 1, WORD, passage.escape(translation))
 
 
 def _merged(spans: list[Span], terms: Iterator[Span], reading: str) -> list[Span]:

@@ -1,4 +1,4 @@
-"""What inline tags mean that only the words around them can tell.
+"""Decides from the words around them whether inline tags lie in a sentence or end it.
 
 The same `<a>` is a phrase of a sentence in one place and an entry of a menu in another, and the
 same `<br>` wraps a sentence or ends a line of an address.
@@ -97,7 +97,7 @@ class _Arranger:
                 else:
                     rows.append([at])
         for row in rows:
-            # A list of small words has neither a sentence's capital nor its full stop.
+            # Lines with no capital at their start and no full stop at their end are a list.
             first, second = self._before(row[0]).strip(), self._after(row[0])
             is_heading = first[:1].isupper() and " " in first and _SMALL_START.match(second)
             if is_heading or _HAS_END.search(self._after(row[-1])):
@@ -193,7 +193,7 @@ class _Arranger:
             del self.partners[at]
 
     def read_empty_elements(self, placeholder: str) -> None:
-        """Two that hug a phrase are a pair of tags. One that stands as a word does is a word."""
+        """Two that touch the ends of a phrase become a pair. One between spaces becomes a word."""
         opened: list[int] = []
         done = 0
         for at, kind in self._kinds.items():

@@ -6,7 +6,7 @@ each end of a pair. No such character leaves the pipeline.
 
 import dataclasses
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,19 +16,19 @@ from ct2serve.text.characters import (
     BREAK,
     ORDERED,
     ORNAMENT,
-    PLACE_HOLDER,
+    PRIVATE_USE,
     RESERVED,
     TAG,
     WORD,
-    place_holders,
+    unused_characters,
 )
 from ct2serve.text.passage import Passage, Span, TagKind
-from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.scripts import IN_WORD
 from ct2serve.text.unit import Code, Content, Pair, Role, Segment, content_of, words
 
 _READINGS = {Role.WORD: WORD, Role.NOTE: WORD, Role.ORDERED: ORDERED, Role.PICTURE: ORNAMENT}
-_NOT_WORDS = re.compile(f"{PLACE_HOLDER.pattern}|{RESERVED.pattern}")
-_WORD_GOES_ON = regex.compile(rf"{PLACE_HOLDER.pattern}{{0,8}}+[\w--{UNSPACED}]", regex.V1)
+_NOT_WORDS = re.compile(f"{PRIVATE_USE.pattern}|{RESERVED.pattern}")
+_WORD_GOES_ON = regex.compile(rf"{PRIVATE_USE.pattern}{{0,8}}+{IN_WORD}", regex.V1)
 
 
 class _End(NamedTuple):
@@ -37,15 +37,20 @@ class _End(NamedTuple):
     pair: Pair  # without its content
     closes: bool
 
+    @property
+    def written(self) -> str:
+        return self.pair.closing if self.closes else self.pair.opening
+
 
 class FlatContent:
     """Content as one string, `text`. Codes that are equal have the same character."""
 
     def __init__(self, content: Content) -> None:
-        self._unused = place_holders(words(content))
-        self._characters: dict[Code | _End, str] = {}
+        unused = unused_characters(words(content))
+        self._characters: dict[Code | _End, str] = defaultdict(lambda: next(unused))
         self.text = self.flattened(content)
         self._codes = {character: code for code, character in self._characters.items()}
+        self._spellings = {ord(character): code.written for character, code in self._codes.items()}
 
     def flattened(self, content: Content) -> str:
         """The string for this content, or for a translation of it."""
@@ -55,16 +60,11 @@ class FlatContent:
         for item in content:
             if isinstance(item, Pair):
                 pair = dataclasses.replace(item, content="")
-                opening, closing = (self._character(_End(pair, end)) for end in (False, True))
+                opening, closing = (self._characters[_End(pair, end)] for end in (False, True))
                 pieces += [opening, self.flattened(item.content), closing]
             else:
-                pieces.append(item if isinstance(item, str) else self._character(item))
+                pieces.append(item if isinstance(item, str) else self._characters[item])
         return "".join(pieces)
-
-    def _character(self, code: Code | _End) -> str:
-        if code not in self._characters:
-            self._characters[code] = next(self._unused)
-        return self._characters[code]
 
     def passage(self) -> Passage:
         return Passage.of(self.text).replace(self._spans())
@@ -74,7 +74,7 @@ class FlatContent:
         for found in _NOT_WORDS.finditer(self.text):
             at, end = found.span()
             code = self._codes.get(found[0])
-            if code is None:  # typed by the author, and not to be taken for a character of ours
+            if code is None:  # the author typed it, so it is protected like an emoji
                 yield Span(at, end, ORNAMENT)
             elif isinstance(code, Code):
                 yield self._span(at, code.role)
@@ -93,7 +93,7 @@ class FlatContent:
     def split(self, text: str) -> list[str]:
         """A string as words, the character of a code, words, and so on."""
         pieces, done = [], 0
-        for found in PLACE_HOLDER.finditer(text):
+        for found in PRIVATE_USE.finditer(text):
             if found[0] in self._codes:
                 pieces += [text[done : found.start()], found[0]]
                 done = found.end()
@@ -121,11 +121,5 @@ class FlatContent:
 
     def shown(self, segment: Segment) -> Segment:
         """A segment for a person to read, with each code as its file spells it."""
-        source, text = (PLACE_HOLDER.sub(self._spelling, t) for t in (segment.source, segment.text))
+        source, text = (each.translate(self._spellings) for each in (segment.source, segment.text))
         return dataclasses.replace(segment, source=source, text=text)
-
-    def _spelling(self, found: re.Match[str]) -> str:
-        code = self._codes.get(found[0], found[0])
-        if isinstance(code, _End):
-            return code.pair.closing if code.closes else code.pair.opening
-        return code if isinstance(code, str) else code.written

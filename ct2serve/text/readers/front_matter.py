@@ -17,7 +17,7 @@ from ct2serve.text.readers.yaml_strings import InvalidYaml, Value
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
 
-# Its first line must be a setting: between two rules there may as well be a heading.
+# Its first line must be a setting, since `---`, a line and `---` may also be a rule and a heading.
 _FRONT_MATTER = re.compile(
     r"\ufeff?(?:---[ \t]*+\r?\n(?P<yaml>(?:(?:#.*+|\r?)\n)*+[\w\"'$-][\w \"'.-]*+:(?=\s)(?s:.*?)\n)"
     r"(?:---|\.\.\.)[ \t]*+(?:\r?\n|\Z)"
@@ -29,7 +29,7 @@ _FOR_PEOPLE = (
     "abstract", "caption", "description", "excerpt", "linktitle", "sidebar_label", "subtitle",
     "summary", "tagline", "title",
 )  # fmt: skip
-_LONGEST_SKIP = 80  # characters of syntax between two of a value, such as a line's indentation
+_LONGEST_SKIP = 80  # how much syntax, such as indentation, may lie between a value's characters
 
 
 def find(text: str) -> re.Match[str] | None:

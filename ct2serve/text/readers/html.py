@@ -1,16 +1,13 @@
 """HTML, with the attributes whose values are text for people, such as `alt` and `title`."""
 
 import dataclasses
-import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ct2serve.text.characters import LINE_END
 from ct2serve.text.draft import Draft
-from ct2serve.text.passage import Passage, Span
+from ct2serve.text.passage import Passage
 from ct2serve.text.readers import markup, tree
-from ct2serve.text.readers.arrangement import space_mark
-from ct2serve.text.readers.replacements import Replacement, around, paced
+from ct2serve.text.readers.replacements import Replacement, paced, with_inner
 from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
@@ -26,6 +23,7 @@ _BY_ELEMENT = {
 _BUTTON_TYPES = ("button", "reset", "submit")
 _META_NAME = re.compile(r"description|keywords|(?:og|twitter):(?:title|description|image:alt)")
 _NAMED_FOR_PROGRAMS = ("link", "style")  # their `title` names a set of style sheets
+_VALUE = markup.HTML._replace(keeps_line_ends=True)  # so that the page's lines keep their numbers
 
 
 def translate_html(passage: Passage, task: Task, is_xhtml: bool = False) -> Steps[Draft]:
@@ -37,8 +35,8 @@ def translate_html(passage: Passage, task: Task, is_xhtml: bool = False) -> Step
     if task.translate_attributes:
         tokens = yield from paced(html_tokens(passage.reading, is_xhtml))
         values = yield from paced(attribute_values(passage, tokens, task))
-        del tokens  # a long page's tokens outweigh its passage
-    return (yield from around(passage, values, translate_page))
+        del tokens  # on a long page, they take more memory than the passage
+    return (yield from with_inner(passage, values, translate_page))
 
 
 def attribute_values(
@@ -78,15 +76,8 @@ def _translate_value(passage: Passage, task: Task) -> Steps[Draft]:
     if written.startswith(quote):
         passage = passage.part(1, len(written) - 1)
     value, reference = passage.reading, "&quot;" if quote == '"' else "&#39;"
-    passage = dataclasses.replace(passage, escape=lambda new: html.escape(new, quote=False))
-    draft = yield from translate_passage(passage.replace(_spans(value)), task)
+    passage = dataclasses.replace(passage, escape=_VALUE.escape).replace(_VALUE.read_text(value))
+    draft = yield from translate_passage(passage, task)
     return draft.rewrite(
         lambda new: written if new == value else quote + new.replace(quote, reference) + quote
     )
-
-
-def _spans(value: str) -> Iterator[Span]:
-    """Line ends are kept, so that the lines of the page keep their numbers."""
-    for span in markup.HTML.read_text(value, 0, len(value)):
-        wraps = LINE_END.search(value, span.start, span.end)
-        yield from space_mark(span.start, span.end) if wraps else [span]

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from ct2serve.text.characters import STAND_IN, WORD, excerpt
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span
-from ct2serve.text.readers.replacements import Replacement, around, kept, splice
+from ct2serve.text.readers.replacements import Replacement, kept, splice, with_inner
 from ct2serve.text.steps import Steps
 
 _Translate = Callable[[Passage], Steps[Draft]]
@@ -22,7 +22,7 @@ _Translate = Callable[[Passage], Steps[Draft]]
 HEAD = re.compile(r"\{\s*+[^\s{},]{1,100}+\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 # An apostrophe before a sign of the syntax quotes it, and two apostrophes stand for one.
 _SYNTAX = re.compile(r"''|'[{}#][^'\n]*+'|[{}#]")
-_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{STAND_IN}(?!'))")
+_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{STAND_IN.pattern}(?!'))")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
 
 
@@ -48,7 +48,7 @@ def translate_messages(
         Replacement(start, end, _message(passage.part(start, end), translate_words))
         for start, end, *_ in found
     )
-    return (yield from around(passage, inner, outside))
+    return (yield from with_inner(passage, inner, outside))
 
 
 def messages(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -59,7 +59,7 @@ def messages(text: str) -> Iterator[tuple[int, int, bool]]:
 
 
 def _syntax(text: str, is_branch: bool) -> Iterator[Span]:
-    """What is not read as it is written: messages, quoted signs, `''`, and a branch's `#`."""
+    """A span for each message, quoted sign and `''`, and in a branch for each `#`."""
     tokens = list(_SYNTAX.finditer(text))
     ends: dict[int, int] = {}
     opened: list[int] = []

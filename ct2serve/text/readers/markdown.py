@@ -10,11 +10,12 @@ from markdown_it.token import Token as Parsed
 from ct2serve.bundle.errors import quoted
 from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage, Span
+from ct2serve.text.ranges import Edit, edited
 from ct2serve.text.readers import front_matter, markdown_inline, tree
 from ct2serve.text.readers import markdown_parser as parser
 from ct2serve.text.readers.html import attribute_values, translate_html
 from ct2serve.text.readers.markup import translate_markup
-from ct2serve.text.readers.replacements import Replacement, around, at_once, kept, paced, splice
+from ct2serve.text.readers.replacements import Replacement, at_once, kept, paced, splice, with_inner
 from ct2serve.text.readers.tokens import TokenKind, html_tokens
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.segments import translate_passage
@@ -25,8 +26,6 @@ _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
 _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 _CODE_ELEMENTS = ("code", "pre")
-
-_Edit = tuple[int, int, str]  # a range, and what to write in its place
 
 
 def translate_markdown(page: Passage, task: Task) -> Steps[Draft]:
@@ -45,7 +44,7 @@ def translate_markdown(page: Passage, task: Task) -> Steps[Draft]:
 def _translatable(
     text: str, blocks: list[parser.MarkdownBlock], task: Task
 ) -> Iterator[parser.MarkdownBlock]:
-    """A blank line ends an HTML block, but not a `<pre>` or a `<div translate="no">` in it."""
+    """The blocks with words, less those inside a `<pre>` or the like that an earlier one opened."""
     name, depth = "", 0
     for block in blocks:
         written = text[block.lines[0][0] : block.lines[-1][1]]
@@ -114,37 +113,34 @@ class _BlockTranslator:
         parsed = parser.inline_tokens(content.reading, self._references)
         labels = list(_labels(content.reading, parsed))
         draft = yield from self._words(content, parsed, kind, labels)
-        # Whether `*` is emphasis depends on its neighbours, which are new. `<em>` always is. The
-        # model sees no tags, so it is asked for the same sentences again.
+        # Beside its new neighbours, a `*` may no longer be emphasis, so `<em>` is tried instead.
+        # The model sees no tags, so this asks it for the same sentences again.
         if not draft and (tags := list(_emphasis_as_html(parsed))):
             draft = yield from self._words(content, parsed, kind, sorted(labels + tags))
         return draft or _kept(content)
 
     def _words(
-        self, content: Passage, parsed: Sequence[Parsed], kind: str, edits: list[_Edit]
+        self, content: Passage, parsed: Sequence[Parsed], kind: str, edits: list[Edit]
     ) -> Steps[Draft | None]:
         """The translation with these edits to its syntax, or None if it parses differently."""
         text = content.reading
         tokens = markdown_inline.tokens(text, parsed)
         inner = [Replacement(start, end, at_once(fixed(new))) for start, end, new in edits]
         inner += self._inner_words(content, parsed)
-        draft = yield from around(
+        draft = yield from with_inner(
             content, inner, lambda held: translate_markup(held, tokens, self._dialect, self._task)
         )
-        edited = _edited(text, edits)
-        sound = self._sound(draft, edited, kind)
-        return sound and sound.rewrite(lambda new: text if new == edited else new)
+        source = edited(text, edits)
+        sound = self._sound(draft, source, kind)
+        return sound and sound.rewrite(lambda new: text if new == source else new)
 
     def _sound(self, draft: Draft, source: str, kind: str) -> Draft | None:
         """The versions that parse as the source does, or None if the best is not among them."""
-        sound = [
-            version
-            for version in draft.versions
-            if version.text == source
-            or parser.parses_alike(source, version.text, self._references, kind)
-        ]
-        is_best = sound and sound[0] is draft.versions[0]
-        return draft._replace(versions=tuple(sound)) if is_best else None
+
+        def is_broken(new: str) -> bool:
+            return new != source and not parser.parses_alike(source, new, self._references, kind)
+
+        return None if is_broken(draft.text) else draft.without(is_broken)
 
     def _inner_words(self, content: Passage, parsed: Sequence[Parsed]) -> Iterator[Replacement]:
         """The words inside syntax: descriptions of images, titles, and attributes."""
@@ -162,25 +158,22 @@ class _BlockTranslator:
             yield from attribute_values(content, markdown_inline.tokens(text, parsed), self._task)
 
     def _titles(self, content: Passage, found: re.Match[str] | None) -> Iterator[Replacement]:
+        """The title that was found, if it has anything between its quotation marks or brackets."""
         if found and len(found[1]) > 2:
             start, end = found.start(1) + 1, found.end(1) - 1
-            marks = found[1][0] + found[1][-1]
-            yield Replacement(start, end, self._title(content.part(start, end), marks))
-
-    def _title(self, title: Passage, marks: str) -> Steps[Draft]:
-        signs = re.compile(rf"[\\{re.escape(marks)}]|&(?=#?\w+;)")
-        title = dataclasses.replace(title, escape=lambda new: signs.sub(r"\\\g<0>", new))
-        spans = markdown_inline.read_text(title.reading, 0, len(title.reading))
-        return translate_passage(title.replace(spans), self._task)
+            signs = re.compile(rf"[\\{re.escape(found[1][0] + found[1][-1])}]|&(?=#?\w+;)")
+            title = content.part(start, end).replace(self._dialect.read_text(found[1][1:-1]))
+            title = dataclasses.replace(title, escape=lambda new: signs.sub(r"\\\g<0>", new))
+            yield Replacement(start, end, translate_passage(title, self._task))
 
 
-def _emphasis_as_html(parsed: Sequence[Parsed]) -> Iterator[_Edit]:
+def _emphasis_as_html(parsed: Sequence[Parsed]) -> Iterator[Edit]:
     for token in parsed:
         if token.tag in ("em", "strong", "s"):
             yield *markdown_inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>"
 
 
-def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[_Edit]:
+def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[Edit]:
     """In `[guide]`, the words are also the label. As `[guide][guide]`, they are free to change."""
     for token in parsed:
         if "label_end" in token.meta and "label" in token.meta:
@@ -188,14 +181,6 @@ def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[_Edit]:
             end = token.meta["range"][1]
             if text[last:end] in ("]", "][]"):
                 yield last, end, f"][{' '.join(text[first:last].split())}]"
-
-
-def _edited(text: str, edits: Sequence[_Edit]) -> str:
-    pieces, done = [], 0
-    for start, end, new in edits:
-        pieces += [text[done:start], new]
-        done = end
-    return "".join(pieces) + text[done:]
 
 
 def _kept(content: Passage) -> Draft:

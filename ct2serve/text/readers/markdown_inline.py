@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token as Parsed
 
-from ct2serve.text.characters import ORNAMENT, RESERVED
-from ct2serve.text.passage import Span
+from ct2serve.text.characters import RESERVED
 from ct2serve.text.readers import markup
-from ct2serve.text.readers.arrangement import space_mark
 from ct2serve.text.readers.markdown_parser import References
 from ct2serve.text.readers.tokens import Token, TokenKind, html_tokens
 from ct2serve.text.stopping import stoppable
@@ -40,18 +38,8 @@ _WHOLE = {"code_inline": "code", "math_inline": "code", "link_close": "code", "i
 
 
 def dialect(references: References) -> markup.Dialect:
-    return markup.Dialect(True, read_text, functools.partial(_escape, references=references))
-
-
-def read_text(text: str, start: int, end: int) -> Iterator[Span]:
-    for found in _TEXT.finditer(text, start, end):
-        if found["space"] and "\n" in found[0]:
-            yield from space_mark(*found.span())
-        elif found["reference"]:
-            yield Span(*found.span(), markup.character(found[0]))
-        else:
-            reading = found[0][1] if found["escaped"] else " " if found["space"] else ORNAMENT
-            yield Span(*found.span(), reading)
+    escape = functools.partial(_escape, references=references)
+    return markup.Dialect(True, _TEXT, escape, keeps_line_ends=True)
 
 
 def _escape(text: str, references: References) -> str:
@@ -62,7 +50,7 @@ def _escape(text: str, references: References) -> str:
 
 
 def syntax_range(token: Parsed) -> tuple[int, int]:
-    """Where a token was written. Strong emphasis is read from two signs, and notes only one."""
+    """Where a token was written. For `**`, the noted range has only one of the two signs."""
     start, end = token.meta["range"]
     return start - (token.type == "strong_open"), end + (token.type == "strong_close")
 
@@ -88,7 +76,7 @@ def _token(content: str, parsed: Parsed, done: int) -> Token:
         if token.name == "br" and (space := _SPACE.match(content, end)) and "  \n" not in space[0]:
             end = space.end()
         return token._replace(start=start, end=end)
-    if parsed.type in _WHOLE and content[start] != "]":  # an autolink is noted on its end
+    if parsed.type in _WHOLE and content[start] != "]":  # an autolink's range is on its last token
         return Token(start, end, TokenKind.EMPTY, _WHOLE[parsed.type])
     if parsed.nesting:
         return Token(

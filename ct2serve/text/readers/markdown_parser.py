@@ -20,7 +20,7 @@ from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.steps import Steps
 
-_DEEPEST = 100  # levels of nesting, at which markdown-it drops the rest without a word
+_DEEPEST = 100  # levels of nesting, at which markdown-it silently drops the rest
 _FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
 _DEEPEST_BRACKETS = 20  # deeper ones are text. Each level costs another look at what follows.
 _FORMULA = re.compile(r"(?<![\w$])(\$\$?)(?!\s)[^$`\n]++(?<![\s\\*(])\1(?![\w{(])")
@@ -165,8 +165,8 @@ def _block_tokens(text: str, environment: dict[str, Any]) -> list[Token]:
 def blocks(text: str, start: int) -> Steps[tuple[list[MarkdownBlock], References]]:
     """The blocks that may hold words, from the line that begins at `start` on.
 
-    A long text is parsed in slices, with a round of no asks between them, so that it can be
-    cancelled. The last block or list item of a slice may be cut short, so the next begins with it.
+    A long text is parsed in slices, and other requests get the thread between them. The last block
+    or list item of a slice may be cut short, so the next slice begins with it.
     """
     starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
     lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
@@ -226,7 +226,7 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
 
 
 def _located(content: list[str], lines: list[str], row: int) -> Iterator[tuple[int, int, int]]:
-    """For each line of a block's content, its row and columns. It is the end of its row."""
+    """The row and columns of each line of a block's content, which is the last thing in its row."""
     while content[0].strip() not in lines[row]:  # a first row of no-break spaces is stripped
         row += 1
     for index, piece in stopping.stoppable(enumerate(content)):

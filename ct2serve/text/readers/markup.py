@@ -1,9 +1,11 @@
 """HTML and XML as a passage: which tags end sentences, which lie in them, and what stays."""
 
 import dataclasses
+import functools
 import html
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVE
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.readers import elements
-from ct2serve.text.readers.arrangement import arrange
+from ct2serve.text.readers.arrangement import arrange, space_mark
 from ct2serve.text.readers.replacements import paced
 from ct2serve.text.readers.tokens import CDATA, Token, TokenKind
 from ct2serve.text.readers.tree import Tree, build
@@ -38,18 +40,38 @@ class Dialect(NamedTuple):
     """How one markup language writes the text between its tags."""
 
     is_html: bool  # whether its elements have the meaning that they have in HTML
-    read_text: Callable[[str, int, int], Iterator[Span]]
+    special: re.Pattern[str]  # a `reference`, an `escaped` sign, `space`, or a reserved character
     escape: Callable[[str], str]
+    keeps_line_ends: bool = False  # a line end that reads as a space is in the translation too
+
+    def read_text(self, text: str, start: int = 0, end: int = sys.maxsize) -> Iterator[Span]:
+        """The spans of a run of text that has no tags."""
+        for found in self.special.finditer(text, start, end):
+            kind, written = found.lastgroup, found[0]
+            if kind == "space" and self.keeps_line_ends and LINE_END.search(written):
+                yield from space_mark(*found.span())
+            elif kind == "space":
+                yield Span(*found.span(), " ")
+            elif kind != "reference":
+                yield Span(*found.span(), written[1] if kind == "escaped" else ORNAMENT)
+            elif (meant := html.unescape(written)) != written or written.endswith(";"):
+                is_known = self.is_html or _IN_XML.fullmatch(written)
+                is_character = is_known and len(meant) == 1 and not RESERVED.match(meant)
+                yield Span(*found.span(), meant if is_character else WORD)
+
+
+HTML = Dialect(True, _TEXT, functools.partial(html.escape, quote=False))
+XML = HTML._replace(is_html=False)
 
 
 def translate_markup(
     passage: Passage, tokens: Iterable[Token], dialect: Dialect, task: Task
 ) -> Steps[Draft]:
-    """Translate a passage whose reading has these tokens, and name the prose that stays."""
+    """Translate a passage whose reading has these tokens, and warn of prose that is left alone."""
     tree = build((yield from paced(tokens)), dialect.is_html, task.max_html_depth)
     reader = _TokenReader(passage, tree, dialect, task)
     spans, kept = (yield from paced(reader.spans())), reader.kept
-    del tree, reader  # a long page's tokens outweigh its passage
+    del tree, reader  # frees a long page's tokens, which take more memory than its passage
     passage = dataclasses.replace(passage, escape=dialect.escape).replace(spans)
     del spans
     passage = arrange(passage, ORNAMENT if dialect.is_html else ORDERED)
@@ -179,8 +201,8 @@ class _TokenReader:
     def _sentences_of_runs(self) -> Iterator[int]:
         """Elements of one name that touch, and whose texts go on as one sentence does.
 
-        `<g>Press the </g><g>red</g><g> button</g>` is one: a space parts each text from the
-        next, and a small letter goes on.
+        In `<g>Press the </g><g>red</g><g> button</g>`, one space separates each text from the
+        next, and a later text starts with a small letter.
         """
         tokens = self._tree.tokens
         rows: list[list[int]] = []
@@ -229,31 +251,3 @@ class _TokenReader:
         token = self._tree.tokens[index]
         is_empty = self._tree.lasts.get(index, index) <= index + 1
         return is_empty or token.untouched or token.name in self._ignored
-
-
-def _text_reader(is_html: bool) -> Callable[[str, int, int], Iterator[Span]]:
-    def read_text(text: str, start: int, end: int) -> Iterator[Span]:
-        for found in _TEXT.finditer(text, start, end):
-            if found["space"]:
-                yield Span(*found.span(), " ")
-            elif not found["reference"]:
-                yield Span(*found.span(), ORNAMENT)
-            elif html.unescape(found[0]) != found[0] or found[0].endswith(";"):
-                known = is_html or _IN_XML.fullmatch(found[0])
-                yield Span(*found.span(), character(found[0]) if known else WORD)
-
-    return read_text
-
-
-def character(reference: str) -> str:
-    """What a reference such as `&amp;` is read as."""
-    meant = html.unescape(reference)
-    return meant if len(meant) == 1 and not RESERVED.match(meant) else WORD
-
-
-def _escape(text: str) -> str:
-    return html.escape(text, quote=False)
-
-
-HTML = Dialect(True, _text_reader(is_html=True), _escape)
-XML = Dialect(False, _text_reader(is_html=False), _escape)

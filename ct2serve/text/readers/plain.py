@@ -12,19 +12,18 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, TAG, WORD
+from ct2serve.text.characters import BREAK, LINE, LINE_END, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.readers import icu
 from ct2serve.text.readers.arrangement import arrange
-from ct2serve.text.readers.replacements import Replacement, around
+from ct2serve.text.readers.replacements import Replacement, with_inner
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
 from ct2serve.text.task import Task
 
 _SIGN = re.compile(r"[*_\[]|```|~~~")
-_LINE = re.compile(r"[^\r\n]+")
 # A longer row of tildes with no language after it underlines a heading.
 _FENCE = re.compile(r"[ \t]*+(?:(`{3,}+)[^`]*+|(~~~)[ \t]*+|(~{3,}+) ?\w[^~]*+)")
 _LABEL = r"(?:[^\[\]]|\[[^\[\]]{0,300}+\]){1,300}+"
@@ -95,11 +94,11 @@ def _translate_words(passage: Passage, task: Task) -> Steps[Draft]:
         for name in ("alt", "image_title", "title")
         if found[name]
     )
-    return around(passage, inner, lambda held: translate_passage(_read(held), task))
+    return with_inner(passage, inner, lambda held: translate_passage(_read(held), task))
 
 
 def _inner(passage: Passage, name: str, task: Task) -> Steps[Draft]:
-    """An image's description or a title, which must not come to hold the sign that ends it."""
+    """Translate an image's description or a title, and replace any sign that would end it early."""
     signs = str.maketrans("[]", "()") if name == "alt" else str.maketrans('"', "'")
     draft = yield from translate_passage(arrange(passage, ORNAMENT), task)
     return draft.rewrite(lambda new: new.translate(signs))
@@ -124,19 +123,15 @@ def _opening_fence(line: str) -> str:
     return opening[1] or opening[2] or opening[3] if opening else ""
 
 
-def _closes_fence(line: str, fence: str) -> bool:
-    signs = line.strip()
-    return signs.startswith(fence) and not signs.strip(fence[0])
-
-
 def _blocks(text: str) -> Iterator[tuple[int, int, bool]]:
     """Each fenced block, and each other line. A fence that is never closed is only a line."""
     held: list[tuple[int, int]] = []
     fence = ""
-    for line in stoppable(_LINE.finditer(text)):
+    for line in stoppable(LINE.finditer(text)):
         if fence:
             held.append(line.span())
-            if _closes_fence(line[0], fence):
+            signs = line[0].strip()
+            if signs.startswith(fence) and not signs.strip(fence[0]):
                 yield held[0][0], line.end(), True
                 held, fence = [], ""
         elif fence := _opening_fence(line[0]):

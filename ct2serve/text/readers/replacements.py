@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from ct2serve.text.characters import place_holders
+from ct2serve.text.characters import unused_characters
 from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.passage import Passage
+from ct2serve.text.ranges import edited
 from ct2serve.text.steps import Steps, T, gather
 from ct2serve.text.stopping import stoppable
 
@@ -23,7 +24,7 @@ class Replacement(NamedTuple):
 
 
 def paced(items: Iterable[T]) -> Steps[list[T]]:
-    """The items as a list. Rounds with no asks let a long text's reading be cancelled."""
+    """The items as a list. On a long text, rounds with no asks give other requests a turn."""
     collected: list[T] = []
     for item in stoppable(items):
         collected.append(item)
@@ -47,21 +48,16 @@ def kept(passage: Passage, message: str) -> Draft:
 def splice(passage: Passage, replacements: Iterable[Replacement]) -> Steps[Draft]:
     """Translate some ranges of a passage, and copy the rest."""
     ordered = sorted((yield from paced(replacements)), key=lambda each: each[:2])
-    if not ordered:
-        return fixed(passage.written())
     drafts = yield from gather(each.steps for each in ordered)
 
     def join(outputs: list[str]) -> str:
-        pieces, done = [], 0
-        for replacement, output in zip(ordered, outputs, strict=True):
-            pieces += [passage.written(done, replacement.start), output]
-            done = replacement.end
-        return "".join(pieces) + passage.written(done)
+        edits = ((each.start, each.end, new) for each, new in zip(ordered, outputs, strict=True))
+        return edited(passage.cells, edits)
 
     return combine(drafts, join)
 
 
-def around(
+def with_inner(
     passage: Passage, inner: Iterable[Replacement], translate: Callable[[Passage], Steps[Draft]]
 ) -> Steps[Draft]:
     """Translate a passage whose tags or spans have words inside them, such as an `alt` text.
@@ -72,7 +68,7 @@ def around(
     replacements = yield from paced(inner)
     if not replacements:
         return (yield from translate(passage))
-    sign, cells = next(place_holders(passage.written())), list(passage.cells)
+    sign, cells = next(unused_characters(passage.written())), list(passage.cells)
     for number, (start, end, _) in enumerate(replacements):
         cells[start:end] = [f"{sign}{number}{sign}", *[""] * (end - start - 1)]
     outer = translate(dataclasses.replace(passage, cells=cells))

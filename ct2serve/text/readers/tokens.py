@@ -76,7 +76,7 @@ def attributes(text: str, tag: Token) -> dict[str, Attribute]:
 
 
 def html_attributes(text: str, tag: Token) -> dict[str, Attribute]:
-    """In HTML, the case of a name does not count, and the first of two does."""
+    """In HTML, a name's case is ignored, and of two attributes with one name the first counts."""
     found: dict[str, Attribute] = {}
     for name, attribute in attributes(text, tag).items():
         found.setdefault(name.lower(), attribute)
@@ -84,7 +84,7 @@ def html_attributes(text: str, tag: Token) -> dict[str, Attribute]:
 
 
 def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
-    if is_xhtml:  # HTML takes all that follows `<script/>` for a script, so it is shown a rule
+    if is_xhtml:  # HTML takes all that follows `<script/>` for a script, so it is read as `<hr/>`
         text = _EMPTY_RAW_TEXT.sub(lambda tag: "<hr".ljust(len(tag[0]) - 2) + "/>", text)
     lines = [0, *(end.end() for end in LINE_END.finditer(text))]
     done, name = 0, ""

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ct2serve.text.characters import LINE_END
+from ct2serve.text.ranges import skip
 from ct2serve.text.unit import Key
 
 MAX_DEPTH = 100
@@ -102,7 +103,7 @@ def scalars(text: str, start: int, end: int) -> Iterator[Scalar]:
             and path is not None
             and (is_key or _is_string(event))
         ):
-            first = _skip(_ANCHOR_AND_TAG, text, first, last)
+            first = skip(_ANCHOR_AND_TAG, text, first, last)
             in_flow = bool(stack) and stack[-1].is_flow
             yield Scalar(path, is_key, event.value, event.style, in_flow, first, last)
 
@@ -122,11 +123,6 @@ def _events(text: str, start: int, end: int) -> Iterator[yaml.Event]:
 
 def _span(event: Any, offset: int) -> tuple[int, int]:
     return offset + event.start_mark.index, offset + event.end_mark.index
-
-
-def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
-    found = pattern.match(text, start, end)
-    return found.end() if found else start
 
 
 def _next_path(parent: _Collection, node: yaml.NodeEvent) -> tuple[Key | None, bool]:
@@ -172,7 +168,7 @@ def value_of(text: str, scalar: Scalar) -> Value:
     """A block keeps its header, its indentation and the empty lines around it."""
     if scalar.style not in ("|", ">") or not scalar.value.strip():
         return Value(scalar.start, scalar.end, scalar.value, functools.partial(spelled, scalar))
-    start = _skip(_BLOCK_HEADER, text, scalar.start, scalar.end)
+    start = skip(_BLOCK_HEADER, text, scalar.start, scalar.end)
     written = text[start : scalar.end].rstrip()
     header = text[scalar.start : start]
     newline = found[0] if (found := LINE_END.search(header)) else "\n"

@@ -11,7 +11,7 @@ from ct2serve.text.notices import Notice
 
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
 LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"
-PUNCTUATION, IN_PARTS = "punctuation_missing", "translated_in_parts"
+PUNCTUATION, IN_PARTS, UNKNOWN = "punctuation_missing", "translated_in_parts", "unknown_token"
 
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
@@ -22,6 +22,7 @@ _MESSAGES = {
     UNIT: "The translation of {} gives a number another unit, without converting it.",
     PUNCTUATION: "The brackets or quotation marks in the translation of {} do not match its own.",
     COPY: "The model did not translate {}.",
+    UNKNOWN: "The model cannot write a part of its translation of {}. U+FFFD marks the place.",
 }
 _SHORTEST_JUDGED = 40  # characters; a short phrase may well become one word
 _LEAST_SHARE = 0.5  # of the source's length
@@ -80,12 +81,12 @@ def copies_more(source: str, first: str, second: str) -> bool:
 
 
 def has_repeats(tokens: Sequence[str]) -> bool:
-    """A quick test that spares most outputs the two below."""
+    """A quick test that spares most outputs `loops` and `rambles`."""
     return len(set(itertools.pairwise(tokens))) < len(tokens) - 1
 
 
 def loops(source: str, output: str, pieces: Sequence[str], tokens: Sequence[str]) -> bool:
-    """A phrase stands three times in a row, or a word stutters, and the source gives no cause."""
+    """Whether words or tokens come three times in a row, and twice as often as the source's do."""
     words = _WORD.findall(output)
     most = _repeats(words, 3) if _may_stand_three_times(words) else 1
     if most >= 3 and most >= 2 * _repeats(_WORD.findall(source.lower()), 2):
@@ -95,13 +96,13 @@ def loops(source: str, output: str, pieces: Sequence[str], tokens: Sequence[str]
 
 
 def _may_stand_three_times(units: Sequence[str]) -> bool:
-    """Three of one unit in a row repeat a pair, and three of a phrase repeat at least three."""
+    """A quick test by pairs of neighbours: `a a a` repeats one, and `a b a b a b` repeats three."""
     repeated = len(units) - 1 - len(set(itertools.pairwise(units)))
     return repeated >= 3 or (repeated > 0 and any(map(operator.eq, units, units[1:])))
 
 
 def rambles(source: Sequence[str], output: Sequence[str]) -> bool:
-    """A model that has lost its source says the same things again, with others between."""
+    """Whether the output repeats far more trigrams than the source, though not in a row."""
     if len(output) < _FEWEST_TO_RAMBLE or (reused := _reused(output)) <= _MOST_REUSED:
         return False
     return reused - _reused(source) > _MOST_REUSED
@@ -113,7 +114,7 @@ def _reused(tokens: Sequence[str]) -> float:
 
 
 def _repeats(units: Sequence[str], shortest: int) -> int:
-    """The most times that a phrase with a letter stands in a row, in a run at least so long."""
+    """The most times that a phrase with a letter comes in a row, over `shortest` units or more."""
     most = 1
     for period in range(1, min(len(units) // 2, _LONGEST_PHRASE) + 1):
         same = bytes(map(operator.eq, units, units[period:]))

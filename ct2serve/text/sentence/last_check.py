@@ -14,35 +14,23 @@ from ct2serve.text.draft import Draft
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import checks, numbers, punctuation
 
-_STAND_IN = re.compile(STAND_IN)
 _SHORTEST_HEADING = 10  # characters
 _INNER_COLON = re.compile(r"[^\W\d]: ")
-# A model took the text for the rest of a sentence, or of a compound.
+# How an output starts if the model took the text for the rest of a sentence or of a compound.
 _GOES_ON = re.compile(r"[,;] |-(?=[^\W\d_])")
 _LABEL_END = regex.compile(r"(?<=[^.])(?:\.\.\.|…|:)$")
 _ANY_END = regex.compile(r"[\s.!…:。：]*$", regex.REVERSE)
 
 
-def checked(source: str, draft: Draft, codec: Codec, any_version: bool) -> tuple[Draft, list[str]]:
-    """The draft mended and without its faulty alternatives, and the faults of its best version.
+def checked(source: str, draft: Draft, codec: Codec) -> tuple[Draft, list[str]]:
+    """The draft mended and without its faulty alternatives, and the faults of its best version."""
 
-    With `any_version`, a sound alternative takes the place of a faulty best version.
-    """
-    kept, of_the_best = [], []
-    for rank, version in enumerate(draft.versions):
-        mended = mend(source, version.text)
-        if not codec.pretokenized:
-            mended = punctuation.without_stray_spaces(source, mended)
-        if mended != version.text:
-            version = version._replace(text=mended)
-        found = faults(source, mended, codec.target)
-        if rank == 0:
-            of_the_best = found
-        if rank == 0 or not found:
-            kept.append(version)
-    if any_version and of_the_best and len(kept) > 1:
-        kept, of_the_best = kept[1:], []
-    return Draft(tuple(kept), draft.warnings), of_the_best
+    def mended(output: str) -> str:
+        output = mend(source, output)
+        return output if codec.pretokenized else punctuation.without_stray_spaces(source, output)
+
+    draft = draft.rewrite(mended).without(lambda output: faults(source, output, codec.target))
+    return draft, faults(source, draft.text, codec.target)
 
 
 def faults(source: str, output: str, language: str) -> list[str]:
@@ -64,17 +52,17 @@ def faults(source: str, output: str, language: str) -> list[str]:
 
 
 def is_usable(source: str, output: str) -> bool:
-    """Words in give words out, and each span is there once. Nothing else may be returned."""
+    """Whether the output may be returned at all: it has each span once, and words if it should."""
     if not LETTER.search(output) and LETTER.search(source):
         return False
-    spans = _STAND_IN.findall(source)
-    return not spans or Counter(spans) == Counter(_STAND_IN.findall(output))
+    spans = STAND_IN.findall(source)
+    return not spans or Counter(spans) == Counter(STAND_IN.findall(output))
 
 
 def _lost_words(source: str, output: str) -> bool:
     if not is_usable(source, output) or checks.is_short(source, output):
         return True
-    if not (span := _STAND_IN.search(source)):
+    if not (span := STAND_IN.search(source)):
         return False
     # Models take the words before a colon or a mask for a heading, and leave them out.
     if _INNER_COLON.search(source) and ":" not in output and "：" not in output:

@@ -1,7 +1,5 @@
 """A sentence in the form that a model reads best, and its translation in the author's form."""
 
-import re
-
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.errors import quoted
 from ct2serve.text import capitals
@@ -10,8 +8,6 @@ from ct2serve.text.characters import STAND_IN
 from ct2serve.text.draft import Draft
 from ct2serve.text.notices import Notice
 from ct2serve.text.scripts import LETTER
-
-_STAND_IN = re.compile(STAND_IN)
 
 
 class Legible:
@@ -29,8 +25,8 @@ class Legible:
             text, self._foreign = alphabet.without_foreign(source, self._calm)
             self.text = self._calm(text)
         # The model's input, unless the text needs masks.
-        self.pieces = None if _STAND_IN.search(self.text) else alphabet.pieces(self.text)
-        if not (self.pieces or self._is_shouted or alphabet.reads(_STAND_IN.sub(" ", source))):
+        self.pieces = None if STAND_IN.search(self.text) else alphabet.pieces(self.text)
+        if not (self.pieces or self._is_shouted or alphabet.reads(STAND_IN.sub(" ", source))):
             self.text, self._foreign = alphabet.without_foreign(source)
 
     def _calm(self, text: str) -> str:

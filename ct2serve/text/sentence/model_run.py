@@ -23,15 +23,9 @@ def most_pieces(task: Task) -> int:
 
 
 def first_ask(pieces: list[str], task: Task) -> Translate:
-    source, decoding = tuple(task.codec.frame(pieces)), task.decoding
-    if task.alternatives:
-        count = task.alternatives + 1
-        beam = max(decoding.beam_size, count)
-        decoding = decoding._replace(beam_size=beam, hypotheses=count, scores=True, shortlist=False)
-    elif task.segments:
-        decoding = decoding._replace(scores=True)
+    source = tuple(task.codec.frame(pieces))
     limit = min(2 * len(source) + 16, task.max_target_tokens)
-    return Translate(source, task.codec.target_prefix, limit, decoding)
+    return Translate(source, task.codec.target_prefix, limit, task.first_decoding())
 
 
 def wider_ask(first: Translate, looped: bool, task: Task) -> Translate:
@@ -50,59 +44,56 @@ class ModelOutput:
 
     def __init__(self, answer: Answer, source: str, pieces: list[str], task: Task) -> None:
         self._answer, self._source, self._pieces, self._task = answer, source, pieces, task
-        self.text, self.fault = _read(answer[0], source, pieces, task)
+        self.text, self.fault = self._read(answer[0])
 
     def loops(self) -> bool:
         return checks.loops(self._source, self.text, self._pieces, self._answer[0].tokens)
 
     def draft(self) -> Draft:
-        """With a warning for each fault of the best hypothesis, and without faulty others."""
+        """The best hypothesis with a warning for each fault, and the others that have no fault."""
         source, text = self._source, self.text
         if not text:
             return checks.untranslated(source)
         warnings = [checks.notice(self.fault, source)] if self.fault else []
         if unknown_tokens.GAP in text:
-            warnings.append(unknown_tokens.notice(source))
+            warnings.append(checks.notice(checks.UNKNOWN, source))
         is_copy = self.fault == checks.COPY and text == source
         versions = [Version(text) if is_copy else _version(text, self._answer[0])]
         for hypothesis in self._answer[1:]:
-            other, fault = _read(hypothesis, source, self._pieces, self._task)
+            other, fault = self._read(hypothesis)
             if not fault and unknown_tokens.GAP not in other:
                 versions.append(_version(other, hypothesis))
         return Draft(tuple(versions), tuple(warnings))
+
+    def _read(self, hypothesis: Hypothesis) -> tuple[str, str | None]:
+        """The output as text, and its fault."""
+        text, pieces, codec = self._source, self._pieces, self._task.codec
+        tokens = codec.content(hypothesis.tokens[codec.echoed_prefix :])
+        copied = codec.source != codec.target and checks.is_copy(text, pieces, tokens)
+        if tokens == pieces:  # a copy keeps what the tokenizer would have normalised
+            return text, checks.COPY if copied else None
+        if (unknown := codec.special.unknown) in tokens:
+            tokens = [unknown_tokens.GAP if token == unknown else token for token in tokens]
+        output = codec.target_tokenizer.decode(tokens)
+        if "⁇" in output or "<unk>" in output:
+            output = _SPELT_GAP.sub(unknown_tokens.GAP, output)
+        if not output.isprintable():
+            output = _UNWANTED.sub(" ", output)
+        output = _rejoined(output.strip(), text)
+        if hypothesis.cut:
+            return output, checks.CUT
+        if checks.is_short(text, output):
+            return output, checks.SHORT
+        if checks.has_repeats(tokens) and (
+            checks.loops(text, output, pieces, tokens) or checks.rambles(pieces, tokens)
+        ):
+            return output, checks.LOOP
+        return output, checks.COPY if copied else None
 
 
 def _version(text: str, hypothesis: Hypothesis) -> Version:
     count = len(hypothesis.tokens)
     return Version(text, hypothesis.score * count, count)
-
-
-def _read(
-    hypothesis: Hypothesis, text: str, pieces: list[str], task: Task
-) -> tuple[str, str | None]:
-    """The output as text, and its fault."""
-    codec = task.codec
-    tokens = codec.content(hypothesis.tokens[codec.echoed_prefix :])
-    copied = codec.source != codec.target and checks.is_copy(text, pieces, tokens)
-    if tokens == pieces:  # a copy keeps what the tokenizer would have normalised
-        return text, checks.COPY if copied else None
-    if (unknown := codec.special.unknown) in tokens:
-        tokens = [unknown_tokens.GAP if token == unknown else token for token in tokens]
-    output = codec.target_tokenizer.decode(tokens)
-    if "⁇" in output or "<unk>" in output:
-        output = _SPELT_GAP.sub(unknown_tokens.GAP, output)
-    if not output.isprintable():
-        output = _UNWANTED.sub(" ", output)
-    output = _rejoined(output.strip(), text)
-    if hypothesis.cut:
-        return output, checks.CUT
-    if checks.is_short(text, output):
-        return output, checks.SHORT
-    if checks.has_repeats(tokens) and (
-        checks.loops(text, output, pieces, tokens) or checks.rambles(pieces, tokens)
-    ):
-        return output, checks.LOOP
-    return output, checks.COPY if copied else None
 
 
 def _rejoined(output: str, text: str) -> str:

@@ -2,11 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Callable
 
 from ct2serve.text import capitals
-from ct2serve.text.draft import Draft, combine, fixed
+from ct2serve.text.draft import Draft, TranslateWords, combine, fixed
 from ct2serve.text.notices import Notice
+from ct2serve.text.ranges import Range
 from ct2serve.text.scripts import LETTER, joiner
 from ct2serve.text.sentence import checks
 from ct2serve.text.sentence.masks import STYLES, Masked, set_aside
@@ -15,9 +15,6 @@ from ct2serve.text.steps import Steps, gather
 from ct2serve.text.tags.outline import CONTENT
 from ct2serve.text.tags.tagged import TaggedSentence
 from ct2serve.text.task import Task
-
-TranslatePart = Callable[[str], Steps[Draft]]
-Ranges = list[tuple[int, int]]
 
 # The punctuation and space before a part's words, those words, and what follows them.
 _AROUND_A_SPAN = re.compile(r"([\s,;:.!?)\]\"'”’-]*+)(.*?)([\s(\[\"“-]*)", re.S)
@@ -29,7 +26,7 @@ _IN_PARTS = Notice(
 )
 
 
-def in_halves(text: str, task: Task, translate: TranslatePart) -> Steps[Draft]:
+def in_halves(text: str, task: Task, translate: TranslateWords) -> Steps[Draft]:
     """Cut a text at its best boundary, translate each half, and join the two."""
     first, space, second = halves(text)
     parts = yield from gather(_if_words(half, translate) for half in (first, second))
@@ -45,7 +42,7 @@ def in_halves(text: str, task: Task, translate: TranslatePart) -> Steps[Draft]:
     return combine(parts, join)
 
 
-def around(text: str, kept: Ranges, task: Task, translate: TranslatePart) -> Steps[Draft]:
+def around(text: str, kept: list[Range], task: Task, translate: TranslateWords) -> Steps[Draft]:
     """Copy the `kept` ranges, and translate each run of words between them on its own."""
 
     def capitalised(words: str) -> Steps[Draft]:
@@ -71,7 +68,7 @@ def _is_labelled_value(parts: list[str]) -> bool:
     )
 
 
-def between_tags(sentence: TaggedSentence, phrase: str, translate: TranslatePart) -> Steps[Draft]:
+def between_tags(sentence: TaggedSentence, phrase: str, translate: TranslateWords) -> Steps[Draft]:
     """Translate the text between each two tags alone, since `phrase` found no place otherwise."""
 
     def never_empty(words: str) -> Steps[Draft]:
@@ -94,46 +91,43 @@ def between_tags(sentence: TaggedSentence, phrase: str, translate: TranslatePart
     return draft.warn(Notice(checks.IN_PARTS, message))
 
 
-def asides_apart(text: str, pairs: Ranges, translate: TranslatePart) -> Steps[Draft]:
+def asides_apart(text: str, pairs: list[Range], translate: TranslateWords) -> Steps[Draft]:
     """Translate what each pair of marks holds on its own, and the sentence with masks for them."""
-    source, stand_ins = set_aside(text, [(opener, closer + 1) for opener, closer in pairs])
-    inner = [text[opener + 1 : closer] for opener, closer in pairs]
-    drafts = yield from gather(_if_words(part, translate) for part in [source, *inner])
+    source, table = set_aside(text, [(a, b + 1, text[a : b + 1]) for a, b in pairs])
+    asides = [aside[1:-1] for aside in table.values()]
+    drafts = yield from gather(_if_words(part, translate) for part in [source, *asides])
 
     def join(outputs: list[str]) -> str:
-        table = {
-            ord(code): text[opener] + _as_fragment(output, words) + text[closer]
-            for code, (opener, closer), words, output in zip(
-                stand_ins, pairs, inner, outputs[1:], strict=True
-            )
+        translated = {
+            code: aside[0] + _as_fragment(output, aside[1:-1]) + aside[-1]
+            for (code, aside), output in zip(table.items(), outputs[1:], strict=True)
         }
-        return outputs[0].translate(table)
+        return outputs[0].translate(translated)
 
     return combine(drafts, join)
 
 
-def with_masks(text: str, ranges: Ranges, translate: TranslatePart) -> Steps[Draft | None]:
+def with_masks(text: str, ranges: list[Range], translate: TranslateWords) -> Steps[Draft | None]:
     """Translate once with a mask for each range, so that the model cannot change it."""
-    source, stand_ins = set_aside(text, ranges)
+    source, table = set_aside(text, [(start, end, text[start:end]) for start, end in ranges])
     masked = Masked(source, STYLES[0])
     draft = yield from translate(masked.text)
     if masked.lost(draft.text):
         return None
-    table = {ord(code): text[a:b] for code, (a, b) in zip(stand_ins, ranges, strict=True)}
     return draft.rewrite(lambda output: masked.restore(output).translate(table))
 
 
-def without_ending(text: str, length: int, translate: TranslatePart) -> Steps[Draft]:
+def without_ending(text: str, length: int, translate: TranslateWords) -> Steps[Draft]:
     """Translate the first `length` characters, and copy the full stop that follows them."""
     draft = yield from translate(text[:length])
     return draft.rewrite(lambda output: _as_fragment(output, text[:length]) + text[length:])
 
 
-def _if_words(text: str, translate: TranslatePart) -> Steps[Draft]:
+def _if_words(text: str, translate: TranslateWords) -> Steps[Draft]:
     return (yield from translate(text)) if LETTER.search(text) else fixed(text)
 
 
-def _inside(edges: re.Pattern[str], text: str, translate: TranslatePart) -> Steps[Draft]:
+def _inside(edges: re.Pattern[str], text: str, translate: TranslateWords) -> Steps[Draft]:
     """Translate one part. The punctuation and space at its edges stay as they are."""
     found = edges.fullmatch(text)
     assert found

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from ct2serve.text.scripts import CJK
+from ct2serve.text.scripts import CJK_CHARACTER
 
 QUOTE, ROUND, SQUARE = "quote", "round", "square"
 
@@ -34,7 +34,6 @@ _AFTER_A_CLOSER = regex.compile(r"$|[\s)\].,;:!?…—–/。，、-]")
 _ONLY_ENDS = regex.compile(r"[\s\p{Terminal_Punctuation}…]*")
 _NO_QUOTE = re.compile(r'(?<=\d)"|(?<=s)" \w')
 _SPACE_BEFORE_A_STOP = re.compile(r" [.,](?!\S)")
-_CJK = regex.compile(CJK, regex.V1)
 _WITHOUT_CORNERS = str.maketrans("「」『』（）", "“”“”()")
 _PARTNERS = dict(zip("\"'«»“”„「」『』()[]（）‘’", "\"'»«”““」「』『)(][）（’‘", strict=True))
 
@@ -60,7 +59,7 @@ def marks(text: str, kind: str) -> Marks:
             found.pairs.append((alike[-1], at))
         elif text[at - 1] in ".,!?" if single else not _NO_QUOTE.match(text, at):
             found.closers.append(at)  # but not the marks in "the boys' room" or 5" disk
-    # Nor those in 'tis or the '90s.
+    # The marks in 'tis and the '90s are apostrophes, and open nothing.
     found.openers[:] = [
         at for at in found.openers if text[at] not in _SINGLE or text[at + 1 : at + 2].isupper()
     ]
@@ -117,7 +116,7 @@ def asides(text: str, kind: str) -> list[tuple[int, int]]:
     """The outermost pairs that set words apart, which the brackets of "file(s)" do not."""
     outermost: list[tuple[int, int]] = []
     for opener, closer in sorted(marks(text, kind).pairs):
-        glued = text[opener - 1 : opener].isalnum() and not _CJK.match(text, opener - 1)
+        glued = text[opener - 1 : opener].isalnum() and not CJK_CHARACTER.match(text, opener - 1)
         if not glued and (not outermost or opener > outermost[-1][1]):
             outermost.append((opener, closer))
     return outermost
@@ -141,7 +140,7 @@ def _mend_kind(source: str, output: str, kind: str) -> str:
     wanted, got = marks(source, kind), marks(output, kind)
     if not any(wanted) and not any(got):
         return output
-    own = source if _CJK.search(output) else source.translate(_WITHOUT_CORNERS)
+    own = source if CJK_CHARACTER.search(output) else source.translate(_WITHOUT_CORNERS)
     openers: dict[int, str] = {}  # what replaces the mark at an offset of the output
     closers: dict[int, str] = {}
     head = tail = ""

@@ -7,77 +7,49 @@ sentence translated again with a mask for the term, which hides the term's meani
 
 import difflib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 import regex
 
 from ct2serve.text.draft import Draft
 from ct2serve.text.protect.glossary import FoundTerm
-from ct2serve.text.scripts import LETTER, UNSPACED
-from ct2serve.text.sentence.masks import set_aside
+from ct2serve.text.ranges import Range, edited
+from ct2serve.text.scripts import IN_WORD, LETTER, WORD_CHARACTER
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
 
-TranslateSentence = Callable[[str, Task], Steps[Draft]]
-_Range = tuple[int, int]
+_TranslateSentence = Callable[[str, Task], Steps[Draft]]
+_OwnWords = Mapping[FoundTerm, list[str]]  # what the model wrote in place of a term, if it is known
 
-_WORD = regex.compile(rf"[\w--{UNSPACED}]+|\S", regex.V1)
-_SPACED_LETTER = regex.compile(rf"[\w--{UNSPACED}]", regex.V1)
-_ENDING = regex.compile(rf"[\w--{UNSPACED}]*+", regex.V1)
+_WORD = regex.compile(rf"{IN_WORD}+|\S", regex.V1)
+_ENDING = regex.compile(rf"{IN_WORD}*+", regex.V1)
 _HINTS = 4  # translations of a term alone
 _LEAST_LIKENESS = 0.82
 _LONGEST_ENDING = 3  # letters that inflection may add
 _SHORTEST_STEM = 4  # a shorter term inside a longer word may be there by chance
-_SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # after such a term: a plural, or another word
+_SURE_ENDING = regex.compile(r"s|e|es|en|\w{4,}")  # lets a shorter term count: a plural or compound
 
 
 def are_all_the_words(text: str, terms: list[FoundTerm]) -> bool:
-    return not LETTER.search(_replaced(text, terms, lambda _: ""))
-
-
-def masking(text: str, terms: list[FoundTerm]) -> tuple[str, dict[int, str]]:
-    """The sentence with a stand-in for each term, and the table that turns those into the terms'
-    translations."""
-    source, stand_ins = set_aside(text, [(term.start, term.end) for term in terms])
-    return source, {
-        ord(code): term.translation for code, term in zip(stand_ins, terms, strict=True)
-    }
-
-
-def as_wanted(text: str, terms: list[FoundTerm]) -> str:
-    """The source with its terms translated, which is what the last check compares with."""
-    return _replaced(text, terms, lambda term: term.translation)
-
-
-def _replaced(text: str, terms: Sequence[FoundTerm], by: Callable[[FoundTerm], str]) -> str:
-    for term in sorted(terms, reverse=True):
-        text = text[: term.start] + by(term) + text[term.end :]
-    return text
+    return not LETTER.search(edited(text, ((start, end, "") for start, end, _ in terms)))
 
 
 def put_in(
-    draft: Draft, text: str, terms: list[FoundTerm], own_words: Mapping[FoundTerm, list[str]]
+    draft: Draft, text: str, terms: list[FoundTerm], own_words: _OwnWords
 ) -> tuple[Draft, list[FoundTerm]]:
-    """The draft with the terms in it, and the terms for which no place was found.
-
-    `own_words` has what the model wrote in place of a term, where that was searched for.
-    """
-    output, lacking = _placed(draft.text, text, terms, own_words)
-    versions = [draft.versions[0]._replace(text=output)]
-    for version in draft.versions[1:]:
-        other, absent = _placed(version.text, text, terms, own_words)
-        if not absent:
-            versions.append(version._replace(text=other))
-    return Draft(tuple(versions), draft.warnings), lacking
+    """The draft with the terms in it, and the terms for which its best version has no place."""
+    place = functools.cache(lambda output: _placed(output, text, terms, own_words))
+    complete = draft.without(lambda output: place(output)[1])
+    return complete.rewrite(lambda output: place(output)[0]), place(draft.text)[1]
 
 
 def _placed(
-    output: str, text: str, terms: list[FoundTerm], own_words: Mapping[FoundTerm, list[str]]
+    output: str, text: str, terms: list[FoundTerm], own_words: _OwnWords
 ) -> tuple[str, list[FoundTerm]]:
     """Give each term a place of its own in the output. Also return those that got none."""
     places: list[FoundTerm] = []
 
-    def take(term: FoundTerm, found: Iterator[_Range], replace: bool) -> bool:
+    def take(term: FoundTerm, found: Iterator[Range], replace: bool) -> bool:
         free = [(a, b) for a, b in found if all(b <= p.start or p.end <= a for p in places)]
         if not free:
             return False
@@ -96,10 +68,10 @@ def _placed(
             is_placed = take(term, _ending_a_compound(term.translation, output), False)
         if is_placed:
             lacking.remove(term)
-    return as_wanted(output, places), lacking
+    return edited(output, sorted(places)), lacking
 
 
-def _occurrences(words: str, output: str) -> Iterator[_Range]:
+def _occurrences(words: str, output: str) -> Iterator[Range]:
     """Where the words stand in any case, also inside longer words."""
     wanted, lowered = _lower(" ".join(words.split())), _lower(output)
     start = lowered.find(wanted)
@@ -114,16 +86,16 @@ def _lower(text: str) -> str:
 
 def _joins(output: str, at: int) -> bool:
     """Whether this offset lies inside a word."""
-    return at > 0 and all(_SPACED_LETTER.match(output, each) for each in (at - 1, at))
+    return at > 0 and all(WORD_CHARACTER.match(output, each) for each in (at - 1, at))
 
 
-def _whole(words: str, output: str) -> Iterator[_Range]:
+def _whole(words: str, output: str) -> Iterator[Range]:
     for start, end in _occurrences(words, output):
         if not _joins(output, start) and not _joins(output, end):
             yield start, end
 
 
-def _written(translation: str, output: str) -> Iterator[_Range]:
+def _written(translation: str, output: str) -> Iterator[Range]:
     """Where the model wrote the term itself, perhaps with an ending or to begin a compound."""
     for start, end in _occurrences(translation, output):
         opens_sentence = not LETTER.search(output, 0, start)
@@ -135,7 +107,7 @@ def _written(translation: str, output: str) -> Iterator[_Range]:
             yield start, end
 
 
-def _ending_a_compound(translation: str, output: str) -> Iterator[_Range]:
+def _ending_a_compound(translation: str, output: str) -> Iterator[Range]:
     for start, end in _occurrences(translation, output):
         is_long = end - start >= _SHORTEST_STEM and output[start:end].islower()
         if is_long and _joins(output, start) and _joins(output, start - 2):
@@ -143,7 +115,7 @@ def _ending_a_compound(translation: str, output: str) -> Iterator[_Range]:
 
 
 def own_words_for(
-    output: str, text: str, term: FoundTerm, task: Task, translate: TranslateSentence
+    output: str, text: str, term: FoundTerm, task: Task, translate: _TranslateSentence
 ) -> Steps[list[str]]:
     """The words of the output that translate the term, if the model gives them away.
 
@@ -164,7 +136,7 @@ def own_words_for(
     def goes(phrase: str) -> bool:
         return len(list(_whole(phrase, without.text))) < len(list(_whole(phrase, output)))
 
-    # A hint may begin with an article. If that stays without the term, it is the sentence's.
+    # A hint may begin with an article, which counts only if it too goes when the term is left out.
     scored = [
         (score, phrase)
         for phrase in dict.fromkeys(_phrases(output, most_words))
@@ -182,7 +154,7 @@ def _hints(translation: str, term: str) -> list[str]:
         return []
     count = len(_WORD.findall(term))
     starts = {words[0].start(), words[-min(count, len(words))].start()}
-    if not _SPACED_LETTER.match(words[-1][0]):
+    if not WORD_CHARACTER.match(words[-1][0]):
         starts = {words[0].start()}
     return [_lower(translation[start : words[-1].end()]) for start in sorted(starts)]
 

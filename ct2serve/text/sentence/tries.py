@@ -21,6 +21,7 @@ from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage
 from ct2serve.text.protect.glossary import FoundTerm
+from ct2serve.text.ranges import Range, edited
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import (
     checks,
@@ -33,10 +34,10 @@ from ct2serve.text.sentence import (
     unknown_tokens,
 )
 from ct2serve.text.sentence.legible import Legible
-from ct2serve.text.sentence.masks import RUN, STYLES, Masked
+from ct2serve.text.sentence.masks import RUN, STYLES, Masked, set_aside
 from ct2serve.text.sentence.model_run import ModelOutput
 from ct2serve.text.split.chunks import halves
-from ct2serve.text.steps import Steps, both, gather
+from ct2serve.text.steps import Steps, gather
 from ct2serve.text.tags import hints
 from ct2serve.text.tags.outline import phrases
 from ct2serve.text.tags.tagged import TaggedSentence
@@ -58,8 +59,8 @@ _COLON = re.compile(r": ")
 class Tries:
     """Translates one segment. Its second tries, at whatever stage, draw on one budget.
 
-    Once that is spent, a fault is flagged and not tried again. Three last resorts run even then,
-    since a span, a term or a tag would be lost without them. None of them can repeat itself.
+    Once that is spent, a fault gets a warning and no second try. Three last resorts run even then,
+    since a span, a term or a tag would be lost without them. Each takes a bounded number of steps.
     """
 
     __slots__ = ("_left",)
@@ -84,13 +85,13 @@ class Tries:
         if tagged.tags:
             draft = yield from self._with_tags(tagged, task)
         else:
-            draft = (yield from self.sentence(tagged.source, task)).rewrite(tagged.without_tags)
+            draft = (yield from self.sentence(tagged.source, task)).rewrite(tagged.written)
         if is_label and draft.text == passage.written(start, end):
             return (yield from self._in_lower_case(passage.part(start, end), task)) or draft
         return draft
 
     def _in_lower_case(self, label: Passage, task: Task) -> Steps[Draft | None]:
-        """A model takes a label such as "Save As" for a name, and copies it."""
+        """Try a label again in lower case: a model takes "Save As" for a name, and copies it."""
         text, lowered = label.reading, label.reading.lower()
         if len(lowered) != len(text) or text.isupper() or not self._afford(text):
             return None
@@ -106,39 +107,39 @@ class Tries:
         source, single = tagged.source, task.with_alternatives(0)
         unchecked = functools.partial(self._draft, task=single)
         wanted = phrases(tagged.outline)[:_MOST_HINTS]
-        alone = gather(hints.from_phrase(phrase, unchecked) for phrase in wanted)
-        draft, found = yield from both(self.sentence(source, task), alone)
-        known = dict(zip(wanted, found, strict=True))
+        alone = (hints.from_phrase(phrase, unchecked) for phrase in wanted)
+        draft, *found = yield from gather([self.sentence(source, task), *alone])
+        known = {phrase: [hint.text] for phrase, hint in zip(wanted, found, strict=True)}
         best = tagged.place(draft.text, known)
-        if best and (
-            doubted := [e for e in best.doubted[:_MOST_OMISSIONS] if self._afford(source)]
-        ):
+        doubted = best.doubted[:_MOST_OMISSIONS] if best else []
+        if doubted := [node for node in doubted if self._afford(source)]:
             omissions = (hints.by_omission(each, source, draft.text, unchecked) for each in doubted)
-            for element, runs in zip(doubted, (yield from gather(omissions)), strict=True):
-                known.setdefault(element.phrase, []).extend(runs)
+            for node, runs in zip(doubted, (yield from gather(omissions)), strict=True):
+                known.setdefault(node.phrase, []).extend(runs)
             best = tagged.place(draft.text, known)
-        if not best or not (phrase := tagged.misplaced(best)):
+        if not (phrase := tagged.misplaced(best)):
             return tagged.with_tags(draft, best, known)
         self._pay(source)  # a last resort
         return (yield from parts.between_tags(tagged, phrase, lambda p: self.sentence(p, single)))
 
     def sentence(self, text: str, task: Task) -> Steps[Draft]:
-        """Translate a text with no tags, whose spans are stand-ins. All that a user gets comes
-        through here, and so through the last check."""
+        """Translate a text that has no tags and whose spans are stand-ins, and check the result."""
         draft = yield from self._draft(text, task)
-        source = terms.as_wanted(text, _terms(text, task)) if task.glossary else text
-        draft, faults = last_check.checked(source, draft, task.codec, any_version=False)
+        source = edited(text, task.glossary.find(text)) if task.glossary else text
+        draft, faults = last_check.checked(source, draft, task.codec)
         if not faults:
             return draft
         flagged = {notice.code for notice in draft.warnings}
         if flagged.isdisjoint(_RUN_FAULTS):
             ways = self._other_ways(text, draft.text, faults, task.with_whole_vocabulary())
-            # A second try may bring no new warning, except that parts are better than lost words.
+            # A try with a new warning is refused, unless it was in parts and words were lost.
             accepted = flagged | ({checks.IN_PARTS} if checks.SHORT in faults else set())
             for other in (yield from gather([way for way in ways if self._afford(text)])):
                 if not other or checks.copies_more(text, draft.text, other.text):
                     continue
-                other, remaining = last_check.checked(source, other, task.codec, any_version=True)
+                other, remaining = last_check.checked(source, other, task.codec)
+                if remaining and len(other.versions) > 1:  # a sound alternative takes its place
+                    other, remaining = other._replace(versions=other.versions[1:]), []
                 if not remaining and all(notice.code in accepted for notice in other.warnings):
                     draft = Draft(other.versions[: task.alternatives + 1], other.warnings)
                     # A model that invented words once may do so again, only more briefly.
@@ -189,15 +190,15 @@ class Tries:
             yield parts.asides_apart(text, asides, words)
 
     def _draft(self, text: str, task: Task) -> Steps[Draft]:
-        if task.glossary and (found := _terms(text, task)):
+        if task.glossary and (found := list(task.glossary.find(text))):
             return self._with_terms(text, found, task.with_whole_vocabulary())
         return self._legibly(text, task)
 
     def _with_terms(self, text: str, found: list[FoundTerm], task: Task) -> Steps[Draft]:
-        """Look for the words that stand for a missing term. Failing that, mask it, and then all."""
+        """Replace the model's own word for each term. Else mask those terms, and at last all."""
         masked = found if terms.are_all_the_words(text, found) else []
         while True:
-            source, table = terms.masking(text, masked)
+            source, table = set_aside(text, masked)
             first = yield from self._legibly(source, task)
             shown = [term for term in found if term not in masked]
             draft, lacking = terms.put_in(first, text, shown, {})
@@ -240,8 +241,7 @@ class Tries:
                 break
             draft = yield from self._run(masked.text, pieces, task)
             if not (missing := masked.lost(draft.text)):
-                sound = tuple(each for each in draft.versions if not masked.lost(each.text))
-                return Draft(sound, draft.warnings).rewrite(masked.restore)
+                return draft.without(masked.lost).rewrite(masked.restore)
             lost, task, has_failed = min(lost, missing, key=len), task.with_whole_vocabulary(), True
         self._pay(text)  # a last resort
         translate_part = functools.partial(self._masked, task=task, is_part=True)
@@ -265,8 +265,8 @@ class Tries:
                 halved = yield from self._halves(text, task, may_retry=False)
                 if checks.is_short(text, halved.text) and not halved.warnings:
                     halved = halved.warn(checks.notice(checks.SHORT, text))
-                # Where words were lost, even a faulty second try has more of them.
-                is_sound = all(warning.code == unknown_tokens.CODE for warning in halved.warnings)
+                # If the first try lost words, even faulty halves have more of them.
+                is_sound = all(warning.code == checks.UNKNOWN for warning in halved.warnings)
                 if is_sound or output.fault in (checks.CUT, checks.SHORT):
                     return halved
             else:
@@ -284,12 +284,8 @@ class Tries:
         )
 
 
-def _terms(text: str, task: Task) -> list[FoundTerm]:
-    return list(task.glossary.find(text)) if task.glossary else []
-
-
-def _outside_terms(ranges: parts.Ranges, text: str, task: Task) -> parts.Ranges:
-    found = _terms(text, task)
+def _outside_terms(ranges: list[Range], text: str, task: Task) -> list[Range]:
+    found = list(task.glossary.find(text)) if task.glossary else []
     return [(a, b) for a, b in ranges if all(b <= term.start or term.end <= a for term in found)]
 
 

@@ -4,17 +4,14 @@ import re
 
 import regex
 
-from ct2serve.bundle.errors import quoted
 from ct2serve.bundle.language_tags import base
 from ct2serve.text.alphabet import Alphabet, alphabet_of
-from ct2serve.text.notices import Notice
 from ct2serve.text.steps import Score, Steps
 from ct2serve.text.task import Task
 
 GAP = "\ufffd"
-CODE = "unknown_token"
 
-_MOST_GAPS = 4  # in one sentence; more, and the model has not the script
+_MOST_GAPS = 4  # in one sentence; a model that leaves more cannot write the script at all
 _MOST_TRIED = 8
 _MARGIN = 1.0  # in log-probability: the best is about three times as likely as the next
 _BROKEN_WORD = regex.compile(rf"[\w{GAP}]*{GAP}[\w{GAP}]*")
@@ -30,14 +27,6 @@ _OWN_LETTERS = {
     "es": "áéíñóú",
     "it": "àèéìòù",
 }
-
-
-def notice(source: str) -> Notice:
-    return Notice(
-        CODE,
-        f"The model cannot write a part of its translation of {quoted(source)}. "
-        "U+FFFD marks the place.",
-    )
 
 
 def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> Steps[str]:
@@ -74,7 +63,7 @@ def fill(output: str, source: str, model_input: tuple[str, ...], task: Task) -> 
 
 
 def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
-    """A name or a sign that the model read, and tried to copy."""
+    """Fill the gaps in names and signs that the model tried to copy from the source."""
     words = dict.fromkeys(word for word in _WORD.findall(source) if word not in output)
     unwritable = [word for word in words if alphabet.spelling(word) is None]
 
@@ -92,8 +81,8 @@ def _from_source(output: str, source: str, alphabet: Alphabet) -> str:
 def _trials(output: str, at: int, alphabet: Alphabet, language: str) -> list[tuple[str, list[str]]]:
     """Letters for the gap, each with its words in a spelling that the model can score.
 
-    It cannot write `Öffnen`, but it knows `öffnen` from `äffnen`. A lone gap between words is tried
-    empty too: if the words are as good so, the gap was no word, and stays marked.
+    A model that cannot write `Öffnen` still scores `öffnen` above `äffnen`. A gap between words is
+    also tried with nothing in it. If that scores as well as a letter, the gap stays marked.
     """
     before, after = output[:at].replace(GAP, ""), output[at + 1 :].replace(GAP, "")
     # A few words settle it as well as the whole sentence does, at less than half the cost.

@@ -9,7 +9,8 @@ import sentencex
 
 from ct2serve.bundle.language_tags import base
 from ct2serve.text.characters import ORDERED, ORNAMENT, TAG, WORD
-from ct2serve.text.scripts import CJK
+from ct2serve.text.ranges import skip
+from ct2serve.text.scripts import CJK_CHARACTER
 
 _WINDOW = 2000  # characters; sentencex is quadratic in the number of quotation marks
 _ANY_END = regex.compile(r"[\p{Sentence_Terminal}…;\u037e\u0f0d](?=..)", regex.S)
@@ -19,9 +20,8 @@ _HIDDEN = re.compile(f'[^\\S ]|[{TAG}{ORNAMENT}"“”„«»「」『』]')
 _SPANS = re.compile(f"[{WORD}{ORDERED}]")
 _CLOSERS = regex.compile(rf"(?:{TAG}*+[\"”“’'»«」』)）\]])*+(?:\s»)?")
 _CJK_CLOSERS = regex.compile(r"[”’」』）]*+")
-_CJK = regex.compile(CJK, regex.V1)
-_NEXT = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+(.?)", regex.S)
-# What is no abbreviation, so that a sentence ends after it even if the next one starts small.
+_SPACE = regex.compile(rf"[\s{TAG}{ORNAMENT}]*+")
+# This is no abbreviation, so a sentence ends after it even if the next starts in lower case.
 _WHOLE_WORD = regex.compile(rf"(?<=\p{{Ll}}{{3}}[.!?]+|[{TAG}{WORD}{ORDERED}][.!?])")
 _AFTER_MARKUP = re.compile(rf"[{TAG}{WORD}]\.(?= [{TAG}{WORD}])")  # which sentencex cannot see
 # Titles and initials that sentencex takes for ends.
@@ -64,23 +64,18 @@ def _proposed(line: str, language: str) -> Iterator[int]:
 
 def _confirmed(line: str, end: int, language: str) -> int | None:
     """The end with its closing quotation marks, if a sentence does end there."""
-    unspaced = _CJK.match(line, end - 1)
-    closers = (_CJK_CLOSERS if unspaced else _CLOSERS).match(line, end)
-    assert closers
-    after = closers.end()
-    following = _NEXT.match(line, after)
-    assert following
-    if not following[1]:
+    unspaced = CJK_CHARACTER.match(line, end - 1)
+    after = skip(_CJK_CLOSERS if unspaced else _CLOSERS, line, end, len(line))
+    next_start = skip(_SPACE, line, after, len(line))
+    if not (following := line[next_start : next_start + 1]):
         return None
     if unspaced:  # 「雨です。」と言った。 is one sentence
-        return None if after > end and following[1] in "とっ、，" else after
-    if following.start(1) == after and not _CJK.match(line, after):
+        return None if after > end and following in "とっ、，" else after
+    if next_start == after and not CJK_CHARACTER.match(line, after):
         return None
-    if following[1] in ",;:" or _TITLE.match(line, end):
+    if following in ",;:" or _TITLE.match(line, end) or _ATTRIBUTION.match(line, after):
         return None
-    if _ATTRIBUTION.match(line, after):
-        return None
-    if following[1].islower() and (after > end or not _WHOLE_WORD.match(line, end)):
+    if following.islower() and (after > end or not _WHOLE_WORD.match(line, end)):
         return None
     if _WITH_ORDINALS.fullmatch(language) and _ORDINAL.match(line, end):
         return None

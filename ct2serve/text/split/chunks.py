@@ -7,8 +7,8 @@ import regex
 
 from ct2serve.text.scripts import UNSPACED
 
-# In characters. Small models drop words long before they run out of positions: past about 65
-# words of a sentence, and sooner in what is longer still, which is seldom a sentence at all.
+# In characters. Small models drop words past about 65 words, long before they run out of positions.
+# A longer text is seldom a real sentence, and loses words sooner, so its chunks are shorter.
 LONGEST_WHOLE = 400
 _LONGEST_CHUNK = 220
 

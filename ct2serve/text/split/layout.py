@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ct2serve.text.characters import ORNAMENT, TAG, WORD
 from ct2serve.text.passage import Passage
+from ct2serve.text.ranges import skip
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.chunks import chunks
@@ -31,7 +32,7 @@ def segments(passage: Passage, language: str | None) -> Iterator[tuple[int, int]
     for line, stop in stoppable(zip(edges, edges, strict=True)):
         if not LETTER.search(text, line, stop):
             continue
-        first = _skip(_OPENING, text, line, stop)
+        first = skip(_OPENING, text, line, stop)
         ends = sentence_ends(text[first:stop], language) if language else ()
         cuts = itertools.chain([first], (first + end for end in ends), [stop])
         for sentence in itertools.pairwise(cuts):
@@ -41,20 +42,15 @@ def segments(passage: Passage, language: str | None) -> Iterator[tuple[int, int]
                     yield _with_own_tags(passage, start, end)
 
 
-def _skip(pattern: re.Pattern[str], text: str, start: int, end: int) -> int:
-    found = pattern.match(text, start, end)
-    return found.end() if found else start
-
-
 def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    start = _skip(_EDGE, text, start, end)
+    start = skip(_EDGE, text, start, end)
     while end > start and (text[end - 1] in (TAG, ORNAMENT) or text[end - 1].isspace()):
         end -= 1
     return start, end
 
 
 def _with_own_tags(passage: Passage, start: int, end: int) -> tuple[int, int]:
-    """Take in a tag at the edge whose partner is inside, since its words may move."""
+    """Widen a range over the tags beside it whose partners are in it, so that pairs move whole."""
     partners, first, last = passage.partners, start, end
     while start < partners.get(first - 1, -1) < end:
         first -= 1

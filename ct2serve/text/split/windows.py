@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.readers.plain import Unbroken
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.task import Task
 
-_LINE_END = re.compile(r"\r\n|[\r\n]")
 _PARAGRAPH_END = re.compile(r"(?>\r\n|[\r\n])[ \t]*+(?>\r\n|[\r\n])")
 _SEARCHED = 4000  # characters, past the wanted end of a window, in which a cut is looked for
 _CONTEXT = 100  # characters that the sentence splitter sees on each side of a cut
@@ -40,7 +40,7 @@ def windows(text: str, sizes: Iterable[int], task: Task) -> Iterator[Window]:
             break
         end, space = cut
         yield Window(text[start:end], space, line, start)
-        line += len(_LINE_END.findall(text, start, end))
+        line += len(LINE_END.findall(text, start, end))
         start = end + len(space or "")
     yield Window(text[start:], None, line, start)
 
@@ -61,14 +61,14 @@ def _next_cut(
 def _places(text: str, near: int, task: Task) -> Iterator[tuple[int, str | None]]:
     """Where the pipeline itself would end a segment, in the stretch that begins at `near`."""
     stop = near + _SEARCHED
-    ends = _PARAGRAPH_END if task.join_lines else _LINE_END
+    ends = _PARAGRAPH_END if task.join_lines else LINE_END
     breaks = [found.end() for found in ends.finditer(text, near, stop + 1) if found.end() <= stop]
     yield from ((end, None) for end in breaks)
     if breaks and breaks[0] - near < _CONTEXT * 2:
         return
     if task.split_sentences and not task.codec.pretokenized:
         first = max(near - _CONTEXT, 0)
-        stretch = _LINE_END.sub(lambda end: " " * len(end[0]), text[first : stop + _CONTEXT])
+        stretch = LINE_END.sub(lambda end: " " * len(end[0]), text[first : stop + _CONTEXT])
         for end in (first + offset for offset in sentence_ends(stretch, task.codec.source)):
             space = " " if text[end] == " " else ""
             if near <= end < stop and text[end + len(space)].isalpha():
@@ -76,6 +76,6 @@ def _places(text: str, near: int, task: Task) -> Iterator[tuple[int, str | None]
 
 
 def _is_open(before: str) -> bool:
-    line = _LINE_END.split(before)[-1]
+    line = LINE_END.split(before)[-1]
     unclosed = any(before.count(left) > before.count(right) for left, right in _PAIRS)
     return unclosed or line.count("**") % 2 == 1 or any(line.count(each) % 2 for each in _TOGGLES)

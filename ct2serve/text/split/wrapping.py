@@ -9,7 +9,7 @@ import regex
 
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect import spans
-from ct2serve.text.scripts import CJK
+from ct2serve.text.scripts import CJK_CHARACTER
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.split.layout import MARKER
 from ct2serve.text.stopping import stoppable
@@ -19,7 +19,6 @@ _STARTS_AN_ITEM = re.compile(MARKER)
 _STANDS_ALONE = re.compile(r"^#{1,6} |^\W*$|\t| {3}|(?<!\S)\|(?!\S)")  # a heading, rule or table
 _SENTENCE_END = regex.compile(r"(?<=[\p{Sentence_Terminal}:][\"'”’»)]?)")
 _HYPHENATED = regex.compile(r"(?<=\p{L}[-\u00ad])")
-_CJK = regex.compile(CJK, regex.V1)
 _SIGNATURE = "--"
 _LONGEST_SHORT_LINE = 30  # characters, as in a greeting or an address
 
@@ -33,12 +32,8 @@ class _Line(NamedTuple):
     depth: int  # of quoting
 
 
-def join_lines(passage: Passage, language: str) -> Passage:
-    """Read a single line end inside a sentence as a space."""
-    return passage.replace(_soft_line_ends(passage, language))
-
-
-def _soft_line_ends(passage: Passage, language: str) -> Iterator[Span]:
+def soft_line_ends(passage: Passage, language: str) -> Iterator[Span]:
+    """The spans that read a single line end inside a sentence as a space, or as nothing."""
     for lines in _paragraphs(passage.reading):
         is_prose = _ends_a_sentence(lines[-1].body)
         for line, following in stoppable(itertools.pairwise(lines)):
@@ -50,7 +45,7 @@ def _soft_line_ends(passage: Passage, language: str) -> Iterator[Span]:
             if not _runs_on(line.body, following.body, language):
                 continue
             is_short = len(line.body) <= _LONGEST_SHORT_LINE and not following.body[0].islower()
-            unspaced = _CJK.match(line.body[-1]) and _CJK.match(following.body)
+            unspaced = CJK_CHARACTER.match(line.body[-1]) and CJK_CHARACTER.match(following.body)
             is_greeting = line is lines[0] and line.body.endswith(",")
             if is_short and (is_greeting or not is_prose):
                 continue
@@ -84,7 +79,7 @@ def _runs_on(line: str, following: str, language: str) -> bool:
 
 
 def quoted_line_ends(passage: Passage, start: int, end: int) -> list[str]:
-    """The line ends, each with its quote marks, that `join_lines` took out of this range."""
+    """The line ends, each with its quote marks, that `soft_line_ends` hid in this range."""
     cells = zip(passage.reading[start:end], passage.cells[start:end], strict=True)
     found = (cell.removeprefix(read.strip()) for read, cell in cells if len(cell) > 1)
     return [cell for cell in found if ">" in cell and not cell.strip("\r\n\t >")]
@@ -106,4 +101,4 @@ def wrap(output: str, line_ends: list[str]) -> str:
 
 
 def _may_break(text: str, at: int) -> bool:
-    return text[at] == " " or bool(text[at].isalpha() and _CJK.match(text, at - 1))
+    return text[at] == " " or bool(text[at].isalpha() and CJK_CHARACTER.match(text, at - 1))

@@ -7,7 +7,6 @@ like it.
 
 import bisect
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -15,63 +14,61 @@ from typing import NamedTuple
 import regex
 
 from ct2serve.text.characters import STAND_IN
-from ct2serve.text.scripts import UNSPACED
+from ct2serve.text.ranges import Range
+from ct2serve.text.scripts import IN_WORD
 from ct2serve.text.tags.outline import CONTENT, TagNode
 
 _ELIDED = r"\p{Latin}['’](?=\p{Latin}{2})"  # the l' of l'eau
-_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_ELIDED}|[\w--{UNSPACED}]+|\S\p{{M}}*", regex.V1)
-_STAND_IN = re.compile(STAND_IN)
+_WORD = regex.compile(rf"\d+(?:[.,:]\d+)+|{_ELIDED}|{IN_WORD}+|\S\p{{M}}*", regex.V1)
 _LEAST_LIKENESS = 0.35
 _STEM = 5  # letters
-_PULL = 0.2  # how much the same place in the sentence counts, against likeness
-
-Range = tuple[int, int]  # of words
+_PULL = 0.2  # the weight of a range's position in the sentence, where its likeness has the weight 1
 
 
 class SimilarWords(NamedTuple):
-    score: float  # the likeness, and a little for being in the phrase's place
+    score: float  # the likeness, plus a little for standing where the phrase stands in the source
     likeness: float  # from 0 to 1
-    words: Range
+    words: Range  # their indices
 
 
 class Words:
     """A translation as a row of words. A sign of punctuation is a word too."""
 
     def __init__(self, source: str, output: str) -> None:
-        self.spans = [word.span() for word in _WORD.finditer(output)]
-        self.texts = [output[start:end] for start, end in self.spans]
+        self.offsets = [word.span() for word in _WORD.finditer(output)]
+        self.texts = [output[start:end] for start, end in self.offsets]
         self._grams = [_grams(text) for text in self.texts]
         self._source_ends = [word.end() for word in _WORD.finditer(source)]
         full = (bool(CONTENT.search(text)) for text in self.texts)
         self._full_before = [0, *itertools.accumulate(full)]
-        self._stand_ins = {t[0]: at for at, t in enumerate(self.texts) if _STAND_IN.match(t)}
+        self._stand_ins = {t[0]: at for at, t in enumerate(self.texts) if STAND_IN.match(t)}
 
     def count(self, first: int, last: int) -> int:
         """How many words of the range are more than punctuation."""
         return self._full_before[last] - self._full_before[first]
 
     def at(self, source_offset: int) -> int:
-        """The word that is as far into the translation."""
+        """The index of the word that is as far through the translation as this source offset."""
         before = bisect.bisect_right(self._source_ends, source_offset)
-        return round(before * len(self.spans) / max(len(self._source_ends), 1))
+        return round(before * len(self.offsets) / max(len(self._source_ends), 1))
 
-    def spans_of(self, phrase: str) -> list[int]:
-        """The words that stand in for the phrase's protected spans, in order."""
-        return sorted(self._stand_ins[s] for s in _STAND_IN.findall(phrase) if s in self._stand_ins)
+    def stand_ins_of(self, phrase: str) -> list[int]:
+        """The indices of the words that stand in for the phrase's protected spans, in order."""
+        return sorted(self._stand_ins[s] for s in STAND_IN.findall(phrase) if s in self._stand_ins)
 
-    def spans_in(self, first: int, last: int) -> list[int]:
+    def stand_ins_in(self, first: int, last: int) -> list[int]:
         return [at for at in self._stand_ins.values() if first <= at < last]
 
-    def matches(self, element: TagNode, hints: Sequence[str], room: Range) -> list[SimilarWords]:
-        """The ranges that are like the element's phrase and hold its spans alone, best first."""
-        middle = self.at(element.start) + self.at(element.end)
-        own, found = self.spans_of(element.phrase), []
-        for wanted, size, length in _patterns(hints, element.phrase):
+    def matches(self, node: TagNode, hints: Sequence[str], room: Range) -> list[SimilarWords]:
+        """The ranges like the node's phrase that hold its stand-ins and no others, best first."""
+        middle = self.at(node.start) + self.at(node.end)
+        own, found = self.stand_ins_of(node.phrase), []
+        for wanted, size, length in _patterns(hints, node.phrase):
             for first in range(*room):
                 stop = min(first + 2 * length + 2, room[1])
                 for last, likeness in self._likeness(wanted, size, first, stop):
-                    if likeness >= _LEAST_LIKENESS and self.spans_in(first, last) == own:
-                        nearness = 1 - abs(first + last - middle) / 2 / len(self.spans)
+                    if likeness >= _LEAST_LIKENESS and self.stand_ins_in(first, last) == own:
+                        nearness = 1 - abs(first + last - middle) / 2 / len(self.offsets)
                         found.append(
                             SimilarWords(likeness + _PULL * nearness, likeness, (first, last))
                         )
@@ -80,7 +77,7 @@ class Words:
     def _likeness(
         self, wanted: Counter[str], size: int, first: int, stop: int
     ) -> Iterator[tuple[int, float]]:
-        """For each range from `first` on, the share of trigrams that it has in common."""
+        """The end of each range that starts at `first`, and the share of trigrams that match."""
         left, shared = dict(wanted), 0
         for at in range(first, stop):
             size += len(self._grams[at])
@@ -109,7 +106,7 @@ def _patterns(hints: Sequence[str], phrase: str) -> list[tuple[Counter[str], int
 
 
 def missing_runs(output: str, other: str, phrase: str) -> list[str]:
-    """The runs of words that another translation lacks, and that can be the phrase's."""
+    """The runs of words in `output` that `other` lacks, if they are about the phrase's length."""
     stems = {word[:_STEM] for word in _WORD.findall(other.lower())}
     words = _WORD.findall(output)
     groups = itertools.groupby(words, lambda w: w.isalnum() and w.lower()[:_STEM] not in stems)
@@ -120,7 +117,7 @@ def missing_runs(output: str, other: str, phrase: str) -> list[str]:
 
 
 def _grams(word: str) -> list[str]:
-    if len(word) == 1:  # a sign counts for little, a span for much
-        return [word] * (8 if _STAND_IN.match(word) else 2 if word.isalnum() else 1)
-    padded = f"  {word.lower()}"  # not at its end, which inflection changes
+    if len(word) == 1:  # a sign weighs as one trigram, a letter as two and a stand-in as eight
+        return [word] * (8 if STAND_IN.match(word) else 2 if word.isalnum() else 1)
+    padded = f"  {word.lower()}"  # the end is not padded, because inflection changes it
     return [padded[at : at + 3] for at in range(len(word))]

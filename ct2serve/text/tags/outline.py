@@ -1,4 +1,4 @@
-"""The tags of one sentence as a tree of elements, ready to be placed on its translation."""
+"""The tags of one sentence as a tree, ready to be placed on its translation."""
 
 import enum
 import itertools
@@ -12,7 +12,7 @@ import regex
 from ct2serve.text.characters import STAND_IN
 from ct2serve.text.scripts import UNSPACED
 
-CONTENT = re.compile(rf"[^\W_]|{STAND_IN}")  # what makes text more than space and signs
+CONTENT = re.compile(rf"[^\W_]|{STAND_IN.pattern}")  # what makes text more than space and signs
 _SHORT_PHRASE = 20  # characters
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?={_LETTER})", regex.V1)
@@ -30,10 +30,10 @@ class Tag(NamedTuple):
 
 class NodeKind(enum.Enum):
     ELEMENT = enum.auto()  # a pair of tags around text
-    SENTENCE = enum.auto()  # its children are regions, which keep their order
+    SENTENCE = enum.auto()  # the root, whose children are regions that keep their order
     REGION = enum.auto()  # text up to a tag whose partner is in another sentence
-    WORD = enum.auto()  # words that have tags inside them
-    ANCHOR = enum.auto()  # the word that a mark, such as a footnote's, follows
+    WORD = enum.auto()  # whole words that have tags between their letters
+    ANCHOR = enum.auto()  # the word with which a mark moves, as a footnote's number does
     MARK = enum.auto()  # markup that holds no text
     SPACE = enum.auto()  # markup that stands for a space
 
@@ -49,31 +49,31 @@ class TagNode:
     kind: NodeKind = NodeKind.ELEMENT
     children: list["TagNode"] = field(default_factory=list)
     phrase: str = ""  # its text, without the space at its edges
-    needs: int = 0  # the fewest words that leave neither it nor an element in it empty
-    # If its children hold all its words: the longest, which gets the words that no other takes.
+    needs: int = 0  # the fewest words that it must get, so that no element in it is left empty
+    # If every word of it lies in a child, the longest child. It gets the words that are left over.
     filler: "TagNode | None" = None
     may_be_empty: bool = False
 
-    def spelt(self, source: str, escape: Callable[[str], str] = str) -> str:
-        """The element with its tags, as it is in the source."""
+    def written(self, source: str, escape: Callable[[str], str] = str) -> str:
+        """The node's text with its tags, as it is in the source."""
         parts, done = [self.opening], self.start
         for child in self.children:
-            parts += [escape(source[done : child.start]), child.spelt(source, escape)]
+            parts += [escape(source[done : child.start]), child.written(source, escape)]
             done = child.end
         return "".join([*parts, escape(source[done : self.end]), self.closing])
 
     def walk(self) -> Iterator["TagNode"]:
         waiting = [self]
-        for element in waiting:
-            yield element
-            waiting += element.children
+        for node in waiting:
+            yield node
+            waiting += node.children
 
 
 def outline(source: str, tags: Sequence[Tag]) -> TagNode:
     """The sentence as regions in a fixed order, each with the pairs of tags that lie in it.
 
-    A tag whose partner is not in the sentence ends a region, as does any pair around it. That
-    keeps the order on which the nesting of the whole text depends.
+    A region ends at a tag whose partner is in another sentence, and at both tags of any pair around
+    such a tag. If those tags changed their order, the whole text would no longer nest.
     """
     nested = _nested(tags)
     regions = [TagNode(0, len(source), kind=NodeKind.REGION)]
@@ -81,7 +81,7 @@ def outline(source: str, tags: Sequence[Tag]) -> TagNode:
     for index, (offset, written, partner, is_space, reach) in enumerate(tags):
         if index not in nested:
             regions[-1].end, regions[-1].closing = offset, written
-            # An element that goes on elsewhere is not empty without its words in this sentence.
+            # An element that also holds a whole other sentence needs no words of this one.
             regions[-1].may_be_empty |= reach < 0
             regions.append(
                 TagNode(offset, len(source), kind=NodeKind.REGION, may_be_empty=reach > 0)
@@ -110,18 +110,21 @@ def phrases(sentence: TagNode) -> list[str]:
         for child in parent.children
         if child.phrase and (child is not parent.filler or _is_worth_a_hint(child, parent))
     ]
-    placed.sort(key=lambda element: element.kind is NodeKind.ANCHOR)
-    return list(dict.fromkeys(element.phrase for element in placed))
+    placed.sort(key=lambda node: node.kind is NodeKind.ANCHOR)
+    return list(dict.fromkeys(node.phrase for node in placed))
 
 
 def _is_worth_a_hint(filler: TagNode, parent: TagNode) -> bool:
-    """A long filler would cost as much as the sentence, and a lone one has no rival."""
+    """A filler gets the leftover words anyway, so a hint helps only if a sibling needs words too.
+
+    A long filler gets no hint even then, since that would cost about as much as the sentence.
+    """
     has_rival = any(child.needs for child in parent.children if child is not filler)
     return has_rival and len(filler.phrase) <= _SHORT_PHRASE
 
 
 def _nested(tags: Sequence[Tag]) -> set[int]:
-    """The marks, and the pairs that hold no tag without a partner."""
+    """The tags that can move: marks, and pairs around no tag whose partner is missing."""
     nested: set[int] = set()
     stack: list[int] = []
     for index, tag in enumerate(tags):
@@ -150,13 +153,13 @@ def _prepare(parent: TagNode, source: str) -> None:
     parent.needs = max(own, sum(child.needs for child in parent.children))
 
 
-def _as_mark(element: TagNode, source: str) -> TagNode:
+def _as_mark(node: TagNode, source: str) -> TagNode:
     """An element that holds only space, or nothing, is placed as one piece."""
-    text = source[element.start : element.end]
-    if element.kind is not NodeKind.ELEMENT or text.strip():
-        return element
+    text = source[node.start : node.end]
+    if node.kind is not NodeKind.ELEMENT or text.strip():
+        return node
     kind = NodeKind.SPACE if text else NodeKind.MARK
-    return TagNode(element.end, element.end, element.spelt(source), kind=kind)
+    return TagNode(node.end, node.end, node.written(source), kind=kind)
 
 
 def _grouped_by_word(parent: TagNode, children: list[TagNode], source: str) -> list[TagNode]:
@@ -175,7 +178,7 @@ def _grouped_by_word(parent: TagNode, children: list[TagNode], source: str) -> l
             groups.append(TagNode(start, end, kind=NodeKind.WORD, children=[child]))
     for at, group in enumerate(groups):
         child = group.children[0]
-        # In `<a>dog</a>s`, the link is the word's. In `<b>un</b>known`, the bold is not.
+        # An element with most of a word gets it all: `<a>dog</a>s` does, `<b>un</b>known` does not.
         is_most = 2 * (child.end - child.start) > group.end - group.start
         if len(group.children) == 1 and (is_most or group.start == group.end):
             child.start, child.end = group.start, group.end

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ct2serve.text.tags.matching import Range, Words
+from ct2serve.text.ranges import Range
+from ct2serve.text.tags.matching import Words
 from ct2serve.text.tags.outline import CONTENT, INSIDE_WORD, NodeKind, TagNode
 from ct2serve.text.tags.sharing import Sharing
 
@@ -37,11 +38,11 @@ class PlacedTags:
     ) -> None:
         self._source, self._output, self._hints, self._escape = source, output, hints, escape
         self._words = Words(source, output)
-        self.doubted: list[TagNode] = []  # those for which a better hint is worth asking
-        self.guessed: list[TagNode] = []  # those that may be on the wrong words
-        self.emptied: list[TagNode] = []  # those that held text, and now hold none
-        self.strayed: set[str] = set()  # the spans that left their element, or entered one
-        whole = (0, len(self._words.spans))
+        self.doubted: list[TagNode] = []  # their match was weak, so a second hint may help
+        self.guessed: list[TagNode] = []  # they may be on the wrong words
+        self.emptied: list[TagNode] = []  # they held text, and now hold none
+        self.strayed: set[str] = set()  # the stand-ins that left their element, or entered one
+        whole = (0, len(self._words.offsets))
         self._insertions = list(self._inside(sentence, whole, 0, len(output)))
 
     def written(self) -> str:
@@ -53,7 +54,7 @@ class PlacedTags:
         return "".join(parts) + self._escape(self._output[done:])
 
     def _inside(self, parent: TagNode, room: Range, start: int, end: int) -> Iterator[_Insertion]:
-        """The markup inside an element that has these words, and so these characters."""
+        """The markup inside a node that got the words in `room`, between these two offsets."""
         if parent.kind is NodeKind.WORD:
             yield from self._by_letters(parent, start, end)
             return
@@ -64,7 +65,7 @@ class PlacedTags:
         self.guessed += sharing.guessed
         placed = self._in_order(parent, room, sharing.ranges)
         for at, ((first, last), child) in enumerate(placed):
-            self._judge(child, first, last)
+            self._note_faults(child, first, last)
             if first < last:
                 low, high = self._characters(parent, placed, at, (start, end))
                 yield _Insertion(low, child.opening)
@@ -78,12 +79,12 @@ class PlacedTags:
                 yield _Insertion(offset, written, child.kind is NodeKind.SPACE)
 
     def _stands_alone(self, child: TagNode) -> bool:
-        """Whether it has a space on both sides, of which the translation has only one."""
+        """Whether it stood between two spaces. The translation has one, so one must be added."""
         sides = self._source[: child.start][-1:] + self._source[child.end :][:1]
         return child.kind in (NodeKind.ELEMENT, NodeKind.MARK) and sides == "  "
 
     def _without_own_signs(self, parent: TagNode, room: Range) -> Range:
-        """In `<b>Stop</b>!`, the sign is the parent's, although the child has all the words."""
+        """The room less the signs at its edges that no child held, as the `!` of `<b>Stop</b>!`."""
         low, high = room
         if parent.filler:
             held = [c for c in parent.children if c.phrase and c.kind is not NodeKind.ANCHOR]
@@ -126,11 +127,11 @@ class PlacedTags:
         return sorted(placed, key=lambda entry: entry[0])
 
     def _has_space_before(self, word: int) -> bool:
-        spans = self._words.spans
-        return 0 < word < len(spans) and self._output.startswith(" ", spans[word - 1][1])
+        offsets = self._words.offsets
+        return 0 < word < len(offsets) and self._output.startswith(" ", offsets[word - 1][1])
 
     def _can_wrap(self, word: int) -> bool:
-        starts_block = _BLOCK_START.match(self._output, self._words.spans[word][0])
+        starts_block = _BLOCK_START.match(self._output, self._words.offsets[word][0])
         return self._has_space_before(word) and not starts_block
 
     def _cost(self, child: TagNode, room: Range, word: int) -> int:
@@ -146,45 +147,45 @@ class PlacedTags:
 
     def _between(self, word: int, child: TagNode) -> int:
         """The offset before this word, on the same side of the space as in the source."""
-        spans = self._words.spans
+        offsets = self._words.offsets
         is_after = child.kind is not NodeKind.SPACE and self._source[: child.start][-1:].isspace()
-        if is_after and word < len(spans):
-            return spans[word][0]
-        return spans[word - 1][1] if word else 0
+        if is_after and word < len(offsets):
+            return offsets[word][0]
+        return offsets[word - 1][1] if word else 0
 
     def _wordless(self, child: TagNode) -> str:
-        """A child that got no words. If it held only a sign, that sign is kept."""
+        """What to write for a child that got no words. If it held only a sign, that is kept."""
         if child.kind is NodeKind.ELEMENT and not CONTENT.search(child.phrase):
-            return child.spelt(self._source, self._escape)
+            return child.written(self._source, self._escape)
         inner = (each for each in child.children if not _is_wrapping(each))
         return child.opening + "".join(map(self._wordless, inner)) + child.closing
 
     def _characters(
         self, parent: TagNode, placed: list[tuple[Range, TagNode]], at: int, bounds: Range
     ) -> Range:
-        """The characters of a child's words, and the spaces beside them that are its own."""
+        """The offsets of a child's words in the translation, with any spaces that belong to it."""
         (first, last), child = placed[at]
-        spans, source = self._words.spans, self._source
-        low, high = spans[first][0], spans[last - 1][1]
+        offsets, source = self._words.offsets, self._source
+        low, high = offsets[first][0], offsets[last - 1][1]
         if not parent.filler:
             return low, high
-        # Runs that fill their parent hold its spaces too, so none is left between them.
+        # Where the children held the spaces between them, they must in the translation too.
         before = placed[at - 1][1] if at else None
         after = placed[at + 1][1] if at + 1 < len(placed) else None
         if before is None:
             low = bounds[0] if _is_filled(parent) else low
         elif source[child.start].isspace() and first:
-            low = spans[first - 1][1]
+            low = offsets[first - 1][1]
         if after is None:
             high = bounds[1] if _is_filled(parent) else high
-        elif after.phrase and last < len(spans):
+        elif after.phrase and last < len(offsets):
             is_next_ones = source[after.start].isspace() or not _is_filled(parent)
             if source[child.end - 1].isspace() or not is_next_ones:
-                high = spans[last][0]
+                high = offsets[last][0]
         return max(low, bounds[0]), min(high, bounds[1])
 
     def _by_letters(self, word: TagNode, start: int, end: int) -> Iterator[_Insertion]:
-        """Tags inside a word go as far into its translation."""
+        """A tag a third of the way through a word goes a third of the way through the new word."""
         size = word.end - word.start
         edges = sorted({offset for each in word.walk() for offset in (each.start, each.end)})
         offsets = {word.start: start, word.end: end}
@@ -192,7 +193,7 @@ class PlacedTags:
             offset = start + round((edge - word.start) * (end - start) / size)
             if not INSIDE_WORD.match(self._source, edge):
                 side = 0 if self._source[edge - 1].isspace() else 1
-                offset = min((abs(s[side] - offset), s[side]) for s in self._words.spans)[1]
+                offset = min((abs(s[side] - offset), s[side]) for s in self._words.offsets)[1]
             offset = min(max(offset, offsets[edges[at - 1]] + 1), end - (len(edges) - 1 - at))
             offsets[edge] = max(offset, offsets[edges[at - 1]])
 
@@ -209,20 +210,20 @@ class PlacedTags:
 
         return insertions(word)
 
-    def _judge(self, child: TagNode, first: int, last: int) -> None:
+    def _note_faults(self, child: TagNode, first: int, last: int) -> None:
         if child.needs and not self._words.count(first, last):
             self.emptied.append(child)
         elif child.kind is not NodeKind.ANCHOR and child.phrase:
-            words = self._words
-            if strayed := set(words.spans_of(child.phrase)) ^ set(words.spans_in(first, last)):
+            words, own = self._words, set(self._words.stand_ins_of(child.phrase))
+            if strayed := own.symmetric_difference(words.stand_ins_in(first, last)):
                 self.strayed.update(words.texts[at][0] for at in strayed)
                 self.guessed.append(child)
 
 
-def _is_wrapping(element: TagNode) -> bool:
+def _is_wrapping(node: TagNode) -> bool:
     """Whether it is a line end that a reader sees as a space. Two spaces make a line break."""
-    written = element.opening + element.closing
-    return element.kind is NodeKind.SPACE and written.isspace() and not written.startswith("  ")
+    written = node.opening + node.closing
+    return node.kind is NodeKind.SPACE and written.isspace() and not written.startswith("  ")
 
 
 def _is_filled(parent: TagNode) -> bool:

@@ -3,10 +3,11 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from ct2serve.text.tags.matching import Range, SimilarWords, Words
+from ct2serve.text.ranges import Range
+from ct2serve.text.tags.matching import SimilarWords, Words
 from ct2serve.text.tags.outline import CONTENT, NodeKind, TagNode
 
-_SURE = 0.6  # likeness
+_SURE = 0.6  # the likeness from which a match is not doubted
 _NEAR = 3  # words
 
 
@@ -23,8 +24,8 @@ class Sharing:
         self._parent, self._room, self._words = parent, room, words
         self._children = [child for child in parent.children if child.phrase]
         self.ranges: dict[TagNode, Range] = {}  # a child that gets no words is left out
-        self.doubted: list[TagNode] = []  # those for which a better hint is worth asking
-        self.guessed: list[TagNode] = []  # those for which nothing alike was found
+        self.doubted: list[TagNode] = []  # their match was weak, so a second hint may help
+        self.guessed: list[TagNode] = []  # nothing matched them, so they were placed by position
         matches = {
             child: words.matches(child, hints.get(child.phrase, ()), room)
             for child in self._children
@@ -65,7 +66,11 @@ class Sharing:
             self._give(anchor, next(fitting, None) or self._by_position(anchor))
 
     def _is_settled(self, child: TagNode) -> bool:
-        """Whether a child needs no match: it is a sign, or all that lies beside a matched run."""
+        """Whether a child's position is enough to place it.
+
+        It is for a sign. Where the children hold all the words, it is also for the first or last
+        child whose neighbour was matched, since that child gets whatever lies beyond.
+        """
         if not CONTENT.search(child.phrase):
             return True
         at, last = self._children.index(child), len(self._children) - 1
@@ -75,9 +80,13 @@ class Sharing:
         return neighbour in self._matched
 
     def _worth(self, filler: TagNode, room: Range) -> tuple[bool, int, float]:
-        """The filler takes the free words that would do most harm in a neighbour."""
+        """How well a free range suits the filler. The other free ranges will go to its siblings.
+
+        Best is one that is large enough, then one with the filler's stand-ins, and then the one
+        that is longest in proportion to the sibling that would otherwise get it.
+        """
         count = self._words.count(*room)
-        own = set(self._words.spans_of(filler.phrase)).intersection(range(*room))
+        own = set(self._words.stand_ins_of(filler.phrase)).intersection(range(*room))
         beside = (
             c for c, (first, last) in self.ranges.items() if last == room[0] or first == room[1]
         )
@@ -124,7 +133,7 @@ class Sharing:
         """The range nearest to the child's place that fits, or an empty one."""
         words = self._words
         start, end = words.at(child.start), words.at(child.end)
-        if own := words.spans_of(child.phrase):
+        if own := words.stand_ins_of(child.phrase):
             shift = min(own[0] - start, 0) or max(own[-1] + 1 - end, 0)
             start, end = min(start + shift, own[0]), max(end + shift, own[-1] + 1)
         is_sign = not CONTENT.search(child.phrase)
@@ -139,7 +148,7 @@ class Sharing:
                 distance += 3 * (len(words.texts[first]) <= 3 < len(child.phrase))
                 is_name = child.start > 0 and child.phrase[0].isupper()
                 distance += 2 * (is_name and not (first and words.texts[first][0].isupper()))
-            return words.spans_in(first, last) != own, distance
+            return words.stand_ins_in(first, last) != own, distance
 
         candidates = [
             (first, last)

@@ -48,7 +48,7 @@ class TaggedSentence:
         return Tag(offset, passage.cells[at], self._indices.get(partner), is_space, reach)
 
     def _reach(self, partner: int) -> int:
-        """-1 or 1 if a whole sentence stands between this one and an earlier or later tag."""
+        """-1 or 1 if the element also holds a whole earlier or later sentence, and otherwise 0."""
         reading = self._passage.reading
         if partner < 0 or not _AT_SENTENCE_EDGE.match(reading, partner):
             return 0
@@ -74,31 +74,30 @@ class TaggedSentence:
             return None
         return PlacedTags(self.outline, self.source, output, hints, self.spelled)
 
-    def misplaced(self, placement: PlacedTags) -> str | None:
-        """The text of an element that was left empty, or an empty element that changed its parent.
+    def misplaced(self, placed: PlacedTags | None) -> str | None:
+        """The phrase of an element that lost its words, or the stand-in of an `<x></x>` that moved.
 
-        Any other span is a word, and may go where the order of words takes it.
+        Such an empty element must stay in its parent. Any other span may move as a word does.
         """
-        if placement.emptied:
-            return placement.emptied[0].phrase
-        strayed = (s for s in placement.strayed if _EMPTY_ELEMENT.fullmatch(self._spans[ord(s)]))
+        if not placed:
+            return None
+        if placed.emptied:
+            return placed.emptied[0].phrase
+        strayed = (s for s in placed.strayed if _EMPTY_ELEMENT.fullmatch(self._spans[ord(s)]))
         return min(strayed, default=None)
 
-    def without_tags(self, output: str) -> str:
-        """What to write for a translation in which no tag is to be placed."""
+    def written(self, output: str, placed: PlacedTags | None = None) -> str:
+        """What to write for a translation. One that equals the source is copied as it was."""
         if output == self.source:
             return self._passage.written(self._start, self._end)
-        return self.spelled(output)
+        return placed.written() if placed else self.spelled(output)
 
     def with_tags(self, draft: Draft, best: PlacedTags | None, hints: Hints) -> Draft:
         """The draft as it is to be written, less the alternatives that have no room for a tag."""
-        versions = []
-        for rank, version in enumerate(draft.versions):
-            if not (placement := self.place(version.text, hints) if rank else best):
-                versions.append(version._replace(text=self.without_tags(version.text)))
-            elif not self.misplaced(placement):
-                versions.append(version._replace(text=placement.written()))
-        draft = Draft(tuple(versions), draft.warnings)
+        placed = {each.text: self.place(each.text, hints) for each in draft.versions[1:]}
+        placed[draft.text] = best
+        draft = draft.without(lambda text: self.misplaced(placed[text]))
+        draft = draft.rewrite(lambda text: self.written(text, placed[text]))
         if not best or not best.guessed:
             return draft
         message = (
