@@ -151,3 +151,19 @@ def test_a_model_that_writes_apostrophes_breaks_no_message(message):
     model = FakeModel(lambda text: " ".join(f"l'{word}" for word in text.upper().split()) + " d'")
     output = model.translate(message).text
     assert arguments(Parser().parse(output)) == arguments(Parser().parse(message))
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["in '<b>the box</b>' now", "in *'the box'* now", "in '%s boxes' now", "in 'a box'\nor not"],
+)
+def test_beside_an_icu_message_a_quotation_keeps_both_its_marks(words):
+    result = FakeModel(shouting).translate("Put {n, plural, other {# dogs}} " + words)
+    assert result.text.startswith("PUT {n, plural, other {# DOGS}} IN ")
+    assert result.text.lower().endswith(words)
+
+
+def test_a_new_apostrophe_does_not_quote_the_syntax_of_an_icu_message():
+    outputs = {"Ask X1 now": "Rien d'X1 ici", "7341 dogs": "l'7341 chiens'"}
+    result = FakeModel(outputs.get).translate("Ask {n, plural, other {# dogs}} now")
+    assert result.text == "Rien d’{n, plural, other {l’# chiens’}} ici"

@@ -113,6 +113,7 @@ def test_join_lines_keeps_the_quote_marks_and_the_signature_of_a_mail():
         ("A well-\nknown car\u00ad\npet.", ["A well-known carpet."]),
         ("Best regards\nAnn Lee\nGreen Street 12", ["Best regards", "Ann Lee", "Green Street 12"]),
         ("# Title\nwords\n-----\nname\tage\nmore", ["Title", "words", "name", "age", "more"]),
+        ("You have\n{n, plural, other {dogs}}.", ["You have X1.", "dogs"]),
         ("今日は雨が\n降ります。", ["今日は雨が降ります。"]),
     ],
 )  # fmt: skip

@@ -11,8 +11,8 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 
-from ct2serve.text.characters import STAND_IN, WORD, excerpt
-from ct2serve.text.draft import Draft
+from ct2serve.text.characters import PRIVATE_USE, WORD, excerpt
+from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.readers.replacements import Replacement, kept, splice, with_inner
 from ct2serve.text.steps import Steps
@@ -22,7 +22,8 @@ _Translate = Callable[[Passage], Steps[Draft]]
 HEAD = re.compile(r"\{\s*+[^\s{},]{1,100}+\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 # An apostrophe before a sign of the syntax quotes it, and two apostrophes stand for one.
 _SYNTAX = re.compile(r"''|'[{}#][^'\n]*+'|[{}#]")
-_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{STAND_IN.pattern}(?!'))")
+# A numbered private-use character holds the place of a message: see `with_inner`.
+_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{PRIVATE_USE.pattern}\d)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
 
 
@@ -32,21 +33,22 @@ def translate_messages(
     """Translate a passage that may hold messages. `translate_words` gets each as one word."""
     text = passage.reading
     spans = list(_syntax(text, is_branch))
-    found = [span for span in spans if HEAD.match(text, span.start)]
-    if not found and not is_branch:
+    if not is_branch and not any(HEAD.match(text, span.start) for span in spans):
         return (yield from translate_words(passage))
-    doubles_apostrophes, outer_escape = any(span.reading == "'" for span in spans), passage.escape
-
-    def escape(new: str) -> str:
-        new = new.replace("'", "''") if doubles_apostrophes else _OPENS_A_QUOTE.sub("’", new)
-        return outer_escape(new)
 
     def outside(held: Passage) -> Steps[Draft]:
-        return translate_words(dataclasses.replace(held.replace(spans), escape=escape))
+        """New apostrophes are doubled if the source's are. If not, none may open a quotation."""
+        read = held.replace(spans)
+        if any(span.reading == "'" for span in spans):
+            read = dataclasses.replace(read, escape=lambda new: held.escape(new.replace("'", "''")))
+            return (yield from translate_words(read))
+        draft, written = (yield from translate_words(read)), held.written()
+        return draft.rewrite(lambda new: new if new == written else _OPENS_A_QUOTE.sub("’", new))
 
     inner = (
         Replacement(start, end, _message(passage.part(start, end), translate_words))
-        for start, end, *_ in found
+        for start, end, *_ in spans
+        if text[start:end] not in ("#", "''")
     )
     return (yield from with_inner(passage, inner, outside))
 
@@ -89,6 +91,9 @@ def _syntax(text: str, is_branch: bool) -> Iterator[Span]:
 
 
 def _message(message: Passage, translate_words: _Translate) -> Steps[Draft]:
+    """Translate a message's branches. Other syntax, such as a quoted sign, is copied."""
+    if not HEAD.match(message.reading):
+        return fixed(message.written())
     try:
         ranges = _branches(message.reading)
     except (SyntaxError, ValueError) as error:

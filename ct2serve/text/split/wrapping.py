@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from ct2serve.text.characters import ORDERED, WORD
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect import spans
 from ct2serve.text.scripts import CJK_CHARACTER
@@ -16,7 +17,8 @@ from ct2serve.text.stopping import stoppable
 
 _LINE = re.compile(r"(?P<quote>[ \t]*+(?:>[ \t]*+)*+)(?P<body>[^\r\n]*+)(?:\r\n|[\r\n]|\Z)")
 _STARTS_AN_ITEM = re.compile(MARKER)
-_STANDS_ALONE = re.compile(r"^#{1,6} |^\W*$|\t| {3}|(?<!\S)\|(?!\S)")  # a heading, rule or table
+# A heading, a rule or a row of a table.
+_STANDS_ALONE = re.compile(rf"^#{{1,6}} |^[^\w{WORD}{ORDERED}]*$|\t| {{3}}|(?<!\S)\|(?!\S)")
 _SENTENCE_END = regex.compile(r"(?<=[\p{Sentence_Terminal}:][\"'”’»)]?)")
 _HYPHENATED = regex.compile(r"(?<=\p{L}[-\u00ad])")
 _SIGNATURE = "--"
