@@ -42,9 +42,10 @@ def faults(source: str, output: str, language: str) -> list[str]:
         found.append(checks.SHORT)
     elif checks.is_long(source, output):
         found.append(checks.LONG)
-    if numbers.missing(source, output, language):
+    has_numbers = numbers.DIGIT.search(source)
+    if has_numbers and numbers.missing(source, output, language):
         found.append(checks.NUMBER)
-    if numbers.changes_a_unit(source, output):
+    if has_numbers and numbers.changes_a_unit(source, output):
         found.append(checks.UNIT)
     if punctuation.unaccounted(source, output):
         found.append(checks.PUNCTUATION)

@@ -47,8 +47,6 @@ _CURRENCY_SIGNS = {"$": "dollars", "£": "pounds", "€": "euros"}
 
 def missing(source: str, output: str, language: str) -> list[tuple[int, int]]:
     """The ranges of the source's numbers that the output has neither in digits nor in words."""
-    if not DIGIT.search(source):
-        return []
     written = _values(output)
     absent = [found for found in _NUMBER.finditer(source) if _value(found[0]) not in written]
     if not absent:
@@ -157,7 +155,7 @@ def _speller(language: str) -> "RbnfEngine | None":
 
 def changes_a_unit(source: str, output: str) -> bool:
     """Whether a number stayed the same while its unit changed, as from 6 feet to 6 metres."""
-    if not DIGIT.search(source) or not (before := _measures(source)):
+    if not (before := _measures(source)):
         return False
     values = {value for value, _ in before}
     return any(value in values for value, _ in _measures(output) - before)
