@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 from ct2serve.formats.document import Document, ReaderWarning
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
+from ct2serve.text.ranges import edited
 from ct2serve.text.unit import Content, Unit, spelled
 
 
@@ -60,11 +61,9 @@ class Edits:
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
     def render(self, translations: Sequence[Content]) -> str:
-        parts, done = [], 0
-        for start, end, units, write in sorted(self._edits, key=lambda edit: edit[:2]):
-            parts += [self.text[done:start], write(*(translations[at] for at in units))]
-            done = end
-        return "".join(parts) + self.text[done:]
+        ordered = sorted(self._edits, key=lambda edit: edit[:2])
+        new = ((a, b, write(*(translations[at] for at in units))) for a, b, units, write in ordered)
+        return edited(self.text, new)
 
     def document(self) -> Document:
         def write(translations: Sequence[Content], output: BinaryIO) -> None:

@@ -7,10 +7,19 @@ from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_f
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_right_to_left, is_source, same_language
 from ct2serve.formats.xml_tree import declare_utf8, set_value
-from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
+from ct2serve.text.ranges import skip
+from ct2serve.text.readers.tokens import (
+    Attribute,
+    Token,
+    TokenKind,
+    html_attributes,
+    html_tokens,
+    xhtml_tokens,
+)
 from ct2serve.text.unit import Unit
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")
+_OPENING = re.compile(r"<[^\s/>]+")
 _LANGUAGE = ("lang", "xml:lang")
 
 _Attributes = dict[str, Attribute]
@@ -30,7 +39,7 @@ def with_declarations(
     edits, target = Edits(text), options.target
     declare_utf8(edits)
     old = ""  # the language that the page declares
-    for tag in html_tokens(text, is_xhtml):
+    for tag in xhtml_tokens(text) if is_xhtml else html_tokens(text):
         if tag.kind not in (TokenKind.START, TokenKind.EMPTY):
             continue
         attributes = html_attributes(text, tag)
@@ -56,7 +65,7 @@ def _value(attributes: _Attributes, name: str) -> str:
 def _change_root(
     edits: Edits, tag: Token, attributes: _Attributes, target: str, added: str
 ) -> None:
-    name_end = tag.start + len("<html")
+    name_end = skip(_OPENING, edits.text, tag.start, tag.end)
     for name in filter(attributes.get, _LANGUAGE):
         set_value(edits, attributes[name], target)
     if attributes.keys().isdisjoint(_LANGUAGE):

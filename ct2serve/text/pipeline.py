@@ -58,7 +58,8 @@ def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
         return markup.translate_markup(
             passage, tokens.xml_tokens(passage.reading), markup.XML, task
         )
-    return html.translate_html(passage, task, is_xhtml=unit.format == "xhtml")
+    tokenize = tokens.xhtml_tokens if unit.format == "xhtml" else tokens.html_tokens
+    return html.translate_html(passage, task, tokenize)
 
 
 def _with_codes(flat: FlatContent, unit: Unit, task: Task) -> Steps[Result]:

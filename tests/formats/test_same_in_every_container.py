@@ -117,6 +117,25 @@ def test_a_chapter_is_read_as_the_same_page_is(attributes):
     assert in_book(body, shouting, translate_attributes=attributes) == expected
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<p>@ <?page note="x > some words"?> @</p><!--> some words -->',
+        "<noscript><p>@</p></noscript>",
+        '<p>@ <h:code xmlns:h="http://www.w3.org/1999/xhtml">make it</h:code> @</p>',
+    ],
+)
+def test_a_chapter_and_an_xhtml_file_have_the_syntax_of_xml(body):
+    source, expected = body.replace("@", "go on"), body.replace("@", "GO ON")
+    assert in_book(source, shouting) == expected
+    assert between("<body>(.*)</body>", translated(PAGE.format(source), ".xhtml")) == expected
+
+
+def test_a_script_in_a_cdata_section_of_xhtml_stays():
+    script = '<script>//<![CDATA[\nif (a > b) var title = "Go on", lang = "en";\n//]]></script>'
+    assert script in translated(PAGE.format(script), ".xhtml")
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     ("text", "expected"),

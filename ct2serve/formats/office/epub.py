@@ -12,7 +12,7 @@ from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import ZipPackage, damaged, encrypted, resolve, too_large
 from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, MAX_BLOCK_NODES, Rules, start_tags
-from ct2serve.text.readers.tokens import TokenKind, html_tokens
+from ct2serve.text.readers.tokens import TokenKind, xhtml_tokens
 
 _CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
@@ -100,7 +100,7 @@ def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
         raise _too_long(editor.location, f"{MAX_BLOCK_NODES:,} elements and attributes")
     if editor.language:  # version 2 does not allow the attribute `lang`
         page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
-    texts = (token for token in html_tokens(page, is_xhtml=True) if token.kind is TokenKind.TEXT)
+    texts = (token for token in xhtml_tokens(page) if token.kind is TokenKind.TEXT)
     size = sum(len(page[token.start : token.end].strip()) for token in texts)
     return editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
 

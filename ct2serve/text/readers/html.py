@@ -8,7 +8,14 @@ from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
 from ct2serve.text.readers import markup, tree
 from ct2serve.text.readers.replacements import Replacement, paced, with_inner
-from ct2serve.text.readers.tokens import Attribute, Token, TokenKind, html_attributes, html_tokens
+from ct2serve.text.readers.tokens import (
+    Attribute,
+    Token,
+    Tokenizer,
+    TokenKind,
+    html_attributes,
+    html_tokens,
+)
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
@@ -26,14 +33,14 @@ _NAMED_FOR_PROGRAMS = ("link", "style")  # their `title` names a set of style sh
 _VALUE = markup.HTML._replace(keeps_line_ends=True)  # so that the page's lines keep their numbers
 
 
-def translate_html(passage: Passage, task: Task, is_xhtml: bool = False) -> Steps[Draft]:
+def translate_html(passage: Passage, task: Task, tokenize: Tokenizer = html_tokens) -> Steps[Draft]:
     def translate_page(page: Passage) -> Steps[Draft]:
-        tokens = html_tokens(page.reading, is_xhtml)
+        tokens = tokenize(page.reading)
         return markup.translate_markup(page, tokens, markup.HTML, task)
 
     values = []
     if task.translate_attributes:
-        tokens = yield from paced(html_tokens(passage.reading, is_xhtml))
+        tokens = yield from paced(tokenize(passage.reading))
         values = yield from paced(attribute_values(passage, tokens, task))
         del tokens  # on a long page, they take more memory than the passage
     return (yield from with_inner(passage, values, translate_page))

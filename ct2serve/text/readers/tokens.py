@@ -3,7 +3,7 @@
 import enum
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import turbohtml
@@ -14,7 +14,6 @@ from ct2serve.text.characters import LINE_END
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
 )  # fmt: skip
-_EMPTY_RAW_TEXT = re.compile(rf"<(?:{'|'.join(_RAW_TEXT)})(?:\s[^<>]*)?/>")
 _ATTRIBUTE = re.compile(
     r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++))?""", re.ASCII
 )
@@ -57,6 +56,9 @@ class Token(NamedTuple):
     is_note: bool = False  # it is marked as the link to a footnote
 
 
+Tokenizer = Callable[[str], Iterator[Token]]
+
+
 class Attribute(NamedTuple):
     """Where an attribute's value is written, with its quotation marks if it has any."""
 
@@ -83,9 +85,7 @@ def html_attributes(text: str, tag: Token) -> dict[str, Attribute]:
     return found
 
 
-def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
-    if is_xhtml:  # HTML takes all that follows `<script/>` for a script, so it is read as `<hr/>`
-        text = _EMPTY_RAW_TEXT.sub(lambda tag: "<hr".ljust(len(tag[0]) - 2) + "/>", text)
+def html_tokens(text: str) -> Iterator[Token]:
     lines = [0, *(end.end() for end in LINE_END.finditer(text))]
     done, name = 0, ""
     for found in itertools.chain(turbohtml.tokenize(text, capture_source=True), [None]):
@@ -106,28 +106,37 @@ def html_tokens(text: str, is_xhtml: bool = False) -> Iterator[Token]:
         *above, last = (found.source or "").split("\n")
         done, name = (lines[found.line - 1 + len(above)] if above else start) + len(last), ""
         if found.type is TokenType.START_TAG:
-            yield (tag := _start_tag(found, start, done))
-            name = tag.name
+            name = found.tag or ""
+            is_empty = found.self_closing and name not in _RAW_TEXT
+            kind = TokenKind.EMPTY if is_empty else TokenKind.START
+            yield _with_meaning(Token(start, done, kind, name), found.attr)
         elif found.type is TokenType.END_TAG:
-            yield Token(start, done, TokenKind.END, _name(found))
+            yield Token(start, done, TokenKind.END, found.tag or "")
         else:
             yield Token(start, done, TokenKind.OTHER)
 
 
-def _name(tag: turbohtml.Token) -> str:
-    """Books often give formulas and drawings a namespace prefix, as in `<m:math>`."""
-    name = tag.tag or ""
-    return name.rpartition(":")[2] if name.endswith((":math", ":svg")) else name
+def xhtml_tokens(text: str) -> Iterator[Token]:
+    """XHTML has the syntax of XML, with prefixes as in `<m:math>`, and the elements of HTML."""
+    for token in xml_tokens(text):
+        token = token._replace(name=token.name.rpartition(":")[2].lower())
+        if token.name == CDATA:  # it has no attributes, whatever a script in it looks like
+            yield token._replace(kind=TokenKind.OTHER)
+        elif token.kind in (TokenKind.START, TokenKind.EMPTY):
+            values = {name: each.value for name, each in html_attributes(text, token).items()}
+            yield _with_meaning(token, values.get)
+        else:
+            yield token
 
 
-def _start_tag(tag: turbohtml.Token, start: int, end: int) -> Token:
-    name, classes = _name(tag), (tag.attr("class") or "").lower().split()
-    untouched = (tag.attr("translate") or "").lower() == "no" or "notranslate" in classes
+def _with_meaning(tag: Token, value_of: Callable[[str], str | None]) -> Token:
+    """A start tag of HTML, with what its attributes say about translating it."""
+    name, classes = tag.name, (value_of("class") or "").lower().split()
+    untouched = (value_of("translate") or "").lower() == "no" or "notranslate" in classes
     untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
     is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
-    is_note = name == "a" and "noteref" in (tag.attr("epub:type") or tag.attr("role") or "")
-    kind = TokenKind.EMPTY if tag.self_closing and name not in _RAW_TEXT else TokenKind.START
-    return Token(start, end, kind, name, untouched, is_icon, is_note)
+    is_note = name == "a" and "noteref" in (value_of("epub:type") or value_of("role") or "")
+    return Token(tag.start, tag.end, tag.kind, name, untouched, is_icon, is_note)
 
 
 def xml_tokens(text: str) -> Iterator[Token]:
@@ -137,13 +146,8 @@ def xml_tokens(text: str) -> Iterator[Token]:
             yield Token(done, found.start(), TokenKind.TEXT)
         done = found.end()
         if name := found["name"]:
-            kind = (
-                TokenKind.END
-                if found["slash"]
-                else TokenKind.EMPTY
-                if found[0][-2] == "/"
-                else TokenKind.START
-            )
+            opening = TokenKind.EMPTY if found[0][-2] == "/" else TokenKind.START
+            kind = TokenKind.END if found["slash"] else opening
             yield Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
         elif found["cdata"]:
             yield Token(*found.span(), TokenKind.EMPTY, CDATA)
