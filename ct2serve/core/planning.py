@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.bundle.language_tags import base, closest, distance
+from ct2serve.core.detection import SURE, Detected, Guess
 from ct2serve.core.options import Options
 from ct2serve.core.routing import Hop, Router
-from ct2serve.text.detection import SURE, Detected, Guess
 from ct2serve.text.notices import Notice
 
 _SAME_LANGUAGE = Notice("same_language", "The text is in the target language already.")

@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
-from ct2serve.core import planning
+from ct2serve.core import detection, planning
 from ct2serve.core.admission import cost_of
 from ct2serve.core.config.schema import Limits
+from ct2serve.core.detection import Detected, Guess
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
@@ -18,8 +19,6 @@ from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
-from ct2serve.text import detection
-from ct2serve.text.detection import Detected, Guess
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Steps

@@ -7,8 +7,8 @@ from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.bundle.language_tags import base
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.recipe.languages import first_few
+from ct2serve.core import detection
 from ct2serve.core.routing import Hop, Offer, Router
-from ct2serve.text import detection
 
 ModelLanguages = tuple[Languages, ...]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats.glossary_file import parse_glossary
+from ct2serve.core.config.glossary_file import parse_glossary
 from ct2serve.text.protect.glossary import Glossary
 from support.fake_model import FakeModel, codes, shouting
 

@@ -12,8 +12,8 @@ from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.bundle.stamp import Languages
 from ct2serve.converters.job import Job
 from ct2serve.converters.recipe import languages, layouts, model_cards
+from ct2serve.core import detection
 from ct2serve.core.routing import Offer, Router
-from ct2serve.text import detection
 
 
 def converted(layout, tokens, sources=(), **flags):

@@ -4,8 +4,8 @@ import pytest
 
 from ct2serve.bundle.errors import BadRequest, Unavailable
 from ct2serve.bundle.stamp import Languages
+from ct2serve.core import detection
 from ct2serve.core.routing import Offer, Router
-from ct2serve.text import detection
 
 
 def offer(name, sources, targets, usable=True):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import RequestError, UserError
 from ct2serve.bundle.files import read_text
+from ct2serve.core.config.glossary_file import parse_glossary
 from ct2serve.core.config.schema import Config
-from ct2serve.formats.glossary_file import parse_glossary
 from ct2serve.text.protect.glossary import Glossary
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}

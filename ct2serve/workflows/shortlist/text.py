@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import UNSTATED
+from ct2serve.core import detection
 from ct2serve.core.routing import Hop
-from ct2serve.text import detection
 from ct2serve.text.scripts import LETTER
 from ct2serve.workflows.languages import ModelLanguages, direct_hop, find_language
 from ct2serve.workflows.listener import Listener

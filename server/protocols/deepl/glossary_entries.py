@@ -5,7 +5,7 @@ import io
 import re
 
 from ct2serve.bundle.errors import BadRequest
-from ct2serve.formats.glossary_file import parse_glossary
+from ct2serve.core.config.glossary_file import parse_glossary
 from ct2serve.server.glossaries import LanguagePair, Terms, pair
 from ct2serve.text.notices import Notice
 
