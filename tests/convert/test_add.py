@@ -103,7 +103,7 @@ def test_a_direct_pair_is_converted_checked_pinned_and_served(
     assert (config.read_text(), hub.asked) == (text, [])
 
     server = serve(config, hub.env)
-    row = reference(hf_models / "marian", ["de"])[0]
+    row = next(row for row in reference(hf_models / "marian", ["de"]) if not row["cut"])
     reply = server.post(row["text"], target="de", raw=True, beam_size=1).json()["translations"][0]
     assert (reply["model"], reply["text"]) == ("opus-mt-en-de", row["translation"])
     assert server.post("Hello.", target="ro").json()["translations"][0]["model"] == "t5-small"

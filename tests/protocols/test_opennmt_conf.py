@@ -11,6 +11,7 @@ from filelock import FileLock
 from ct2serve.bundle.errors import UserError
 from ct2serve.converters.tools.toolchain import prepare_opennmt
 from ct2serve.core.config.loader import load_config
+from support.converting import assert_translations, reference
 from support.serving import run, until
 from support.tiny_corpus import run_module
 
@@ -243,6 +244,6 @@ def test_a_checkpoint_is_converted_and_gives_opennmts_own_translations(serve, mo
     }
     conf = tmp_path / "conf.json"
     conf.write_text(json.dumps({"models_root": str(folder), "models": [model]}))
-    rows = json.loads((folder / "reference.json").read_text())
+    rows = reference(folder)
     outputs = translations(serve(conf), 0, *(row["text"] for row in rows))
-    assert outputs == [row["translation"] for row in rows]
+    assert_translations(outputs, rows)

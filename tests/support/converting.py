@@ -80,23 +80,27 @@ def translate(bundle, texts, source=None, target=None):
 
 def reference(folder, targets=None):
     rows = json.loads((folder / "reference.json").read_text("utf-8"))
-    # Where a model loops, the frameworks' limits on length decide the text.
-    rows = [row for row in rows if len(row["translation"].split()) < 8]
     return [row for row in rows if not targets or row["target"] in targets]
 
 
 def assert_matches(bundle, rows):
     """The tokens that the encoder gets, and the service's greedy output."""
     codecs = Codecs(bundle, read_stamp(bundle).parsed_recipe())
-    assert len(rows) >= 8
+    assert len(rows) >= 8 and any(len(row["tokens"]) >= 20 for row in rows)
     for pair in {(row["source"], row["target"]) for row in rows}:
         own = [row for row in rows if (row["source"], row["target"]) == pair]
         codec = codecs.for_pair(*pair)
         end = ["</s>"] * codec.special.runtime_adds_end
         sent = [[*codec.frame(codec.pieces(row["text"])), *end] for row in own]
         assert sent == [row["tokens"] for row in own], (sent, own)
-        found = translate(bundle, [row["text"] for row in own], *pair)
-        assert found == [row["translation"] for row in own], (found, own)
+        assert_translations(translate(bundle, [row["text"] for row in own], *pair), own)
+
+
+def assert_translations(found, rows):
+    """Where the framework's limit on length cut a translation, ours may go on from there."""
+    for text, row in zip(found, rows, strict=True):
+        compared = text[: len(row["translation"])] if row["cut"] else text
+        assert compared == row["translation"], (text, row)
 
 
 def pairs(bundle):

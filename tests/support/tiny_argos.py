@@ -3,11 +3,12 @@
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-from support.tiny_corpus import HELD_OUT, lines, write_reference
+from support.tiny_corpus import COMPARED, lines, write_reference
 
 
 def answer(folder):
@@ -22,13 +23,17 @@ def answer(folder):
     loaded, translator = package.Package(folder), ctranslate2.Translator(str(folder / "model"))
     whole = SimpleNamespace(split_sentences=lambda text: [text])
     end = ["</s>"] * json.loads((folder / "model/config.json").read_text())["add_source_eos"]
-    rows = []
-    for text in lines("en", HELD_OUT):
-        (best,) = translate.apply_packaged_translation(loaded, text, translator, whole, 1)
-        tokens = [*loaded.tokenizer.encode(text), *end]
-        row = {"text": text, "tokens": tokens, "translation": best.value}
-        rows.append(row | {"source": "en", "target": "de"})
-    write_reference(folder, rows)
+
+    def answers(limit):
+        search = partial(translator.translate_batch, max_decoding_length=limit)
+        limited = SimpleNamespace(translate_batch=search)
+        for text in lines("en", COMPARED):
+            (best,) = translate.apply_packaged_translation(loaded, text, limited, whole, 1)
+            tokens = [*loaded.tokenizer.encode(text), *end]
+            row = {"text": text, "tokens": tokens, "translation": best.value}
+            yield row | {"source": "en", "target": "de"}
+
+    write_reference(folder, answers)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,9 @@ from support.toy_language import TABLES, word_lists, write
 
 _SEEN = word_lists(1500, 2, 4, seed=3)
 TRAINING, HELD_OUT = _SEEN[:-12], _SEEN[-12:]
+# What each framework and its bundle both translate. Only long sentences reach the late positions.
+COMPARED = HELD_OUT + [word_lists(1, length, length, seed=length)[0] for length in (9, 14, 20)]
+_OUTPUT_LIMIT = 24  # tokens
 
 
 def lines(language, lists=TRAINING):
@@ -57,12 +60,18 @@ def fit(model, loss, steps=120):
     model.eval()
 
 
-def write_reference(folder, rows):
-    """Each row has a source and a target language, a text, and the framework's own `tokens`
-    and `translation` for it."""
+def write_reference(folder, answers):
+    """`answers(limit)` gives the framework's rows, with outputs of at most that many tokens.
+
+    Each row has a source and a target language, a text, and the framework's own `tokens` and
+    `translation` for it. The row is marked `cut` if a higher limit gives another translation.
+    """
+    both = zip(list(answers(_OUTPUT_LIMIT)), answers(_OUTPUT_LIMIT + 4), strict=True)
+    rows = [row | {"cut": row != longer} for row, longer in both]
     by_target = {}
     for row in rows:
-        by_target.setdefault(row["target"], []).append(row["translation"])
+        if row["text"] in lines("en", HELD_OUT):
+            by_target.setdefault(row["target"], []).append(row["translation"])
     for translations in by_target.values():
         assert len(set(translations)) > len(translations) / 2, f"ignores its input: {translations}"
     for same_text in zip(*by_target.values(), strict=True):
@@ -80,7 +89,10 @@ def install(folder, *requirements):
 
 
 def run_module(module, *arguments, packages=()):
-    path = os.pathsep.join([*map(str, packages), str(Path(__file__).parents[1])])
+    inherited = os.environ.get("PYTHONPATH")
+    path = os.pathsep.join(
+        map(str, filter(None, [*packages, Path(__file__).parents[1], inherited]))
+    )
     result = subprocess.run(
         [sys.executable, "-P", "-m", module, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": path, "CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"},

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from support.tiny_corpus import HELD_OUT, lines, pieces, train_sentencepiece, write_reference
+from support.tiny_corpus import COMPARED, lines, pieces, train_sentencepiece, write_reference
 
 STEPS = 300
 MODEL = {
@@ -57,35 +57,35 @@ def make(folder, languages, model, affixes):
             **files,
         )
     )
-    texts = lines("en", HELD_OUT)
+    texts = lines("en", COMPARED)
     (work / "test").write_text("\n".join(texts) + "\n", "utf-8")
-    predict(
-        PredictConfig(
-            model_path=str(folder),
-            src=f"{work}/test",
-            output=f"{work}/out",
-            beam_size=1,
-            top_k=1,
-            max_length=20,
-            max_length_ratio=0,
-            self_attn_backend="pytorch",
-            tgt_file_prefix=bool(affixes),
-        )
-    )
     before = corpus.get("src_prefix", "").split()
-    rows = [
-        {
-            "source": "en",
-            "target": "de",
-            "text": text,
-            "tokens": [*before, *processors["src"].encode(text, out_type=str)],
-            "translation": translation,
-        }
-        for text, translation in zip(
-            texts, (work / "out").read_text("utf-8").splitlines(), strict=True
+
+    def answers(limit):
+        predict(
+            PredictConfig(
+                model_path=str(folder),
+                src=f"{work}/test",
+                output=f"{work}/out",
+                beam_size=1,
+                top_k=1,
+                max_length=limit,
+                max_length_ratio=0,
+                self_attn_backend="pytorch",
+                tgt_file_prefix=bool(affixes),
+            )
         )
-    ]
-    write_reference(folder, rows)
+        outputs = (work / "out").read_text("utf-8").splitlines()
+        for text, translation in zip(texts, outputs, strict=True):
+            yield {
+                "source": "en",
+                "target": "de",
+                "text": text,
+                "tokens": [*before, *processors["src"].encode(text, out_type=str)],
+                "translation": translation,
+            }
+
+    write_reference(folder, answers)
     shutil.rmtree(work)
 
 

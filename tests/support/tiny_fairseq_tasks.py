@@ -12,7 +12,7 @@ import torch
 
 from ct2serve.converters.scripts.fairseq_import import import_fairseq
 from support import tiny_fairseq
-from support.tiny_corpus import HELD_OUT, fit, lines, pieces, train_sentencepiece, write_reference
+from support.tiny_corpus import COMPARED, fit, lines, pieces, train_sentencepiece, write_reference
 
 fairseq = import_fairseq()
 
@@ -80,34 +80,30 @@ def make(folder, names, targets, *flags, rewrite=str, extra=()):
     fit(model, loss, 150)
     tiny_fairseq.save(folder / "checkpoint_best.pt", args, model)
 
-    rows = []
-    for target in targets:
+    def answers(target, limit):
         asked = copy.deepcopy(args)
         asked.source_lang, asked.target_lang = names["en"], names[target]
         task, translator = setup(asked)
         translator.load_state_dict(model.state_dict())
         for module in translator.eval().modules():
             module.can_use_fastpath = False  # it calls a kernel that torch has since changed
-        generator = task.build_generator([translator], argparse.Namespace(beam=1, max_len_b=20))
-        for text in lines("en", HELD_OUT):
+        generator = task.build_generator([translator], argparse.Namespace(beam=1, max_len_b=limit))
+        for text in lines("en", COMPARED):
             ids = task.source_dictionary.encode_line(encode(text), add_if_not_exist=False).long()
             dataset = task.build_dataset_for_inference([ids], [len(ids)])
             dataset.ordered_indices()
             batch = dataset.collater([dataset[0]])
             ((best, *_),) = task.inference_step(generator, [translator], batch)
             output = [task.target_dictionary[i] for i in best["tokens"]]
-            rows.append(
-                {
-                    "source": "en",
-                    "target": target,
-                    "text": text,
-                    "tokens": [
-                        task.source_dictionary[i] for i in batch["net_input"]["src_tokens"][0]
-                    ],
-                    "translation": processor.decode_pieces([t for t in output if t in words]),
-                }
-            )
-    write_reference(folder, rows)
+            yield {
+                "source": "en",
+                "target": target,
+                "text": text,
+                "tokens": [task.source_dictionary[i] for i in batch["net_input"]["src_tokens"][0]],
+                "translation": processor.decode_pieces([t for t in output if t in words]),
+            }
+
+    write_reference(folder, lambda limit: [r for each in targets for r in answers(each, limit)])
     for path in data.glob("valid.*"):
         path.unlink()
 

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from ct2serve.converters.scripts.opennmt_original import import_opennmt
-from support.tiny_corpus import HELD_OUT, lines, train_sentencepiece, write_reference
+from support.tiny_corpus import COMPARED, lines, train_sentencepiece, write_reference
 
 os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # it predates that default
 
@@ -51,26 +51,27 @@ def train(folder, tokenize, affixes, settings):
 def make(folder, tokenize, shared, affixes, model):
     """`shared` is what training and translation must both be told."""
     work = train(folder, tokenize, affixes, MODEL | shared | model)
-    texts = lines("en", HELD_OUT)
+    texts = lines("en", COMPARED)
     (work / "test").write_text("\n".join(texts) + "\n", "utf-8")
     config = {"model": f"{folder}/model_step_{STEPS}.pt", "src": f"{work}/test", "beam_size": 1}
-    config |= {"output": f"{work}/out", "max_length": 20, "max_length_ratio": 0}
+    config |= {"output": f"{work}/out", "max_length_ratio": 0}
     config |= {"tgt_file_prefix": True} if affixes else {}
-    command("translate", config | shared | affixes, work / "translate.yaml")
     before, after = (affixes.get(key, "").split() for key in ("src_prefix", "src_suffix"))
-    rows = [
-        {
-            "source": "en",
-            "target": "de",
-            "text": text,
-            "tokens": [*before, *tokenize(text), *after],
-            "translation": translation,
-        }
-        for text, translation in zip(
-            texts, (work / "out").read_text("utf-8").splitlines(), strict=True
-        )
-    ]
-    write_reference(folder, rows)
+
+    def answers(limit):
+        settings = config | shared | affixes | {"max_length": limit}
+        command("translate", settings, work / "translate.yaml")
+        outputs = (work / "out").read_text("utf-8").splitlines()
+        for text, translation in zip(texts, outputs, strict=True):
+            yield {
+                "source": "en",
+                "target": "de",
+                "text": text,
+                "tokens": [*before, *tokenize(text), *after],
+                "translation": translation,
+            }
+
+    write_reference(folder, answers)
     shutil.rmtree(work)
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from support.tiny_corpus import HELD_OUT, lines, train_sentencepiece, write_reference
+from support.tiny_corpus import COMPARED, lines, train_sentencepiece, write_reference
 from support.tiny_opennmt import MODEL, STEPS, command, train
 
 
@@ -21,16 +21,24 @@ def make(folder):
     settings |= {f"{side}_subword_model": f"{folder}/joint.model" for side in ("src", "tgt")}
     work = train(folder, tokenize, {}, settings | {"transforms": ["sentencepiece"]})
 
-    texts = lines("en", HELD_OUT)
+    texts = lines("en", COMPARED)
     (work / "test").write_text("".join(" ".join(tokenize(t)) + "\n" for t in texts), "utf-8")
     config = {"model": f"{folder}/model_step_{STEPS}.pt", "src": f"{work}/test", "beam_size": 1}
-    command("translate", config | {"output": f"{work}/out"}, work / "translate.yaml")
-    outputs = (work / "out").read_text("utf-8").splitlines()
-    rows = [
-        {"text": text, "tokens": tokenize(text), "translation": processor.decode(output.split())}
-        for text, output in zip(texts, outputs, strict=True)
-    ]
-    write_reference(folder, [row | {"source": "en", "target": "de"} for row in rows])
+
+    def answers(limit):
+        settings = config | {"output": f"{work}/out", "max_length": limit}
+        command("translate", settings, work / "translate.yaml")
+        outputs = (work / "out").read_text("utf-8").splitlines()
+        for text, output in zip(texts, outputs, strict=True):
+            yield {
+                "source": "en",
+                "target": "de",
+                "text": text,
+                "tokens": tokenize(text),
+                "translation": processor.decode(output.split()),
+            }
+
+    write_reference(folder, answers)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from support.tiny_corpus import (
-    HELD_OUT,
+    COMPARED,
     TRAINING,
     fit,
     lines,
@@ -56,23 +56,22 @@ def teach(folder, model, tokenizer, targets, ask):
     model.generation_config.forced_eos_token_id = None
     model.save_pretrained(folder)
 
-    rows = []
-    for target in targets:
-        before, options = ask(target)
-        for text in lines("en", HELD_OUT):
-            ids = tokenizer(before + text, return_tensors="pt").input_ids
-            (output,) = model.generate(ids, num_beams=1, max_new_tokens=20, **options)
-            start = 1 + ("forced_bos_token_id" in options)
-            rows.append(
-                {
+    def answers(limit):
+        for target in targets:
+            before, options = ask(target)
+            for text in lines("en", COMPARED):
+                ids = tokenizer(before + text, return_tensors="pt").input_ids
+                (output,) = model.generate(ids, num_beams=1, max_new_tokens=limit, **options)
+                start = 1 + ("forced_bos_token_id" in options)
+                yield {
                     "source": "en",
                     "target": target,
                     "text": text,
                     "tokens": tokenizer.convert_ids_to_tokens(ids[0].tolist()),
                     "translation": tokenizer.decode(output[start:], skip_special_tokens=True),
                 }
-            )
-    write_reference(folder, rows)
+
+    write_reference(folder, answers)
 
 
 def marian(folder):
