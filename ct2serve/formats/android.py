@@ -9,7 +9,7 @@ from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
 from ct2serve.formats.plurals import check_forms
 from ct2serve.formats.xml_tree import Element, escape_like, set_attributes
-from ct2serve.text.unit import Code, Content, Key, Pair, Role, Unit, content_of, spelled, words
+from ct2serve.text.unit import Code, Content, KeyPath, Pair, Role, Unit, content_of, spelled, words
 
 _RESOURCE = re.compile(
     r"string|plurals|(?:\w+-)?array|item|style|color|dimen|bool|integer|attr|drawable"
@@ -51,7 +51,7 @@ def _is_translatable(element: Element) -> bool:
     return all(element.get(name).lower() != "false" for name in ("translatable", "translate"))
 
 
-def _add_string(edits: Edits, element: Element, key: Key) -> None:
+def _add_string(edits: Edits, element: Element, key: KeyPath) -> None:
     written = element.inner.strip(_SPACE)
     if not written or written.startswith(("@", "?")):  # those refer to another resource
         return

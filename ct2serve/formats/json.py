@@ -9,7 +9,7 @@ from ct2serve.formats import keys
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.text.readers.yaml_strings import MAX_DEPTH, TOO_DEEP, Value
-from ct2serve.text.unit import Key
+from ct2serve.text.unit import KeyPath
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
@@ -45,7 +45,7 @@ def parse(text: str, options: FileOptions) -> Document:
         problem = f"is not valid at column {column}: {error.msg.removesuffix(' at')}. Correct it."
         raise malformed("JSON", edits.line(error.pos), problem) from None
 
-    def strings(value: Any, path: Key) -> Iterator[tuple[Key, str, tuple[int, int]]]:
+    def strings(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str, tuple[int, int]]]:
         if isinstance(value, _Object):
             keys.check_plural_keys(edits, dict(value), path, options.target)
             for key, member in value:

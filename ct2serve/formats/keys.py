@@ -8,7 +8,7 @@ from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
 from ct2serve.formats.plurals import CATEGORIES, check_forms
 from ct2serve.text.readers.yaml_strings import Value
-from ct2serve.text.unit import Code, Key, Role, Unit, content_of, spelled
+from ct2serve.text.unit import Code, KeyPath, Role, Unit, content_of, spelled
 
 _LANGUAGE_KEYS = ("@@locale", "lang", "language", "locale")
 _LONGEST_LOCATION = 100
@@ -33,12 +33,12 @@ def key_location(path: Sequence[str | int]) -> str:
     return f"key {name if name.isprintable() else repr(name)}" if path else "line 1"
 
 
-def names_source(path: Key, value: str, options: FileOptions) -> bool:
+def names_source(path: KeyPath, value: str, options: FileOptions) -> bool:
     """Whether the value declares the language to translate from, as in `lang: en`."""
     return len(path) == 1 and path[0] in _LANGUAGE_KEYS and is_source(value, options)
 
 
-def add_value(edits: Edits, value: Value, path: Key, options: FileOptions) -> None:
+def add_value(edits: Edits, value: Value, path: KeyPath, options: FileOptions) -> None:
     """Add a string as a unit. Each reference in it, or each field of a date format, is a code."""
     start, end, text, write = value
     if _SURROGATE.search(text):
@@ -56,7 +56,7 @@ def add_value(edits: Edits, value: Value, path: Key, options: FileOptions) -> No
         check_forms(edits, unit.location, _ICU_CATEGORY.findall(text), options.target)
 
 
-def check_plural_keys(edits: Edits, keys: Collection[str], path: Key, target: str) -> None:
+def check_plural_keys(edits: Edits, keys: Collection[str], path: KeyPath, target: str) -> None:
     """Rails writes plurals as the keys `one` and `other`, and i18next as `key_one` and so on."""
     for key in keys:
         stem = key.removesuffix("other")

@@ -34,7 +34,7 @@ class _Cue:
 
 
 @dataclass
-class _Place:
+class _SpeechLines:
     """The lines of a cue on which one speech is written."""
 
     cue: _Cue
@@ -98,20 +98,20 @@ def _seconds(time: str) -> float:
     return float(f"{whole}.{fraction}")
 
 
-def _places(text: str, cue: _Cue) -> list[_Place]:
+def _places(text: str, cue: _Cue) -> list[_SpeechLines]:
     """Group a cue's lines into speeches. Another speaker or a sound begins a new one."""
-    places: list[_Place] = []
+    places: list[_SpeechLines] = []
     previous = ""
     for row in cue.rows:
         line = text[slice(*row)]
         if not places or subtitle_text.stands_apart(previous, line):
-            places.append(_Place(cue, []))
+            places.append(_SpeechLines(cue, []))
         places[-1].rows.append(row)
         previous = line
     return places
 
 
-def _runs(places: Sequence[_Place], speeches: Sequence[Speech]) -> Iterator[slice]:
+def _runs(places: Sequence[_SpeechLines], speeches: Sequence[Speech]) -> Iterator[slice]:
     """The speeches in runs. No sentence crosses from one run to the next."""
     is_punctuated = 4 * sum(speech.is_finished for speech in speeches) >= len(speeches)
     first = sentence_start = 0
@@ -132,7 +132,11 @@ def _runs(places: Sequence[_Place], speeches: Sequence[Speech]) -> Iterator[slic
 
 
 def _add_units(
-    edits: Edits, places: Sequence[_Place], speeches: Sequence[Speech], kind: str, language: str
+    edits: Edits,
+    places: Sequence[_SpeechLines],
+    speeches: Sequence[Speech],
+    kind: str,
+    language: str,
 ) -> None:
     text = edits.text
     start, end = places[0].rows[0][0], places[-1].rows[-1][1]
@@ -160,7 +164,7 @@ def _add_units(
     edits.fill(start, end, units, write)
 
 
-def _location(edits: Edits, first: _Place, last: _Place) -> str:
+def _location(edits: Edits, first: _SpeechLines, last: _SpeechLines) -> str:
     names = [first.cue.name, last.cue.name]
     if not all(name.isdecimal() and len(name) < 10 for name in names):
         return f"line {edits.line(first.rows[0][0])}"

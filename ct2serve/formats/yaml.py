@@ -6,7 +6,7 @@ from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
 from ct2serve.text.readers import yaml_strings
 from ct2serve.text.readers.yaml_strings import InvalidYaml, Scalar
-from ct2serve.text.unit import Key
+from ct2serve.text.unit import KeyPath
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -15,7 +15,7 @@ def parse(text: str, options: FileOptions) -> Document:
         scalars = list(yaml_strings.scalars(text, 0, len(text)))
     except InvalidYaml as error:
         raise malformed("YAML", error.line, error.problem) from None
-    mappings: dict[Key, dict[str, Scalar]] = {}
+    mappings: dict[KeyPath, dict[str, Scalar]] = {}
     for key in (scalar for scalar in scalars if scalar.is_key):
         mappings.setdefault(key.path[:-1], {})[key.value] = key
     # Rails keeps all messages under their language's code. If that key stayed, the application

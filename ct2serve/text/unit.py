@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple, TypeVar
 from ct2serve.text.notices import Notice
 
 Format = Literal["text", "html", "xml", "markdown"]
-Key = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 _Item = TypeVar("_Item")
 
 
@@ -61,7 +61,7 @@ class Unit(NamedTuple):
     # The markup inside its words. Only "text" may have codes and pairs.
     format: Format | Literal["xhtml"] = "text"
     location: str = ""  # what a warning shows a person, such as "line 3", "cue 12" or "slide 2"
-    key: Key = ()  # the same in every version of its file, if the format has keys or ids
+    key: KeyPath = ()  # the same in every version of its file, if the format has keys or ids
     first_line: int | None = None  # if it is a run of the file's lines, the number of the first
 
     @property

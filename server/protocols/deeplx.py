@@ -14,15 +14,15 @@ from ct2serve.core.options import Options
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols.deepl.wire import header_key, source_code
-from ct2serve.server.protocols.forms import Code, Fields, Lower, read
+from ct2serve.server.protocols.forms import Fields, LanguageCode, Lower, read
 from ct2serve.server.protocols.replies import warnings
 from ct2serve.server.statuses import status_of
 
 
 class _Translate(Fields):
     text: str
-    target_lang: Annotated[Code, Field(min_length=1)]
-    source_lang: Code = ""
+    target_lang: Annotated[LanguageCode, Field(min_length=1)]
+    source_lang: LanguageCode = ""
     tag_handling: Annotated[Literal["", "html", "xml"], Lower] = ""
     # Not in DeepLX, which always gives alternatives. Here they would slow down every request.
     alternatives: int = Field(default=0, ge=0)

@@ -19,7 +19,7 @@ from ct2serve.server.protocols import multipart
 
 M = TypeVar("M", bound="Fields")
 
-Code = Annotated[str, Field(max_length=LONGEST_CODE)]  # a language; bounded, as caches keep it
+LanguageCode = Annotated[str, Field(max_length=LONGEST_CODE)]  # bounded, since caches keep it
 Texts = Annotated[
     list[str],
     Field(min_length=1, fail_fast=True),

@@ -21,7 +21,7 @@ from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol, bearer_key
 from ct2serve.server.language_codes import plain_code
 from ct2serve.server.protocols import operations
-from ct2serve.server.protocols.forms import Code, Fields, Texts, fields, read, upload
+from ct2serve.server.protocols.forms import Fields, LanguageCode, Texts, fields, read, upload
 from ct2serve.server.protocols.replies import attachment, warnings
 from ct2serve.server.statuses import status_of
 
@@ -54,9 +54,9 @@ class _Text(Fields):
         return q
 
 
-class _Pair(Fields):
-    source: Annotated[Code | None, BeforeValidator(_language)] = None
-    target: Annotated[Code | None, BeforeValidator(_language)] = None
+class _LanguageFields(Fields):
+    source: Annotated[LanguageCode | None, BeforeValidator(_language)] = None
+    target: Annotated[LanguageCode | None, BeforeValidator(_language)] = None
     model: str | None = None  # not in LibreTranslate
 
     @model_validator(mode="after")
@@ -75,7 +75,7 @@ class _Pair(Fields):
         )
 
 
-class _Translate(_Text, _Pair):
+class _Translate(_Text, _LanguageFields):
     format: Annotated[
         Literal["text", "html"], BeforeValidator(lambda v: str(v or "text").lower())
     ] = "text"
@@ -184,7 +184,7 @@ async def suggest(call: Call) -> Response:
 
 @protocol.route("POST", "/translate_file", takes_file=True)
 async def translate_file(call: Call) -> Response:
-    file, options = await upload(call), (await read(call, _Pair)).options()
+    file, options = await upload(call), (await read(call, _LanguageFields)).options()
     id, facts = await call.backend.documents.translate_now(call.caller, file, options)
     scheme = "https" if call.headers.get("x-forwarded-proto", "").startswith("https") else "http"
     url = f"{scheme}://{call.url.netloc}{protocol.prefix}/download_file/{id}.{quote(facts['name'])}"

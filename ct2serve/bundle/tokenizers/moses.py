@@ -50,7 +50,7 @@ def _as_set(letters: str) -> frozenset[str]:
     return frozenset(letters)
 
 
-class _Rules(MosesTokenizer):  # type: ignore[misc]
+class _QuickTokenizer(MosesTokenizer):  # type: ignore[misc]
     """sacremoses's tokenizer, with its sets of letters built only once.
 
     The original builds a set of all Unicode letters for each word that ends in a full stop.
@@ -72,7 +72,7 @@ class WordSplitter:
     """
 
     def __init__(self, language: str, split_dashes: bool, escape: bool) -> None:
-        rules = _Rules(language)
+        rules = _QuickTokenizer(language)
         self._tokenize: Callable[[str], str] = functools.partial(
             rules.tokenize, aggressive_dash_splits=split_dashes, escape=escape, return_str=True
         )

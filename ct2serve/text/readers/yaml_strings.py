@@ -15,7 +15,7 @@ import yaml
 
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import skip
-from ct2serve.text.unit import Key
+from ct2serve.text.unit import KeyPath
 
 MAX_DEPTH = 100
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep, which is the limit."
@@ -63,7 +63,7 @@ class _Loader(yaml.SafeLoader):
 class Scalar(NamedTuple):
     """A key or a value that is a string. The path of a key includes the key."""
 
-    path: Key
+    path: KeyPath
     is_key: bool
     value: str
     style: str | None
@@ -76,7 +76,7 @@ class Scalar(NamedTuple):
 class _Collection:
     """A mapping or a sequence whose end has not been read yet."""
 
-    path: Key | None  # None for one that is a key, or inside a key
+    path: KeyPath | None  # None for one that is a key, or inside a key
     is_mapping: bool
     is_flow: bool
     nodes: int = 0  # keys count too
@@ -125,7 +125,7 @@ def _span(event: Any, offset: int) -> tuple[int, int]:
     return offset + event.start_mark.index, offset + event.end_mark.index
 
 
-def _next_path(parent: _Collection, node: yaml.NodeEvent) -> tuple[Key | None, bool]:
+def _next_path(parent: _Collection, node: yaml.NodeEvent) -> tuple[KeyPath | None, bool]:
     """Count a node as its parent's next child. Return its path, and whether it is a key."""
     index, parent.nodes = parent.nodes, parent.nodes + 1
     if is_key := parent.is_mapping and index % 2 == 0:

@@ -13,7 +13,7 @@ from ct2serve.server.http.call import Call, Json
 from ct2serve.server.protocols.deepl import glossary_entries
 from ct2serve.server.protocols.deepl.languages import glossary_pairs
 from ct2serve.server.protocols.deepl.wire import v2, v3
-from ct2serve.server.protocols.forms import Code, Fields, Lower, fields, read
+from ct2serve.server.protocols.forms import Fields, LanguageCode, Lower, fields, read
 from ct2serve.server.protocols.replies import warnings
 from ct2serve.text.notices import Notice
 
@@ -25,8 +25,8 @@ _CONTENT = ("name", "dictionar", "entries")
 
 
 class _Languages(Fields):
-    source_lang: Code
-    target_lang: Code
+    source_lang: LanguageCode
+    target_lang: LanguageCode
 
     @property
     def pair(self) -> LanguagePair:

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.server.documents import JobOptions
-from ct2serve.server.protocols.forms import Code, Fields, Lower
+from ct2serve.server.protocols.forms import Fields, LanguageCode, Lower
 
 
 def _listed(value: Any) -> Any:
@@ -31,8 +31,8 @@ _NOT_OFFERED = (
 class SharedFields(Fields):
     """The fields that `/v2/translate` and `/v2/document` both take."""
 
-    target_lang: Code
-    source_lang: Code | None = None
+    target_lang: LanguageCode
+    source_lang: LanguageCode | None = None
     formality: Annotated[
         Literal["default", "more", "less", "prefer_more", "prefer_less"], Lower
     ] = "default"
