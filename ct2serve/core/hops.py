@@ -24,7 +24,7 @@ from ct2serve.text.scripts import joiner
 from ct2serve.text.split.windows import Window, windows
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task, TextOptions
-from ct2serve.text.unit import Result, Segment, Unit
+from ct2serve.text.unit import Result, Segment, Unit, size_of_codes
 
 # In characters. A window of 64,000 holds enough sentences for batches of like length. A stream
 # starts with one sentence, so that its first piece comes at once.
@@ -114,7 +114,8 @@ async def _run(
 
     # A glossary counts too, so that a large one is never matched on the event loop.
     terms = options.glossary.characters if isinstance(options.glossary, Glossary) else 0
-    return await model.run(steps(), cost_of([unit.text for unit in units]) + terms)
+    codes = sum(size_of_codes(unit.content) for unit in units)
+    return await model.run(steps(), cost_of([unit.text for unit in units]) + codes + terms)
 
 
 def _groups(
@@ -147,9 +148,12 @@ def _groups(
 
 
 def _in_place(result: Result, window: Window, task: Task) -> Result:
-    """With the space that follows the window, and with its places counted in the whole text."""
-    if window.start:
-        result = result._replace(segments=tuple(_moved(each, window) for each in result.segments))
+    """With the space that follows the window, and with its places counted in the whole text.
+
+    A long text may have a great many segments, so those that nobody will look at are dropped.
+    """
+    wanted = (each for each in result.segments if task.segments or each.warnings)
+    result = result._replace(segments=tuple(_moved(each, window) for each in wanted))
     if (space := window.space) is None:
         return result
     if result.content != window.text:

@@ -13,13 +13,14 @@ def chained(unit: Unit, first: Result, second: Result) -> Result:
     The two models may cut the text between them differently. A sentence that the second one
     split is one segment, and so are two sentences that it read as one.
     """
+    if not first.segments:
+        return second
     between = first.text
     starts = _find(between, first.segments, [each.text for each in first.segments])
     found = _find(between, second.segments, [each.source for each in second.segments])
     following: list[list[tuple[int, Segment]]] = [[] for _ in first.segments]
     for at, segment in zip(found, second.segments, strict=True):
-        if following:
-            following[max(bisect.bisect_right(starts, at) - 1, 0)].append((at, segment))
+        following[max(bisect.bisect_right(starts, at) - 1, 0)].append((at, segment))
     segments: list[Segment] = []
     reached = 0  # how far the second model's segments so far go
     for start, segment, later in zip(starts, first.segments, following, strict=True):

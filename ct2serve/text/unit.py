@@ -17,6 +17,7 @@ from ct2serve.text.notices import Notice
 Format = Literal["text", "html", "xml", "markdown"]
 KeyPath = tuple[str | int, ...]
 _Item = TypeVar("_Item")
+_CODE_SIZE = 12
 
 
 class Role(enum.Enum):
@@ -124,6 +125,14 @@ def words(content: Content) -> str:
         return content
     worded = (item for item in content if not isinstance(item, Code))
     return "".join(item if isinstance(item, str) else words(item.content) for item in worded)
+
+
+def size_of_codes(content: Content) -> int:
+    """What the codes and pairs add to the work and memory of a text, in characters."""
+    if isinstance(content, str):
+        return 0
+    inner = (size_of_codes(item.content) for item in content if isinstance(item, Pair))
+    return _CODE_SIZE * sum(not isinstance(item, str) for item in content) + sum(inner)
 
 
 def spelled(content: Content, escape: Callable[[str], str] = str) -> str:

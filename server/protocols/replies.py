@@ -16,7 +16,8 @@ _CHUNK = 2**18  # bytes
 
 def warnings(notices: Iterable[Notice]) -> dict[str, Any]:
     """Other servers' protocols have no such key, so it is added only when there are some."""
-    listed = [{"code": each.code, "message": each.message} for each in dict.fromkeys(notices)]
+    distinct = dict.fromkeys((each.code, each.message) for each in notices)  # they show no line
+    listed = [{"code": code, "message": message} for code, message in distinct]
     return {"warnings": listed} if listed else {}
 
 

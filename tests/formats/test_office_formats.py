@@ -149,6 +149,11 @@ def test_the_warnings_of_a_workbook_are_bounded(monkeypatch):
     assert len(read(saved(book), ".xlsx").warnings) == 2
 
 
+def test_formatting_counts_towards_the_limit():
+    paragraph = run("A ") + run("red", "<w:b/>") + run(" car")
+    assert read(bare_docx(paragraph), ".docx").characters == len("A red car") + 12
+
+
 def test_only_the_text_of_a_chapter_counts_towards_the_limit():
     book = book_file('<p class="a-long-name">The old house stands.</p>' * 100)
     assert 2100 < read(book, ".epub", max_characters=2200).characters < 2200

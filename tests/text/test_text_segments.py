@@ -124,6 +124,14 @@ def test_segments_through_a_pivot_reach_from_the_source_to_the_target(between, e
     assert pairs(pivot.chained(unit, first, FakeModel(shouting).translate(first.text))) == expected
 
 
+def test_a_pivot_loses_no_warning_if_only_the_segments_with_one_were_kept():
+    unit = Unit("Go on. See λόγος.")
+    result = FakeModel(shouting).translate_unit(unit)
+    warned, quiet = result._replace(segments=result.segments[1:]), result._replace(segments=())
+    for first, second in [(warned, quiet), (quiet, warned)]:
+        assert codes(pivot.chained(unit, first, second)) == ["unknown_characters"]
+
+
 def test_all_second_tries_of_a_sentence_share_one_budget(monkeypatch):
     text = (
         "Send <b>the {a} cart</b> (with 4,217 dogs) to <i>the old {b} house</i>: "

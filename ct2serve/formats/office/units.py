@@ -17,11 +17,10 @@ from ct2serve.formats.office.items import Atom, Group, Item, render, text_of
 from ct2serve.formats.office.nodes import Children
 from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.scripts import LETTER
-from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, words
+from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, size_of_codes, words
 
 # A single letter of an alphabet is a label, such as the grade A, which a model reads as an article.
 _HAS_A_WORD = regex.compile(r"\p{Lo}|\p{L}\P{L}*+\p{L}")
-_CODE_SIZE = 12  # the characters that a code or pair counts as, towards the limit on a file's text
 
 UnitTranslator = Callable[[Unit, int], Content]  # takes a unit and its size in characters
 
@@ -72,7 +71,7 @@ def _translate_items(items: list[Item], translate: UnitTranslator) -> list[Item]
         items[-1], after = last.rstrip(), last[len(last.rstrip()) :]
     indexed: list[Atom | Group] = []
     source = _content(items, indexed)
-    size = len(text) - len(before + after) + _CODE_SIZE * len(indexed)
+    size = len(text) - len(before + after) + size_of_codes(source)
     translation = translate(Unit(source), size)
     if translation == source or not words(translation).strip():
         return None
