@@ -1,7 +1,6 @@
 """`ct2serve translate`: files, folders or standard input, with no server."""
 
 import argparse
-import asyncio
 import contextlib
 import os
 import sys
@@ -12,6 +11,7 @@ from typing import Never
 from tqdm import tqdm
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.cli.interrupt import run_interruptibly
 from ct2serve.core.files import FileWarning
 from ct2serve.formats import SUFFIXES
 from ct2serve.workflows.translate.run import ItemOutcome, TranslateListener, translate_worklist
@@ -77,7 +77,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     worklist = _worklist(arguments)
     with contextlib.closing(_ProgressBar(worklist)) as progress:
-        outcomes = asyncio.run(translate_worklist(worklist, settings, progress))
+        outcomes = run_interruptibly(translate_worklist(worklist, settings, progress))
     if worklist.output_folder:
         print(_summary(worklist, outcomes), file=sys.stderr)
     return 1 if any(outcome.failure for outcome in outcomes) else 0
