@@ -19,10 +19,12 @@ def bundle_id(stamp: Stamp | None) -> str | None:
     """
     if stamp is None:
         return None
-    content = {
+    content: dict[str, object] = {
         "files": {name: record.sha256 for name, record in stamp.files.items()},
         "recipe": stamp.recipe,
         "languages": [[group.sources, group.targets] for group in stamp.languages],
         "max_tokens": [stamp.max_source_tokens, stamp.max_target_tokens],
     }
+    if scale := stamp.checker:
+        content["checker"] = [scale.unrelated, scale.translated]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:_DIGITS]

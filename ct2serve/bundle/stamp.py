@@ -3,10 +3,19 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from packaging.version import Version
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text, sha256
@@ -69,6 +78,26 @@ class Shortlist(_StampSection):
     tokens: int  # how many target tokens every sentence may use; its own words add a few more
 
 
+class CheckerScale(_StampSection):
+    """Says that the bundle is a checker, and what its encoder's matches mean.
+
+    Each encoder has a range of its own, so both are measured on sample sentences at conversion.
+    """
+
+    unrelated: FiniteFloat  # the usual match of two sentences that have nothing in common
+    translated: FiniteFloat  # that of a sentence and its right translation
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.translated <= self.unrelated:
+            raise ValueError("translated must be above unrelated")
+        return self
+
+    def scaled(self, match: float) -> float:
+        """0 for the match of unrelated sentences, and 1 for that of a right translation."""
+        return (match - self.unrelated) / (self.translated - self.unrelated)
+
+
 class Stamp(_StampSection):
     """The content of `ct2serve.json`. docs/reference/bundle-format.md describes each field."""
 
@@ -90,6 +119,7 @@ class Stamp(_StampSection):
     # Left unparsed, so that the rest of the stamp can be checked even if the recipe is too new.
     recipe: dict[str, Any]
     shortlist: Shortlist | None = None
+    checker: CheckerScale | None = None
 
     def write(self, folder: Path) -> None:
         (folder / STAMP_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -25,7 +25,11 @@ class SpecialTokens:
 
 
 def vocabulary_file(folder: Path, side: str) -> Path:
-    for stem in ("shared_vocabulary", f"{side}_vocabulary"):
+    for stem in (
+        "shared_vocabulary",
+        f"{side}_vocabulary",
+        "vocabulary",
+    ):  # the last is an encoder's
         for path in (folder / f"{stem}.json", folder / f"{stem}.txt"):
             if path.exists():
                 return path

@@ -11,13 +11,15 @@ from typing import Any
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.glossaries import load_glossaries
 from ct2serve.core.config.loader import load_config, validate_config
-from ct2serve.core.config.schema import Config
+from ct2serve.core.config.schema import CHECKER, Config
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.metrics import Observer
+from ct2serve.core.models.model import Model
 from ct2serve.core.models.registry import Registry
 from ct2serve.core.service import Service
 
 _TEND_SECONDS = 0.5
+_OPTIONS = Path("the options")  # what an error names in place of a config file
 # These limits protect a server from its clients, and so do not apply to a user's own work.
 # Those on what a zipped document unpacks to stay, since the user may not have made it.
 NO_LIMITS = {
@@ -38,22 +40,43 @@ def config_for(folder: Path, cache_size: int = 0, name: str = "model", **setting
         "server": {"limits": NO_LIMITS, "cache_size": cache_size},
         "models": {name: {"path": folder, **settings}},
     }
-    return validate_config(data, Path("the options"))
+    return validate_config(data, _OPTIONS)
 
 
 def is_config_file(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml", ".json") and not path.is_dir()
 
 
-def read_local_config(path: Path, settings: Mapping[str, Any], cache_size: int = 0) -> Config:
-    """The config for a bundle or a models.yaml. `settings` and `cache_size` are for a bundle."""
+def read_local_config(
+    path: Path, settings: Mapping[str, Any], cache_size: int = 0, checker: Path | None = None
+) -> Config:
+    """The config for a bundle or a models.yaml. `settings` and `cache_size` are for a bundle.
+
+    `checker` is a checker's bundle. It takes the place of one that the models.yaml has.
+    """
     path = path.expanduser().absolute()
     if not is_config_file(path):
         name = re.sub(r"[^\w.+-]", "_", path.name)[:100].lstrip(".+-") or "model"
-        return config_for(path, cache_size, name, **settings)
-    if settings:
+        config = config_for(
+            path, cache_size, "model" if checker and name == CHECKER else name, **settings
+        )
+    elif settings:
         raise UserError(f"Settings such as {next(iter(settings))!r} go in {path}, for each model.")
-    return _without_limits(load_config(path))
+    else:
+        config = _without_limits(load_config(path))
+    return _with_checker(config, checker, settings.get("device", "auto")) if checker else config
+
+
+def _with_checker(config: Config, folder: Path, device: object) -> Config:
+    """A checker that was named for this one run must pass the gate, as its model must."""
+    if CHECKER in config.models:
+        raise UserError(f"The checker is called {CHECKER}, so that model needs another name.")
+    entry = {"path": folder, "device": "cpu" if device == "cpu" else "auto"}
+    checker = validate_config({"models": {"model": {}}, "checker": entry}, _OPTIONS).checker
+    assert checker
+    if not (inspected := Model.inspect(CHECKER, checker, probe_host())).usable:
+        raise inspected.error()
+    return config.model_copy(update={"checker": checker})
 
 
 def _without_limits(config: Config) -> Config:

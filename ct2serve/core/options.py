@@ -48,6 +48,7 @@ class Translation:
     pivot: str | None = None  # the language between two models, if two were used
     confidence: float | None = None  # from 0 to 1, if the source was detected
     segments: tuple[Segment, ...] = ()  # if they were asked for
+    quality: float | None = None  # that of its worst segment, if it was asked for
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,6 +21,7 @@ class TextOptions:
     split_lines: bool = False  # in HTML and XML too, a line end ends a sentence
     alternatives: int = 0
     segments: bool = False  # the caller wants the segments, and so their scores
+    quality: bool = False  # the checker judges every segment, and not only the doubtful ones
     ignore_tags: frozenset[str] = frozenset()  # elements that stay as they are, in HTML and XML
     splitting_tags: frozenset[str] = frozenset()  # elements that always end a sentence
     non_splitting_tags: frozenset[str] = frozenset()  # elements that never end a sentence

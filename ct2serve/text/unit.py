@@ -81,6 +81,7 @@ class Segment:
     warnings: tuple[Notice, ...] = ()
     score: float | None = None  # the mean log-probability of its tokens, if the model wrote it
     origin: Literal["model", "kept"] = "kept"
+    quality: float | None = None  # from 0 to 1, if a checker judged its meaning
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,15 @@ class Result(NamedTuple):
     @property
     def warnings(self) -> tuple[Notice, ...]:
         return tuple([notice for segment in self.segments for notice in segment.warnings])
+
+    @property
+    def quality(self) -> float | None:
+        """That of its worst segment, or None if none was judged."""
+        return lowest(segment.quality for segment in self.segments)
+
+
+def lowest(figures: Iterable[float | None]) -> float | None:
+    return min((figure for figure in figures if figure is not None), default=None)
 
 
 def joined(items: Iterable[str | _Item]) -> Iterator[str | _Item]:

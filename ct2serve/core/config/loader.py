@@ -108,7 +108,11 @@ def validate_config(data: Any, path: Path, tree: yaml.Node | None = None) -> Con
 
 
 def _with_default_device(config: Config) -> Config:
-    """The GPU images set CT2SERVE_DEVICE, so that `auto` never lands on the CPU unnoticed."""
+    """The GPU images set CT2SERVE_DEVICE, so that `auto` never lands on the CPU unnoticed.
+
+    A checker follows only `cpu`. It is of more use on the CPU than refused, as it would be in the
+    image for CUDA 11.
+    """
     device = os.environ.get("CT2SERVE_DEVICE", "").lower() or "auto"
     if device not in ("auto", "cpu", "cuda", "all"):
         raise UserError(f"CT2SERVE_DEVICE is {device!r}; expected auto, cpu, cuda or all.")
@@ -116,7 +120,10 @@ def _with_default_device(config: Config) -> Config:
         name: model.model_copy(update={"device": device}) if model.device == "auto" else model
         for name, model in config.models.items()
     }
-    return config.model_copy(update={"models": models})
+    checker = config.checker
+    if checker and checker.device == "auto" and device == "cpu":
+        checker = checker.model_copy(update={"device": device})
+    return config.model_copy(update={"models": models, "checker": checker})
 
 
 def _describe(fault: ErrorDetails, path: Path, tree: yaml.Node | None) -> str:

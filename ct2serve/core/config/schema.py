@@ -20,6 +20,12 @@ from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.recipe import TokenizerSpec
 
 MOST_WORKERS = 64
+CHECKER = "checker"  # its name in the log and the metrics
+_KEYS_OF_A_TRANSLATOR = {
+    "id", "priority", "use_idle_cores", "shortlist", "beam_size", "length_penalty",
+    "repetition_penalty", "no_repeat_ngram_size", "source_lang", "target_lang", "tokenizer",
+    "opennmt",
+}  # fmt: skip
 
 
 def _folder(info: ValidationInfo) -> Path:
@@ -202,6 +208,19 @@ class ModelConfig(Section):
         return options and options.relative_to(_folder(info))
 
 
+class CheckerConfig(ModelConfig):
+    """A checker is loaded as a model is. It takes none of the keys that steer a translation."""
+
+    doubt_below: float = Field(default=-0.3, le=0, allow_inf_nan=False)
+    warn_below: float = Field(default=0.4, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _translates_nothing(self) -> Self:
+        if unused := sorted(self.model_fields_set & _KEYS_OF_A_TRANSLATOR):
+            raise ValueError(f"{unused[0]} is a key of a model that translates, not of a checker")
+        return self
+
+
 class GlossaryConfig(Section):
     terms: dict[str, str] | None = None
     file: Located | None = None
@@ -218,6 +237,7 @@ class GlossaryConfig(Section):
 class Config(Section):
     server: ServerConfig = Field(default={}, validate_default=True)
     models: dict[Name, ModelConfig] = Field(min_length=1)
+    checker: CheckerConfig | None = None
     glossaries: dict[Name, GlossaryConfig] = {}
 
     @field_validator("server", "glossaries", mode="before")
@@ -237,18 +257,31 @@ class Config(Section):
             for name, entry in models.items()
         }
 
+    @field_validator("checker", mode="before")
+    @classmethod
+    def _default_path(cls, checker: Any) -> Any:
+        return {"path": f"models/{CHECKER}"} | checker if isinstance(checker, dict) else checker
+
     @model_validator(mode="after")
     def _distinct(self) -> Self:
+        if self.checker and CHECKER in self.models:
+            raise ValueError(f"the checker is called {CHECKER}, so that model needs another name")
         numbered: dict[int, str] = {}
-        made: dict[Path, str] = {}
         for name, number in self.ids.items():
             if (other := numbered.setdefault(number, name)) != name:
                 raise ValueError(f"the models {other} and {name} both have the id {number}")
-            if (model := self.models[name]).convert:
-                other = made.setdefault(model.path, name)
-                if self.models[other].convert != model.convert:
+        made: dict[Path, str] = {}
+        for name, entry in (entries := self.entries).items():
+            if entry.convert:
+                other = made.setdefault(entry.path, name)
+                if entries[other].convert != entry.convert:
                     raise ValueError(f"the models {other} and {name} convert into one path")
         return self
+
+    @property
+    def entries(self) -> dict[str, ModelConfig]:
+        """Everything that has a bundle, by name: the models, and then the checker."""
+        return self.models | ({CHECKER: self.checker} if self.checker else {})
 
     @property
     def ids(self) -> dict[str, int]:
