@@ -15,13 +15,14 @@ from pydantic import BaseModel, ValidationError
 
 from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.core.config.schema import ServerConfig
-from ct2serve.core.fields import FileFields, TextFields, refusal
+from ct2serve.core.fields import FileFields, QualityFields, TextFields, refusal
 from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
 from ct2serve.core.local import open_service, read_local_config
 from ct2serve.core.options import Translation
 from ct2serve.core.service import Service
 from ct2serve.formats import local_format
 from ct2serve.keywords import FileKeywords, TextKeywords
+from ct2serve.text.review import Review
 
 M = TypeVar("M", bound=BaseModel)
 StrPath = str | os.PathLike[str]
@@ -41,13 +42,16 @@ class AsyncTranslator:
             result = await translator.translate("The gate is open.")
 
     For a bundle, `settings` are the keys of a model in models.yaml, such as `device="cpu"`.
+    `checker` is the bundle of a checker, which catches sentences that the model made up.
     The models load when it is entered, or else at its first call. Use it from one event loop.
     Calls that overlap share batches.
     """
 
-    def __init__(self, path: StrPath, **settings: Any) -> None:
+    def __init__(self, path: StrPath, *, checker: StrPath | None = None, **settings: Any) -> None:
         cache_size = ServerConfig.model_fields["cache_size"].default
-        self._config = read_local_config(Path(path), settings, cache_size)
+        self._config = read_local_config(
+            Path(path), settings, cache_size, Path(checker) if checker else None
+        )
         self._service: Service | None = None
         self._closed = False
         self._opening = asyncio.Lock()
@@ -79,12 +83,18 @@ class AsyncTranslator:
         """The translation of one text, or of each of several. `options` are a request's fields."""
         several = isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping)
         fields = _checked(TextFields, {**options, "text": list(text) if several else text})
-        if any(map(_SURROGATE.search, fields.texts)):
-            raise BadRequest(
-                "invalid_request", "The text is not valid Unicode: it has a surrogate."
-            )
+        _require_unicode(fields.texts)
         results = await (await self._opened()).translate(fields.texts, fields.options())
         return results if several else results[0]
+
+    async def quality(
+        self, pairs: Iterable[tuple[str, str]], *, source: str, target: str
+    ) -> list[Review]:
+        """The `quality` and `warnings` of each pair of a text and anybody's translation of it."""
+        given = [{"text": text, "translation": translation} for text, translation in pairs]
+        fields = _checked(QualityFields, {"pairs": given, "source": source, "target": target})
+        _require_unicode(text for pair in fields.texts for text in pair)
+        return await (await self._opened()).review(fields.texts, source, target)
 
     async def translate_file(
         self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]
@@ -112,6 +122,11 @@ class AsyncTranslator:
 
 
 _SURROGATE = re.compile("[\ud800-\udfff]")  # JSON cannot carry one, but a Python string can
+
+
+def _require_unicode(texts: Iterable[str]) -> None:
+    if any(map(_SURROGATE.search, texts)):
+        raise BadRequest("invalid_request", "The text is not valid Unicode: it has a surrogate.")
 
 
 class _Collector(Progress):

@@ -25,6 +25,7 @@ class TextKeywords(_Keywords, total=False):
     format: Format
     alternatives: int
     segments: bool
+    quality: bool
 
 
 class FileKeywords(_Keywords, total=False):

@@ -11,6 +11,7 @@ from ct2serve.async_translator import AsyncTranslator, StrPath, TranslatedFile
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.core.options import Translation
 from ct2serve.keywords import FileKeywords, TextKeywords
+from ct2serve.text.review import Review
 
 T = TypeVar("T")
 
@@ -22,12 +23,13 @@ class Translator:
             result = translator.translate("The gate is open.")
 
     For a bundle, `settings` are the keys of a model in models.yaml, such as `device="cpu"`.
+    `checker` is the bundle of a checker, which catches sentences that the model made up.
     The models load at once. Any number of threads may call it, and their sentences share batches.
     It works on a thread of its own, so it may also be called inside a running event loop.
     """
 
-    def __init__(self, path: StrPath, **settings: Any) -> None:
-        self._translator = AsyncTranslator(path, **settings)
+    def __init__(self, path: StrPath, *, checker: StrPath | None = None, **settings: Any) -> None:
+        self._translator = AsyncTranslator(path, checker=checker, **settings)
         self._thread = _LoopThread(self._translator.close)
         # This also closes a translator that is dropped, or still open when the program ends.
         self._close = weakref.finalize(self, self._thread.stop)
@@ -61,6 +63,12 @@ class Translator:
         if isinstance(text, Iterator):
             text = list(text)  # the caller's generator must run on the caller's thread
         return self._thread.run(self._translator.translate(text, **options))
+
+    def quality(
+        self, pairs: Iterable[tuple[str, str]], *, source: str, target: str
+    ) -> list[Review]:
+        """The `quality` and `warnings` of each pair of a text and anybody's translation of it."""
+        return self._thread.run(self._translator.quality(list(pairs), source=source, target=target))
 
     def translate_file(
         self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]

@@ -3,6 +3,7 @@
 from typing import Any
 
 ENCODER_SPEC = "TransformerEncoderSpec"  # what the model.bin of a checker calls itself
+USUAL_CHECKER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def match(source: Any, translation: Any) -> float:

@@ -21,6 +21,7 @@ _COMMANDS = {
     "doctor": "report what this host can run, and what to install",
     "selftest": "prove that this host translates rightly with a model",
     "evaluate": "score models against reference translations",
+    "quality": "judge anybody's translations, line by line, with a checker",
     "shortlist": "write a faster copy of a bundle, which scores only the likely target tokens",
     "bench": "run a load test, or tune the settings for this host",
     "toolchain": "fetch, show or clean the converter's cached packages",

@@ -68,6 +68,9 @@ class TextFields(_SharedFields):
     segments: bool = Field(
         default=False, description="Also return each sentence, with its warnings and its score."
     )
+    quality: bool = Field(
+        default=False, description="Have the checker judge every sentence, and return the figure."
+    )
 
     @property
     def texts(self) -> list[str]:
@@ -88,6 +91,27 @@ class FileFields(_SharedFields):
             fuzzy=self.fuzzy,
             translate_attributes=self.translate_attributes,
         )
+
+
+class PairFields(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+    text: str
+    translation: str
+
+
+class QualityFields(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+    pairs: list[PairFields] = Field(
+        fail_fast=True, description="The reply has one entry for each, in order."
+    )
+    source: str = Field(description="The language of each `text`.")
+    target: str = Field(description="The language of each `translation`.")
+
+    @property
+    def texts(self) -> list[tuple[str, str]]:
+        return [(pair.text, pair.translation) for pair in self.pairs]
 
 
 def refusal(error: ValidationError, model: type[BaseModel]) -> BadRequest:

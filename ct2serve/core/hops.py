@@ -12,9 +12,10 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ct2serve.core.admission import cost_of
+from ct2serve.core.checking import Checking
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.options import Options
@@ -58,13 +59,14 @@ async def through_model(
     units: Sequence[Unit],
     options: Options,
     limits: Limits,
+    checking: Checking,
     on_part: OnPartialResult | None = None,
 ) -> list[Result]:
     """`options` name the languages as the model spells them, and hold a compiled glossary."""
-    task = _task(model, options, limits)
+    task = _task(model, options, limits, checking)
     sizes = _STREAM_SIZES if on_part else _WHOLE_SIZES
     if not on_part and sum(len(unit.text) for unit in units) <= sizes[0]:
-        return await _run(model, units, task, options)
+        return await _run(model, units, task, options, checking)
     groups = await asyncio.to_thread(lambda: list(_groups(units, sizes, task, options)))
     parts: list[list[Result]] = [[] for _ in units]
     running: deque[asyncio.Task[list[Result]]] = deque()
@@ -73,7 +75,7 @@ async def through_model(
         for group in groups:
             for following in itertools.islice(waiting, _AT_ONCE - len(running)):
                 sources = [each.unit for each in following]
-                running.append(asyncio.create_task(_run(model, sources, task, options)))
+                running.append(asyncio.create_task(_run(model, sources, task, options, checking)))
             for (index, _, window, progress), output in zip(group, await running[0], strict=True):
                 parts[index].append(_in_place(output, window, task))
                 if on_part:
@@ -86,15 +88,27 @@ async def through_model(
     return list(map(_joined, parts))
 
 
-def _task(model: ServedModel, options: Options, limits: Limits) -> Task:
+def task_for(
+    model: ServedModel, source: str, target: str, checking: Checking, **options: Any
+) -> Task:
+    codec = model.codec(source, target)
+    # A checker cannot read text that is cut into a model's subwords.
+    checker = None if codec.pretokenized else checking.for_pair(source, target)
+    return model.task(codec, checker=checker, checker_is_down=checking.is_down, **options)
+
+
+def _task(model: ServedModel, options: Options, limits: Limits, checking: Checking) -> Task:
     assert options.source and options.target
     setup = model.setup
     decoding = setup.decoding._replace(
         beam_size=options.beam_size or setup.decoding.beam_size,
         shortlist=(options.source, options.target) in setup.shortlisted and not options.raw,
     )
-    return model.task(
-        model.codec(options.source, options.target),
+    return task_for(
+        model,
+        options.source,
+        options.target,
+        checking,
         decoding=decoding,
         glossary=options.glossary,
         max_html_depth=limits.max_html_depth,
@@ -103,7 +117,7 @@ def _task(model: ServedModel, options: Options, limits: Limits) -> Task:
 
 
 async def _run(
-    model: ServedModel, units: Sequence[Unit], task: Task, options: Options
+    model: ServedModel, units: Sequence[Unit], task: Task, options: Options, checking: Checking
 ) -> list[Result]:
     def steps() -> Steps[list[Result]]:
         one = raw.translate_raw if options.raw else pipeline.translate_unit
@@ -115,7 +129,9 @@ async def _run(
     # A glossary counts too, so that a large one is never matched on the event loop.
     terms = options.glossary.characters if isinstance(options.glossary, Glossary) else 0
     codes = sum(size_of_codes(unit.content) for unit in units)
-    return await model.run(steps(), cost_of([unit.text for unit in units]) + codes + terms)
+    return await model.run(
+        steps(), cost_of([unit.text for unit in units]) + codes + terms, checking.model
+    )
 
 
 def _groups(
@@ -152,7 +168,8 @@ def _in_place(result: Result, window: Window, task: Task) -> Result:
 
     A long text may have a great many segments, so those that nobody will look at are dropped.
     """
-    wanted = (each for each in result.segments if task.segments or each.warnings)
+    keeps_all = task.segments or task.quality
+    wanted = (each for each in result.segments if keeps_all or each.warnings)
     result = result._replace(segments=tuple(_moved(each, window) for each in wanted))
     if (space := window.space) is None:
         return result

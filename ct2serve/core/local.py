@@ -64,19 +64,26 @@ def read_local_config(
         raise UserError(f"Settings such as {next(iter(settings))!r} go in {path}, for each model.")
     else:
         config = _without_limits(load_config(path))
-    return _with_checker(config, checker, settings.get("device", "auto")) if checker else config
+    device = "cpu" if settings.get("device") == "cpu" else "auto"
+    return _with_checker(config, checker, device) if checker else config
 
 
-def _with_checker(config: Config, folder: Path, device: object) -> Config:
+def _with_checker(config: Config, folder: Path, device: str) -> Config:
     """A checker that was named for this one run must pass the gate, as its model must."""
     if CHECKER in config.models:
         raise UserError(f"The checker is called {CHECKER}, so that model needs another name.")
-    entry = {"path": folder, "device": "cpu" if device == "cpu" else "auto"}
+    entry = {"path": folder, "device": device}
     checker = validate_config({"models": {"model": {}}, "checker": entry}, _OPTIONS).checker
     assert checker
     if not (inspected := Model.inspect(CHECKER, checker, probe_host())).usable:
         raise inspected.error()
     return config.model_copy(update={"checker": checker})
+
+
+def checker_config(folder: Path, device: str = "auto") -> Config:
+    """A config that can judge translations, and has no model to make them."""
+    config = _with_checker(config_for(folder), folder, device)
+    return config.model_copy(update={"models": {}})
 
 
 def _without_limits(config: Config) -> Config:
@@ -97,8 +104,9 @@ async def open_service(config: Config) -> AsyncIterator[Service]:
     tending = asyncio.create_task(_tend(registry))
     try:
         await registry.start()
-        if not registry.catalog.usable:
-            raise next(iter(registry.models.values())).error()
+        needed = [registry.models[name] for name in config.models or config.entries]
+        if not any(model.usable for model in needed):
+            raise needed[0].error()
         yield Service(registry, lambda: glossaries, observer)
     finally:
         tending.cancel()

@@ -28,6 +28,7 @@ class Options(TextOptions):
     detect_together: bool = False
     # If source and target are one language, return the texts as they are, in place of an error.
     allow_same_language: bool = False
+    checked_by: int | None = None  # the checker's serial number, which the core sets for the cache
 
     @property
     def detects_source(self) -> bool:

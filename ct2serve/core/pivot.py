@@ -30,7 +30,7 @@ def chained(unit: Unit, first: Result, second: Result) -> Result:
         elif segments and start < reached and segment.start >= segments[-1].end:
             segments[-1] = _extended(segments[-1], segment, unit)
         else:
-            segments.append(segment)
+            segments.append(dataclasses.replace(segment, quality=None))
     return second._replace(segments=tuple(segments))
 
 
@@ -54,6 +54,7 @@ def _continued(first: Segment, later: list[Segment]) -> Segment:
         text=" ".join(each.text for each in later),
         warnings=tuple(dict.fromkeys(notice for each in parts for notice in each.warnings)),
         score=min((each.score for each in parts if each.score is not None), default=None),
+        quality=None,  # each model's was for its own step alone
         origin="model" if any(each.origin == "model" for each in parts) else "kept",
     )
 

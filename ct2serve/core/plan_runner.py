@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 
 from ct2serve.core import hops, pivot
+from ct2serve.core.admission import cost_of
+from ct2serve.core.checking import holding_checker, serial_now
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.models.source import ModelSource
@@ -16,6 +18,9 @@ from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
 from ct2serve.text.notices import Cap, Notice, capped
 from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.review import rejudged
+from ct2serve.text.sentence.meaning import UNCHECKED
+from ct2serve.text.steps import gather
 from ct2serve.text.unit import Result, Segment, Unit, spelled
 
 
@@ -37,7 +42,8 @@ class PlanRunner:
         model = self._models.loaded(plan.hops[0].model)
         if not model or not model.text_cache:
             return None
-        outputs = model.text_cache.look_up(_for_hop(options, plan.hops[0]), texts)
+        serial = serial_now(self._models.catalog) if _is_checked(options) else None
+        outputs = model.text_cache.look_up(_for_hop(options, plan.hops[0], serial), texts)
         if not outputs:
             return None
         model.touch()
@@ -85,6 +91,8 @@ class PlanRunner:
     def warnings(self, result: Result, plan: Plan) -> tuple[Notice, ...]:
         """Those of the plan and then those of each segment. This counts them in the metrics."""
         warnings = plan.warnings + result.warnings
+        if warnings and any(notice.code == UNCHECKED.code for notice in warnings):  # once is enough
+            warnings = (UNCHECKED, *(each for each in warnings if each.code != UNCHECKED.code))
         for notice in warnings:
             self._observer.warned(plan.model, notice.code)
         return warnings
@@ -106,12 +114,16 @@ class PlanRunner:
     ) -> list[Result]:
         if len(route) == 1:
             return await self._hop(route[0], units, options, on_part)
-        if route and on_part and not options.segments:
+        # The segments of two models can be matched, and so judged, only once both have finished.
+        if route and self._models.catalog.checker:
+            results = await self._through_pivot(route, units, replace(options, segments=True))
+            results = await self._judged_end_to_end(results, route, options)
+        elif route and on_part and not options.segments:
             return await self._through_pivot(route, units, options, on_part)
-        # The segments of two models can be matched only once both have finished.
-        results = (
-            await self._through_pivot(route, units, options) if route else [*map(_kept, units)]
-        )
+        elif route:
+            results = await self._through_pivot(route, units, options)
+        else:
+            results = [*map(_kept, units)]
         for index, result in enumerate(results):
             if on_part:
                 on_part(hops.PartialResult(index, result, 1.0))
@@ -143,6 +155,21 @@ class PlanRunner:
         results = await self._hop(route[1], between, options, on_second if on_part else None)
         return await asyncio.to_thread(lambda: list(map(pivot.chained, units, halfway, results)))
 
+    async def _judged_end_to_end(
+        self, results: list[Result], route: tuple[Hop, ...], options: Options
+    ) -> list[Result]:
+        """Two small changes may add up to a large one, so every segment is judged."""
+        async with holding_checker(self._models) as checking:
+            checker = checking.for_pair(route[0].source, route[-1].target)
+            if not checker or not checking.model:
+                return results
+            glossary = options.glossary if isinstance(options.glossary, Glossary) else None
+            steps = gather(rejudged(result, checker, glossary) for result in results)
+            size = cost_of([each.text for each in results]) + (
+                glossary.characters if glossary else 0
+            )
+            return await checking.model.run(steps, size, checking.model)
+
     async def _hop(
         self,
         hop: Hop,
@@ -150,9 +177,11 @@ class PlanRunner:
         options: Options,
         on_part: hops.OnPartialResult | None = None,
     ) -> list[Result]:
-        async with self.holding(hop.model) as model:
+        held = holding_checker(self._models, _is_checked(options))
+        async with held as checking, self.holding(hop.model) as model:
             limits = self._models.catalog.config.server.limits
-            return await hops.through_model(model, units, _for_hop(options, hop), limits, on_part)
+            options = _for_hop(options, hop, checking.serial)
+            return await hops.through_model(model, units, options, limits, checking, on_part)
 
 
 def _kept(unit: Unit) -> Result:
@@ -175,9 +204,16 @@ def _translation(
         plan.hops[0].target if len(plan.hops) > 1 else None,
         plan.confidence,
         result.segments if options.segments else (),
+        result.quality if options.quality else None,
     )
 
 
-def _for_hop(options: Options, hop: Hop) -> Options:
+def _is_checked(options: Options) -> bool:
+    return options.quality or not options.raw
+
+
+def _for_hop(options: Options, hop: Hop, checked_by: int | None) -> Options:
     """With the model's own spelling of the languages, so that all spellings share the cache."""
-    return replace(options, source=hop.source, target=hop.target, model=hop.model)
+    return replace(
+        options, source=hop.source, target=hop.target, model=hop.model, checked_by=checked_by
+    )

@@ -8,10 +8,13 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
+from ct2serve.bundle.language_tags import parse
 from ct2serve.core import detection, planning
 from ct2serve.core.admission import cost_of
-from ct2serve.core.config.schema import Limits
+from ct2serve.core.checking import Checking, holding_checker, require_checker
+from ct2serve.core.config.schema import CHECKER, Limits
 from ct2serve.core.detection import Detected, Guess
+from ct2serve.core.hops import task_for
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
@@ -21,7 +24,8 @@ from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.steps import Steps
+from ct2serve.text.review import Review, review
+from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Result, Unit
 
@@ -143,9 +147,38 @@ class Service:
         """Run a protocol's own pipeline over `texts`, under the same limits as `translate`."""
         check_size(texts, Options(), self.limits)
         admitted = self._admitted([name], texts, account)
-        async with admitted, self._deadline(), self._runner.holding(name) as model:
-            own = steps(lambda source, target: model.task(model.codec(source, target)))
-            return await model.run(own, cost_of(texts))
+        async with (
+            admitted,
+            self._deadline(),
+            holding_checker(self._source) as checking,
+            self._runner.holding(name) as model,
+        ):
+            own = steps(lambda source, target: task_for(model, source, target, checking))
+            return await model.run(own, cost_of(texts), checking.model)
+
+    async def review(
+        self,
+        pairs: Sequence[tuple[str, str]],
+        source: str,
+        target: str,
+        account: Account | None = None,
+    ) -> list[Review]:
+        """Judge each pair of a text and its translation, which are in these two languages."""
+        require_checker(self.models)
+        for code in (source, target):
+            if not parse(code):
+                message = f"{quoted(code)} is not a language's code, such as de or pt-BR."
+                raise BadRequest("unsupported_language", message)
+        texts = [text + translation for text, translation in pairs]
+        check_size(texts, Options(), self.limits)
+        admitted = self._admitted([CHECKER], texts, account)
+        async with admitted, self._deadline(), self._runner.holding(CHECKER) as model:
+            checker = Checking(self.models.config.checker, model).for_pair(source, target)
+            steps = gather(review(*pair, (source, target), checker) for pair in pairs)
+            reviews = await model.run(steps, cost_of(texts), model)
+        for notice in (notice for each in reviews for notice in each.warnings):
+            self.count_warning(CHECKER, notice.code)
+        return reviews
 
     async def detect(
         self, texts: Sequence[str], offered: Sequence[str], account: Account | None = None
@@ -159,6 +192,8 @@ class Service:
     def check(self, options: Options) -> None:
         """Raise what is wrong with the options, apart from their languages."""
         check_options(options, self.limits)
+        if options.quality:
+            require_checker(self.models)
         if isinstance(options.glossary, str):
             self._configured_glossary(options.glossary)
         if options.model is not None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ct2serve.text.notices import Notice
 from ct2serve.text.steps import Steps
-from ct2serve.text.unit import Segment
+from ct2serve.text.unit import Segment, lowest
 
 
 class Version(NamedTuple):
@@ -24,6 +24,7 @@ class Draft(NamedTuple):
     versions: tuple[Version, ...]  # the translation, then its alternatives
     warnings: tuple[Notice, ...] = ()
     segments: tuple[Segment, ...] = ()
+    quality: float | None = None  # of the best version, if a checker judged it
 
     @property
     def text(self) -> str:
@@ -31,7 +32,7 @@ class Draft(NamedTuple):
 
     def rewrite(self, change: Callable[[str], str]) -> "Draft":
         versions = [Version(change(text), total, tokens) for text, total, tokens in self.versions]
-        return Draft(tuple(versions), self.warnings, self.segments)
+        return Draft(tuple(versions), self.warnings, self.segments, self.quality)
 
     def without(self, find_fault: Callable[[str], object]) -> "Draft":
         """This draft less the alternatives that have a fault. The best version is not tested."""
@@ -41,7 +42,7 @@ class Draft(NamedTuple):
         return self._replace(versions=(self.versions[0], *sound))
 
     def warn(self, *notices: Notice) -> "Draft":
-        return Draft(self.versions, self.warnings + notices, self.segments)
+        return Draft(self.versions, self.warnings + notices, self.segments, self.quality)
 
     def segment(self, start: int, end: int, source: str, is_scored: bool) -> Segment:
         """This draft of a sentence, as the segment for a range of the source."""
@@ -50,7 +51,7 @@ class Draft(NamedTuple):
         if not best.tokens:
             return Segment(start, end, source, best.text, warnings)
         score = best.score if is_scored else None
-        return Segment(start, end, source, best.text, warnings, score, "model")
+        return Segment(start, end, source, best.text, warnings, score, "model", self.quality)
 
 
 TranslateWords = Callable[[str], Steps[Draft]]
@@ -70,4 +71,4 @@ def combine(parts: Sequence[Draft], join: Callable[[list[str]], str]) -> Draft:
         versions.append(Version(text, sum(each.log_probability for each in chosen), tokens))
     warnings = tuple([notice for part in parts for notice in part.warnings])
     segments = tuple([segment for part in parts for segment in part.segments])
-    return Draft(tuple(versions), warnings, segments)
+    return Draft(tuple(versions), warnings, segments, lowest(part.quality for part in parts))

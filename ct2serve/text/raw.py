@@ -3,6 +3,8 @@
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text.notices import Notice
 from ct2serve.text.readers.codes import FlatContent
+from ct2serve.text.review import rejudged
+from ct2serve.text.sentence.meaning import UNCHECKED
 from ct2serve.text.steps import Steps, Translate, gather
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Alternative, Result, Segment, Unit
@@ -35,6 +37,14 @@ def output_limit(source: tuple[str, ...], task: Task) -> int:
 
 
 def translate_raw(unit: Unit, task: Task) -> Steps[Result]:
+    """Its meaning is judged only on request, and nothing is tried again."""
+    result = yield from _translate_content(unit, task)
+    if task.checker and task.quality:
+        return (yield from rejudged(result, task.checker, None))
+    return result
+
+
+def _translate_content(unit: Unit, task: Task) -> Steps[Result]:
     """Raw mode has no masks, so the words between a unit's codes are translated separately."""
     if isinstance(unit.content, str):
         return (yield from _translate_text(unit.content, task))
@@ -59,6 +69,8 @@ def _translate_text(text: str, task: Task) -> Steps[Result]:
     for hypothesis in answer:
         scores.setdefault(codec.decode(hypothesis.tokens), hypothesis.score)
     best, *others = (Alternative(*entry) for entry in scores.items())
-    warnings, score = (_CUT,) if answer[0].cut else (), best.score if task.is_scored else None
+    score = best.score if task.is_scored else None
+    warnings: tuple[Notice, ...] = (_CUT,) if answer[0].cut else ()
+    warnings += (UNCHECKED,) if task.checker_is_down else ()
     segment = Segment(0, len(text), text, best.text, warnings, score, "model")
     return Result(best.text, (segment,), tuple(others), score if task.alternatives else None)

@@ -44,6 +44,17 @@ class Score(NamedTuple):
     target: tuple[str, ...]
 
 
+class Match(NamedTuple):
+    """An ask for the checker, with its whole input for a text and for that text's translation.
+
+    It is answered with one hypothesis, whose score is their match, or with none if the checker
+    has failed.
+    """
+
+    source: tuple[str, ...]
+    target: tuple[str, ...]
+
+
 class Hypothesis(NamedTuple):
     tokens: tuple[str, ...]  # with the echoed prefix, without the end token
     score: float = 0.0  # mean log-probability, if scores were asked for
@@ -51,8 +62,8 @@ class Hypothesis(NamedTuple):
     attention: tuple[tuple[float, ...], ...] = ()  # for each token, a weight per source token
 
 
-Ask = Translate | Score
-Answer = tuple[Hypothesis, ...]  # best first, never empty
+Ask = Translate | Score | Match
+Answer = tuple[Hypothesis, ...]  # best first; only a Match may get none
 Steps = Generator[list[Ask], list[Answer], T]
 
 

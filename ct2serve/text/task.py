@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.bundle.stamp import CheckerScale
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
 
@@ -30,6 +31,17 @@ class TextOptions:
 
 
 @dataclass(frozen=True)
+class Checker:
+    """What the pipeline needs of a checker that knows both of a text's languages."""
+
+    codec: Codec
+    max_tokens: int
+    scale: CheckerScale
+    doubt_below: float  # a sentence is checked if the model's own score for it is lower
+    warn_below: float  # the quality under which a translation has changed its meaning
+
+
+@dataclass(frozen=True)
 class Task(TextOptions):
     """All that the pipeline needs to translate a text: a request's options, and its model."""
 
@@ -39,6 +51,8 @@ class Task(TextOptions):
     decoding: Decoding  # the beam and penalties in force; the pipeline sets the rest
     max_html_depth: int = 256
     glossary: Glossary | None = None
+    checker: Checker | None = None
+    checker_is_down: bool = False  # one is configured, and cannot be used now
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
 
     @property
@@ -48,7 +62,8 @@ class Task(TextOptions):
     def first_decoding(self) -> Decoding:
         """The decoding of a first try, with the scores and alternatives that were asked for."""
         if not self.alternatives:
-            return self.decoding._replace(scores=True) if self.segments else self.decoding
+            needs_scores = self.segments or self.checker
+            return self.decoding._replace(scores=True) if needs_scores else self.decoding
         count = self.alternatives + 1
         beam = max(self.decoding.beam_size, count)
         return self.decoding._replace(

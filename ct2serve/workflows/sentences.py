@@ -22,8 +22,14 @@ _WHERE = "in the garden|near the river|in the morning|after work|at the market|e
 _JOINTS = (", and ", ", while ", ", because ", ", but ")
 
 
+def read_lines(path: Path, what: str) -> list[str]:
+    """Every line, blank ones too, without the space around it."""
+    # `splitlines` would also end a line at U+2028, and so put two files out of step.
+    return [line.strip() for line in read_text(path, what).removesuffix("\n").split("\n")]
+
+
 def read_sentences(path: Path) -> list[str]:
-    lines = [line.strip() for line in read_text(path, "file of sentences").split("\n")]
+    lines = read_lines(path, "file of sentences")
     if not any(lines):
         raise UserError(f"{path} holds no sentence. Expected one on each line.")
     return [line for line in lines if line]

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from ct2serve.bundle.errors import RequestError
 from ct2serve.bundle.identity import bundle_id
-from ct2serve.core.models.catalog import ModelInfo
+from ct2serve.core.models.catalog import Catalog, ModelInfo
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.json_lines import MEDIA_TYPE, JsonLines, SendLine
@@ -65,6 +65,8 @@ def _translation(result: Translation, options: Options) -> schemas.Translation:
         entry["confidence"] = result.confidence
     if options.segments:
         entry["segments"] = [*map(_segment, result.segments)]
+    if options.quality:
+        entry["quality"] = result.quality
     return entry
 
 
@@ -85,8 +87,26 @@ def _segment(segment: Segment) -> schemas.Segment:
         "end": segment.end,
         "warnings": [*map(_warning, segment.warnings)],
         "score": segment.score,
+        "quality": segment.quality,
         "origin": segment.origin,
     }
+
+
+@protocol.route(
+    "POST",
+    "/quality",
+    takes=schemas.QualityRequest,
+    response_model=schemas.QualityReply,
+    responses=schemas.errors(400, 401, 408, 413, 422, 429, 503, 504),
+)
+async def quality(call: Call) -> Response:
+    """Judge translations that anybody made. It needs a checker."""
+    body = await call.parse(schemas.QualityRequest)
+    reviews = await call.backend.service.review(body.texts, body.source, body.target, call.caller)
+    pairs = [
+        {"quality": each.quality, "warnings": [*map(_warning, each.warnings)]} for each in reviews
+    ]
+    return Json({"pairs": pairs})
 
 
 @protocol.route(
@@ -95,14 +115,27 @@ def _segment(segment: Segment) -> schemas.Segment:
 async def models(call: Call) -> Response:
     """Each configured model, its stamp, and why it does not serve if it does not."""
     catalog = call.backend.models
-    return Json({"runtime": catalog.runtime, "models": [describe(model) for model in catalog]})
+    return Json({"runtime": catalog.runtime, **describe_all(catalog)})
+
+
+def describe_all(catalog: Catalog) -> dict[str, object]:
+    """The checker stands apart, since a client takes each of `models` for one that translates."""
+    models = [*map(describe, catalog)]
+    if not catalog.checker:
+        return {"models": models}
+    checker = _as_a_bundle(catalog.checker)
+    checker["warnings"] += filter(None, [catalog.unjudged_languages])
+    return {"models": models, "checker": checker}
 
 
 def describe(model: ModelInfo) -> schemas.Model:
+    return {**_as_a_bundle(model), "id": model.number, "beam_size": model.config.beam_size}
+
+
+def _as_a_bundle(model: ModelInfo) -> schemas.Checker:
     placement, stamp = model.placement, model.folder.stamp
     return {
         "name": model.name,
-        "id": model.number,
         "status": model.status,
         "reason": model.reason,
         "warnings": list(model.warnings),
@@ -114,7 +147,6 @@ def describe(model: ModelInfo) -> schemas.Model:
         "compute_type": model.compute_type,
         "replicas": placement.replicas if placement else None,
         "threads": placement.threads if placement else None,
-        "beam_size": model.config.beam_size,
         "converter": stamp.converter if stamp else None,
         "converter_version": stamp.converter_version if stamp else None,
         "required_cuda": stamp.required_cuda if stamp else None,

@@ -9,7 +9,7 @@ from ct2serve.server import metrics as exposition
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.protocols import schemas
-from ct2serve.server.protocols.native import describe, render_error
+from ct2serve.server.protocols.native import describe_all, render_error
 
 protocol = Protocol("", render_error)
 
@@ -54,9 +54,7 @@ async def metrics(call: Call) -> Response:
 async def reload(call: Call) -> Response:
     """Read the config file again, and apply it whole or not at all."""
     later = await call.backend.reload()
-    return Json(
-        {"models": [describe(model) for model in call.backend.models], "needs_restart": later}
-    )
+    return Json({**describe_all(call.backend.models), "needs_restart": later})
 
 
 @protocol.route(

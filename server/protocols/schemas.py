@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, WithJsonSchema
 from typing_extensions import TypedDict
 
-from ct2serve.core.fields import FileFields, TextFields
+from ct2serve.core.fields import FileFields, QualityFields, TextFields
 from ct2serve.core.models.model import Status
 
 
@@ -18,6 +18,25 @@ class TranslateRequest(TextFields):
 
     stream: bool = Field(
         default=False, description="Reply in JSON Lines, with each next piece as it is done."
+    )
+
+
+class QualityRequest(QualityFields):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "pairs": [
+                        {
+                            "text": "The gate is open again.",
+                            "translation": "Das Tor ist wieder offen.",
+                        }
+                    ],
+                    "source": "en",
+                    "target": "de",
+                }
+            ]
+        },
     )
 
 
@@ -55,6 +74,7 @@ class Segment(TypedDict):
     end: int
     warnings: list[TextNotice]
     score: float | None
+    quality: float | None
     origin: Literal["model", "kept"]
 
 
@@ -74,10 +94,20 @@ class Translation(TypedDict):
     pivot: NotRequired[str]
     confidence: NotRequired[float]
     segments: NotRequired[list[Segment]]
+    quality: NotRequired[float | None]
 
 
 class TranslateReply(TypedDict):
     translations: list[Translation]
+
+
+class Review(TypedDict):
+    quality: float | None
+    warnings: list[TextNotice]
+
+
+class QualityReply(TypedDict):
+    pairs: list[Review]
 
 
 class LanguageGroup(TypedDict):
@@ -85,9 +115,8 @@ class LanguageGroup(TypedDict):
     targets: list[str]
 
 
-class Model(TypedDict):
+class Checker(TypedDict):
     name: str
-    id: int
     status: Status
     reason: str | None
     warnings: list[str]
@@ -96,7 +125,6 @@ class Model(TypedDict):
     compute_type: str | None
     replicas: int | None
     threads: int | None
-    beam_size: int
     converter: str | None
     converter_version: str | None
     required_cuda: str | None
@@ -104,9 +132,15 @@ class Model(TypedDict):
     bundle_id: str | None
 
 
+class Model(Checker):
+    id: int
+    beam_size: int
+
+
 class ModelsReply(TypedDict):
     runtime: str
     models: list[Model]
+    checker: NotRequired[Checker]
 
 
 class Pair(TypedDict):
@@ -156,6 +190,7 @@ class StatusReply(TypedDict):
 
 class ReloadReply(TypedDict):
     models: list[Model]
+    checker: NotRequired[Checker]
     needs_restart: list[str]
 
 

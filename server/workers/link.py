@@ -55,7 +55,7 @@ class Link:
         old, new = self._sent, self._registry.catalog
         if new is old:
             return
-        changed = {m.name: m for m in new if not old or old.infos.get(m.name) != m}
+        changed = {m.name: m for m in new.infos.values() if not old or old.infos.get(m.name) != m}
         for name in changed:
             if loaded := self._registry.loaded(name):
                 self._known[loaded.serial] = loaded

@@ -32,14 +32,14 @@ class RemoteModel(ServedModel):
         channel: Channel,
         on_unused: Callable[[], None],
     ) -> None:
-        super().__init__(setup, resources)
+        super().__init__(setup, resources, serial)
         self.users = 0
-        self._serial, self._channel, self._on_unused = serial, channel, on_unused
+        self._channel, self._on_unused = channel, on_unused
         self._release: Release | None = None
         weakref.finalize(self, setup.codecs.close)
 
     def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
-        return self._channel.call("submit", self._serial, asks)
+        return self._channel.call("submit", self.serial, asks)
 
     def hold(self, release: Release | None = None) -> None:
         """Count one more user. `release` ends a hold in the main process, of which one is kept."""
@@ -57,7 +57,7 @@ class RemoteModel(ServedModel):
             self._on_unused()
 
     def touch(self) -> None:
-        self._channel.tell("touch", self._serial)
+        self._channel.tell("touch", self.serial)
 
 
 class RemoteModels:
@@ -76,7 +76,7 @@ class RemoteModels:
         """Apply the catalog's changed fields. `infos` holds only the models that have changed."""
         if hasattr(self, "catalog"):
             known = {**self.catalog.infos, **fields["infos"]}
-            names = fields.get("config", self.catalog.config).models
+            names = fields.get("config", self.catalog.config).entries
             fields["infos"] = {name: known[name] for name in names}
             self.catalog = dataclasses.replace(self.catalog, **fields)
         else:
@@ -143,5 +143,6 @@ def _unpacked(pickled: bytes) -> TextSetup:
     """Unpickle a setup, and use its tokenizers once, so that no request waits for imports."""
     setup: TextSetup = pickle.loads(pickled)
     codec = setup.codecs.for_pair(*next(setup.folder.languages[0].pairs()))
-    codec.decode(alphabet_of(codec).spelling(WARM_UP) or ())
+    if not setup.folder.is_checker:
+        codec.decode(alphabet_of(codec).spelling(WARM_UP) or ())
     return setup

@@ -10,7 +10,7 @@ from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.engine.budget import Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.metrics import ModelObserver
-from ct2serve.text.steps import Answer, Ask, Translate
+from ct2serve.text.steps import Answer, Ask, Match, Translate
 
 log = logging.getLogger("ct2serve")
 
@@ -32,7 +32,14 @@ class LoneEngine(NamedTuple):
 
 def weight(ask: Ask) -> int:
     """The rows of a batch that one sentence takes."""
-    return ask.decoding.beam_size if isinstance(ask, Translate) else _SCORE_WEIGHT
+    if isinstance(ask, Translate):
+        return ask.decoding.beam_size
+    return len(ask) if isinstance(ask, Match) else _SCORE_WEIGHT
+
+
+def length(ask: Ask) -> int:
+    """The tokens in each of those rows."""
+    return max(map(len, ask)) if isinstance(ask, Match) else len(ask.source)
 
 
 class Runner:
@@ -118,7 +125,7 @@ class Runner:
         return answers, seconds
 
     def _lower_budget(self, asks: Sequence[Ask]) -> None:
-        longest, before = max(len(ask.source) for ask in asks), self._budget.tokens
+        longest, before = max(map(length, asks)), self._budget.tokens
         self._budget.ran_out(len(asks) * max(longest, self._shortest) * weight(asks[0]))
         if (tokens := self._budget.tokens) < before:
             log.warning(

@@ -14,16 +14,19 @@ from typing import Any, TypeVar, cast
 from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError, install_hint
+from ct2serve.bundle.match import match
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
 from ct2serve.core.engine import allocator
 from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
 from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
-from ct2serve.text.steps import Answer, Ask, Hypothesis, Score, Translate
+from ct2serve.text.steps import Answer, Ask, Hypothesis, Match, Score, Translate
 
 T = TypeVar("T")
 
 LOGITS_SINCE = Version("4.5.0")
+# Older releases cannot copy an encoder's output from a card.
+CHECKER_ON_GPU_SINCE = Version("4.0.0")
 
 _FRAMEWORKS = ("torch", "transformers")
 
@@ -94,7 +97,7 @@ def return_freed_memory() -> None:
 
 @dataclass(eq=False)
 class _ReplicaGroup:
-    """One of CTranslate2's own translators, whose replicas take batches from one queue."""
+    """A translator or an encoder of CTranslate2, whose replicas take batches from one queue."""
 
     translator: Any
     replicas: int
@@ -104,7 +107,9 @@ class _ReplicaGroup:
 class Ct2Engine:
     """One model, loaded once on each of its devices. Many threads may call `run` at once."""
 
-    def __init__(self, folder: Path, placement: Placement, compute_type: str) -> None:
+    def __init__(
+        self, folder: Path, placement: Placement, compute_type: str, is_checker: bool = False
+    ) -> None:
         if _release() < Version("3.18"):
             compute_type = {"float32": "float", "int8_float32": "int8"}.get(
                 compute_type, compute_type
@@ -116,7 +121,7 @@ class Ct2Engine:
         self._lock = threading.Lock()
 
         def build(cards: list[int]) -> _ReplicaGroup:
-            translator = library().Translator(
+            translator = (library().Encoder if is_checker else library().Translator)(
                 str(folder),
                 device=placement.device,
                 device_index=cards or 0,
@@ -150,8 +155,7 @@ class Ct2Engine:
             pool = min(self._pools, key=lambda pool: pool.batches / pool.replicas)
             pool.batches += 1
         try:
-            work = _score_batch if isinstance(asks[0], Score) else _translate_batch
-            return self._past_leftovers(work, pool.translator, asks)
+            return self._past_leftovers(_WORK[type(asks[0])], pool.translator, asks)
         finally:
             with self._lock:
                 pool.batches -= 1
@@ -241,6 +245,29 @@ def _score_batch(translator: Any, asks: Sequence[Score]) -> list[Answer]:
         (Hypothesis(ask.target, sum(getattr(result, "log_probs", result))),)
         for ask, result in zip(asks, results, strict=True)
     ]
+
+
+def _match_batch(encoder: Any, asks: Sequence[Match]) -> list[Answer]:
+    import numpy
+
+    texts = list(dict.fromkeys(text for ask in asks for text in ask))  # tries share their source
+    states = encoder.forward_batch([*map(list, texts)]).last_hidden_state
+    if states.device != "cpu":
+        states = states.to_device(library().Device.cpu)
+    padded = numpy.asarray(states.to(library().DataType.float32))
+    # A checker's recipe puts one control token at each end.
+    own = {text: rows[1 : len(text) - 1] for text, rows in zip(texts, padded, strict=True)}
+    scores = [match(own[ask.source], own[ask.target]) for ask in asks]
+    if not numpy.isfinite(scores).all():
+        raise ValueError("The checker's numbers overflowed. Try `compute_type: float32`.")
+    return [(Hypothesis((), score),) for score in scores]
+
+
+_WORK: dict[type[Ask], Callable[[Any, Any], list[Answer]]] = {
+    Translate: _translate_batch,
+    Score: _score_batch,
+    Match: _match_batch,
+}
 
 
 def _answer(ask: Translate, result: Any) -> Answer:

@@ -14,7 +14,7 @@ from ct2serve.core.engine.budget import SHORTEST_ON_GPU, Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
-from ct2serve.core.engine.runner import Engine, LoneEngine, Reply, Runner, weight
+from ct2serve.core.engine.runner import Engine, LoneEngine, Reply, Runner, length, weight
 from ct2serve.core.engine.sentence_cache import SentenceCache
 from ct2serve.core.metrics import ModelObserver
 from ct2serve.text.steps import Answer, Ask, Translate
@@ -154,8 +154,8 @@ class Scheduler:
 
     def _entry(self, ticket: _Ticket, index: int, ask: Ask) -> _Queued:
         options = ask.decoding if isinstance(ask, Translate) else None
-        length = max(len(ask.source), self._shortest)
-        return QueuedSentence(ticket, options, length, weight(ask), (ticket, index, ask))
+        tokens = max(length(ask), self._shortest)
+        return QueuedSentence(ticket, options, tokens, weight(ask), (ticket, index, ask))
 
     def _wake_replicas_soon(self) -> None:
         """Wake the replicas at the end of the event loop's turn, or now if many sentences wait.

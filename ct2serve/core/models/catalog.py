@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ct2serve.bundle.errors import BadRequest, Unavailable, quoted
-from ct2serve.core.config.schema import Config, ModelConfig
+from ct2serve.core.config.schema import CHECKER, Config, ModelConfig
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.models.folder import Folder
 from ct2serve.core.models.gate import Verdict
@@ -22,7 +22,7 @@ class ModelInfo:
     """One model of the config."""
 
     name: str
-    number: int  # its id in OpenNMT-py's protocol
+    number: int  # its id in OpenNMT-py's protocol; -1 for the checker
     config: ModelConfig
     folder: Folder
     verdict: Verdict
@@ -49,7 +49,10 @@ class ModelInfo:
 
 @dataclass(frozen=True)
 class Catalog:
-    """Iterate over it for each model's `ModelInfo`, in the order of the config."""
+    """Iterate over it for each model's `ModelInfo`, in the order of the config.
+
+    That leaves out the checker, which translates nothing.
+    """
 
     config: Config
     infos: Mapping[str, ModelInfo]
@@ -58,12 +61,31 @@ class Catalog:
     broken: str | None  # why the process must be restarted, or None
 
     def __iter__(self) -> Iterator[ModelInfo]:
-        return iter(self.infos.values())
+        return (self.infos[name] for name in self.config.models)
+
+    @property
+    def checker(self) -> ModelInfo | None:
+        return self.infos[CHECKER] if self.config.checker else None
+
+    @functools.cached_property
+    def unjudged_languages(self) -> str | None:
+        """A warning that names the models' languages which the checker does not know."""
+        if not self.checker or not self.checker.folder.is_checker:
+            return None
+        groups = (group for model in self for group in model.folder.languages)
+        codes = dict.fromkeys(code for group in groups for code in group.sources + group.targets)
+        unknown = [code for code in codes if not self.checker.folder.knows(code)]
+        if not unknown:
+            return None
+        return (
+            f"The checker does not know {', '.join(unknown)}. The meaning of a translation from or "
+            "into such a language is not checked, and its quality is null."
+        )
 
     def by_name(self, name: str) -> ModelInfo:
         if model := self.infos.get(name):
             return model
-        names = ", ".join(list(self.infos)[:20])
+        names = ", ".join(list(self.config.models)[:20])
         raise BadRequest("unknown_model", f"There is no model {quoted(name)}. There are: {names}.")
 
     def by_number(self, number: int) -> ModelInfo | None:
@@ -77,7 +99,7 @@ class Catalog:
     @functools.cached_property
     def serials(self) -> set[int]:
         """The serial numbers of the models that are loaded."""
-        return {model.serial for model in self if model.serial}
+        return {model.serial for model in self.infos.values() if model.serial}
 
     @functools.cached_property
     def router(self) -> Router:

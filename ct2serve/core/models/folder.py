@@ -1,5 +1,6 @@
 """What a model's folder holds, read without loading the model. The gate judges it."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.weights import Header, read_header
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 
 _PLAIN_MAX_TOKENS = 1024  # for a model with neither a stamp nor a table of positions
 
@@ -30,6 +31,10 @@ class Folder:
     misconfigured: tuple[str, ...] = ()
     mismatch: str | None = None  # how the bundle differs from its `convert:` entry
     fingerprint: tuple[tuple[str, int, int, int], ...] = ()  # changes when a file does
+
+    @property
+    def is_checker(self) -> bool:
+        return bool(self.stamp and self.stamp.checker)
 
     @property
     def max_source_tokens(self) -> int:
@@ -57,8 +62,17 @@ class Folder:
         hides real tokens (`Dense::select_weights`)."""
         return bool(self.header and "decoder/projection/bias" in self.header.variables)
 
+    def knows(self, language: str) -> bool:
+        """Whether this checker can judge texts in a language."""
+        return _is_among(language, self.languages[0].sources)
+
     def _positions(self, side: str) -> int:
         return (self.header and self.header.positions(side)) or _PLAIN_MAX_TOKENS
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_among(language: str, known: tuple[str, ...]) -> bool:
+    return language != UNSTATED and closest(language, known) is not None
 
 
 def examine(config: ModelConfig) -> Folder:
@@ -98,7 +112,7 @@ def _examine(config: ModelConfig) -> Folder:
             for file in dict.fromkeys(own_files)
             if not file.is_file()
         ]
-    elif not recipe and not unreadable and header:
+    elif not recipe and not unreadable and header and not isinstance(config, CheckerConfig):
         misconfigured.append(
             "It is a plain CTranslate2 folder, which does not say how to tokenise. Give the model "
             "a `tokenizer:` block, or make a bundle of it with `ct2serve convert`."

@@ -8,8 +8,9 @@ from packaging.version import Version
 
 from ct2serve.bundle.convert_options import convert_command
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.match import ENCODER_SPEC, USUAL_CHECKER
 from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, parse_runtime
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 from ct2serve.core.engine.advice import (
     gpu_obstacles,
     runtime_suits,
@@ -18,9 +19,10 @@ from ct2serve.core.engine.advice import (
 )
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.engine.placement import wanted_gpus
-from ct2serve.core.engine.runtime import unsupported
+from ct2serve.core.engine.runtime import CHECKER_ON_GPU_SINCE, unsupported
 from ct2serve.core.models.folder import Folder
 
+_TRANSLATORS = ("TransformerSpec", "TransformerBase", "TransformerBig")
 _THEN_RELOAD = (
     "If the server is running, reload it afterwards: send it SIGHUP, or POST /admin/reload."
 )
@@ -57,6 +59,8 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     if problem := unsupported(host.runtime):
         return Verdict((Finding("runtime", problem),))
     assert host.runtime
+    if message := _wrong_kind(config, folder):
+        return Verdict((Finding("kind", message),))
     findings = list(_too_new(config, folder, host.runtime))
     findings += [Finding("stamp", message) for message in folder.unreadable]
     findings += [Finding("files", message) for message in folder.damage]
@@ -71,6 +75,11 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     obstacles = [] if config.device == "cpu" else gpu_obstacles(config.device, host)
     if config.device != "cpu" and (old := _driver_too_old(config, folder, host)):
         obstacles.append(old)
+    if wanted and folder.is_checker and host.runtime < CHECKER_ON_GPU_SINCE:
+        obstacles.append(
+            f"A checker needs CTranslate2 {CHECKER_ON_GPU_SINCE} or later to use a GPU, and this "
+            f"server runs {host.runtime}. Give it `device: cpu`; the models can stay on the GPU."
+        )
     if config.device != "auto":
         findings += [Finding("cuda", message) for message in obstacles]
         # If the host needs an older runtime, the model may have to be converted for that too.
@@ -91,6 +100,23 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     )
 
 
+def _wrong_kind(config: ModelConfig, folder: Folder) -> str | None:
+    """Why the folder cannot do its entry's job, if it holds a model of another kind."""
+    spec = folder.header and folder.header.spec
+    if not spec or folder.unreadable or folder.mismatch:
+        return None
+    if isinstance(config, CheckerConfig):
+        if spec == ENCODER_SPEC and folder.is_checker:
+            return None
+        return (
+            f"{folder.path} is not a checker's bundle. Make one from a sentence encoder, with "
+            f"`ct2serve convert {USUAL_CHECKER} --output DIR`."
+        )
+    if folder.is_checker:
+        return "It is a checker, which translates nothing. Give it as `checker:` or `--checker`."
+    return None if spec in _TRANSLATORS else f"It is a {spec!r:.60}, which is no translation model."
+
+
 def _is_newer(folder: Folder, runtime: Version) -> bool:
     written_by = folder.stamp and folder.stamp.converter_version
     # `public` drops the label of an operator's own build, as in 2.24.0+cu102.
@@ -104,6 +130,10 @@ def _too_new(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[
             f"It was converted with CTranslate2 {folder.stamp.converter_version}, and this "
             f"server runs {runtime}.",
         )
+    elif (
+        folder.stamp and folder.is_checker and Version(folder.stamp.oldest_runtime or "0") > runtime
+    ):
+        yield Finding("converter_version", f"CTranslate2 {runtime} cannot run a checker.")
     if not (header := folder.header):
         return
     binary, revision = newest_format(runtime)
@@ -113,9 +143,7 @@ def _too_new(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[
             f"Its model.bin has binary version {header.binary_version}, and CTranslate2 {runtime} "
             f"reads up to {binary}.",
         )
-    elif header.spec not in ("TransformerSpec", "TransformerBase", "TransformerBig"):
-        yield Finding("kind", f"It is a {header.spec!r:.60}, which is no translation model.")
-    elif header.revision > revision:
+    elif header.spec in _TRANSLATORS and header.revision > revision:
         yield Finding(
             "header",
             f"Its model.bin has spec revision {header.revision}, and CTranslate2 {runtime} reads "
@@ -147,8 +175,6 @@ def _needs_conversion(config: ModelConfig, folder: Folder, host: Host, runtime: 
 
 def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]) -> str | None:
     """What to do so that `runtime` can load the model, whose findings have these `codes`."""
-    if codes == {"kind"}:
-        return None
     # After a change of the entry, the stamp describes a model that is no longer wanted.
     stamp = None if folder.mismatch else folder.stamp
     release = min(runtime, _entry_runtime(config) or runtime).base_version

@@ -46,7 +46,7 @@ class Resources:
 
 
 class LoadedModel(ServedModel):
-    """A model that can translate. Make one with `start`, and free it with `close`.
+    """A model that can translate, or a checker. Make one with `start`, and free it with `close`.
 
     A request calls `hold` before it uses the model and `release` afterwards, and `close` waits
     until nobody holds it. Call all of these on the event loop.
@@ -61,8 +61,8 @@ class LoadedModel(ServedModel):
         on_fatal: Callable[["LoadedModel", str], None],
     ) -> None:
         setup = TextSetup(name, engine.folder, engine.codecs, engine.decoding, engine.shortlisted)
-        super().__init__(setup, resources.text)
-        self.serial, self._engine = next(_SERIALS), engine
+        super().__init__(setup, resources.text, next(_SERIALS))
+        self._engine = engine
         self.placement, self.compute_type = engine.placement, engine.compute_type
         self.last_used = time.monotonic()
         self.users = 0
@@ -96,6 +96,8 @@ class LoadedModel(ServedModel):
         `on_fatal` is called with the reason if its device fails later.
         """
         loaded = cls(name, engine, budget, resources, on_fatal)
+        if engine.folder.is_checker:
+            return loaded
         try:
             task = loaded.task(engine.first_codec)
             await loaded.run(pipeline.translate_unit(Unit(WARM_UP), task), INLINE_CHARACTERS)

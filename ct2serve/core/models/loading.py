@@ -10,7 +10,7 @@ from ct2serve.bundle.identity import bundle_id
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.models.loaded import LoadedModel, Resources
 from ct2serve.core.models.model import Model
-from ct2serve.core.models.warm_engine import ComputeTypeRefused, WarmEngine
+from ct2serve.core.models.warm_engine import ComputeTypeRefused, WarmChecker, WarmEngine
 
 log = logging.getLogger("ct2serve")
 
@@ -35,7 +35,14 @@ async def load_model(
     avoided = set(model.avoided_types if gpus else ())
     try:
         engine = await asyncio.to_thread(
-            WarmEngine, model.config, model.folder, gpus, threads, neighbours, cap, avoided
+            WarmChecker if model.is_checker else WarmEngine,
+            model.config,
+            model.folder,
+            gpus,
+            threads,
+            neighbours,
+            cap,
+            avoided,
         )
         at_once, wanted = min(cap or len(models), len(models)), model.config.use_idle_cores
         lone = await asyncio.to_thread(engine.offer_idle_cores, wanted, resources.quota, at_once)

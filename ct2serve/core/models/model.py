@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from ct2serve.bundle.errors import Unavailable
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 from ct2serve.core.engine.budget import Budget, Neighbour, weight_bytes
 from ct2serve.core.engine.host import Host
 from ct2serve.core.models.folder import Folder, examine
@@ -113,6 +113,10 @@ class Model:
         """Read the model's folder, and ask the gate about it. This blocks on the disk."""
         folder = examine(config)
         return cls(name, config, folder, judge(config, folder, host))
+
+    @property
+    def is_checker(self) -> bool:
+        return isinstance(self.config, CheckerConfig)
 
     @property
     def state(self) -> State:

@@ -31,6 +31,8 @@ class Registry:
     at once: the old copy then drains, which means that it finishes the requests that hold it and
     is freed. Only a load that needs its room under `max_loaded_models` waits for that.
 
+    The checker is loaded as a model is. It serves beside any of them, so that cap leaves it out.
+
     It is a `ModelSource`. Call its methods on the event loop.
     """
 
@@ -52,6 +54,7 @@ class Registry:
         self.models = self._inspect(config)
         for model in self.models.values():
             self._report_verdict(model)
+        self._report_unjudged_languages()
 
     def model(self, name: str) -> Model:
         return self.models[self.catalog.by_name(name).name]
@@ -60,7 +63,9 @@ class Registry:
     def catalog(self) -> Catalog:
         if not self._catalog:
             ids, runtime = self.config.ids, str(self.host.runtime)
-            infos = {name: ModelInfo.of(model, ids[name]) for name, model in self.models.items()}
+            infos = {
+                name: ModelInfo.of(model, ids.get(name, -1)) for name, model in self.models.items()
+            }
             self._catalog = Catalog(self.config, infos, runtime, self.started, self.broken)
         return self._catalog
 
@@ -171,7 +176,7 @@ class Registry:
     async def _take_turn(self, model: Model, evict: bool, may_use_cpu: bool) -> bool:
         """Load the model, or give up on it. False if another must first drain to make room."""
         async with self._turn:
-            if self.models.get(model.name) is not model or not (evict or self._has_room()):
+            if self.models.get(model.name) is not model or not (evict or self._has_room(model)):
                 return True
             now = await asyncio.to_thread(Model.inspect, model.name, model.config, self.host)
             changed = now.folder != model.folder
@@ -179,8 +184,8 @@ class Registry:
             if changed:
                 self._report_verdict(model)
             if not model.verdict.findings:
-                self._evict(spare=1)
-                if not self._has_room():
+                self._evict(spare=0 if model.is_checker else 1)
+                if not self._has_room(model):
                     return False
                 cap = self.config.server.max_loaded_models
                 await self._open(model, self.models, cap, may_use_cpu)
@@ -191,9 +196,9 @@ class Registry:
     ) -> None:
         await load_model(model, models.values(), cap, self._resources, self._on_fatal, may_use_cpu)
 
-    def _has_room(self) -> bool:
+    def _has_room(self, model: Model) -> bool:
         cap = self.config.server.max_loaded_models
-        return not cap or len(self._loaded()) + len(self._draining) < cap
+        return _fits(model, [*self._loaded(), *self._draining], cap)
 
     # Unloading
 
@@ -218,7 +223,9 @@ class Registry:
     def _evict(self, spare: int) -> None:
         """Unload models until `spare` more would fit: unused ones first, and the oldest first."""
         cap = self.config.server.max_loaded_models
-        in_order = sorted(self._loaded(), key=lambda each: (each.users > 0, each.last_used))
+        in_order = sorted(
+            _capped(self._loaded()), key=lambda each: (each.users > 0, each.last_used)
+        )
         for loaded in in_order[: max(len(in_order) + spare - cap, 0)] if cap else ():
             self._unload(self.models[loaded.name])
 
@@ -252,6 +259,7 @@ class Registry:
             for model in retired:
                 self._unload(model)
             self._evict(spare=0)
+            self._report_unjudged_languages()
 
     async def _prepare(self, fresh: list[Model], models: dict[str, Model], cap: int | None) -> None:
         """Load the `fresh` ones among `models`. Raise if they cannot replace the old ones."""
@@ -267,20 +275,21 @@ class Registry:
         refuse([model for model in fresh if model.name in replaced and not model.usable])
         serving = {name for name, old in replaced.items() if old.loaded}
         for model in sorted(fresh, key=lambda model: model.name not in serving):
-            room = not cap or sum(bool(each.loaded) for each in models.values()) < cap
+            room = _fits(model, [each.loaded for each in models.values() if each.loaded], cap)
             if model.usable and (model.name in serving or (model.config.load == "start" and room)):
                 model.mark_loading()
                 await self._open(model, models, cap, may_use_cpu=True)
                 refuse([model] if model.name in replaced and not model.usable else [])
-        if not any(model.usable for model in models.values()):
-            refuse(list(models.values()))
+        translators = [model for model in models.values() if not model.is_checker]
+        if not any(model.usable for model in translators):
+            refuse(translators)
 
     # Failures
 
     def _retry(self, model: Model) -> None:
         if model in self._loads or self.broken:
             return
-        if model.config.load == "start" and self._has_room():
+        if model.config.load == "start" and self._has_room(model):
             self._load_soon(model, evict=False)
         else:
             model.mark_unloaded()  # so that its next request tries
@@ -297,7 +306,7 @@ class Registry:
         model.update_folder(now.folder, now.verdict)
         if model.usable and self.models.get(model.name) is model:
             log.info("Model %r passes the gate again.", model.name)
-            if model.config.load == "start" and self._has_room():
+            if model.config.load == "start" and self._has_room(model):
                 self._load_soon(model, evict=False)
 
     def _mark_failed(self, loaded: LoadedModel, reason: str) -> Model | None:
@@ -325,14 +334,14 @@ class Registry:
         """Most CUDA errors last as long as the process, so the model is loaded again only once."""
         await asyncio.wait([draining])
         await self._load(model, evict=True, may_use_cpu=False)
-        if self.models.get(model.name) is model and not model.loaded:
+        if self.models.get(model.name) is model and not model.loaded and not model.is_checker:
             self.broken = f"Model {model.name!r} failed and did not load again: {model.reason}"
             self._changed()
 
     # Bookkeeping
 
     def _inspect(self, config: Config) -> dict[str, Model]:
-        models = [Model.inspect(name, each, self.host) for name, each in config.models.items()]
+        models = [Model.inspect(name, each, self.host) for name, each in config.entries.items()]
         for model in models:
             model.on_change = self._changed
         return {model.name: model for model in models}
@@ -344,6 +353,10 @@ class Registry:
             return
         for warning in model.verdict.warnings:
             log.warning("Model %r: %s", model.name, warning)
+
+    def _report_unjudged_languages(self) -> None:
+        if warning := self.catalog.unjudged_languages:
+            log.warning("%s", warning)
 
     def _changed(self) -> None:
         self._catalog = None
@@ -357,6 +370,15 @@ class Registry:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
+
+
+def _capped(copies: list[LoadedModel]) -> list[LoadedModel]:
+    """Those that count towards `max_loaded_models`."""
+    return [each for each in copies if not each.setup.folder.is_checker]
+
+
+def _fits(model: Model, copies: list[LoadedModel], cap: int | None) -> bool:
+    return not cap or model.is_checker or len(_capped(copies)) < cap
 
 
 def _is_due_for_recheck(model: Model, now: float) -> bool:

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 from ct2serve.bundle.codec import Codec, Codecs
-from ct2serve.bundle.errors import Unavailable
+from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.cache import Cache
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.folder import Folder
 from ct2serve.core.models.text_cache import TextCache
 from ct2serve.text import stopping
-from ct2serve.text.steps import Answer, Ask, Decoding, Steps
+from ct2serve.text.steps import Answer, Ask, Decoding, Match, Steps
 from ct2serve.text.task import Task
 
 T = TypeVar("T")
@@ -57,8 +57,9 @@ class TextSetup:
 class ServedModel(abc.ABC):
     """A loaded model as a request uses it. Call its methods on the event loop."""
 
-    def __init__(self, setup: TextSetup, resources: TextResources) -> None:
+    def __init__(self, setup: TextSetup, resources: TextResources, serial: int) -> None:
         self.setup, self.name = setup, setup.name
+        self.serial = serial  # different each time a model is loaded
         self._threads = resources.threads
         self.text_cache = None
         if resources.cache is not None:
@@ -90,7 +91,9 @@ class ServedModel(abc.ABC):
         folder = self.setup.folder
         return Task(codec, folder.max_source_tokens, folder.max_target_tokens, **options)
 
-    async def run(self, steps: Steps[T], characters: int) -> T:
+    async def run(
+        self, steps: Steps[T], characters: int, checker: "ServedModel | None" = None
+    ) -> T:
         """Run a pipeline to its end. `characters` is about how much text it works on."""
         answers = None
         while True:
@@ -100,7 +103,20 @@ class ServedModel(abc.ABC):
                 done, value = await self._advance_on_thread(steps, answers)
             if done:
                 return value  # type: ignore[no-any-return]
-            answers = await self.submit(value)
+            answers = await (self._submit_with(checker, value) if checker else self.submit(value))
+
+    async def _submit_with(self, checker: "ServedModel", asks: Sequence[Ask]) -> list[Answer]:
+        """The checker answers its own asks while this model answers the others."""
+        if not (matches := [ask for ask in asks if isinstance(ask, Match)]):
+            return await self.submit(asks)
+        others = [ask for ask in asks if not isinstance(ask, Match)]
+        matching = asyncio.create_task(_matched(checker, matches))
+        try:
+            answered = iter(await self.submit(others) if others else ())
+            matched = iter(await matching)
+        finally:
+            matching.cancel()
+        return [next(matched if isinstance(ask, Match) else answered) for ask in asks]
 
     async def _advance_on_thread(self, steps: Steps[T], answers: Any) -> tuple[bool, Any]:
         stop = threading.Event()
@@ -112,6 +128,14 @@ class ServedModel(abc.ABC):
             stop.set()  # if the request was cancelled, this ends the step on its thread
         assert result
         return result
+
+
+async def _matched(checker: ServedModel, asks: Sequence[Match]) -> list[Answer]:
+    """A checker's failure must not cost a translation, so it gives empty answers."""
+    try:
+        return await checker.submit(asks)
+    except RequestError:
+        return [()] * len(asks)
 
 
 def _advance(steps: Steps[T], answers: Any) -> tuple[bool, Any]:

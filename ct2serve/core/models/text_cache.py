@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from ct2serve.core.cache import Cache
 from ct2serve.core.options import Options
+from ct2serve.text.sentence.meaning import UNCHECKED
 from ct2serve.text.unit import Result, Unit
 
 _LONGEST = 2000  # characters; a longer text still finds its sentences in the sentence cache
@@ -35,6 +36,10 @@ class TextCache:
         if not _may_keep(options):
             return
         for (text, markup, *_), output in zip(units, outputs, strict=True):
+            if options.checked_by is not None and any(
+                n.code == UNCHECKED.code for n in output.warnings
+            ):
+                continue
             if isinstance(text, str) and markup == "text" and len(text) <= _LONGEST:
                 parts = [text, output.text, *(notice.message for notice in output.warnings)]
                 parts += [part for each in output.segments for part in (each.source, each.text)]

@@ -16,11 +16,12 @@ from ct2serve.core.engine.placement import choose_compute_type, place
 from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import LoneEngine
 from ct2serve.core.models.folder import Folder
-from ct2serve.text.steps import Decoding, Translate
+from ct2serve.text.steps import Decoding, Match, Translate
 
 WARM_UP = "The house is small."
 
 _TIMED_STEPS = 8
+_CHECKER_BATCH_TOKENS = 4096
 
 
 class ComputeTypeRefused(RuntimeError):
@@ -32,7 +33,7 @@ class ComputeTypeRefused(RuntimeError):
 
 
 class WarmEngine:
-    """One model in the memory of its devices, which has shown that it translates.
+    """One model in the memory of its devices, which has shown that it works.
 
     Building it blocks, and raises if the model does not work. On a GPU, `placement` then holds a
     batch budget that was seen to fit, and that leaves room for the `neighbours`. At most
@@ -69,7 +70,9 @@ class WarmEngine:
         assert folder.header
         self._weight_bytes = budget.weight_bytes(folder.header, self.compute_type)
         with ThreadPoolExecutor(1) as beside:
-            weights = beside.submit(runtime.Ct2Engine, folder.path, placement, self.compute_type)
+            weights = beside.submit(
+                runtime.Ct2Engine, folder.path, placement, self.compute_type, folder.is_checker
+            )
             try:
                 self.codecs = Codecs(folder.path, folder.recipe)
                 for group in folder.languages:
@@ -187,6 +190,28 @@ class WarmEngine:
             min(tokens, runtime.safe_batch_tokens()),
             (self.folder.max_source_tokens, self.folder.max_target_tokens),
         )
+
+
+class WarmChecker(WarmEngine):
+    """A checker's encoder. It writes nothing, so its batches need little memory, and end soon."""
+
+    def offer_idle_cores(self, wanted: bool | None, quota: CpuQuota, models: int) -> None:
+        """A lone request waits for its checker too briefly to be worth a second copy."""
+
+    def _warm_up(self) -> None:
+        tokens = tuple(self.first_codec.frame(self.first_codec.pieces(WARM_UP)))
+        warm_up.on_every_replica(
+            self.translator, [Match(tokens, tokens)], self.placement.all_replicas
+        )
+
+    def _estimate(
+        self, gpus: Sequence[Gpu], neighbours: Sequence[budget.Neighbour], max_loaded: int | None
+    ) -> int:
+        return min(self.placement.max_batch_tokens, _CHECKER_BATCH_TOKENS)
+
+    def _try(self, tokens: int) -> int:
+        """A batch that does not fit lowers the budget later, and does an encoder no harm."""
+        return tokens
 
 
 def _shortlisted_pairs(config: ModelConfig, folder: Folder, on_gpu: bool) -> set[tuple[str, str]]:

@@ -12,6 +12,7 @@ from ct2serve.text.notices import Notice
 CUT, LOOP, SHORT, COPY = "truncated", "repetition", "too_short", "untranslated"
 LONG, NUMBER, UNIT = "too_long", "number_missing", "unit_changed"
 PUNCTUATION, IN_PARTS, UNKNOWN = "punctuation_missing", "translated_in_parts", "unknown_token"
+MEANING, SPAN = "meaning_changed", "span_missing"
 
 _MESSAGES = {
     CUT: "The translation of {} reached the longest output allowed, and was cut there.",
@@ -19,6 +20,8 @@ _MESSAGES = {
     SHORT: "The translation of {} is shorter than it should be, so words may be missing.",
     NUMBER: "The translation of {} lacks a number that its source has.",
     LONG: "The model wrote far more than {} says, so the translation may be invented.",
+    MEANING: "The translation of {} does not seem to say what its source says.",
+    SPAN: "The translation of {} lacks a placeholder, tag, address or code that its source has.",
     UNIT: "The translation of {} gives a number another unit, without converting it.",
     PUNCTUATION: "The brackets or quotation marks in the translation of {} do not match its own.",
     COPY: "The model did not translate {}.",

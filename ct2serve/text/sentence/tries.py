@@ -3,7 +3,8 @@
 A segment passes down through these stages, and each checks what the one below it returns:
 
     segment     is a label translated, and has each tag a place?
-    sentence    does it pass the last check?
+    sentence    does it mean what its source means?
+    _checked    does it pass the last check?
     _draft      has it the glossary's terms?
     _masked     did each mask come back?
     _run        is the model's output whole, free of loops, and no copy?
@@ -26,6 +27,7 @@ from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import (
     checks,
     last_check,
+    meaning,
     model_run,
     numbers,
     parts,
@@ -52,6 +54,7 @@ _MOST_SEARCHED_TERMS = 6
 _CANDIDATES = 4  # hypotheses that a second search returns
 _LONGEST_CHEAP = 100  # characters; a longer sentence gets only the try most likely to help
 _FEWEST_TO_HALVE = 12  # pieces
+_SHORTEST_TO_HALVE = 50  # characters
 _RUN_FAULTS = (checks.CUT, checks.LOOP, checks.SHORT, checks.COPY)  # `_run` has tried these again
 _COLON = re.compile(r": ")
 
@@ -124,8 +127,48 @@ class Tries:
 
     def sentence(self, text: str, task: Task) -> Steps[Draft]:
         """Translate a text that has no tags and whose spans are stand-ins, and check the result."""
-        draft = yield from self._draft(text, task)
         source = edited(text, task.glossary.find(text)) if task.glossary else text
+        draft = yield from self._checked(text, source, task)
+        first, checker = draft.versions[0], task.checker
+        if not checker or not meaning.is_wanted(
+            first.score, first.tokens, bool(draft.warnings), task
+        ):
+            return draft.warn(meaning.UNCHECKED) if task.checker_is_down else draft
+        second_tries = self._other_readings(text, source, draft, task)
+        (best, verdict), *rest = yield from meaning.best_of(source, draft, second_tries, checker)
+        if best is not draft:
+            sound = [other.versions[0] for other, _ in rest if not other.warnings]
+            draft = best._replace(versions=(*best.versions, *sound[: task.alternatives]))
+        return draft._replace(quality=verdict.quality).warn(*verdict.warnings(text, checker))
+
+    def _other_readings(
+        self, text: str, source: str, first: Draft, task: Task
+    ) -> Steps[list[Draft]]:
+        """Other hypotheses, and the text in halves. None has a fault that `first` does not have."""
+        task = task.with_whole_vocabulary()
+        single = task.with_alternatives(0)
+        ways = [
+            self._draft(
+                text, task.with_alternatives(max(task.alternatives, meaning.HYPOTHESES - 1))
+            )
+        ]
+        if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
+            ways.append(parts.in_halves(text, task, lambda half: self._draft(half.strip(), single)))
+        accepted, others = {notice.code for notice in first.warnings}, []
+        for draft in (yield from gather([way for way in ways if self._afford(text)])):
+            for version in draft.versions:
+                other, faults = last_check.checked(
+                    source, Draft((version,), draft.warnings), task.codec
+                )
+                other = other.warn(*(checks.notice(fault, text) for fault in faults))
+                codes = {notice.code for notice in other.warnings}
+                if codes <= accepted and last_check.is_usable(source, other.text):
+                    others.append(other)
+        return others
+
+    def _checked(self, text: str, source: str, task: Task) -> Steps[Draft]:
+        """`source` is the text with the glossary's translations in place of its terms."""
+        draft = yield from self._draft(text, task)
         draft, faults = last_check.checked(source, draft, task.codec)
         if not faults:
             return draft

@@ -7,6 +7,8 @@ from ct2serve.core.config.schema import OpenNmtOptions
 from ct2serve.server.protocols.opennmt.alignment import Alignment, align
 from ct2serve.text import raw
 from ct2serve.text.notices import Notice
+from ct2serve.text.review import words_of
+from ct2serve.text.sentence import meaning
 from ct2serve.text.steps import Answer, Hypothesis, Steps, Translate
 from ct2serve.text.task import Task
 
@@ -36,9 +38,29 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
         attention=options.report_align or options.replace_unknowns,
         min_length=options.min_length,
     )
-    answer = yield from _search(Translate(source, _prefix(ref, task, limit), limit, decoding))
+    ask = Translate(source, _prefix(ref, task, limit), limit, decoding)
+
+    def read(answer: Answer) -> list[Ranked]:
+        return [_read(each, source[own], own, task, options) for each in answer]
+
+    def second_tries() -> Steps[list[Ranked]]:
+        """Only whole hypotheses have a score and an alignment, so the text is never halved."""
+        count = max(decoding.beam_size, meaning.HYPOTHESES)
+        wider = ask._replace(decoding=decoding._replace(beam_size=count, hypotheses=count))
+        return [each for each in read((yield from _search(wider))) if not each.warnings]
+
+    ranked = read(answer := (yield from _search(ask)))
+    first, length = ranked[0], len(answer[0].tokens)
+    if task.checker and meaning.is_wanted(first.score, length, bool(first.warnings), task):
+        (best, verdict), *_ = yield from meaning.best_of(
+            text, first, second_tries(), task.checker, words_of
+        )
+        rest = ranked[1:] if best is first else [each for each in ranked if each.text != best.text]
+        warnings = best.warnings + verdict.warnings(text, task.checker)
+        ranked = [best._replace(warnings=warnings), *rest][: options.n_best]
+    elif task.checker_is_down:
+        ranked[0] = first._replace(warnings=(*first.warnings, meaning.UNCHECKED))
     head, tail = src[: len(src) - len(src.lstrip())], src[len(src.rstrip()) :]
-    ranked = [_read(each, source[own], own, task, options) for each in answer]
     ranked = [each._replace(text=head + each.text + tail) for each in ranked]
     return ranked + ranked[-1:] * (options.n_best - len(ranked))
 

@@ -1,0 +1,120 @@
+"""Judging a finished translation, whoever made it, by every check that needs no model of ours."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from typing import NamedTuple
+
+from ct2serve.text.characters import BREAK, FIRST_STAND_IN, RESERVED, TAG, WORD
+from ct2serve.text.notices import Notice
+from ct2serve.text.passage import Passage
+from ct2serve.text.protect import escapes, shortcuts, spans
+from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.ranges import edited
+from ct2serve.text.scripts import LETTER
+from ct2serve.text.sentence import checks, last_check, meaning
+from ct2serve.text.split.boundaries import sentence_ends
+from ct2serve.text.steps import Steps, gather
+from ct2serve.text.task import Checker
+from ct2serve.text.unit import Result, Segment, lowest
+
+_STAND_IN = chr(FIRST_STAND_IN[WORD])
+
+
+class Review(NamedTuple):
+    """What the checks say of one translation."""
+
+    quality: float | None  # from 0 to 1, or None if its meaning could not be judged
+    warnings: tuple[Notice, ...]
+
+
+class _Reading(NamedTuple):
+    text: str  # without tags and shortcut marks, and with one and the same stand-in for each span
+    spans: Counter[str]  # its spans and tags, as they were written
+
+
+def review(
+    source: str, translation: str, languages: tuple[str, str], checker: Checker | None
+) -> Steps[Review]:
+    """`checker` is None if it does not know one of the languages."""
+    original, translated = _read(source), _read(translation)
+    faults = _faults(original, translated, translation, languages)
+    warnings = tuple(checks.notice(fault, original.text) for fault in faults)
+    if not checker or checks.COPY in faults:
+        return Review(None, warnings)
+    verdict = yield from _judge_each_sentence(original.text, translated.text, languages, checker)
+    return Review(verdict.quality, warnings + verdict.warnings(original.text, checker))
+
+
+def rejudged(result: Result, checker: Checker, glossary: Glossary | None) -> Steps[Result]:
+    """The result, with each segment's meaning judged from its source and its final text alone."""
+
+    def again(segment: Segment) -> Steps[Segment]:
+        if segment.origin != "model":
+            return segment
+        source = words_of(segment.source)
+        with_terms = edited(source, glossary.find(source)) if glossary else source
+        (verdict,) = yield from meaning.judge(with_terms, [words_of(segment.text)], checker)
+        kept = segment.warnings
+        if verdict.quality is not None:
+            kept = tuple(notice for notice in kept if notice.code != checks.MEANING)
+        warnings = kept + verdict.warnings(source, checker)
+        return dataclasses.replace(segment, warnings=warnings, quality=verdict.quality)
+
+    return result._replace(segments=tuple((yield from gather(map(again, result.segments)))))
+
+
+def words_of(text: str) -> str:
+    """A text as `meaning.judge` takes it."""
+    return _read(text).text
+
+
+def _read(text: str) -> _Reading:
+    passage = escapes.without_soft_hyphens(Passage.of(RESERVED.sub(" ", text)))
+    passage = spans.protect(shortcuts.read(escapes.unescaped(passage), lambda word: [word]), None)
+    written = Counter(passage.cells[found.start()] for found in RESERVED.finditer(passage.reading))
+    reading = RESERVED.sub(_STAND_IN, passage.reading.replace(TAG, "").replace(BREAK, " "))
+    return _Reading(" ".join(reading.split()), written)
+
+
+def _faults(
+    original: _Reading, translated: _Reading, written: str, languages: tuple[str, str]
+) -> list[str]:
+    """`written` is the translation as it was given."""
+    source, output = (each.text.replace(_STAND_IN, " ").strip() for each in (original, translated))
+    if not LETTER.search(output) and LETTER.search(source):
+        return [checks.COPY]
+    faults = last_check.faults(source, output, languages[1])
+    source_words, output_words = source.split(), output.split()
+    if checks.loops(source, output, source_words, output_words) or checks.rambles(
+        source_words, output_words
+    ):
+        faults.append(checks.LOOP)
+    if languages[0] != languages[1] and checks.is_copy(source, source_words, output_words):
+        faults.append(checks.COPY)
+    # A span may be found in one text and not in the other, where it has other neighbours.
+    absent = original.spans - translated.spans
+    if any(written.count(span) < original.spans[span] for span in absent):
+        faults.append(checks.SPAN)
+    return faults
+
+
+def _judge_each_sentence(
+    source: str, output: str, languages: tuple[str, str], checker: Checker
+) -> Steps[meaning.Judgement]:
+    """A made-up sentence hardly shows in a paragraph, so sentences that pair up are judged too."""
+    sources, outputs = map(_sentences, (source, output), languages)
+    pairs = [(source, output)]
+    if len(sources) == len(outputs) > 1:
+        pairs += zip(sources, outputs, strict=True)
+    judged = yield from gather(meaning.judge(one, [other], checker) for one, other in pairs)
+    verdicts = [verdict for (verdict,) in judged]
+    return meaning.Judgement(
+        lowest(verdict.quality for verdict in verdicts),
+        any(verdict.has_failed for verdict in verdicts),
+    )
+
+
+def _sentences(text: str, language: str) -> list[str]:
+    cuts = [0, *sentence_ends(text, language), len(text)]
+    return [text[start:end] for start, end in itertools.pairwise(cuts) if text[start:end].strip()]
