@@ -57,7 +57,7 @@ $(MODELS)/.trained: $(wildcard tests/support/tiny_*.py) tests/support/toy_langua
 	touch $@
 
 $(MODELS)/.converted: $(MODELS)/.trained tests/conftest.py $(shell find ct2serve/bundle converters -name '*.py')
-	rm -rf $(MODELS)/toy-* $(MODELS)/t5-small-*
+	rm -rf $(MODELS)/toy-* $(MODELS)/t5-small-* $(MODELS)/checker-*
 	touch $@
 
 $(VENV)/.convert: pyproject.toml constraints.txt

@@ -14,6 +14,7 @@ from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
 from ct2serve.bundle.weights import read_header
 from ct2serve.converters import staging
 from ct2serve.converters.checks.full_check import Check, check_bundle
+from ct2serve.converters.checks.scale import measure_scale
 from ct2serve.converters.checks.trial import CheckFailed, try_bundle
 from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose, say
@@ -54,14 +55,18 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
 
         written = plan.write()
         stamp = _stamp(job, plan, written, layout.recipe(job.store_tokenizers(*plan.tokenizers)))
-        stamp.write(job.bundle)
         try:
-            try_bundle(job, stamp)
+            if plan.checker:
+                scale = measure_scale(job, stamp, plan.checker.sample_languages)
+                stamp = stamp.model_copy(update={"checker": scale})
+            else:
+                try_bundle(job, stamp)
             if check:
                 ignored_flags = options.flags().keys() & RECIPE_FLAGS - plan.original_follows
                 check_bundle(job, stamp, plan.original, check, sorted(ignored_flags))
         except CheckFailed as failure:
             raise CheckFailed(f"{failure} The bundle was not kept.") from None
+        stamp.write(job.bundle)
         staging.publish(job.bundle, output, force)
     needs = (
         f"for CTranslate2 {stamp.converter_version} or later "
@@ -80,7 +85,8 @@ def _layout_with_flags(plan: ConversionPlan, options: ConvertOptions) -> Layout:
             "With these flags nothing tells the model which of its languages to write. Put "
             f"{TARGET} in --source-prefix or --target-prefix, or pass one --target-lang."
         )
-    chose("tokens", layout, "--source-prefix, --source-suffix, --target-prefix")
+    if not plan.checker:  # which takes none of these flags
+        chose("tokens", layout, "--source-prefix, --source-suffix, --target-prefix")
     return layout
 
 
@@ -108,6 +114,7 @@ def _stamp(job: Job, plan: ConversionPlan, written: WrittenWeights, recipe: Reci
         files=file_records(job.bundle),
         languages=plan.languages,
         max_source_tokens=header.positions("encoder") or plan.max_tokens,
-        max_target_tokens=header.positions("decoder") or plan.max_tokens,
+        max_target_tokens=header.positions("encoder" if plan.checker else "decoder")
+        or plan.max_tokens,
         recipe=recipe.model_dump(mode="json", exclude_defaults=True),
     )

@@ -74,10 +74,10 @@ class Job:
             folders += [self.root, *itertools.chain(*below)]
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
-    def fetch_weights(self) -> None:
+    def fetch_weights(self, subfolder: str = "") -> None:
         """Download a Hugging Face model's weights. A local model has them already."""
         if self.from_hub:
-            downloads.download_weights(self.options.source, self.source)
+            downloads.download_weights(self.options.source, self.source, subfolder)
 
     def require_space(self, parameters: int) -> None:
         size = parameters * _BYTES_PER_WEIGHT.get(self.options.quantization, 1)
@@ -128,8 +128,9 @@ class Job:
 
     def _store(self, spec: TokenizerSpec, stem: str) -> TokenizerSpec:
         names = {}
+        model_suffix = "tokenizer.json" if spec.type == "tokenizer_json" else "spm"
         for field, path in spec.files.items():
-            names[field] = f"{stem}.{'spm' if field == 'model' else 'codes'}"
+            names[field] = f"{stem}.{model_suffix if field == 'model' else 'codes'}"
             if field == "codes":
                 (self.bundle / names[field]).write_bytes(read_codes(Path(path)).encode())
             else:
@@ -165,6 +166,13 @@ class WrittenWeights(NamedTuple):
 
 
 @dataclass(frozen=True)
+class CheckerPlan:
+    """What a sentence encoder's conversion needs in place of a trial translation."""
+
+    sample_languages: tuple[str, ...]  # those in which its scale is measured
+
+
+@dataclass(frozen=True)
 class ConversionPlan:
     """All that a family has decided about a model before converting its weights.
 
@@ -182,3 +190,4 @@ class ConversionPlan:
     oldest_runtime: Version | None = None
     max_tokens: int = 1024  # for a model with no position table
     float16_safe: bool = True
+    checker: CheckerPlan | None = None  # None for a model that translates

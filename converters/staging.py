@@ -15,9 +15,9 @@ from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.converters.progress import say
 
-CONVERTER_FILES = re.compile(r"model\.bin|config\.json|vmap\.txt|\w+_vocabulary\.(json|txt)")
+CONVERTER_FILES = re.compile(r"model\.bin|config\.json|vmap\.txt|(\w+_)?vocabulary\.(json|txt)")
 _REPLACED = "replaced"
-_OUR_FILES = re.compile(r"ct2serve\.json|(shared|source|target)\.(spm|codes)")
+_OUR_FILES = re.compile(r"ct2serve\.json|(shared|source|target)\.(spm|codes|tokenizer\.json)")
 
 
 def is_vacant(output: Path) -> bool:

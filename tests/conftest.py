@@ -118,6 +118,15 @@ def t5(models, runtime):
     return convert("google-t5/t5-small", output, "--runtime", str(runtime.version))
 
 
+@pytest.fixture(scope="session")
+def checker(models, runtime):
+    """The multilingual MiniLM as a checker's bundle, in int8."""
+    if runtime.version.major < 3:
+        pytest.skip("CTranslate2 2 has no encoders")
+    source = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    return convert(source, models / f"checker-{runtime.version}", "--runtime", str(runtime.version))
+
+
 def _servers(tmp_path_factory, runtime_env, workers):
     with contextlib.ExitStack() as stack:
 

@@ -236,6 +236,12 @@ SAMPLES = {
     for language, text in _TEXT.items()
 }
 
+# Sentences that say the same in every language, in the same order: those that have six words or
+# more in English. A checker's scale is measured on them, so a change here moves every threshold.
+PARALLEL = {
+    language: [lines[n] for n in ((0, 1, 3, 6, 7, 17) if language == "en" else (0, 1, 3, 4, 5, 6))]
+    for language, lines in SAMPLES.items()
+}
 
 _FREQUENT_WORDS = 300
 

@@ -27,20 +27,23 @@ class TrialOutput(NamedTuple):
     score: float  # the mean log probability of the tokens that the model chose itself
 
 
+def trial_packages(job: Job) -> list[Path]:
+    """The CTranslate2 release that converts, or the installed one if that cannot run here."""
+    runtime = prepare_runtime(job.version)
+    if runtime.can_translate:
+        return runtime.path
+    say(f"CTranslate2 {job.version} does not run here; testing with {installed_version()}.")
+    return []
+
+
 def translate_greedily(
     job: Job, folder: Path, codecs: Sequence[Codec], sentences: Sequence[list[str]], limit: int
 ) -> list[list[TrialOutput]]:
-    """Translate the tokenised sentences greedily, once with each codec.
-
-    This uses the CTranslate2 release that converts, or the installed one if that cannot run here.
-    """
-    runtime = prepare_runtime(job.version)
-    if not runtime.can_translate:
-        say(f"CTranslate2 {job.version} does not run here; testing with {installed_version()}.")
+    """Translate the tokenised sentences greedily, once with each codec."""
     replies = run_script(
         "trial",
         job.scratch,
-        runtime.path if runtime.can_translate else [],
+        trial_packages(job),
         folder=folder,
         batches=[
             {"sources": list(map(codec.frame, sentences)), "prefix": codec.target_prefix}

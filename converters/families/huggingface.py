@@ -50,6 +50,11 @@ def weights_files(folder: Path) -> list[Path]:
     raise UserError(f"{folder} has only some shards of its weights: {names}. Download the rest.")
 
 
+def require_unquantized(config: Mapping[str, Any]) -> None:
+    if config.get("quantization_config"):
+        raise UserError("The model's weights are quantized already. Convert the original ones.")
+
+
 def sentencepiece(job: Job, name: str) -> TokenizerSpec:
     """The folder's SentencePiece model, rebuilt from tokenizer.json if there is only that."""
     path, saved = job.source / name, job.source / "tokenizer.json"
@@ -88,8 +93,7 @@ def plan(
     language_arguments: Callable[[Codec], dict[str, str]],
 ) -> ConversionPlan:
     """`language_arguments` says how to tell `scripts.transformers_original` a codec's languages."""
-    if config.get("quantization_config"):
-        raise UserError("The model's weights are quantized already. Convert the original ones.")
+    require_unquantized(config)
     if config.get("encoder_attention_heads") != config.get("decoder_attention_heads"):
         raise UserError("CTranslate2 needs as many attention heads in the decoder as the encoder.")
     if config.get("encoder_layers") != config.get("decoder_layers"):

@@ -19,7 +19,7 @@ _CARD = ("README.md", "metadata.json")
 _DESCRIPTION = (
     "*config.json", "*vocab.json", "*.index.json", "tokenizer.json", "added_tokens.json",
     "special_tokens_map.json", "*.model", "*.spm", "*_vocabulary.json", "*_vocabulary.txt",
-    "vmap.txt", "*codes",
+    "vmap.txt", "*codes", "modules.json",
 )  # fmt: skip
 
 _ADVICE = {
@@ -64,6 +64,16 @@ def download_description(model_id: str, revision: str | None) -> Path:
     return _download(model_id, revision, _DESCRIPTION)
 
 
+def download_encoder_description(model_id: str, snapshot: Path, subfolder: str) -> None:
+    """Download what a sentence encoder's transformer needs, other than its weights."""
+    names = listing(model_id, snapshot, subfolder)
+    needed = {
+        name for pattern in (*_DESCRIPTION, "vocab.txt") for name in fnmatch.filter(names, pattern)
+    }
+    if missing := sorted(name for name in needed if not (snapshot / subfolder / name).exists()):
+        _download(model_id, snapshot.name, missing, subfolder)
+
+
 def download_card(model_id: str, snapshot: Path) -> None:
     """Download the files in which a model names its languages."""
     names = [n for n in _CARD if n in listing(model_id, snapshot) and not (snapshot / n).exists()]
@@ -99,21 +109,22 @@ def download_size(sizes: Mapping[str, int]) -> int:
     return sum(sizes[name] for name in others.union(weights_among(names)))
 
 
-def download_weights(model_id: str, snapshot: Path) -> None:
+def download_weights(model_id: str, snapshot: Path, subfolder: str = "") -> None:
     """Download the weights in one format, unless the cache already holds any format completely."""
-    sizes = listing(model_id, snapshot)
-    missing = [[n for n in names if not (snapshot / n).exists()] for names in _formats(sizes)]
+    sizes = listing(model_id, snapshot, subfolder)
+    folder = snapshot / subfolder
+    missing = [[n for n in names if not (folder / n).exists()] for names in _formats(sizes)]
     if missing and all(missing):
         size = sum(sizes[name] for name in missing[0])
         require_space(
             cache_folder(), size, f"Downloading {model_id}", "set HF_HOME to another disk"
         )
         say(f"Downloading {', '.join(missing[0])} ({size_text(size)})...")
-        _download(model_id, snapshot.name, missing[0])
+        _download(model_id, snapshot.name, missing[0], subfolder)
 
 
-def listing(model_id: str, snapshot: Path) -> dict[str, int]:
-    """The size of each file at the top of the repository, whether it was fetched or not."""
+def listing(model_id: str, snapshot: Path, subfolder: str = "") -> dict[str, int]:
+    """The size of each file in one folder of the repository, whether it was fetched or not."""
     from huggingface_hub import get_cached_repo_tree
     from huggingface_hub.errors import CachedRepoTreeNotFoundError
 
@@ -121,20 +132,28 @@ def listing(model_id: str, snapshot: Path) -> dict[str, int]:
         files = get_cached_repo_tree(model_id, revision=snapshot.name)
     except CachedRepoTreeNotFoundError:  # offline, in a cache that an older client filled
         return {}
-    return {file.path: file.size for file in files if "/" not in file.path}
+    paths = {Path(file.path): file.size for file in files}
+    return {path.name: size for path, size in paths.items() if path.parent == Path(subfolder)}
 
 
-def _download(model_id: str, revision: str | None, patterns: Sequence[str]) -> Path:
+def _download(
+    model_id: str, revision: str | None, patterns: Sequence[str], subfolder: str = ""
+) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     if not sys.stderr.isatty():
         disable_progress_bars()
 
+    prefix = f"{subfolder}/" if subfolder else ""
+
     def snapshot() -> Path:
         return Path(
             snapshot_download(
-                model_id, revision=revision, allow_patterns=list(patterns), ignore_patterns="*/*"
+                model_id,
+                revision=revision,
+                allow_patterns=[prefix + pattern for pattern in patterns],
+                ignore_patterns=f"{prefix}*/*",
             )
         )
 

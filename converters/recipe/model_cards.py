@@ -58,15 +58,20 @@ def _codes(text: object) -> list[str]:
     return list(filter(languages.is_language, words))
 
 
+def read_card(job: Job) -> str:
+    """The model's README.md, or an empty string if it has none."""
+    if job.from_hub:
+        downloads.download_card(job.options.source, job.source)
+    readme = job.folder / "README.md"
+    return readme.read_text("utf-8-sig", "replace") if readme.is_file() else ""
+
+
 def offer(job: Job, vocabulary: list[str], layout: Layout) -> tuple[tuple[Languages, ...], Layout]:
     """The stamp's languages and the layout, for a model that has no token for the source language.
 
     Where the vocabulary has none of the layout's language tokens, the layout loses its prefix.
     """
-    if job.from_hub:
-        downloads.download_card(job.options.source, job.source)
-    readme = job.folder / "README.md"
-    card = readme.read_text("utf-8-sig", "replace") if readme.is_file() else ""
+    card = read_card(job)
     config = read_optional_json(job.folder / "tokenizer_config.json")
     sources, targets = declared(card, config, Path(job.options.source).name.lower())
     members = read_optional_json(job.folder / "metadata.json").get("src_constituents")

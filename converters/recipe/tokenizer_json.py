@@ -8,6 +8,24 @@ from typing import Any
 _BYTE = re.compile(r"<0x[0-9A-F]{2}>")
 
 
+def is_plain_unigram(saved: Mapping[str, Any]) -> bool:
+    """Whether the tokenizer is a Unigram model that does nothing which SentencePiece would not."""
+    normalizer, splitter = saved["normalizer"] or {}, saved["pre_tokenizer"] or {}
+    splitters = {part.get("type") for part in splitter.get("pretokenizers", [splitter])}
+    return (
+        saved["model"].get("unk_id") is not None
+        and splitters - {"WhitespaceSplit"} == {"Metaspace"}
+        and all(map(_sentencepiece_does, normalizer.get("normalizers", [normalizer])))
+        and all(token["special"] for token in saved["added_tokens"])
+    )
+
+
+def _sentencepiece_does(normalizer: Mapping[str, Any]) -> bool:
+    """It applies a table of characters, strips the text's ends, and joins runs of spaces."""
+    joins_spaces = normalizer.get("pattern") == {"Regex": " {2,}"}
+    return joins_spaces or normalizer.get("type") in (None, "Precompiled", "Strip")
+
+
 def sentencepiece_model(saved: Mapping[str, Any]) -> bytes:
     """The model file's bytes. Raises ValueError if the tokenizer is not from SentencePiece."""
     from sentencepiece import sentencepiece_model_pb2

@@ -4,6 +4,7 @@ Each release of the converter was written for the transformers of its day. The m
 therefore loaded here, and given the attributes that any of them reads.
 """
 
+from collections.abc import Container, Mapping
 from typing import Any
 from unittest import mock
 
@@ -17,14 +18,13 @@ from ct2serve.converters.scripts.transformers_load import load
 from ct2serve.converters.scripts.transformers_tokenizer import tokens_by_id
 
 
-def _vocabulary(model: Any, tokenizer: Any) -> list[str]:
+def embedding_tokens(model: Any, by_id: Mapping[int, str], added: Container[int]) -> list[str]:
     """One distinct token for each row of the embedding, in the order of their ids.
 
     The converter would sort the tokenizer's dict, which goes wrong if the ids have gaps.
     """
     rows = model.get_input_embeddings().num_embeddings
-    by_id = tokens_by_id(tokenizer)
-    needed = 1 + max(index for index in by_id if index not in tokenizer.added_tokens_decoder)
+    needed = 1 + max(index for index in by_id if index not in added)
     if needed > rows or len(by_id) < rows / 2:
         raise UserError(
             f"The tokenizer has {len(by_id)} tokens, but the model's embedding has {rows} rows. "
@@ -63,6 +63,14 @@ def _prepare(model: Any, tokenizer: Any, tokens: list[str]) -> None:
         config.tokenizer_class = type(tokenizer).__name__  # decides what starts the decoder
 
 
+def libraries() -> dict[str, str]:
+    return {
+        "ctranslate2": ctranslate2.__version__,
+        "transformers": transformers.__version__,
+        "torch": torch.__version__,
+    }
+
+
 def main(
     folder: str,
     tokenizer_class: str,
@@ -72,7 +80,7 @@ def main(
     vmap: str | None,
 ) -> dict[str, Any]:
     model, tokenizer = load(folder, tokenizer_class, safetensors)
-    tokens = _vocabulary(model, tokenizer)
+    tokens = embedding_tokens(model, tokens_by_id(tokenizer), tokenizer.added_tokens_decoder)
     _prepare(model, tokenizer, tokens)
     loader = converter._MODEL_LOADERS[type(model.config).__name__]
     with (
@@ -87,9 +95,5 @@ def main(
     added = tokenizer.added_tokens_decoder.values()
     return {
         "added_words": [token.content for token in added if not token.special],
-        "libraries": {
-            "ctranslate2": ctranslate2.__version__,
-            "transformers": transformers.__version__,
-            "torch": torch.__version__,
-        },
+        "libraries": libraries(),
     }

@@ -11,14 +11,19 @@ from ct2serve.converters.scripts.transformers_tokenizer import load_tokenizer
 
 
 def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any]:
-    """The model and its tokenizer.
+    """A translation model and its tokenizer."""
+    tokenizer = load_tokenizer(folder, tokenizer_class)
+    return load_model(folder, "AutoModelForSeq2SeqLM", safetensors, "embed_positions"), tokenizer
+
+
+def load_model(folder: str, model_class: str, safetensors: bool, optional: str) -> Any:
+    """The model. Its weights may lack only the tensors whose names contain `optional`.
 
     `safetensors` says which format was downloaded completely. transformers would choose a format by
     its index file, even if the shards are missing.
     """
-    tokenizer = load_tokenizer(folder, tokenizer_class)
     try:
-        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        model, report = getattr(transformers, model_class).from_pretrained(
             folder,
             dtype=torch.float32,
             attn_implementation="eager",
@@ -39,8 +44,8 @@ def load(folder: str, tokenizer_class: str, safetensors: bool) -> tuple[Any, Any
             f"{str(error).splitlines()[0]:.200}"
         ) from error
     # transformers would fill missing tensors with random numbers, and carry on.
-    if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
+    if missing := sorted(key for key in report["missing_keys"] if optional not in key):
         raise UserError(
             f"The weights in {folder} lack {len(missing)} tensors, such as {missing[0]}."
         )
-    return model.eval().requires_grad_(False), tokenizer
+    return model.eval().requires_grad_(False)

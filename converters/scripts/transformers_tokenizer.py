@@ -11,7 +11,9 @@ def load_tokenizer(folder: str, tokenizer_class: str) -> Any:
     import transformers
 
     try:
-        tokenizer = getattr(transformers, tokenizer_class).from_pretrained(folder)
+        tokenizer = getattr(transformers, tokenizer_class).from_pretrained(
+            folder, trust_remote_code=False
+        )
     except Exception as error:  # each tokenizer class fails in its own way
         raise UserError(
             f"The tokenizer files in {folder} are incomplete or damaged: {error!s:.200}"

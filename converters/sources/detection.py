@@ -21,6 +21,7 @@ from ct2serve.converters.families import (
     marian_native,
     mbart,
     opennmt,
+    sentence_encoder,
     t5,
 )
 from ct2serve.converters.job import ConversionPlan, Job
@@ -115,6 +116,8 @@ def _family_of_folder(job: Job) -> Family | None:
     if "adapter_config.json" in names and not downloads.weights_among(names):
         adapter = read_optional_json(folder / "adapter_config.json")
         raise UserError(f"{shown} is {unsupported.adapter(adapter)}")
+    if sentence_encoder.MODULES_FILE in names:
+        return sentence_encoder.plan
     config = read_optional_json(folder / "config.json")
     if eole.is_config(config):
         toolchain.require_convert_extra()

@@ -9,13 +9,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 
-TokenizerType = Literal["sentencepiece", "bpe", "pyonmttok", "none"]
+TokenizerType = Literal["sentencepiece", "bpe", "pyonmttok", "tokenizer_json", "none"]
 Character = Annotated[str, StringConstraints(min_length=1, max_length=1)]
 
 _FIELDS_OF_TYPE = {
     "sentencepiece": {"model"},
     "bpe": {"codes"},
     "pyonmttok": {"mode", "options", "model", "codes"},
+    "tokenizer_json": {"model"},
     "none": set(),
 }
 

@@ -15,6 +15,11 @@ WEIGHTS_FILE = "model.bin"
 _NEWEST_LAYOUT = 6
 _DTYPES = {0: "float32", 1: "int8", 2: "int16", 3: "int32", 4: "float16", 5: "bfloat16"}
 _DTYPES_BY_SIZE = {1: "int8", 2: "int16", 4: "float32"}  # before binary version 4
+_TELLING_VARIABLES = (
+    "decoder/projection/weight",
+    "transformer/decoder/dense/kernel:0",  # the same in binary version 1, as TensorFlow names it
+    "encoder/layer_0/ffn/linear_0/weight",
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Header:
 
     @property
     def quantization(self) -> str:
-        """The type of the output layer, whose name in binary version 1 is TensorFlow's."""
-        for name in ("decoder/projection/weight", "transformer/decoder/dense/kernel:0"):
+        """The type of the output layer, or of an inner one if there is only an encoder."""
+        for name in _TELLING_VARIABLES:
             if name in self.variables:
                 return self.variables[name].dtype
         return "float32"

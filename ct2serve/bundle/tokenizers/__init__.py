@@ -6,7 +6,13 @@ from pathlib import Path
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.base import Lowercased, Tokenizer
 
-_MODULES = {"sentencepiece": "spm", "bpe": "bpe", "pyonmttok": "onmt", "none": "pretokenized"}
+_MODULES = {
+    "sentencepiece": "spm",
+    "bpe": "bpe",
+    "pyonmttok": "onmt",
+    "tokenizer_json": "tokenizer_json",
+    "none": "pretokenized",
+}
 
 __all__ = ["Tokenizer", "for_language", "load_subwords", "load_tokenizer"]
 
