@@ -16,7 +16,8 @@ from pydantic import BaseModel, ValidationError
 from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.core.fields import FileFields, QualityFields, TextFields, refusal
-from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
+from ct2serve.core.file_progress import FileWarning, Progress
+from ct2serve.core.files import SourceFile, translate_file
 from ct2serve.core.local import open_service, read_local_config
 from ct2serve.core.options import Translation
 from ct2serve.core.service import Service

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.cli.interrupt import run_interruptibly
-from ct2serve.core.files import FileWarning
+from ct2serve.core.file_progress import FileWarning
 from ct2serve.formats import SUFFIXES
 from ct2serve.workflows.translate.run import ItemOutcome, TranslateListener, translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
@@ -55,6 +55,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-translate-attributes", action="store_true", help="leave a page's alt and title")
     add("--fuzzy", action="store_true", help="mark new gettext translations for review")
     add("--glossary", type=Path, metavar="F", help="a CSV or TSV file of terms")
+    add("--checker", type=Path, metavar="DIR", help="a checker's bundle, to check the meaning")
+    add("--report", type=Path, metavar="F", help="list all segments, worst first: .html or .json")
     add("--beam-size", type=int, metavar="N", help="default: 2")
     add("--device", default="auto", metavar="D", help="auto (default), cpu, cuda, cuda:1 or all")
 
@@ -74,6 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
         fuzzy=arguments.fuzzy,
         glossary=arguments.glossary,
         beam_size=arguments.beam_size,
+        checker=arguments.checker,
+        report=arguments.report,
     )
     worklist = _worklist(arguments)
     with contextlib.closing(_ProgressBar(worklist)) as progress:

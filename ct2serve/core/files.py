@@ -4,7 +4,6 @@ import asyncio
 import concurrent.futures
 import itertools
 import threading
-from collections import deque
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -14,10 +13,11 @@ from ct2serve import formats
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.bundle.language_tags import standard_tag
 from ct2serve.core import planning
+from ct2serve.core.file_progress import Progress, Teller, UnitRecord, own_warnings
 from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, ReaderWarning, locate
+from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions
 from ct2serve.text.notices import Notice
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.unit import Content, Result, Unit, words
@@ -28,8 +28,6 @@ T = TypeVar("T")
 _BLOCK_UNITS, _BLOCK_CHARACTERS = 500, 2**16
 _BLOCKS_AT_ONCE = 2  # one waits behind another, so that the model is never idle
 _MOST_GROWTH = 4  # a translation may have this many times the characters that a file may
-# These warnings are given once, since every unit would repeat them.
-_ABOUT_THE_FILE = ("pivot", "unsure_language", "other_language_replaced")
 
 
 @dataclass(frozen=True)
@@ -44,35 +42,12 @@ class SourceFile:
     translate_attributes: bool = True  # of a web page
 
 
-class FileWarning(NamedTuple):
-    code: str
-    message: str
-    location: str  # such as "line 3" or "slide 2"
-
-
-class Progress:
-    """Follows a file's translation. Override what you need."""
-
-    def advanced(self, size: float) -> None:
-        """This many more bytes of the source are done."""
-
-    def warned(self, warning: FileWarning) -> None:
-        """Something could not be kept."""
-
-    def replay(self) -> list[str] | None:
-        """The next block's translations, if an interrupted run has recorded them."""
-        return None
-
-    def record(self, translations: list[str]) -> None:
-        """The translations of a block that `replay` did not have."""
-
-
 class _Done(NamedTuple):
     """The translation of one block."""
 
     contents: list[Content]
-    warnings: Sequence[tuple[Notice, ...]]  # for each unit
-    recorded: bool = False  # by an earlier run
+    records: Sequence[UnitRecord]
+    replayed: bool = False  # from the records of an earlier run
 
 
 class _Block(NamedTuple):
@@ -94,6 +69,8 @@ async def translate_file(
 
     With an `account`, the file is first read to its end, held to the limits and paid for, so it
     must be seekable. Without one, plain text is written while it is still being read.
+
+    With a checker, an entry's warnings also go into the file, if its format has notes.
     """
     service.check(options)
     options = replace(await service.compiled(options), detect_together=True, alternatives=0)
@@ -111,7 +88,7 @@ async def translate_file(
         documents = iter([only]) if only else read()
     options = replace(options, translate_attributes=source.translate_attributes)
     blocks = (block for document in documents for block in _blocks(document))
-    writer = _Writer(output, progress, _MOST_GROWTH * settings.max_characters)
+    writer = _Writer(output, progress, settings, adds_notes=bool(service.models.config.checker))
     async with aclosing(_translated(service, blocks, options, progress)) as translated:
         async for block, done in translated:
             await writer.add(block, done)
@@ -172,11 +149,16 @@ async def _translated(
     async def translate_block(block: _Block) -> _Done:
         recorded = progress.replay() if block.units else []
         if recorded is not None:
-            contents = [*map(_replayed, block.units, recorded)]
-            return _Done(contents, [()] * len(contents), recorded=True)
+            return _Done([*map(_replayed, block.units, recorded)], recorded, replayed=True)
         context = [unit.text for unit in itertools.islice(block.document.units, _BLOCK_UNITS)]
         done = await _translate_units(service, block.units, options, context)
-        return _Done([result.content for result, _ in done], [warnings for _, warnings in done])
+        records = [
+            UnitRecord(
+                _flat(unit, result.content), warnings, result.segments if options.segments else ()
+            )
+            for unit, (result, warnings) in zip(block.units, done, strict=True)
+        ]
+        return _Done([result.content for result, _ in done], records)
 
     async def read() -> None:
         try:
@@ -200,7 +182,7 @@ async def _translated(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _recorded(unit: Unit, translation: Content) -> str:
+def _flat(unit: Unit, translation: Content) -> str:
     return (
         translation
         if isinstance(translation, str)
@@ -208,8 +190,8 @@ def _recorded(unit: Unit, translation: Content) -> str:
     )
 
 
-def _replayed(unit: Unit, recorded: str) -> Content:
-    return FlatContent(unit.content).content(recorded) or recorded
+def _replayed(unit: Unit, record: UnitRecord) -> Content:
+    return FlatContent(unit.content).content(record.translation) or record.translation
 
 
 async def _translate_units(
@@ -231,58 +213,46 @@ async def _translate_units(
 class _Writer:
     """Gathers the translations of a document, reports on them, and writes it once it is whole."""
 
-    def __init__(self, output: BinaryIO, progress: Progress, limit: int) -> None:
+    def __init__(
+        self, output: BinaryIO, progress: Progress, settings: FileOptions, adds_notes: bool
+    ) -> None:
         self.characters = 0  # of the source
-        self._room = limit  # characters that the translation may still have
-        self._output, self._progress = output, progress
+        self._room = _MOST_GROWTH * settings.max_characters  # what the translation may still have
+        self._output, self._progress, self._adds_notes = output, progress, adds_notes
+        self._teller = Teller(progress, settings)
         self._contents: list[Content] = []
-        self._of_the_reader: deque[ReaderWarning] = deque()
-        self._told: set[str] = set()
+        self._notes: dict[int, tuple[Notice, ...]] = {}
 
     async def add(self, block: _Block, done: _Done) -> None:
         document, progress = block.document, self._progress
-        self._report(block, done)
+        self._teller.tell(document, block.first, done.records)
         if not block.first:  # a chapter's markup is in its unit, but does not count as characters
             self._room += max(0, sum(len(u.text) for u in document.units) - document.characters)
         self._room -= sum(len(words(content)) for content in done.contents)
         if self._room < 0:
             message = "The glossary makes the translation far larger than a file may be."
             raise TooLarge("reply_too_large", message)
-        if not done.recorded:
-            progress.record([*map(_recorded, block.units, done.contents)])
+        if not done.replayed:
+            progress.record(done.records)
         self._contents += done.contents
+        if self._adds_notes:
+            numbered = enumerate(done.records, block.first)
+            self._notes |= {
+                at: own_warnings(each.warnings) for at, each in numbered if each.warnings
+            }
         if block.last:
-            contents, self._contents = self._contents, []
-            await _in_thread(lambda: self._write(document, contents))
+            await _in_thread(lambda: self._write(document))
+            self._contents, self._notes = [], {}
             self.characters += document.characters
         total = len(document.units)
         progress.advanced(document.size * (len(block.units) / total if total else 1))
 
-    def _write(self, document: Document, contents: list[Content]) -> None:
-        document.write(contents, self._output)
+    def _write(self, document: Document) -> None:
+        if document.write_with_notes:
+            document.write_with_notes(self._contents, self._output, self._notes)
+        else:
+            document.write(self._contents, self._output)
         self._output.flush()
-
-    def _report(self, block: _Block, done: _Done) -> None:
-        """The reader's warnings and the units' are given together, in the order of the file."""
-        if not block.first:
-            self._of_the_reader = deque(block.document.warnings)
-        for index, (unit, notices) in enumerate(zip(block.units, done.warnings, strict=True)):
-            self._report_reader(up_to=block.first + index)
-            for notice in notices:
-                self._warn(notice, locate(unit, notice))
-        self._report_reader(up_to=block.first + len(block.units))
-
-    def _report_reader(self, up_to: int) -> None:
-        while self._of_the_reader and self._of_the_reader[0].position <= up_to:
-            notice, location, _ = self._of_the_reader.popleft()
-            self._warn(notice, location)
-
-    def _warn(self, notice: Notice, location: str) -> None:
-        if notice.code in _ABOUT_THE_FILE:
-            if notice.message in self._told:
-                return
-            self._told.add(notice.message)
-        self._progress.warned(FileWarning(notice.code, notice.message, location))
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

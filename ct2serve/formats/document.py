@@ -1,18 +1,21 @@
 """What reading a file gives: its units of text, and a way to write the file again."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Content, Unit, words
+from ct2serve.text.unit import Content, Segment, Unit, words
 
 # The location of a unit that is a whole page. Each of its warnings names its own line.
 WHOLE_FILE = "the file"
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+
+UnitWarnings = Mapping[int, Sequence[Notice]]  # by the index of their unit
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Document:
     characters: int  # how many count towards the limits
     warnings: Sequence[ReaderWarning] = ()
     size: int = 0  # the bytes of the file that it was read from
+    # As `write`, but where an entry has a place for notes, it gets one for each of its warnings.
+    write_with_notes: Callable[[Sequence[Content], BinaryIO, UnitWarnings], object] | None = None
 
 
 def whole_file(unit: Unit) -> Document:
@@ -59,8 +64,21 @@ def whole_file(unit: Unit) -> Document:
 
 def locate(unit: Unit, notice: Notice) -> str:
     """Where in the file a warning about this unit applies."""
-    first = 1 if unit.location == WHOLE_FILE else unit.first_line
+    first = _first_line(unit)
     return f"line {first + notice.line - 1}" if first and notice.line else unit.location
+
+
+def locate_each(unit: Unit, segments: Iterable[Segment]) -> Iterator[str]:
+    """Where in the file each of the unit's segments starts. They must be in that order."""
+    line, done = _first_line(unit), 0
+    for segment in segments:
+        if line:
+            line, done = line + len(LINE_END.findall(unit.text, done, segment.start)), segment.start
+        yield f"line {line}" if line else unit.location
+
+
+def _first_line(unit: Unit) -> int | None:
+    return 1 if unit.location == WHOLE_FILE else unit.first_line
 
 
 def split_lines(text: str) -> list[tuple[str, str]]:

@@ -1,14 +1,15 @@
 """Change parts of a text file, and copy the rest character for character."""
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
-from ct2serve.formats.document import Document, ReaderWarning
+from ct2serve.formats.document import Document, ReaderWarning, UnitWarnings
+from ct2serve.formats.notes import note_for
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.ranges import edited
-from ct2serve.text.unit import Content, Unit, spelled
+from ct2serve.text.unit import Content, Unit, spelled, words
 
 
 class _Edit(NamedTuple):
@@ -16,6 +17,24 @@ class _Edit(NamedTuple):
     end: int
     units: range  # the units whose translations `write` takes
     write: Callable[..., str]
+
+    def new_text(self, translations: Sequence[Content], _: UnitWarnings) -> str:
+        return self.write(*(translations[at] for at in self.units))
+
+
+class _Notes(NamedTuple):
+    start: int
+    end: int
+    parts: Mapping[int, str]
+    write: Callable[[list[str]], str]
+
+    def new_text(self, translations: Sequence[Content], warnings: UnitWarnings) -> str:
+        notes = (
+            note_for(notice, words(translations[at]), part)
+            for at, part in self.parts.items()
+            for notice in warnings.get(at, ())
+        )
+        return self.write(list(dict.fromkeys(notes)))
 
 
 class Edits:
@@ -30,7 +49,7 @@ class Edits:
         self._line_starts = [0, *(end.end() for end in LINE_END.finditer(text))]
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self._units: list[Unit] = []
-        self._edits: list[_Edit] = []
+        self._edits: list[_Edit | _Notes] = []
         self._warnings: list[ReaderWarning] = []
 
     def line(self, offset: int) -> int:
@@ -51,23 +70,36 @@ class Edits:
         if any(map(str.isalpha, unit.text)):
             self.fill(start, end, [unit], write_if_changed)
 
-    def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> None:
-        """Replace a range with `write(*translations)`, which gets one for each unit."""
-        first = len(self._units)
+    def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> range:
+        """Replace a range with `write(*translations)`, which gets one for each unit. Returns the
+        indices of the units."""
+        indices = range(len(self._units), len(self._units) + len(units))
         self._units += units
-        self._edits.append(_Edit(start, end, range(first, len(self._units)), write))
+        self._edits.append(_Edit(start, end, indices, write))
+        return indices
+
+    def add_notes(
+        self, start: int, end: int, parts: Mapping[int, str], write: Callable[[list[str]], str]
+    ) -> None:
+        """Replace a range with `write(notes)`, which gets a line for each warning about an entry.
+
+        `parts` has the index of each of the entry's units, with a name for it if it needs one.
+        """
+        self._edits.append(_Notes(start, end, parts, write))
 
     def warn(self, location: str, notice: Notice) -> None:
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
-    def render(self, translations: Sequence[Content]) -> str:
-        ordered = sorted(self._edits, key=lambda edit: edit[:2])
-        new = ((a, b, write(*(translations[at] for at in units))) for a, b, units, write in ordered)
+    def render(self, translations: Sequence[Content], warnings: UnitWarnings | None = None) -> str:
+        ordered = sorted(self._edits, key=lambda edit: (edit.start, edit.end))
+        new = ((e.start, e.end, e.new_text(translations, warnings or {})) for e in ordered)
         return edited(self.text, new)
 
     def document(self) -> Document:
-        def write(translations: Sequence[Content], output: BinaryIO) -> None:
-            output.write(self.render(translations).encode())
+        def write(
+            translations: Sequence[Content], output: BinaryIO, warnings: UnitWarnings | None = None
+        ) -> None:
+            output.write(self.render(translations, warnings).encode())
 
         characters = sum(len(unit.text) for unit in self._units)
-        return Document(self._units, write, characters, self._warnings)
+        return Document(self._units, write, characters, self._warnings, write_with_notes=write)

@@ -12,6 +12,7 @@ from ct2serve.formats import printf
 from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
+from ct2serve.formats.notes import is_stale
 from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, spelled
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.unit import Content, Unit, words
@@ -60,6 +61,7 @@ def parse(text: str, options: FileOptions) -> Document:
             continue
         forms = _forms(settings) if "msgid_plural" in entry.fields else ()
         kept = [] if foreign or "fuzzy" in entry.flags else [t.value for t in entry.translations]
+        _remove_stale_notes(edits, entry, kept)
         if kept and all(kept) and len(kept) >= len(forms or ()):
             continue
         if forms is None:
@@ -72,8 +74,8 @@ def parse(text: str, options: FileOptions) -> Document:
             edits.warn(_location(edits, entry), replaced_notice(language, options.target))
         if entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
             sources = (keyed and _own_texts(entry, old)) or (entry["msgid"], entry["msgid_plural"])
-            _fill(edits, entry, _source_of_each_form(*sources, forms), kept)
-            _mark(edits, entry, options.fuzzy)
+            parts = _fill(edits, entry, _source_of_each_form(*sources, forms), kept)
+            _mark(edits, entry, parts, options.fuzzy)
         elif foreign:
             edits.replace(entry.translations[0].start, entry.translations[-1].end, 'msgstr ""')
     return edits.document()
@@ -110,8 +112,8 @@ def _placeholders(text: str) -> set[str]:
     return printf.directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
 
 
-def _fill(edits: Edits, entry: PoEntry, sources: list[str], kept: list[str]) -> None:
-    """Write each form that has no translation to keep."""
+def _fill(edits: Edits, entry: PoEntry, sources: list[str], kept: list[str]) -> dict[int, str]:
+    """Write each form that has no translation to keep. Returns the parts for `Edits.add_notes`."""
     kept = [*kept, *[""] * len(sources)]
     wanted = list(dict.fromkeys(s for s, old in zip(sources, kept, strict=False) if not old))
     is_printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
@@ -131,19 +133,34 @@ def _fill(edits: Edits, entry: PoEntry, sources: list[str], kept: list[str]) -> 
 
     key, location = (entry["msgctxt"], entry["msgid"]), _location(edits, entry)
     units = [Unit(source, "text", location, (*key, sources.index(source))) for source in wanted]
-    edits.fill(fields[0].start, fields[-1].end, units, write)
+    indices = edits.fill(fields[0].start, fields[-1].end, units, write)
+    names = [f"msgstr[{sources.index(source)}]" if len(sources) > 1 else "" for source in wanted]
+    return dict(zip(indices, names, strict=True))
 
 
-def _mark(edits: Edits, entry: PoEntry, fuzzy: bool) -> None:
-    """Say that a machine wrote the entry, and remove the `#|` comments with its former msgid."""
+def _mark(edits: Edits, entry: PoEntry, parts: dict[int, str], fuzzy: bool) -> None:
+    """Say that a machine wrote the entry and with which warnings, and remove the `#|` comments
+    with its former msgid."""
     comments = [comment for comment in entry.comments if _begins_line(edits, comment.start())]
-    if all(comment[0].strip() != MACHINE_COMMENT for comment in comments):
-        # gettext writes the translator's comments first, and then those of its tools.
-        tools = (c.start() for c in comments if c[0].startswith(("#.", "#:", "#,", "#|")))
-        _insert_line(edits, next(tools, entry.start), MACHINE_COMMENT)
+    is_marked = any(comment[0].strip() == MACHINE_COMMENT for comment in comments)
+    # gettext writes the translator's comments first, and then those of its tools.
+    tools = (c.start() for c in comments if c[0].startswith(("#.", "#:", "#,", "#|")))
+    offset = next(tools, entry.start)
+
+    def write(notes: list[str]) -> str:
+        lines = [MACHINE_COMMENT] * (not is_marked) + [f"# {note}" for note in notes]
+        return _as_lines(edits, offset, lines) if lines else ""
+
+    edits.add_notes(offset, offset, parts, write)
     _set_fuzzy(edits, entry, fuzzy)
     for comment in comments:
         if comment[0].startswith("#|"):
+            _remove(edits, comment)
+
+
+def _remove_stale_notes(edits: Edits, entry: PoEntry, kept: list[str]) -> None:
+    for comment in entry.comments:
+        if is_stale(comment[0][1:], kept) and _begins_line(edits, comment.start()):
             _remove(edits, comment)
 
 
@@ -155,7 +172,7 @@ def _set_fuzzy(edits: Edits, entry: PoEntry, fuzzy: bool) -> None:
     if flags and lines:
         edits.replace(*lines.pop().span(), "#, " + ", ".join(flags))
     elif flags:
-        _insert_line(edits, entry.start, "#, fuzzy")
+        edits.replace(entry.start, entry.start, _as_lines(edits, entry.start, ["#, fuzzy"]))
     for comment in lines:
         _remove(edits, comment)
 
@@ -164,10 +181,10 @@ def _begins_line(edits: Edits, offset: int) -> bool:
     return not edits.text[max(edits.line_start(offset), offset - 80) : offset].strip()
 
 
-def _insert_line(edits: Edits, offset: int, line: str) -> None:
-    edits.replace(
-        offset, offset, edits.newline * (not _begins_line(edits, offset)) + line + edits.newline
-    )
+def _as_lines(edits: Edits, offset: int, lines: list[str]) -> str:
+    """What to insert at the offset, so that each of these is a line of its own."""
+    before = "" if _begins_line(edits, offset) else edits.newline
+    return before + "".join(line + edits.newline for line in lines)
 
 
 def _remove(edits: Edits, comment: re.Match[str]) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats import xml_tree
+from ct2serve.formats import xliff_notes, xml_tree
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
@@ -84,12 +84,18 @@ class _Targets:
         location = key_location([unit.get("resname") or unit.get("name") or unit.get("id")])
         ranges: dict[str, bool] = {}
         segments = unit.find("segment", "ignorable") if self._is_version_2 else [unit]
+        parts: dict[int, str] = {}  # the units that are translated now
+        kept: list[str] = []  # the words of the targets that stay, if a note may be about them
+        has_notes = bool(unit.find("note", "notes"))
+        count = 0  # of the segments so far, without the ignorable parts between them
         for number, segment in enumerate(segments):
+            count += segment.name != "ignorable"
             source, target = self._source_and_target(segment)
             # A target in another language cannot stay, even where nothing is to be translated.
             must_go = self._is_foreign and target is not None and _has_content(target)
             original = target if target and must_go and self._is_keyed else source
             keep_space = inherited.inside(source).keep_space
+            old = _words(target, inherited, ranges) if target and has_notes else ""
             content = content_of(read_inline(original, inherited.translate, keep_space, ranges))
             has_words = any(map(str.isalpha, words(content)))
             is_wanted = segment.name != "ignorable" and (inherited.translate or has_words)
@@ -98,11 +104,19 @@ class _Targets:
             if is_wanted and (must_go or self._is_waiting(segment, source, target)):
                 key = (inherited.file_name, unit.get("id"), number)
                 units = [Unit(content, "text", location, key)] if has_words else []
-                self._fill(source, target, original.inner, units, self._mark_for_review(segment))
+                marks = self._mark_for_review(segment)
+                indices = self._fill(source, target, original.inner, units, marks)
+                parts |= dict.fromkeys(indices, f"segment {count}" if len(segments) > 1 else "")
             elif must_go:
                 self._fill(source, target, original.inner, [], {})
-            elif self._is_foreign and target and "xml:lang" in target.attributes:
-                set_attributes(self._edits, target, {"xml:lang": self._language})
+            elif target:
+                kept.append(old)
+                if self._is_foreign and "xml:lang" in target.attributes:
+                    set_attributes(self._edits, target, {"xml:lang": self._language})
+        if self._is_version_2:
+            xliff_notes.update_version_2(self._edits, unit, parts, kept)
+        else:
+            xliff_notes.update_version_1(self._edits, unit, parts, kept)
 
     def _source_and_target(self, segment: Element) -> tuple[Element, Element | None]:
         if not (sources := segment.find("source", "seg-source")):
@@ -134,7 +148,7 @@ class _Targets:
 
     def _fill(
         self, source: Element, target: Element | None, copy: str, units: list[Unit], marks: _Marks
-    ) -> None:
+    ) -> range:
         """Write the target, adding one if there is none. It holds `copy` if no unit changes it."""
         edits, tag = self._edits, source.tag.removesuffix(source.name) + "target"
         values = {n: source.get(n) for n in source.attributes if n.startswith(_COPIED)}
@@ -146,9 +160,7 @@ class _Targets:
                 opening = opening[:-2].rstrip() + ">"
         else:
             start = end = source.end
-            before = max(edits.line_start(source.start), source.start - 200)
-            indent = edits.text[before : source.start]
-            opening = ("" if indent.strip() else edits.newline + indent) + f"<{tag}>"
+            opening = xml_tree.line_break_before(edits, source) + f"<{tag}>"
         opening = xml_tree.with_attributes(opening, values | marks)
         to_xml = xml_tree.escape_like(copy)
 
@@ -159,7 +171,11 @@ class _Targets:
             is_changed = units and spelled(new) != spelled(units[0].content)
             return f"{opening}{spelled(new, escape) if is_changed else copy}</{tag}>"
 
-        edits.fill(start, end, units, write)
+        return edits.fill(start, end, units, write)
+
+
+def _words(target: Element, inherited: _Inherited, ranges: dict[str, bool]) -> str:
+    return words(content_of(read_inline(target, inherited.translate, True, dict(ranges))))
 
 
 def _has_content(element: Element) -> bool:

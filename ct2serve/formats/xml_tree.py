@@ -155,6 +155,12 @@ def escape_like(written: str) -> Callable[[str], str]:
     return escape
 
 
+def line_break_before(edits: Edits, element: Element) -> str:
+    """The line end and indentation for a sibling, or nothing if the element begins no line."""
+    indent = edits.text[max(edits.line_start(element.start), element.start - 200) : element.start]
+    return "" if indent.strip() else edits.newline + indent
+
+
 def set_value(edits: Edits, attribute: Attribute, value: str) -> None:
     """The attribute keeps its quotation marks. In HTML it may have none, or no value either."""
     start, end, old = attribute

@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.fields import FileFields
-from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
+from ct2serve.core.file_progress import FileWarning, Progress
+from ct2serve.core.files import SourceFile, translate_file
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats import format_of

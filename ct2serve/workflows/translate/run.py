@@ -1,21 +1,24 @@
 """Translating each item of a worklist, and resuming those that an earlier run began."""
 
 import contextlib
-import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.core.files import FileWarning, Progress, SourceFile, translate_file
+from ct2serve.core.file_progress import FileSegment, FileWarning, Progress, UnitRecord
+from ct2serve.core.files import SourceFile, translate_file
 from ct2serve.core.local import open_service
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats import local_format
 from ct2serve.formats.decoding import encoding_named
+from ct2serve.workflows.translate.blocks import block_as_line, block_from_line
 from ct2serve.workflows.translate.output import ResumableOutput, open_output
+from ct2serve.workflows.translate.report import STANDARD_INPUT, Report
+from ct2serve.workflows.translate.report_file import check_report_path, write_report
 from ct2serve.workflows.translate.settings import TranslateSettings
 from ct2serve.workflows.translate.worklist import WorkItem, Worklist
 
@@ -52,34 +55,62 @@ class TranslateListener:
 async def translate_worklist(
     worklist: Worklist, settings: TranslateSettings, listener: TranslateListener
 ) -> list[ItemOutcome]:
-    """With an output folder, an item that fails does not stop the rest. Otherwise it raises."""
+    """With an output folder, an item that fails does not stop the rest. Otherwise it raises.
+
+    Either way the report is written, and names the failure. An interrupted run writes none.
+    """
     encoding_named(settings.encoding)  # raises for an unknown one, before the models load
-    options, config = settings.read_options(), settings.read_config()
+    config = settings.read_config()
+    options = settings.read_options(config)
+    if settings.report:
+        check_report_path(settings.report, worklist, settings.files_read(config))
     outcomes = []
     async with open_service(config) as service:
         options = await service.compiled(options)
         await service.translate([], options)  # raises for a wrong option, before any file is read
         listener.started(sum(item.size for item in worklist.items))
-        for item in worklist.items:
-            progress, failure = _ItemProgress(item, listener), None
-            try:
-                await _translate_item(service, item, settings, options, progress)
-            except (UserError, OSError) as error:
-                if not worklist.output_folder:
-                    raise
-                failure = str(getattr(error, "strerror", None) or error)
-            progress.advance_to_end()
-            outcomes.append(ItemOutcome(item, progress.warning_count, failure))
-            listener.finished(outcomes[-1])
+        with _reporting(settings.report, has_checker=bool(config.checker)) as report:
+            for item in worklist.items:
+                progress = _ItemProgress(item, listener, report, has_checker=bool(config.checker))
+                try:
+                    await _translate_item(service, item, settings, options, progress)
+                except (UserError, OSError) as error:
+                    progress.failed(str(getattr(error, "strerror", None) or error))
+                    if not worklist.output_folder:
+                        raise
+                progress.advance_to_end()
+                outcomes.append(ItemOutcome(item, progress.warning_count, progress.failure))
+                listener.finished(outcomes[-1])
     return outcomes
 
 
-class _ItemProgress(Progress):
-    """Passes one item's progress and warnings on, and saves its blocks so that it can resume."""
+@contextlib.contextmanager
+def _reporting(path: Path | None, has_checker: bool) -> Iterator[Report | None]:
+    if not path:
+        yield None
+        return
+    with contextlib.closing(Report(has_checker)) as report:
+        try:
+            yield report
+        except (UserError, OSError):
+            write_report(report, path)
+            raise
+        write_report(report, path)
 
-    def __init__(self, item: WorkItem, listener: TranslateListener) -> None:
+
+class _ItemProgress(Progress):
+    """Passes one item's progress, warnings and segments on, and saves its blocks to resume from."""
+
+    def __init__(
+        self, item: WorkItem, listener: TranslateListener, report: Report | None, has_checker: bool
+    ) -> None:
         self.listener, self.warning_count = listener, 0
-        self._item = item
+        self.failure: str | None = None
+        self._item, self._report = item, report
+        self._name = str(item.source) if isinstance(item.source, Path) else STANDARD_INPUT
+        self._saves_in_full = has_checker or report is not None
+        if report:
+            report.files[self._name] = None
         self._bytes_done = 0.0
         self._output: ResumableOutput | None = None
         self._earlier_blocks: Iterator[bytes] = iter(())
@@ -105,12 +136,21 @@ class _ItemProgress(Progress):
         self.warning_count += 1
         self.listener.warned(self._item, warning)
 
-    def replay(self) -> list[str] | None:
-        return json.loads(line) if (line := next(self._earlier_blocks, None)) else None
+    def listed(self, entry: FileSegment | FileWarning) -> None:
+        if self._report:
+            self._report.add(self._name, entry)
 
-    def record(self, translations: list[str]) -> None:
+    def failed(self, reason: str) -> None:
+        self.failure = reason
+        if self._report:
+            self._report.files[self._name] = reason
+
+    def replay(self) -> list[UnitRecord] | None:
+        return block_from_line(line) if (line := next(self._earlier_blocks, None)) else None
+
+    def record(self, units: Sequence[UnitRecord]) -> None:
         if self._output:
-            self._output.append(json.dumps(translations, ensure_ascii=False).encode() + b"\n")
+            self._output.append(block_as_line(units, self._saves_in_full))
 
 
 async def _translate_item(
@@ -122,7 +162,9 @@ async def _translate_item(
 ) -> None:
     suffix, notice = local_format(item.suffix)
     if notice:
-        progress.warned(FileWarning(notice.code, notice.message, "the file"))
+        warning = FileWarning(notice.code, notice.message, "the file")
+        progress.warned(warning)
+        progress.listed(warning)
     if item.makes_folders and isinstance(item.output, Path):
         item.output.parent.mkdir(parents=True, exist_ok=True)
     file = item.source_file

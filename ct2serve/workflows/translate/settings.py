@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.core.config.glossaries import read_terms
 from ct2serve.core.config.schema import Config
@@ -28,12 +29,14 @@ class TranslateSettings:
     fuzzy: bool = False
     glossary: Path | None = None
     beam_size: int | None = None
+    checker: Path | None = None  # a bundle, which takes the place of a models.yaml's checker
+    report: Path | None = None
 
     def read_config(self) -> Config:
         model_settings = {} if self.device == "auto" else {"device": self.device}
-        return read_local_config(self.models, model_settings)
+        return read_local_config(self.models, model_settings, checker=self.checker)
 
-    def read_options(self) -> Options:
+    def read_options(self, config: Config) -> Options:
         return Options(
             source=self.source_lang,
             target=self.target_lang,
@@ -42,7 +45,15 @@ class TranslateSettings:
             join_lines=self.join_lines,
             beam_size=self.beam_size,
             glossary=read_terms(self.glossary) if self.glossary else None,
+            segments=bool(self.report),
+            quality=bool(self.report and config.checker),
         )
+
+    def files_read(self, config: Config) -> list[Path]:
+        """All that a run reads, apart from the files that it translates."""
+        glossaries = [self.glossary, *(each.file for each in config.glossaries.values())]
+        in_bundles = (file for each in config.entries.values() for file in each.path.glob("*"))
+        return [self.models, *filter(None, glossaries), *in_bundles]
 
     def fingerprint(self, source: Path, config: Config) -> str:
         """All that must be unchanged for a run to resume another: settings, and the files read.
@@ -52,7 +63,7 @@ class TranslateSettings:
         """
         weights = [_file_state(model.path / WEIGHTS_FILE) for model in config.models.values()]
         from_config = is_config_file(self.models)
-        fields = {
+        fields: dict[str, object] = {
             "model": [_file_state(self.models), *weights] if from_config else weights[0],
             "units": 2,  # raise this when a release cuts files into other units
             "source_lang": self.source_lang,
@@ -69,6 +80,11 @@ class TranslateSettings:
             "device": self.device,
             "file": _file_state(source),
         }
+        if config.checker:
+            checker = config.checker.path
+            fields["checker"] = [_file_state(checker / name) for name in (WEIGHTS_FILE, STAMP_FILE)]
+        if self.report:  # its run saves every segment, and judges each if there is a checker
+            fields["report"] = True
         return json.dumps(fields)
 
 

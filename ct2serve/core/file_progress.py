@@ -1,0 +1,102 @@
+"""What the caller hears while a file is translated, and what it may save in order to resume."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ct2serve.formats.document import Document, FileOptions, ReaderWarning, locate, locate_each
+from ct2serve.text.notices import Notice
+from ct2serve.text.unit import Segment, Unit
+
+# These warnings are given once, since every unit would repeat them.
+_ABOUT_THE_FILE = ("pivot", "unsure_language", "other_language_replaced", "checker_unavailable")
+
+
+class FileWarning(NamedTuple):
+    code: str
+    message: str
+    location: str  # such as "line 3" or "slide 2"
+
+
+class FileSegment(NamedTuple):
+    segment: Segment  # without the warnings that are about the whole file
+    location: str
+    source_lang: str | None  # None if it was detected
+    target_lang: str
+
+
+class UnitRecord(NamedTuple):
+    """What became of one unit."""
+
+    translation: str  # with one character for each code, as `FlatContent` writes it
+    warnings: tuple[Notice, ...] = ()  # all of them, those of its segments too
+    segments: tuple[Segment, ...] = ()  # if the options ask for them
+
+
+class Progress:
+    """Follows a file's translation. Override what you need."""
+
+    def advanced(self, size: float) -> None:
+        """This many more bytes of the source are done."""
+
+    def warned(self, warning: FileWarning) -> None:
+        """Something could not be kept."""
+
+    def listed(self, entry: FileSegment | FileWarning) -> None:
+        """The next segment, if the options ask for segments, or a warning that none has brought."""
+
+    def replay(self) -> list[UnitRecord] | None:
+        """The next block's units, if an interrupted run has recorded them."""
+        return None
+
+    def record(self, units: Sequence[UnitRecord]) -> None:
+        """The units of a block that `replay` did not have."""
+
+
+def own_warnings(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Those of a unit's or a segment's warnings that are not about the whole file."""
+    return tuple(notice for notice in notices if notice.code not in _ABOUT_THE_FILE)
+
+
+class Teller:
+    """Gives `Progress` the reader's warnings and the units' together, in the order of the file."""
+
+    def __init__(self, progress: Progress, options: FileOptions) -> None:
+        self._progress, self._options = progress, options
+        self._of_the_reader: deque[ReaderWarning] = deque()
+        self._told: set[str] = set()
+
+    def tell(self, document: Document, first: int, records: Sequence[UnitRecord]) -> None:
+        """`records` are those of the document's units from the index `first` on."""
+        if not first:
+            self._of_the_reader = deque(document.warnings)
+        for index, record in enumerate(records, first):
+            self._tell_of_reader(up_to=index)
+            if record.warnings or record.segments:
+                self._tell_of_unit(document.units[index], record)
+        self._tell_of_reader(up_to=first + len(records))
+
+    def _tell_of_unit(self, unit: Unit, record: UnitRecord) -> None:
+        segments = [replace(each, warnings=own_warnings(each.warnings)) for each in record.segments]
+        of_segments = {notice for segment in segments for notice in segment.warnings}
+        for notice in record.warnings:
+            self._warn(notice, locate(unit, notice), is_listed=notice not in of_segments)
+        languages = self._options.source, self._options.target
+        for segment, location in zip(segments, locate_each(unit, segments), strict=True):
+            self._progress.listed(FileSegment(segment, location, *languages))
+
+    def _tell_of_reader(self, up_to: int) -> None:
+        while self._of_the_reader and self._of_the_reader[0].position <= up_to:
+            notice, location, _ = self._of_the_reader.popleft()
+            self._warn(notice, location, is_listed=True)
+
+    def _warn(self, notice: Notice, location: str, is_listed: bool) -> None:
+        if notice.code in _ABOUT_THE_FILE:
+            if notice.message in self._told:
+                return
+            self._told.add(notice.message)
+        warning = FileWarning(notice.code, notice.message, location)
+        self._progress.warned(warning)
+        if is_listed:
+            self._progress.listed(warning)

@@ -1,0 +1,87 @@
+"""The notes of an XLIFF unit: warnings about its new targets go in, and stale ones go out."""
+
+from collections.abc import Mapping, Sequence
+
+from ct2serve.formats.edits import Edits
+from ct2serve.formats.notes import is_stale
+from ct2serve.formats.xml_tree import Element, escape, line_break_before
+from ct2serve.text.unit import Code
+
+_OURS_1 = 'from="ct2serve" annotates="target"'
+_OURS_2 = 'category="ct2serve" appliesTo="target"'
+
+
+def update_version_1(
+    edits: Edits, unit: Element, parts: Mapping[int, str], kept: Sequence[str]
+) -> None:
+    """Notes follow the target. `parts` is as for `Edits.add_notes`, and `kept` has the words of
+    the targets that stay."""
+    _remove(edits, _stale(unit, kept))
+    last = max(unit.find("source", "seg-source", "target"), key=lambda element: element.end)
+    gap = line_break_before(edits, last)
+    edits.add_notes(last.end, last.end, parts, lambda notes: _spelled(notes, unit, _OURS_1, gap))
+
+
+def update_version_2(
+    edits: Edits, unit: Element, parts: Mapping[int, str], kept: Sequence[str]
+) -> None:
+    """Notes stand in one `<notes>` before the segments, which must not be empty."""
+    holder = next(iter(unit.find("notes")), None)
+    stale = _stale(holder, kept) if holder else []
+    if holder and len(holder.children) > len(stale):
+        _remove(edits, stale)
+        last = holder.children[-1]
+        gap = line_break_before(edits, last)
+        edits.add_notes(last.end, last.end, parts, lambda new: _spelled(new, unit, _OURS_2, gap))
+    elif holder:
+        _replace_holder(edits, unit, holder, parts)
+    elif parts:
+        _add_holder(edits, unit, parts)
+
+
+def _add_holder(edits: Edits, unit: Element, parts: Mapping[int, str]) -> None:
+    following = unit.find("originalData", "segment", "ignorable")[0]
+    gap = line_break_before(edits, following)
+
+    def write(notes: list[str]) -> str:
+        return _in_holder(notes, unit, gap) + gap if notes else ""
+
+    edits.add_notes(following.start, following.start, parts, write)
+
+
+def _replace_holder(edits: Edits, unit: Element, holder: Element, parts: Mapping[int, str]) -> None:
+    """For a `<notes>` of which no note stays. A person's XML comments in it move before it."""
+    gap, start = line_break_before(edits, holder), _start_with_layout(edits, holder)
+    comments = "".join(gap + each.written for each in holder.content() if isinstance(each, Code))
+
+    def write(notes: list[str]) -> str:
+        if notes:
+            return comments + gap + _in_holder(notes, unit, gap)
+        return comments if holder.children else edits.text[start : holder.end]
+
+    edits.add_notes(start, holder.end, parts, write)
+
+
+def _stale(parent: Element, kept: Sequence[str]) -> list[Element]:
+    return [note for note in parent.find("note") if is_stale(note.inner, kept)]
+
+
+def _remove(edits: Edits, notes: list[Element]) -> None:
+    for note in notes:
+        edits.replace(_start_with_layout(edits, note), note.end, "")
+
+
+def _start_with_layout(edits: Edits, element: Element) -> int:
+    gap = line_break_before(edits, element)
+    return element.start - len(gap) * edits.text.endswith(gap, 0, element.start)
+
+
+def _in_holder(notes: list[str], unit: Element, gap: str) -> str:
+    tag = unit.tag.removesuffix(unit.name) + "notes"
+    deeper = gap and gap + ("\t" if gap.endswith("\t") else "  ")
+    return f"<{tag}>{_spelled(notes, unit, _OURS_2, deeper)}{gap}</{tag}>"
+
+
+def _spelled(notes: list[str], unit: Element, attributes: str, gap: str) -> str:
+    tag = unit.tag.removesuffix(unit.name) + "note"
+    return "".join(f"{gap}<{tag} {attributes}>{escape(note)}</{tag}>" for note in notes)

@@ -1,0 +1,195 @@
+"""`ct2serve translate --report` and `--checker`, and the notes that a checker brings."""
+
+import asyncio
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+from ct2serve.bundle.errors import UserError
+from ct2serve.workflows.translate.run import TranslateListener, translate_worklist
+from ct2serve.workflows.translate.settings import TranslateSettings
+from ct2serve.workflows.translate.worklist import worklist_for_file, worklist_for_folder
+from support import office_samples, serving, toy_language
+
+DOG, HUND = "The dog is small.", "Das Hund ist klein."
+GATE = "The gate is open."
+UNREADABLE = "東京"
+FILES = {
+    "a.txt": f"{DOG} {GATE}\n\n{UNREADABLE}\n",
+    "b.html": f"<h1>\r\n{DOG}</h1>\r\n\r\n<p>{GATE}</p>",
+    "c.md": f"# {DOG}\n\n```\ncode\n```\n\n{GATE}\n",
+    "d.srt": f"1\n00:00:01,000 --> 00:00:02,000\n{DOG}\n",
+    "e.json": json.dumps({"pets": {"dog": DOG}}),
+    "f.po": f'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "{DOG}"\nmsgstr "Le chien"\n',
+    "g.json": "{",
+}
+
+
+def translate(worklist, listener=None, **settings):
+    work = translate_worklist(
+        worklist, TranslateSettings(**settings), listener or TranslateListener()
+    )
+    return asyncio.run(work)
+
+
+@pytest.fixture(scope="module")
+def folder(bundle, tmp_path_factory):
+    """A folder of several formats, translated with a report among the outputs and no checker."""
+    folder = tmp_path_factory.mktemp("report")
+    (folder / "in").mkdir()
+    for name, text in FILES.items():
+        (folder / "in" / name).write_text(text)
+    paragraph = office_samples.run(DOG)
+    (folder / "in/h.docx").write_bytes(office_samples.bare_docx(paragraph))
+    flags = ["in", "--output-dir", "out", "--report", "out/report.json"]
+    assert serving.run("translate", "-m", bundle, *flags, cwd=folder).returncode == 1
+    return folder
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    return json.loads((folder / "out/report.json").read_text())
+
+
+def test_every_segment_is_listed_with_its_place(report):
+    assert sorted((e["file"], e["location"], e["source"]) for e in report["segments"]) == [
+        ("in/a.txt", "line 1", DOG),
+        ("in/a.txt", "line 1", GATE),
+        ("in/a.txt", "line 3", UNREADABLE),
+        ("in/b.html", "line 2", DOG),
+        ("in/b.html", "line 4", GATE),
+        ("in/c.md", "line 1", DOG),
+        ("in/c.md", "line 7", GATE),
+        ("in/d.srt", "cue 1", DOG),
+        ("in/e.json", "key pets.dog", DOG),
+        ("in/f.po", "line 4", DOG),
+        ("in/h.docx", "paragraph 1", DOG),
+    ]
+    assert {e["text"] for e in report["segments"] if e["source"] == DOG} == {HUND}
+
+
+def test_without_a_checker_warnings_come_first_and_then_the_lowest_score(report):
+    first, *others = report["segments"]
+    assert (first["source"], first["origin"], first["score"]) == (UNREADABLE, "kept", None)
+    assert [warning["code"] for warning in first["warnings"]] == ["unknown_characters"]
+    scores = [entry["score"] for entry in others]
+    assert scores == sorted(scores) and scores[0] < scores[-1]
+    assert not report["checker"] and {entry["quality"] for entry in report["segments"]} == {None}
+
+
+def test_a_readers_warning_and_a_failed_file_are_in_the_report(report):
+    found = [(each["file"], each["location"], each["code"]) for each in report["warnings"]]
+    assert found == [("in/f.po", "line 4", "other_language_replaced")]
+    errors = {each["file"]: each["error"] for each in report["files"] if each["error"]}
+    assert list(errors) == ["in/g.json"] and "JSON" in errors["in/g.json"]
+
+
+def test_a_report_changes_no_translation(bundle, folder, tmp_path):
+    translate(worklist_for_folder([folder / "in"], tmp_path), models=bundle)
+    reported = {path.name: path.read_bytes() for path in (folder / "out").iterdir()}
+    del reported["report.json"]
+    assert reported == {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+
+def test_standard_input_that_fails_halfway_has_a_report(bundle, tmp_path):
+    command = [*serving.COMMAND, "translate", "-m", bundle, "--report", tmp_path / "r.JSON"]
+    text = f"{DOG}\n".encode() + b" \n" * 40_000 + b"\xff"
+    done = subprocess.run(command, input=text, capture_output=True, timeout=120)
+    report = json.loads((tmp_path / "r.JSON").read_text())
+    assert done.returncode == 1 and "not UTF-8" in report["files"][0]["error"]
+    assert [(e["file"], e["location"], e["text"]) for e in report["segments"]] == [
+        ("-", "line 1", HUND)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("report.txt", "must end in .html or .json"),
+        ("in.json", "would replace an input"),
+        ("link.json", "would replace an input"),
+        ("model/config.json", "would replace an input"),
+        ("model/../out.json", "would replace an output"),
+        ("absent/report.json", "cannot be written in .*absent"),
+        ("folder.html", "no file that can be written"),
+    ],
+)
+def test_a_bad_place_for_a_report_is_refused_before_the_model_loads(tmp_path, name, message):
+    for each in ("model", "folder.html"):
+        (tmp_path / each).mkdir()
+    for each in ("in.json", "model/config.json"):
+        (tmp_path / each).write_text("{}")
+    (tmp_path / "link.json").symlink_to("in.json")
+    before = sorted(tmp_path.rglob("*"))
+    worklist = worklist_for_file(tmp_path / "in.json", tmp_path / "out.json")
+    with pytest.raises(UserError, match=message):
+        translate(worklist, models=tmp_path / "model", report=tmp_path / name)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_a_report_may_not_replace_the_file_behind_a_stream(tmp_path):
+    (source := tmp_path / "in.txt").write_text(DOG)
+    report = tmp_path / "out.html"
+    with report.open("wb") as stream, pytest.raises(UserError, match="an output"):
+        translate(worklist_for_file(source, stream), models=tmp_path / "model", report=report)
+
+
+class Interrupting(TranslateListener):
+    """Stops a run after its first block, as Ctrl-C does."""
+
+    def advanced(self, size):
+        raise asyncio.CancelledError
+
+
+class Watching(TranslateListener):
+    has_resumed = False
+
+    def resumed(self, item):
+        self.has_resumed = True
+
+
+@pytest.fixture
+def catalogue(tmp_path):
+    """Two blocks. The first entry and the last get a warning."""
+    sentences = [toy_language.write(words, "en") for words in toy_language.word_lists(5, 3, 5, 1)]
+    texts = [UNREADABLE, *sentences * 100, UNREADABLE]
+    entries = (f'msgctxt "{n}"\nmsgid "{text}"\nmsgstr ""\n\n' for n, text in enumerate(texts))
+    (tmp_path / "in.po").write_text("".join(entries))
+    return worklist_for_file(tmp_path / "in.po", tmp_path / "out.po")
+
+
+def interrupt(worklist, **settings):
+    with contextlib.suppress(asyncio.CancelledError):
+        translate(worklist, Interrupting(), **settings)
+    assert not worklist.items[0].output.exists()
+
+
+@pytest.mark.parametrize("had_report", [True, False])
+def test_the_report_of_a_second_run_has_the_first_runs_part(
+    bundle, catalogue, tmp_path, had_report
+):
+    (path := tmp_path / "report.json").write_text("old")
+    interrupt(catalogue, models=bundle, report=path if had_report else None)
+    assert path.read_text() == "old"
+    translate(catalogue, listener := Watching(), models=bundle, report=path)
+    segments = json.loads(path.read_text())["segments"]
+    assert (listener.has_resumed, len(segments)) == (had_report, 502)
+    assert [entry["location"] for entry in segments if entry["warnings"]] == ["line 2", "line 2006"]
+    assert all(entry["score"] < 0 for entry in segments[2:])
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["in.po", "out.po", "report.json"]
+
+
+def test_without_a_checker_a_run_saves_what_earlier_releases_did_and_writes_no_notes(
+    bundle, catalogue, tmp_path
+):
+    interrupt(catalogue, models=bundle)
+    fingerprint, _, _ = json.loads((tmp_path / "out.po.resume").read_text())
+    assert " ".join(json.loads(fingerprint)) == (
+        "model units source_lang target_lang format encoding raw no_split_sentences join_lines "
+        "no_translate_attributes fuzzy glossary beam_size device file"
+    )
+    assert json.loads((tmp_path / "out.po.partial").read_text())[0] == UNREADABLE
+    translate(catalogue, listener := Watching(), models=bundle)
+    assert listener.has_resumed and "Warning" not in (tmp_path / "out.po").read_text()
