@@ -16,7 +16,7 @@ from ct2serve.text.sentence import checks, last_check, meaning
 from ct2serve.text.split.boundaries import sentence_ends
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Checker
-from ct2serve.text.unit import Result, Segment, lowest
+from ct2serve.text.unit import Result, Segment
 
 _STAND_IN = chr(FIRST_STAND_IN[WORD])
 
@@ -43,7 +43,7 @@ def review(
     if not checker or checks.COPY in faults:
         return Review(None, warnings)
     verdict = yield from _judge_each_sentence(original.text, translated.text, languages, checker)
-    return Review(verdict.quality, warnings + verdict.warnings(original.text, checker))
+    return Review(verdict.quality, warnings + verdict.warnings(original.text))
 
 
 def rejudged(result: Result, checker: Checker, glossary: Glossary | None) -> Steps[Result]:
@@ -58,7 +58,7 @@ def rejudged(result: Result, checker: Checker, glossary: Glossary | None) -> Ste
         kept = segment.warnings
         if verdict.quality is not None:
             kept = tuple(notice for notice in kept if notice.code != checks.MEANING)
-        warnings = kept + verdict.warnings(source, checker)
+        warnings = kept + verdict.warnings(source)
         return dataclasses.replace(segment, warnings=warnings, quality=verdict.quality)
 
     return result._replace(segments=tuple((yield from gather(map(again, result.segments)))))
@@ -85,7 +85,7 @@ def _faults(
     if not LETTER.search(output) and LETTER.search(source):
         return [checks.COPY]
     faults = last_check.faults(source, output, languages[1])
-    source_words, output_words = source.split(), output.split()
+    source_words, output_words = source.lower().split(), output.lower().split()
     if checks.loops(source, output, source_words, output_words) or checks.rambles(
         source_words, output_words
     ):
@@ -108,10 +108,15 @@ def _judge_each_sentence(
     if len(sources) == len(outputs) > 1:
         pairs += zip(sources, outputs, strict=True)
     judged = yield from gather(meaning.judge(one, [other], checker) for one, other in pairs)
-    verdicts = [verdict for (verdict,) in judged]
-    return meaning.Judgement(
-        lowest(verdict.quality for verdict in verdicts),
-        any(verdict.has_failed for verdict in verdicts),
+    # The worst is one with a warning, and otherwise the one of the lowest quality.
+    return min(
+        (verdict for (verdict,) in judged),
+        key=lambda each: (
+            not each.is_changed,
+            not each.has_failed,
+            each.quality is None,
+            each.quality or 0,
+        ),
     )
 
 

@@ -211,8 +211,8 @@ class ModelConfig(Section):
 class CheckerConfig(ModelConfig):
     """A checker is loaded as a model is. It takes none of the keys that steer a translation."""
 
-    doubt_below: float = Field(default=-0.3, le=0, allow_inf_nan=False)
-    warn_below: float = Field(default=0.4, ge=0, le=1)
+    doubt_below: float = Field(default=-0.6, le=0, allow_inf_nan=False)
+    warn_below: float = Field(default=0.42, ge=0, le=1)
 
     @model_validator(mode="after")
     def _translates_nothing(self) -> Self:

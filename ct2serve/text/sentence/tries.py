@@ -44,6 +44,7 @@ from ct2serve.text.tags import hints
 from ct2serve.text.tags.outline import phrases
 from ct2serve.text.tags.tagged import TaggedSentence
 from ct2serve.text.task import Task
+from ct2serve.text.unit import lowest
 
 BUDGET = 12  # the second tries of a segment may send the model this many times its length
 _LEAST_COST = 20  # characters; a shorter text costs the engine about as much
@@ -139,26 +140,28 @@ class Tries:
         if best is not draft:
             sound = [other.versions[0] for other, _ in rest if not other.warnings]
             draft = best._replace(versions=(*best.versions, *sound[: task.alternatives]))
-        return draft._replace(quality=verdict.quality).warn(*verdict.warnings(text, checker))
+        quality = lowest([verdict.quality, draft.quality])  # of its halves, if it has them
+        return draft._replace(quality=quality).warn(*verdict.warnings(text))
 
     def _other_readings(
         self, text: str, source: str, first: Draft, task: Task
     ) -> Steps[list[Draft]]:
         """Other hypotheses, and the text in halves. None has a fault that `first` does not have."""
         task = task.with_whole_vocabulary()
-        single = task.with_alternatives(0)
         ways = [
             self._draft(
                 text, task.with_alternatives(max(task.alternatives, meaning.HYPOTHESES - 1))
             )
         ]
         if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
-            ways.append(parts.in_halves(text, task, lambda half: self._draft(half.strip(), single)))
+            # Each half is judged too, or a sound one would hide another that is made up.
+            judged = dataclasses.replace(task, alternatives=0, quality=True)
+            ways.append(parts.in_halves(text, task, lambda half: self.sentence(half, judged)))
         accepted, others = {notice.code for notice in first.warnings}, []
         for draft in (yield from gather([way for way in ways if self._afford(text)])):
             for version in draft.versions:
                 other, faults = last_check.checked(
-                    source, Draft((version,), draft.warnings), task.codec
+                    source, draft._replace(versions=(version,)), task.codec
                 )
                 other = other.warn(*(checks.notice(fault, text) for fault in faults))
                 codes = {notice.code for notice in other.warnings}

@@ -56,7 +56,7 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
             text, first, second_tries(), task.checker, words_of
         )
         rest = ranked[1:] if best is first else [each for each in ranked if each.text != best.text]
-        warnings = best.warnings + verdict.warnings(text, task.checker)
+        warnings = best.warnings + verdict.warnings(text)
         ranked = [best._replace(warnings=warnings), *rest][: options.n_best]
     elif task.checker_is_down:
         ranked[0] = first._replace(warnings=(*first.warnings, meaning.UNCHECKED))
