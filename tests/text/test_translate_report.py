@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import ct2serve
 from ct2serve.bundle.errors import UserError
 from ct2serve.workflows.translate.run import TranslateListener, translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
@@ -193,3 +194,70 @@ def test_without_a_checker_a_run_saves_what_earlier_releases_did_and_writes_no_n
     assert json.loads((tmp_path / "out.po.partial").read_text())[0] == UNREADABLE
     translate(catalogue, listener := Watching(), models=bundle)
     assert listener.has_resumed and "Warning" not in (tmp_path / "out.po").read_text()
+
+
+# The toy model does not know these words, so their translation is a poor one.
+NEWS = "The minister resigned after the election results were announced."
+SOUND = "The dog is small and the gate is open."
+
+
+def test_with_a_checker_a_report_judges_every_sentence_and_no_label(bundle, checker, tmp_path):
+    (tmp_path / "in.txt").write_text(f"The dog.\n{SOUND}\n{UNREADABLE}\n{NEWS}\n")
+    flags = ["in.txt", "--checker", checker, "--report", "report.json"]
+    assert serving.run("translate", "-m", bundle, *flags, cwd=tmp_path).returncode == 0
+    segments = json.loads((tmp_path / "report.json").read_text())["segments"]
+    assert [entry["location"] for entry in segments] == ["line 4", "line 3", "line 2", "line 1"]
+    poor, _, sound, label = segments
+    assert poor["quality"] < sound["quality"] and label["quality"] is None
+
+
+def test_a_resumed_run_writes_the_notes_of_both_parts(bundle, checker, catalogue, tmp_path):
+    interrupt(catalogue, models=bundle, checker=checker)
+    translate(catalogue, listener := Watching(), models=bundle, checker=checker)
+    first, *_, last = (tmp_path / "out.po").read_text().strip().split("\n\n")[1:]
+    assert listener.has_resumed
+    assert all("# Warning by ct2serve (unknown_characters)" in entry for entry in (first, last))
+
+
+def test_a_checker_and_a_report_are_part_of_the_fingerprint(bundle, checker, tmp_path):
+    (source := tmp_path / "in.txt").write_text(DOG)
+    runs = [
+        TranslateSettings(models=bundle, checker=folder, report=report)
+        for folder in (None, checker)
+        for report in (None, tmp_path / "report.html")
+    ]
+    assert len({each.fingerprint(source, each.read_config()) for each in runs}) == 4
+
+
+def test_a_checker_that_is_absent_is_told_once_and_is_no_entrys_note(bundle, tmp_path):
+    entries = {"models": {"toy": {"path": bundle}}, "checker": {"path": tmp_path / "absent"}}
+    config = serving.write_config(tmp_path / "models.yaml", entries)
+    (tmp_path / "in.po").write_text(f'msgid "{SOUND}"\nmsgstr ""\n\nmsgid "{DOG}"\nmsgstr ""\n')
+    worklist = worklist_for_file(tmp_path / "in.po", tmp_path / "out.po")
+    (outcome,) = translate(worklist, models=config, report=tmp_path / "report.json")
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert [warning["code"] for warning in report["warnings"]] == ["checker_unavailable"]
+    assert [(e["warnings"], e["quality"]) for e in report["segments"]] == [([], None)] * 2
+    assert outcome.warning_count == 1 and "Warning" not in (tmp_path / "out.po").read_text()
+
+
+def test_python_and_the_server_write_the_same_notes(bundle, checker, serve, tmp_path):
+    units = "".join(
+        f'<unit id="u{n}"><segment><source>{text}</source></segment></unit>'
+        for n, text in enumerate(["The dog.", NEWS])
+    )
+    text = f'<xliff version="2.0" srcLang="en"><file id="f">{units}</file></xliff>'
+    (source := tmp_path / "in.xlf").write_text(text)
+    strict = {"path": checker, "warn_below": 1}
+    entries = {"models": {"toy": {"path": bundle}}, "checker": strict}
+    config = serving.write_config(tmp_path / "models.yaml", entries)
+    with ct2serve.Translator(config) as translator:
+        translator.translate_file(source, tmp_path / "out.xlf")
+    output = (tmp_path / "out.xlf").read_text()
+    label, _, poor = output.partition("</unit>")
+    assert "<note" not in label and "Warning by ct2serve (meaning_changed)" in poor
+
+    client = serve(entries).client
+    job = client.post("/documents", files={"file": ("in.xlf", text.encode())}).json()
+    serving.until(lambda: client.get(f"/documents/{job['id']}").json()["status"] == "done")
+    assert client.get(f"/documents/{job['id']}/result").text == output

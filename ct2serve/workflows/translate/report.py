@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.file_progress import FileSegment, FileWarning
+from ct2serve.text.sentence.checks import MEANING
 from ct2serve.text.unit import Segment
 
 STANDARD_INPUT = "-"  # its name as a file
@@ -35,7 +36,7 @@ class Verdict(enum.IntEnum):
 
     @classmethod
     def of(cls, segment: Segment) -> "Verdict":
-        if any(notice.code == "meaning_changed" for notice in segment.warnings):
+        if any(notice.code == MEANING for notice in segment.warnings):
             return cls.MEANING_CHANGED
         if segment.warnings:
             return cls.OTHER_WARNING

@@ -131,6 +131,8 @@ def _sections(report: Report) -> Iterator[_Section]:
         ("File", "Reason"),
         (_row_heading(_file_name(file)) + f"<td>{_escaped(why)}</td>" for file, why in failed),
     )
+    worst, *others = Verdict
+    yield _segment_section(report, worst, names_files)
     yield _Section(
         "file-warnings",
         "Warnings about files",
@@ -139,9 +141,12 @@ def _sections(report: Report) -> Iterator[_Section]:
         ("Location", "Warning"),
         (_location(each, names_files) + f"<td>{_warning(each)}</td>" for each in report.warnings()),
     )
-    for verdict, texts in _SEGMENT_SECTIONS.items():
-        rows = (_location(each, names_files) + _segment(each) for each in report.segments(verdict))
-        yield _Section(*texts, report.counts[verdict], _SEGMENT_COLUMNS, rows)
+    yield from (_segment_section(report, verdict, names_files) for verdict in others)
+
+
+def _segment_section(report: Report, verdict: Verdict, names_files: bool) -> _Section:
+    rows = (_location(each, names_files) + _segment(each) for each in report.segments(verdict))
+    return _Section(*_SEGMENT_SECTIONS[verdict], report.counts[verdict], _SEGMENT_COLUMNS, rows)
 
 
 def _section(section: _Section) -> Iterator[str]:
