@@ -196,18 +196,18 @@ def test_without_a_checker_a_run_saves_what_earlier_releases_did_and_writes_no_n
     assert listener.has_resumed and "Warning" not in (tmp_path / "out.po").read_text()
 
 
-# The toy model does not know these words, so their translation is a poor one.
-NEWS = "The minister resigned after the election results were announced."
+# The toy model translates word for word, which gives poor German for the first of these.
+ODD = "Unhappy gate finds near today with open."
 SOUND = "The dog is small and the gate is open."
 
 
 def test_with_a_checker_a_report_judges_every_sentence_and_no_label(bundle, checker, tmp_path):
-    (tmp_path / "in.txt").write_text(f"The dog.\n{SOUND}\n{UNREADABLE}\n{NEWS}\n")
+    (tmp_path / "in.txt").write_text(f"The dog.\n{SOUND}\n{UNREADABLE}\n{ODD}\n")
     flags = ["in.txt", "--checker", checker, "--report", "report.json"]
     assert serving.run("translate", "-m", bundle, *flags, cwd=tmp_path).returncode == 0
     segments = json.loads((tmp_path / "report.json").read_text())["segments"]
-    assert [entry["location"] for entry in segments] == ["line 4", "line 3", "line 2", "line 1"]
-    poor, _, sound, label = segments
+    assert [entry["location"] for entry in segments] == ["line 3", "line 4", "line 2", "line 1"]
+    _, poor, sound, label = segments
     assert poor["quality"] < sound["quality"] and label["quality"] is None
 
 
@@ -244,11 +244,11 @@ def test_a_checker_that_is_absent_is_told_once_and_is_no_entrys_note(bundle, tmp
 def test_python_and_the_server_write_the_same_notes(bundle, checker, serve, tmp_path):
     units = "".join(
         f'<unit id="u{n}"><segment><source>{text}</source></segment></unit>'
-        for n, text in enumerate(["The dog.", NEWS])
+        for n, text in enumerate(["The dog.", ODD])
     )
     text = f'<xliff version="2.0" srcLang="en"><file id="f">{units}</file></xliff>'
     (source := tmp_path / "in.xlf").write_text(text)
-    strict = {"path": checker, "warn_below": 1}
+    strict = {"path": checker, "doubt_below": 0, "warn_below": 1}
     entries = {"models": {"toy": {"path": bundle}}, "checker": strict}
     config = serving.write_config(tmp_path / "models.yaml", entries)
     with ct2serve.Translator(config) as translator:
