@@ -13,8 +13,8 @@ from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
 from ct2serve.bundle.weights import read_header
 from ct2serve.converters import staging
-from ct2serve.converters.checks.full_check import Check, check_bundle
-from ct2serve.converters.checks.scale import measure_scale
+from ct2serve.converters.checks.encoder import measure_scale
+from ct2serve.converters.checks.full_check import Check, check_bundle, check_checker
 from ct2serve.converters.checks.trial import CheckFailed, try_bundle
 from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose, say
@@ -51,19 +51,18 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
         plan = detection.plan_conversion(job)
         job.require_quantization()
         layout = _layout_with_flags(plan, options)
-        check = check and check.for_languages(plan.languages)
+        if not plan.checker:
+            check = check and check.for_languages(plan.languages)
+        elif check and check.source and not check.pair_is_optional:
+            raise UserError(
+                "--check-pair: a sentence encoder reads all of its languages alike, so it is not "
+                "checked on a pair. Pass --check, or --check FILE."
+            )
 
         written = plan.write()
         stamp = _stamp(job, plan, written, layout.recipe(job.store_tokenizers(*plan.tokenizers)))
         try:
-            if plan.checker:
-                scale = measure_scale(job, stamp, plan.checker.sample_languages)
-                stamp = stamp.model_copy(update={"checker": scale})
-            else:
-                try_bundle(job, stamp)
-            if check:
-                ignored_flags = options.flags().keys() & RECIPE_FLAGS - plan.original_follows
-                check_bundle(job, stamp, plan.original, check, sorted(ignored_flags))
+            stamp = _tested(job, plan, stamp, check)
         except CheckFailed as failure:
             raise CheckFailed(f"{failure} The bundle was not kept.") from None
         stamp.write(job.bundle)
@@ -74,6 +73,20 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
     )
     known = stamp.converter_version
     say(f"Wrote {output}: {stamp.quantization}, {needs if known else 'from an unknown converter'}.")
+    return stamp
+
+
+def _tested(job: Job, plan: ConversionPlan, stamp: Stamp, check: Check | None) -> Stamp:
+    """Run the new weights. That gives a checker its scale, so the finished stamp is returned."""
+    if plan.checker:
+        if check:
+            check_checker(job, stamp, plan.checker, check)
+        scale = measure_scale(job, stamp, plan.checker.sample_languages)
+        return stamp.model_copy(update={"checker": scale})
+    try_bundle(job, stamp)
+    if check:
+        ignored_flags = job.options.flags().keys() & RECIPE_FLAGS - plan.original_follows
+        check_bundle(job, stamp, plan.original, check, sorted(ignored_flags))
     return stamp
 
 

@@ -170,6 +170,9 @@ class CheckerPlan:
     """What a sentence encoder's conversion needs in place of a trial translation."""
 
     sample_languages: tuple[str, ...]  # those in which its scale is measured
+    # For `--check`. It is given texts, the most tokens in one, and a file in which to save the
+    # original framework's last layers. It returns each text's tokens.
+    original: Callable[[list[str], int, Path], list[list[str]]]
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
 from ct2serve.bundle.vocabulary import read_vocabulary
-from ct2serve.converters.checks import output_faults, trial
-from ct2serve.converters.checks.samples import samples_in, word_strings
+from ct2serve.converters.checks import encoder, output_faults, trial
+from ct2serve.converters.checks.samples import PARALLEL, parallel_among, samples_in, word_strings
 from ct2serve.converters.checks.trial import CheckFailed
-from ct2serve.converters.job import Job, Original, OriginalInput
+from ct2serve.converters.job import CheckerPlan, Job, Original, OriginalInput
 from ct2serve.converters.progress import say, step
 from ct2serve.converters.recipe import languages
 from ct2serve.converters.tools.toolchain import installed_version
 
-__all__ = ["Check", "CheckFailed", "check_bundle", "check_existing"]
+__all__ = ["Check", "CheckFailed", "check_bundle", "check_checker", "check_existing"]
 
 _MOST_SENTENCES = 1000
 _LONGEST_OUTPUT = 128
@@ -31,8 +31,15 @@ _LEAST_SAME_INPUT = 0.9
 # equality.
 _LEAST_CHRF = {"float32": 90.0}
 _LEAST_CHRF_ROUNDED = 50.0
+# The same for a checker: the mean cosine of its tokens' last layers with the original's.
+_LEAST_COSINE = {"float32": 0.999}
+_LEAST_COSINE_ROUNDED = 0.9
 _WORD_STRINGS = 12
 _SHOWN = 3
+_OTHER_TOKENS = (
+    "The bundle does not tokenise as the original does. "
+    "Check that the tokenizer files belong to this model."
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,8 @@ def check_bundle(
         codec.source_tokenizer.decode(pieces)
         for pieces in word_strings(read_vocabulary(job.bundle, "source"), _WORD_STRINGS)
     ]
-    texts, sentences = _fitting(candidates, codec, stamp.max_source_tokens - codec.overhead)
+    room = stamp.max_source_tokens - codec.overhead
+    texts, sentences = _fitting(candidates, codec, room, f"{codec.source} to {codec.target}")
     if not real:
         _report(
             "sentences",
@@ -132,36 +140,71 @@ def check_bundle(
         raise CheckFailed(failure)
 
 
+def check_checker(job: Job, stamp: Stamp, plan: CheckerPlan | None, check: Check) -> None:
+    """As `check_bundle`, for a checker. With no plan, there is no original to compare it with."""
+    codec = encoder.checker_codec(job.bundle, stamp)
+    known = plan.sample_languages if plan else parallel_among(stamp.languages[0].sources)
+    candidates = check.sentences or [text for code in known or ["en"] for text in PARALLEL[code]]
+    room = stamp.max_source_tokens - codec.overhead
+    texts, sentences = _fitting(candidates, codec, room, "for a checker")
+    _share_unknown(codec, [piece for pieces in sentences for piece in pieces])
+    if not plan:
+        if len(known) > 1:
+            encoder.measure_scale(job, stamp, known)
+        _report("not compared", "no original framework was run")
+        return
+    with step("Encoding with the bundle and the original framework"):
+        ours, saved = encoder.encode(job, codec, texts), job.scratch / "original.npz"
+        expected = plan.original(texts, stamp.max_source_tokens, saved)
+    sent = [_as_read(codec, pieces) for pieces in sentences]
+    if _share_equal("same input tokens", texts, sent, expected) < _LEAST_SAME_INPUT:
+        raise CheckFailed(_OTHER_TOKENS)
+    cosine = encoder.mean_cosine(ours, encoder.read_states(saved))
+    _report("cosine to original", f"{cosine:.4f} ({stamp.quantization}, last layer)")
+    if not cosine >= _LEAST_COSINE.get(stamp.quantization, _LEAST_COSINE_ROUNDED):
+        advice = "" if stamp.quantization == "float32" else " Try --quantization float32."
+        raise CheckFailed(f"The bundle does not encode as the original does.{advice}")
+
+
 def check_existing(options: ConvertOptions, bundle: Path, check: Check) -> None:
     """Judge the output of a bundle that was made earlier. Its source is not needed."""
     if not (stamp := read_stamp(bundle)):
         raise UserError(f"{bundle} is no bundle: it has no stamp. Convert it with --force.")
     with tempfile.TemporaryDirectory() as scratch:
         job = Job(options, installed_version(), bundle, Path(scratch), bundle)
-        check_bundle(job, stamp, None, check)
+        if stamp.checker:
+            check_checker(job, stamp, None, check)
+        else:
+            check_bundle(job, stamp, None, check)
 
 
 def _report(what: str, finding: str) -> None:
     print(f"  {what + ':':<20}{finding}")
 
 
-def _fitting(texts: Sequence[str], codec: Codec, room: int) -> tuple[list[str], list[list[str]]]:
+def _fitting(
+    texts: Sequence[str], codec: Codec, room: int, purpose: str
+) -> tuple[list[str], list[list[str]]]:
     """The sentences that the model has room for, and their pieces."""
     kept = [(text, pieces) for text in texts if 0 < len(pieces := codec.pieces(text)) <= room]
     if not kept:
         raise UserError(f"No sentence for --check fits the model's {room} tokens.")
     left_out = len(texts) - len(kept)
     note = f" ({left_out} more do not fit the model)" if left_out else ""
-    print(f"Check: {len(kept)} sentences, {codec.source} to {codec.target}{note}")
+    print(f"Check: {len(kept)} sentences, {purpose}{note}")
     return [text for text, _ in kept], [pieces for _, pieces in kept]
 
 
-def _check_unknown(codec: Codec, pieces: Sequence[str]) -> None:
+def _share_unknown(codec: Codec, pieces: Sequence[str]) -> float:
     unknown = codec.unknown(pieces)
     share = len(unknown) / len(pieces)
     examples = f", such as {' '.join(list(dict.fromkeys(unknown))[:8])}" if unknown else ""
     _report("unknown pieces", f"{len(unknown)} of {len(pieces)} ({share:.1%}){examples}")
-    if share > _MOST_UNKNOWN:
+    return share
+
+
+def _check_unknown(codec: Codec, pieces: Sequence[str]) -> None:
+    if (share := _share_unknown(codec, pieces)) > _MOST_UNKNOWN:
         raise CheckFailed(
             f"The model does not know {share:.0%} of the pieces that its tokenizer makes. "
             f"Check the tokenizer, and that the sentences are {codec.source}."
@@ -199,26 +242,25 @@ def _compare(
     """How the bundle differs from the original framework, if it differs by too much."""
     with step("Translating with the original framework"):
         theirs = original(asked)
-    codec, special = asked.codec, asked.codec.special
-    sent = [
-        [t if t in codec.source_vocabulary else special.unknown for t in codec.frame(pieces)]
-        + [special.end] * special.runtime_adds_end
-        for pieces in sentences
-    ]
+    sent = [_as_read(asked.codec, pieces) for pieces in sentences]
     expected = [_tidy(row["text"]) for row in theirs]
     same_input = _share_equal("same input tokens", asked.texts, sent, [r["tokens"] for r in theirs])
     _share_equal("same translation", asked.texts, ours, expected)
     score = _chrf(ours, expected)
     _report("chrF to original", f"{score:.1f} ({quantization}, greedy)")
     if same_input < _LEAST_SAME_INPUT:
-        return (
-            "The bundle does not tokenise as the original does. "
-            "Check that the tokenizer files belong to this model."
-        )
+        return _OTHER_TOKENS
     if score < least_chrf:
         advice = "" if quantization == "float32" else " Try --quantization float32."
         return f"The bundle does not translate as the original does.{advice}"
     return None
+
+
+def _as_read(codec: Codec, pieces: Sequence[str]) -> list[str]:
+    """The tokens that the model's encoder gets for these pieces."""
+    special = codec.special
+    tokens = [t if t in codec.source_vocabulary else special.unknown for t in codec.frame(pieces)]
+    return tokens + [special.end] * special.runtime_adds_end
 
 
 def _share_equal(

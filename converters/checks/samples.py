@@ -252,6 +252,11 @@ def samples_in(language: str) -> list[str]:
     return SAMPLES[found[1]] if found else []
 
 
+def parallel_among(known: Sequence[str]) -> tuple[str, ...]:
+    """The languages of `PARALLEL` that an encoder of these languages reads."""
+    return tuple(language for language in PARALLEL if closest(language, known))
+
+
 def word_strings(vocabulary: Sequence[str], count: int) -> list[list[str]]:
     """Random sequences of a model's frequent words, as input where there are too few sentences.
 

@@ -152,7 +152,10 @@ def check_weights(job: Job, folder: Path) -> Header:
     if header.spec and not header.spec.startswith("Transformer"):
         raise UserError(f"{shown} holds a {header.spec}, which is not a translation model.")
     if "Encoder" in header.spec:
-        raise UserError(f"{shown} holds an encoder alone, which is not a translation model.")
+        raise UserError(
+            f"{shown} holds an encoder alone, which is not a translation model. To make a checker, "
+            "convert the sentence-transformers model that it was made from."
+        )
     too_new = header.binary_version > binary or header.revision > revision
     if too_new or (written_by and written_by > job.version):
         raise UserError(

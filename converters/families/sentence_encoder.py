@@ -14,10 +14,11 @@ from packaging.version import Version
 from ct2serve.bundle.convert_options import flag
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_json, read_optional_json, read_text
-from ct2serve.bundle.language_tags import base, closest
+from ct2serve.bundle.language_tags import base
+from ct2serve.bundle.match import USUAL_CHECKER
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.stamp import Languages
-from ct2serve.converters.checks.samples import PARALLEL
+from ct2serve.converters.checks.samples import PARALLEL, parallel_among
 from ct2serve.converters.families import huggingface
 from ct2serve.converters.job import CheckerPlan, ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose, step
@@ -29,15 +30,16 @@ from ct2serve.converters.tools import toolchain
 from ct2serve.converters.tools.subprocesses import run_script
 
 MODULES_FILE = "modules.json"
+OLDEST_RUNTIME = Version("3.15.0")  # the first with `ctranslate2.Encoder`
 
 # Each type's name, and the first release of CTranslate2 that converts it.
 _ARCHITECTURES = {
-    "bert": ("BERT", Version("3.15.0")),
+    "bert": ("BERT", OLDEST_RUNTIME),
     "xlm-roberta": ("XLM-RoBERTa", Version("3.16.0")),
     "distilbert": ("DistilBERT", Version("3.19.0")),
 }
 _FLAGS = {"source_lang", "quantization", "runtime", "revision", "max_unpacked_gb"}
-_CHOOSE_ANOTHER = "Choose another, such as sentence-transformers/LaBSE."
+_CHOOSE_ANOTHER = f"Choose another, such as {USUAL_CHECKER}."
 
 
 def plan(job: Job) -> ConversionPlan:
@@ -77,6 +79,11 @@ def plan(job: Job) -> ConversionPlan:
         libraries = job.run_converter(huggingface.CONVERTER, "encoder_convert", **request)
         return WrittenWeights(weights[0], libraries)
 
+    def original(texts: list[str], longest: int, output: Path) -> list[list[str]]:
+        texts = [text.lower() for text in texts] if lowercase else texts
+        request = {"texts": texts, "longest": longest, "output": output, **model()}
+        return list(run_script("encoder_original", job.scratch, [], **request))
+
     return ConversionPlan(
         huggingface.CONVERTER,
         (Languages(sources=offered, targets=offered),),
@@ -84,7 +91,7 @@ def plan(job: Job) -> ConversionPlan:
         Layout(source_prefix=tuple(special["before"]), source_suffix=tuple(special["after"])),
         write,
         oldest_runtime=oldest,
-        checker=CheckerPlan(sampled),
+        checker=CheckerPlan(sampled, original),
     )
 
 
@@ -146,7 +153,7 @@ def _languages(job: Job) -> tuple[tuple[str, ...], tuple[str, ...]]:
             + ("Name them all, with commas." if typed else _CHOOSE_ANOTHER)
         )
     # The card's languages count too, so that offering fewer of them does not move the scale.
-    sampled = tuple(code for code in PARALLEL if closest(code, [*offered, *declared]))
+    sampled = parallel_among([*offered, *declared])
     if len(sampled) < 2:
         raise UserError(
             "A checker is measured on sample sentences, so its encoder must know two of their "

@@ -51,7 +51,8 @@ def by_config(config: Mapping[str, Any]) -> str:
         )
     return (
         f"a model of type {kind!r}, which is not among the translation models that ct2serve "
-        f"converts from Hugging Face: {_FAMILIES}. Decoder-only models are not served."
+        f"converts from Hugging Face: {_FAMILIES}. Decoder-only models are not served. An encoder "
+        "can become a checker if it has sentence-transformers' modules.json."
     )
 
 

@@ -1,6 +1,7 @@
 """`ct2serve add`: from language pairs to checked models that are listed in models.yaml."""
 
 import argparse
+import shlex
 import typing
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from ct2serve.workflows.add.run import AddSettings, add_models
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("pairs", nargs="+", metavar="SOURCE:TARGET", help="such as de:en, or en:pt-BR")
+    add("pairs", nargs="*", metavar="SOURCE:TARGET", help="such as de:en, or en:pt-BR")
     add(
         "--config", type=Path, default=Path("models.yaml"), metavar="F", help="default: %(default)s"
     )
@@ -32,12 +33,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="type of the stored weights (default: int8)",
     )
     add("--runtime", help="CTranslate2 release to convert with (default: the installed one)")
+    add(
+        "--checker",
+        action=argparse.BooleanOptionalAction,
+        help="also add a checker, which finds translations that a model made up; this needs no "
+        "pair (default: only say that there could be one)",
+    )
+    parser.set_defaults(usage_error=parser.error)
     checks = parser.add_mutually_exclusive_group().add_argument
     checks("--check", type=Path, metavar="FILE", help="check on FILE's lines, not on samples")
     checks("--no-check", action="store_true", help="only make sure that each model writes text")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if not arguments.pairs and not arguments.checker:
+        arguments.usage_error("the following arguments are required: SOURCE:TARGET, or --checker")
     pairs, listener = list(map(_pair, arguments.pairs)), TerminalListener()
     settings = AddSettings(
         config=arguments.config,
@@ -48,16 +58,31 @@ def run(arguments: argparse.Namespace) -> int:
         runtime=arguments.runtime,
         check=not arguments.no_check,
         check_file=arguments.check,
+        checker=arguments.checker,
     )
     outcome = add_models(pairs, settings, listener, print_choices)
     if outcome.routes:
         print_routes(outcome.routes, settings.config)
+    if outcome.routes or (settings.checker and not (settings.dry_run or outcome.checker_failure)):
         listener.note(
             "A server that is running takes new models at its next reload (SIGHUP) or start."
         )
+    if outcome.offers_checker:
+        listener.note(_checker_offer(settings))
     for pair, failure in outcome.failures.items():
         listener.error(f"{pair}: {failure}")
-    return 1 if outcome.failures else 0
+    if outcome.checker_failure:
+        listener.error(f"The checker was not added. {outcome.checker_failure}")
+    return 1 if outcome.failures or outcome.checker_failure else 0
+
+
+def _checker_offer(settings: AddSettings) -> str:
+    command = ["ct2serve", "add", "--checker", "--config", str(settings.config)]
+    command += ["--runtime", settings.runtime] if settings.runtime else []
+    return (
+        f"{settings.config} has no checker, which finds translations that a model made up. "
+        f"`{shlex.join(command)}` adds one, with a download of about 500 MB."
+    )
 
 
 def _pair(typed: str) -> LanguagePair:

@@ -23,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "source",
         nargs="?",
         metavar="SOURCE",
-        help="a checkpoint, a folder, an archive or a Hugging Face id",
+        help="a checkpoint, a folder, an archive or a Hugging Face id; a sentence encoder becomes "
+        "a checker",
     )
     parser.add_argument("--model_path", "--model-path", help=argparse.SUPPRESS)
     parser.add_argument("--output", "-o", type=Path, metavar="DIR", help="where the bundle goes")

@@ -29,5 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
         rows += [("Config", line) for line in (report["config_error"] or "").splitlines()]
         for name, verdict in report["models"].items():
             rows += verdict_rows(verdict, f"Model {name}")
+        if report["checker"]:
+            rows += verdict_rows(report["checker"], "Checker")
         print_rows(rows)
     return 0 if is_healthy else 1

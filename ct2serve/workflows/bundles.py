@@ -9,7 +9,7 @@ from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters.staging import is_vacant
 from ct2serve.core.config.loader import load_config
-from ct2serve.core.config.schema import Config, ModelConfig
+from ct2serve.core.config.schema import CHECKER, CheckerConfig, Config, ModelConfig
 from ct2serve.workflows.listener import Listener
 
 if TYPE_CHECKING:  # the converters are imported only when there is work for them
@@ -17,9 +17,9 @@ if TYPE_CHECKING:  # the converters are imported only when there is work for the
 
 
 def _entries(config: Config) -> dict[str, ModelConfig]:
-    """The models with a `convert:` entry. Of several that share a path, only the first."""
+    """What has a `convert:` entry, the checker too. Of several that share a path, the first."""
     by_path: dict[Path, tuple[str, ModelConfig]] = {}
-    for name, model in config.models.items():
+    for name, model in config.entries.items():
         if model.convert:
             by_path.setdefault(model.path, (name, model))
     return dict(by_path.values())
@@ -42,6 +42,11 @@ def needing_conversion(config: Config, force: bool = False) -> dict[str, ModelCo
     }
 
 
+def _check_for(model: ModelConfig, check: "Check") -> "Check":
+    """A checker has no pairs, so one that was asked for is meant for the models."""
+    return replace(check, pair_is_optional=True) if isinstance(model, CheckerConfig) else check
+
+
 def convert_all(
     models: dict[str, ModelConfig],
     listener: Listener,
@@ -57,7 +62,12 @@ def convert_all(
         mismatch = _mismatch(model)
         listener.note(f"Converting model {name!r} into {model.path}. {mismatch or ''}".strip())
         try:
-            convert(model.convert, model.path, force or bool(mismatch), check)
+            convert(
+                model.convert,
+                model.path,
+                force or bool(mismatch),
+                check and _check_for(model, check),
+            )
         except UserError as error:
             listener.error(f"Model {name!r} was not converted. {error}")
             failed.append(name)
@@ -75,7 +85,7 @@ def _check_all(models: dict[str, ModelConfig], listener: Listener, check: "Check
             f"Checking model {name!r}. With --force it is also compared with the original."
         )
         try:
-            check_existing(model.convert, model.path, check)
+            check_existing(model.convert, model.path, _check_for(model, check))
         except (UserError, OSError) as error:
             listener.error(f"Model {name!r} failed the check. {error}")
             failed.append(name)
@@ -85,14 +95,22 @@ def _check_all(models: dict[str, ModelConfig], listener: Listener, check: "Check
 def convert_config(
     path: Path, listener: Listener, force: bool = False, check: "Check | None" = None
 ) -> None:
-    """Make the bundles that the config needs. A check also covers those that exist already."""
+    """Make the bundles that the config needs. A check also covers those that exist already.
+
+    A deployment starts its server only if this succeeds, and a server translates without its
+    checker. So a checker that cannot be made is a failure only with `force` or `check`.
+    """
     config = load_config(path)
     entries, models = _entries(config), needing_conversion(config, force)
     if not models:
         listener.note(f"Every bundle that {path} describes exists already.")
-    check = check and replace(check, pair_is_optional=len(entries) > 1)
+    translators = entries.keys() & config.models.keys()
+    check = check and replace(check, pair_is_optional=len(translators) > 1)
     faults = []
-    if failed := convert_all(models, listener, force, check):
+    failed = convert_all(models, listener, force, check)
+    if config.checker and failed == [CHECKER] and not (force or check):
+        listener.note("A server will translate without its checker.")
+    elif failed:
         faults.append(f"These models were not converted: {', '.join(failed)}.")
     existing = {name: model for name, model in entries.items() if name not in models}
     if check and (failed := _check_all(existing, listener, check)):

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.loader import load_config
+from ct2serve.core.config.schema import CHECKER
 from ct2serve.core.engine.advice import gpu_obstacles, suited_runtime
 from ct2serve.core.engine.checkup import check_runtime
 from ct2serve.core.engine.host import Gpu, Host, probe_host
@@ -18,29 +19,32 @@ from ct2serve.workflows.inspection import verdict_report
 
 
 class Diagnosis(NamedTuple):
-    report: dict[str, Any]  # that of `examine_host`, with `config_error` and `models`
+    report: dict[str, Any]  # that of `examine_host`, with `config_error`, `models` and `checker`
     is_healthy: bool  # the runtime, the config, its models and the cards that it wants all work
 
 
 def diagnose(config_file: Path | None) -> Diagnosis:
     """Examine the host, and judge each model of the config. With no config, all cards count."""
     host, report = examine_host()
-    report |= {"config_error": None, "models": {}}
+    report |= {"config_error": None, "models": {}, "checker": None}
     wanted_cards = set(host.gpus)
     if config_file:
         try:
-            configs = load_config(config_file).models
-            devices = [config.device for config in configs.values()]
+            config = load_config(config_file)
+            devices = [entry.device for entry in config.entries.values()]
             wanted_cards = {gpu for device in devices for gpu in wanted_gpus(device, host)}
-            for name, config in configs.items():
-                report["models"][name] = verdict_report(Model.inspect(name, config, host))
+            for name, entry in config.models.items():
+                report["models"][name] = verdict_report(Model.inspect(name, entry, host))
+            if config.checker:
+                report["checker"] = verdict_report(Model.inspect(CHECKER, config.checker, host))
         except UserError as error:
             report["config_error"] = str(error)
+    verdicts = list(filter(None, [*report["models"].values(), report["checker"]]))
     if runtime_error := report["runtime"]["error"]:
-        for model in report["models"].values():
+        for model in verdicts:
             if model["loadable"]:
                 model |= {"loadable": False, "device": None, "reason": runtime_error}
-    refused = any(not model["loadable"] for model in report["models"].values())
+    refused = any(not model["loadable"] for model in verdicts)
     failed_card = any(gpu.error for gpu in wanted_cards)
     return Diagnosis(
         report, not (runtime_error or report["config_error"] or refused or failed_card)

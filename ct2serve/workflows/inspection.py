@@ -6,7 +6,7 @@ from typing import Any
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.identity import bundle_id
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.local import config_for, is_config_file
 from ct2serve.core.models.model import Model
@@ -22,14 +22,17 @@ def bundle_config(bundle: Path, **settings: Any) -> ModelConfig:
     return config_for(bundle.absolute(), **settings).models["model"]
 
 
-def inspect_bundle(bundle: Path, host: Host, **settings: Any) -> Model:
-    """Read the bundle and ask the gate about it, without loading it."""
-    return Model.inspect(str(bundle), bundle_config(bundle, **settings), host)
+def inspect_bundle(bundle: Path, host: Host) -> Model:
+    """Ask the gate about the bundle, as a model or as a checker, without loading it."""
+    model = Model.inspect(str(bundle), bundle_config(bundle), host)
+    if model.folder.is_checker:
+        return Model.inspect(str(bundle), CheckerConfig(path=model.config.path), host)
+    return model
 
 
 def require_usable(bundle: Path, host: Host, **settings: Any) -> Model:
-    """As `inspect_bundle`, but the gate's refusal is raised."""
-    if not (model := inspect_bundle(bundle, host, **settings)).usable:
+    """The bundle as a model that translates. The gate's refusal is raised."""
+    if not (model := Model.inspect(str(bundle), bundle_config(bundle, **settings), host)).usable:
         raise model.error()
     return model
 

@@ -52,6 +52,11 @@ def eole_models(models):
     return _made(models, "tiny_eole", [("plain", "modern")], [toolchain.prepare_eole()])
 
 
+@pytest.fixture(scope="session")
+def encoders(models):
+    return _made(models, "tiny_encoders", [("bert", "xlm-roberta", "distilbert")])
+
+
 @pytest.fixture
 def output(tmp_path):
     return tmp_path / "out"

@@ -99,7 +99,9 @@ def test_a_direct_pair_is_converted_checked_pinned_and_served(
     # A second run changes nothing, though the model has moved on, and does not need the hub.
     repository.commits.append("b" * 40)
     hub.asked.clear()
-    assert "listed already" in add("en:de").stdout
+    again = add("en:de")
+    assert "listed already" in again.stdout and "`ct2serve add --checker " in again.stderr
+    assert "checker" not in add("en:de", "--no-checker").stderr
     assert (config.read_text(), hub.asked) == (text, [])
 
     server = serve(config, hub.env)
@@ -120,13 +122,16 @@ def test_twenty_pairs_in_one_call_go_on_past_failures(hub, add, marian, config, 
         NLLB: Repository(licence="cc-by-nc-4.0"),
         M2M_100: Repository(files_of(hf_models / "m2m100"), "mit", ("en", "fr", "zu", *rare)),
     }
-    config.write_text("models:\n  ours: {path: nowhere, id: 1, source_lang: ja, target_lang: ko}\n")
+    config.write_text(
+        "models:\n  ours: {path: nowhere, id: 1, source_lang: ja, target_lang: ko}\n"
+        "checker: {path: elsewhere}\n"
+    )
     asked = ["nl:en", "en:qu", "fi:de", "fi:en", "en:de", "en:fr", *(f"en:{code}" for code in rare)]
     assert len(asked) == 20
 
     result = add(*asked, "--no-check", status=1)
     failed = [line.split()[1] for line in result.stderr.splitlines() if line.startswith("ct2serve")]
-    assert failed == ["nl:en:", "en:qu:"]
+    assert failed == ["nl:en:", "en:qu:"] and "--checker" not in result.stderr
     assert result.stdout.count("is served by") == 18
     assert "is served by 'opus-mt-fi-en', then 'opus-mt-en-de'" in result.stdout
     assert list(entries(config)) == ["ours", "opus-mt-fi-en", "opus-mt-en-de", "m2m100_418m"]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ct2serve.bundle.identity import bundle_id
+from ct2serve.bundle.stamp import Stamp
 from ct2serve.core.models.model import Model
 
 
@@ -11,6 +12,20 @@ def verdict_rows(verdict: dict[str, Any], label: str) -> list[tuple[str, str]]:
     outcome = f"Loads, on {verdict['device']}." if verdict["loadable"] else "Refused."
     rows = [(label, f"{outcome} {verdict['reason'] or ''}".strip())]
     return rows + [("", f"Warning: {warning}") for warning in verdict["warnings"]]
+
+
+def _ability_rows(stamp: Stamp) -> list[tuple[str, str]]:
+    if not (scale := stamp.checker):
+        return [
+            ("Languages", "; ".join(map(str, stamp.languages))),
+            ("Longest text", f"{stamp.max_source_tokens} tokens in, {stamp.max_target_tokens} out"),
+        ]
+    low, high = scale.unrelated, scale.translated
+    return [
+        ("Checker", f"unrelated sentences match at {low:.2f}, and translations at {high:.2f}"),
+        ("Languages", ", ".join(stamp.languages[0].sources)),
+        ("Longest text", f"{stamp.max_source_tokens} tokens"),
+    ]
 
 
 def bundle_rows(model: Model) -> list[tuple[str, str]]:
@@ -28,8 +43,7 @@ def bundle_rows(model: Model) -> list[tuple[str, str]]:
         ("Required CUDA", f"{stamp.required_cuda or 'unknown'} (on a GPU)"),
         ("Quantization", folder.precision[0]),
         ("Source", stamp.source.location if stamp.source else "unknown"),
-        ("Languages", "; ".join(map(str, stamp.languages))),
-        ("Longest text", f"{stamp.max_source_tokens} tokens in, {stamp.max_target_tokens} out"),
+        *_ability_rows(stamp),
     ]
     if recipe := folder.recipe:
         kinds = dict.fromkeys((recipe.source_tokenizer.type, recipe.target_tokenizer.type))

@@ -17,7 +17,7 @@ import yaml
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
 from ct2serve.core.config.loader import load_config
-from ct2serve.core.config.schema import Config
+from ct2serve.core.config.schema import CHECKER, Config
 
 _INDENT = 2
 
@@ -61,6 +61,17 @@ class ConfigFile:
         text = _add_model(self.text, name, dict(entry), comment)
         return self._checked(text, expected, _dump({name: dict(entry)}, flow=False))
 
+    def with_checker(self, entry: Mapping[str, Any], comment: str) -> Self:
+        """The file, which lists models and no checker, with `entry` as its checker."""
+        item, root = {CHECKER: dict(entry)}, _compose(self.text)
+        assert isinstance(root, yaml.MappingNode)
+        if _child(root, CHECKER):
+            text = _fill_empty(self.text, root, CHECKER, dict(entry), comment)
+        else:
+            text = _append(self.text, root, item, comment)
+        expected = _load(self.text) | _load(_dump(item, flow=True))
+        return self._checked(text, expected, _dump(item, flow=False), "at the top level")
+
     def with_convert_values(self, name: str, values: Mapping[str, str]) -> Self:
         """The file with new values for keys that the `convert:` entry of a model has already."""
         expected, text = _load(self.text), self.text
@@ -70,7 +81,9 @@ class ConfigFile:
                 text = f'{text[: node.start_mark.index]}"{value}"{text[node.end_mark.index :]}'
         return self._checked(text, expected, _dump({name: {"convert": dict(values)}}, flow=False))
 
-    def _checked(self, text: str, expected: object, by_hand: str) -> Self:
+    def _checked(
+        self, text: str, expected: object, by_hand: str, where: str = "under `models:`"
+    ) -> Self:
         try:
             if _load(text) == expected:
                 return type(self)(self.path, text)
@@ -78,7 +91,7 @@ class ConfigFile:
             pass
         raise UserError(
             f"{self.path} is laid out in a way that `add` cannot change safely. "
-            f"Put this under `models:` yourself:\n{by_hand.rstrip()}"
+            f"Put this {where} yourself:\n{by_hand.rstrip()}"
         )
 
     def require_writable(self) -> None:
@@ -132,13 +145,21 @@ def _add_model(text: str, name: str, entry: dict[str, Any], comment: str) -> str
         return _insert_lines(text, len(text), _block({"models": {name: entry}}, 0, comment))
     if not models:
         return _append(text, root, {"models": {name: entry}}, comment)
-    # `models:` is empty. If its value is written as `{}` or `null`, that is removed.
-    start, end = models.start_mark.index, models.end_mark.index
+    return _fill_empty(text, root, "models", {name: entry}, comment)
+
+
+def _fill_empty(
+    text: str, root: yaml.MappingNode, key: str, item: dict[str, Any], comment: str
+) -> str:
+    """Give an empty top-level key a value. One that is written as `{}` or `null` is removed."""
+    empty = _child(root, key)
+    assert empty
+    start, end = empty.start_mark.index, empty.end_mark.index
     if root.flow_style:
-        return f"{text[:start]} {_dump({name: entry}, flow=True).strip()}{text[end:]}"
+        return f"{text[:start]} {_dump(item, flow=True).strip()}{text[end:]}"
     text = text[:start] + text[end:]
     column = root.value[0][0].start_mark.column + _INDENT
-    return _insert_lines(text, _next_line(text, start), _block({name: entry}, column, comment))
+    return _insert_lines(text, _next_line(text, start), _block(item, column, comment))
 
 
 def _append(text: str, mapping: yaml.MappingNode, item: dict[str, Any], comment: str) -> str:

@@ -20,6 +20,7 @@ from ct2serve.converters.published.choice import LanguagePair, is_multilingual
 from ct2serve.converters.published.lookup import PublishedModel
 from ct2serve.converters.recipe import languages
 from ct2serve.converters.staging import is_vacant
+from ct2serve.core.config.schema import CHECKER, Config
 from ct2serve.workflows import bundles
 from ct2serve.workflows.add.config_file import ConfigFile
 from ct2serve.workflows.add.listed import ListedModel, priority_for, read_listed
@@ -50,6 +51,35 @@ class Installer:
             offered = self._add(published, pairs)
         return [pair for pair in pairs if not has_pair(offered, *pair)]
 
+    def add_checker(self, model: PublishedModel) -> None:
+        wanted = {"from": model.id, "revision": model.revision, **self.convert_options}
+        options = ConvertOptions.model_validate(wanted)
+        name, folder = self._name_and_folder(CHECKER, options, for_checker=True)
+        entry = {"convert": wanted} | ({} if name == CHECKER else {"path": f"models/{name}"})
+
+        def with_entry(file: ConfigFile) -> ConfigFile:
+            config = file.config()
+            if not config or CHECKER in config.entries:
+                raise UserError(
+                    f"{file.path} must list a model, and nothing that is called {CHECKER}."
+                )
+            return file.with_checker(entry, _licence_comment(model))
+
+        # If the file cannot be changed, say so before the work.
+        with_entry(ConfigFile.read(self.config_path))
+        if is_vacant(folder):
+            self.listener.note(f"Converting {model.id} into {folder}.")
+            convert(options, folder, check=self.check and Check(self.check.sentences))
+        self._change_config(with_entry)
+        self.listener.note(f"Listed it in {self.config_path} as the checker.")
+
+    def update_checker(self, config: Config) -> None:
+        """Make the bundle of a listed checker, if it is missing or its entry has changed."""
+        if entry := bundles.needing_conversion(config).get(CHECKER):
+            assert entry.convert
+            self.listener.note(f"Converting the checker into {entry.path}.")
+            convert(entry.convert, entry.path, True, self.check and Check(self.check.sentences))
+
     def _add(self, model: PublishedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         wanted = {"from": model.id, "revision": model.revision, **self.convert_options}
         if is_multilingual(model.id):
@@ -57,7 +87,7 @@ class Installer:
             # that better models serve through English, and requests would have to name a source.
             wanted |= _language_changes("", "", pairs)
         options = ConvertOptions.model_validate(wanted)
-        name, folder = self._name_and_folder(options)
+        name, folder = self._name_and_folder(model.id.rpartition("/")[2].lower(), options)
         if is_new := is_vacant(folder):
             self.listener.note(f"Converting {model.id} into {folder}.")
             convert(options, folder, check=self._check_for(pairs))
@@ -75,11 +105,10 @@ class Installer:
             # A model's default id is its position in the file, but another may have that id.
             if len(numbers) in numbers:
                 entry["id"] = max(numbers) + 1
-            licence = " ".join((model.licence or "not stated").split())
-            return file.with_model(name, entry, f"licence: {licence}")
+            return file.with_model(name, entry, _licence_comment(model))
 
         self._change_config(with_entry)
-        self.listener.note(f"ListedModel it in {self.config_path} as {name!r}.")
+        self.listener.note(f"Listed it in {self.config_path} as {name!r}.")
         return offered
 
     def _update(self, model: ListedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
@@ -107,17 +136,20 @@ class Installer:
             self._change_config(widen)
         return next(m.languages for m in read_listed(self.config_path) if m.name == model.name)
 
-    def _name_and_folder(self, options: ConvertOptions) -> tuple[str, Path]:
+    def _name_and_folder(
+        self, stem: str, options: ConvertOptions, for_checker: bool = False
+    ) -> tuple[str, Path]:
         """A name that no listed model has, and the folder for it.
 
         The folder is empty, or holds this same bundle from a run that stopped before listing it.
         """
-        listed = read_listed(self.config_path)
-        stem = options.source.rpartition("/")[2].lower()
+        config = ConfigFile.read(self.config_path).config()
+        entries = config.entries if config else {}
+        names = set(entries) if for_checker else {*entries, CHECKER}
         for number in itertools.count(1):
             name = stem if number == 1 else f"{stem}-{number}"
             folder = self.config_path.absolute().parent / "models" / name
-            taken = any(model.name == name or model.config.path == folder for model in listed)
+            taken = name in names or any(entry.path == folder for entry in entries.values())
             if not taken and (is_vacant(folder) or _was_made_with(folder, options)):
                 break
         return name, folder
@@ -164,9 +196,14 @@ def _language_changes(
 
 
 def _languages(folder: Path) -> tuple[Languages, ...]:
+    """What the bundle translates. `--model` may have named a sentence encoder."""
     stamp = read_stamp(folder)
     assert stamp
-    return stamp.languages
+    return () if stamp.checker else stamp.languages
+
+
+def _licence_comment(model: PublishedModel) -> str:
+    return "licence: " + " ".join((model.licence or "not stated").split())
 
 
 def _was_made_with(folder: Path, options: ConvertOptions) -> bool:

@@ -13,6 +13,7 @@ from ct2serve.converters.published.choice import Chooser, ChosenModel, LanguageP
 from ct2serve.converters.published.lookup import ModelLookup
 from ct2serve.converters.recipe.languages import is_language
 from ct2serve.converters.tools import toolchain
+from ct2serve.workflows.add.checker import add_checker, could_have_checker
 from ct2serve.workflows.add.config_file import ConfigFile
 from ct2serve.workflows.add.installer import Installer
 from ct2serve.workflows.add.listed import ListedModel, read_listed
@@ -30,14 +31,17 @@ class AddSettings:
     runtime: str | None = None
     check: bool = True
     check_file: Path | None = None  # sentences to check with, in place of the built-in ones
+    checker: bool | None = None  # whether to add a checker; with None, one is only offered
 
 
 @dataclass(frozen=True)
 class AddOutcome:
-    """Both are in the order in which the pairs were given."""
+    """Both mappings are in the order in which the pairs were given."""
 
     routes: dict[LanguagePair, PairRoute]  # for the pairs whose models are now in the config
     failures: dict[LanguagePair, str]
+    checker_failure: str | None = None
+    offers_checker: bool = False  # the config has none, and the user has not said either way
 
 
 def add_models(
@@ -59,8 +63,9 @@ def add_models(
     options = {"quantization": settings.quantization, "runtime": settings.runtime}
     given = {name: value for name, value in options.items() if value}
     installer = Installer(path, listener, given, _check(settings, pairs))
+    lookup = ModelLookup()
     chooser = Chooser(
-        ModelLookup().look_up,
+        lookup.look_up,
         allow_non_commercial=settings.allow_non_commercial,
         only=settings.model_id,
     )
@@ -82,7 +87,15 @@ def add_models(
     routes = find_routes(done, read_listed(path)) if done else {}
     for pair in (pair for pair, route in routes.items() if not route.is_served):
         failures[pair] = f"Its model is in {path}, but a server on this host would not serve it."
-    return AddOutcome(routes, {pair: failures[pair] for pair in pairs if pair in failures})
+    outcome = AddOutcome(routes, {pair: failures[pair] for pair in pairs if pair in failures})
+    if settings.checker:
+        try:
+            add_checker(installer, lookup, settings.dry_run)
+        except (UserError, OSError) as error:
+            return dataclasses.replace(outcome, checker_failure=str(error))
+    elif settings.checker is None and routes and could_have_checker(path, settings.runtime):
+        return dataclasses.replace(outcome, offers_checker=True)
+    return outcome
 
 
 def _check(settings: AddSettings, pairs: Sequence[LanguagePair]) -> Check | None:
@@ -96,7 +109,9 @@ def _check(settings: AddSettings, pairs: Sequence[LanguagePair]) -> Check | None
             f"--check takes sentences in one language, and the pairs are from {len(sources)}. "
             "Add them in one command for each source language."
         )
-    return dataclasses.replace(Check.from_flags(settings.check_file, None), source=sources.pop())
+    return dataclasses.replace(
+        Check.from_flags(settings.check_file, None), source=next(iter(sources), None)
+    )
 
 
 def _choose(

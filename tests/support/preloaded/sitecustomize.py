@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 # These scripts keep torch from being imported.
-WITHOUT_TORCH = ("marian_", "transformers_tokenizer", "trial")
+WITHOUT_TORCH = ("encoder_tokenizer", "encoder_trial", "marian_", "transformers_tokenizer", "trial")
 
 
 def is_first_run(script):

@@ -1,4 +1,4 @@
-"""Measuring a checker's scale: how its encoder matches translations, and unrelated sentences."""
+"""Trial runs of a checker's encoder, and the scale that they measure."""
 
 import itertools
 import statistics
@@ -24,11 +24,11 @@ def checker_codec(folder: Path, stamp: Stamp) -> Codec:
 
 
 def read_states(path: Path) -> list[Any]:
-    """The arrays that a script saved, in their order."""
+    """Each text's last layer as a script saved it, without the start and the end token."""
     import numpy
 
     with numpy.load(path) as arrays:
-        return list(arrays.values())
+        return [rows[1:-1] for rows in arrays.values()]
 
 
 def encode(job: Job, codec: Codec, texts: Sequence[str]) -> list[Any]:
@@ -42,7 +42,20 @@ def encode(job: Job, codec: Codec, texts: Sequence[str]) -> list[Any]:
         sentences=[codec.frame(codec.pieces(text)) for text in texts],
         output=output,
     )
-    return [rows[1:-1] for rows in read_states(output)]
+    return read_states(output)
+
+
+def mean_cosine(ours: Sequence[Any], theirs: Sequence[Any]) -> float:
+    """How alike two encoders' states are, token by token, in texts that they split alike."""
+    import numpy
+
+    norm = numpy.linalg.norm
+    cosines = [
+        (one * other).sum(axis=1) / (norm(one, axis=1) * norm(other, axis=1))
+        for one, other in zip(ours, theirs, strict=True)
+        if len(one) == len(other)
+    ]
+    return float(numpy.concatenate(cosines).mean())
 
 
 def measure_scale(job: Job, stamp: Stamp, languages: Sequence[str]) -> CheckerScale:
