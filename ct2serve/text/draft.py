@@ -8,10 +8,19 @@ from ct2serve.text.steps import Steps
 from ct2serve.text.unit import Segment, lowest
 
 
+class ModelRun(NamedTuple):
+    """What the model was given at one time, and what it wrote."""
+
+    source: str
+    output: str
+    score: float  # the mean log-probability of its tokens
+
+
 class Version(NamedTuple):
     text: str
     log_probability: float = 0.0  # of all its tokens
     tokens: int = 0  # how many the model wrote, which is 0 if the text was not translated
+    runs: tuple[ModelRun, ...] = ()  # those that it was put together from, if there is a checker
 
     @property
     def score(self) -> float | None:
@@ -30,8 +39,15 @@ class Draft(NamedTuple):
     def text(self) -> str:
         return self.versions[0].text
 
+    @property
+    def runs(self) -> tuple[ModelRun, ...]:
+        return self.versions[0].runs
+
     def rewrite(self, change: Callable[[str], str]) -> "Draft":
-        versions = [Version(change(text), total, tokens) for text, total, tokens in self.versions]
+        versions = [
+            Version(change(text), total, tokens, runs)
+            for text, total, tokens, runs in self.versions
+        ]
         return Draft(tuple(versions), self.warnings, self.segments, self.quality)
 
     def without(self, find_fault: Callable[[str], object]) -> "Draft":
@@ -68,7 +84,8 @@ def combine(parts: Sequence[Draft], join: Callable[[list[str]], str]) -> Draft:
     for rank in range(max((len(part.versions) for part in parts), default=1)):
         chosen = [part.versions[rank if rank < len(part.versions) else 0] for part in parts]
         text, tokens = join([each.text for each in chosen]), sum(each.tokens for each in chosen)
-        versions.append(Version(text, sum(each.log_probability for each in chosen), tokens))
+        runs = tuple([run for each in chosen for run in each.runs])
+        versions.append(Version(text, sum(each.log_probability for each in chosen), tokens, runs))
     warnings = tuple([notice for part in parts for notice in part.warnings])
     segments = tuple([segment for part in parts for segment in part.segments])
     return Draft(tuple(versions), warnings, segments, lowest(part.quality for part in parts))

@@ -42,7 +42,9 @@ def review(
     warnings = tuple(checks.notice(fault, original.text) for fault in faults)
     if not checker or checks.COPY in faults:
         return Review(None, warnings)
-    verdict = yield from _judge_each_sentence(original.text, translated.text, languages, checker)
+    sources, outputs = map(_sentences, (original.text, translated.text), languages)
+    parts = [*zip(sources, outputs, strict=True)] if len(sources) == len(outputs) else []
+    verdict = yield from meaning.judge_with_parts(original.text, translated.text, parts, checker)
     return Review(verdict.quality, warnings + verdict.warnings(original.text))
 
 
@@ -54,7 +56,7 @@ def rejudged(result: Result, checker: Checker, glossary: Glossary | None) -> Ste
             return segment
         source = words_of(segment.source)
         with_terms = edited(source, glossary.find(source)) if glossary else source
-        (verdict,) = yield from meaning.judge(with_terms, [words_of(segment.text)], checker)
+        verdict = yield from meaning.judge(with_terms, words_of(segment.text), checker)
         kept = segment.warnings
         if verdict.quality is not None:
             kept = tuple(notice for notice in kept if notice.code != checks.MEANING)
@@ -97,27 +99,6 @@ def _faults(
     if any(written.count(span) < original.spans[span] for span in absent):
         faults.append(checks.SPAN)
     return faults
-
-
-def _judge_each_sentence(
-    source: str, output: str, languages: tuple[str, str], checker: Checker
-) -> Steps[meaning.Judgement]:
-    """A made-up sentence hardly shows in a paragraph, so sentences that pair up are judged too."""
-    sources, outputs = map(_sentences, (source, output), languages)
-    pairs = [(source, output)]
-    if len(sources) == len(outputs) > 1:
-        pairs += zip(sources, outputs, strict=True)
-    judged = yield from gather(meaning.judge(one, [other], checker) for one, other in pairs)
-    # The worst is one with a warning, and otherwise the one of the lowest quality.
-    return min(
-        (verdict for (verdict,) in judged),
-        key=lambda each: (
-            not each.is_changed,
-            not each.has_failed,
-            each.quality is None,
-            each.quality or 0,
-        ),
-    )
 
 
 def _sentences(text: str, language: str) -> list[str]:

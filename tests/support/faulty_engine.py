@@ -11,6 +11,8 @@ $FAULTS_FOLDER/faults.json is read at every call. Its keys:
     second_error  only loading a copy with several threads raises this message
     slow          a copy with this many threads takes a second more for a batch; all really use one
     hold_load     loading waits while this is true
+    checker_error the checker's batches raise this message, and so does its warm-up
+    hold_checker  the checker's batches wait while this is true
     cuda          "cuda" devices are played by the CPU, with these compute types
 
 Loads and batches are recorded in engine.jsonl, beside it.
@@ -75,9 +77,20 @@ class Translator:
         return self._real.translate_batch(source, *arguments, **options)
 
 
+class Encoder(getattr(LIBRARY, "Encoder", object)):  # CTranslate2 2 has none
+    def forward_batch(self, inputs):
+        record(kind="check", size=len(inputs))
+        while faults().get("hold_checker"):
+            time.sleep(0.005)
+        if message := faults().get("checker_error"):
+            raise RuntimeError(message)
+        return super().forward_batch(inputs)
+
+
 def compute_types(device, index=0):
     return set(faults().get("cuda", ())) if device == "cuda" else REAL_TYPES(device)
 
 
 LIBRARY.Translator, LIBRARY.get_supported_compute_types = Translator, compute_types
+LIBRARY.Encoder = Encoder
 sys.exit(main())

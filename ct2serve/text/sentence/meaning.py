@@ -11,10 +11,11 @@ from typing import NamedTuple, Protocol, TypeVar
 import regex
 
 from ct2serve.text.characters import PRIVATE_USE, STAND_IN
+from ct2serve.text.draft import ModelRun
 from ct2serve.text.notices import Notice
 from ct2serve.text.scripts import UNSPACED
 from ct2serve.text.sentence import checks
-from ct2serve.text.steps import Match, Steps
+from ct2serve.text.steps import Match, Steps, gather
 from ct2serve.text.task import Checker, Task
 
 UNCHECKED = Notice(
@@ -42,8 +43,14 @@ _SENTENCE_END = regex.compile(r"(?<!\.\.)\p{Sentence_Terminal}[\s\p{Pe}\p{Pi}\p{
 
 
 class _Candidate(Protocol):
+    """One of the model's translations of a sentence."""
+
     @property
     def text(self) -> str: ...
+    @property
+    def runs(self) -> tuple[ModelRun, ...]: ...
+    @property
+    def warnings(self) -> tuple[Notice, ...]: ...
 
 
 _T = TypeVar("_T", bound=_Candidate)
@@ -60,19 +67,26 @@ class Judgement(NamedTuple):
     def is_changed(self) -> bool:
         return self.quality is not None and self.quality < self.needed
 
+    def beats(self, first: "Judgement") -> bool:
+        """Whether a second try with this judgement should take the place of the first."""
+        if self.quality is None or first.quality is None:
+            return False
+        if self.is_changed != first.is_changed:
+            return first.is_changed
+        return self.quality >= first.quality + _CLEARLY_BETTER
+
     def warnings(self, source: str) -> tuple[Notice, ...]:
         if self.is_changed:
             return (checks.notice(checks.MEANING, source),)
         return (UNCHECKED,) if self.has_failed else ()
 
 
-def is_wanted(score: float | None, tokens: int, has_faults: bool, task: Task) -> bool:
-    """Whether to judge a translation that the model wrote with this score, in so many tokens."""
-    if score is None or not task.checker:
+def is_wanted(translation: _Candidate, task: Task, checker: Checker) -> bool:
+    """Whether to judge it: on request, or if it has a fault, or the model was unsure of a part."""
+    if not translation.runs:
         return False
-    # CTranslate2 divides a score by the length raised to the penalty, which is a mean only at 1.
-    mean = score * max(tokens, 1) ** (task.decoding.length_penalty - 1)
-    return task.quality or has_faults or bool(mean < task.checker.doubt_below)
+    is_doubtful = any(run.score < checker.doubt_below for run in translation.runs)
+    return task.quality or is_doubtful or bool(translation.warnings)
 
 
 def best_of(
@@ -82,13 +96,18 @@ def best_of(
     checker: Checker,
     read: Callable[[str], str] = str,
 ) -> Steps[list[tuple[_T, Judgement]]]:
-    """The translation to return and, if that is a second try, the other sound ones, best first.
+    """The translation to return and, if that is a second try, the other good ones, best first.
 
     `second_tries` is run only if `first` is poor. `read` turns a text's spans into stand-ins, if
     they are not that yet.
     """
     source = read(source)
-    (verdict,) = yield from judge(source, [read(first.text)], checker)
+
+    def judged(translation: _T) -> Steps[Judgement]:
+        parts = [(run.source, run.output) for run in translation.runs]
+        return judge_with_parts(source, read(translation.text), parts, checker)
+
+    verdict = yield from judged(first)
     if verdict.quality is None or verdict.quality >= verdict.needed + _WORTH_ANOTHER_TRY:
         return [(first, verdict)]
     others = [
@@ -96,53 +115,51 @@ def best_of(
         for other in (yield from second_tries)
         if other.text != first.text and not checks.copies_more(source, first.text, other.text)
     ]
-    verdicts = yield from judge(source, [read(other.text) for other in others], checker)
-    least = verdict.needed if verdict.is_changed else verdict.quality + _CLEARLY_BETTER
-    better = [
-        (other, each)
-        for other, each in zip(others, verdicts, strict=True)
-        if each.quality is not None and each.quality >= least
-    ]
-    return sorted(better, key=lambda pair: -(pair[1].quality or 0)) or [(first, verdict)]
+    verdicts = yield from gather(map(judged, others))
+    better = [pair for pair in zip(others, verdicts, strict=True) if pair[1].beats(verdict)]
+    better.sort(key=lambda pair: (pair[1].is_changed, -(pair[1].quality or 0)))
+    return better or [(first, verdict)]
 
 
-def judge(source: str, outputs: Sequence[str], checker: Checker) -> Steps[list[Judgement]]:
-    """A judgement for each translation of one source."""
-    source, outputs = _legible(source), [*map(_legible, outputs)]
-    words = _WORD.findall(source.lower())
+def judge_with_parts(
+    source: str, output: str, parts: Sequence[tuple[str, str]], checker: Checker
+) -> Steps[Judgement]:
+    """The judgement of the whole, unless one of its parts has changed its meaning.
+
+    In the whole, a sound part would hide another that is made up.
+    """
+    pairs = [(source, output), *(parts if len(parts) > 1 else ())]
+    verdicts = yield from gather(judge(*pair, checker) for pair in pairs)
+    changed = (each for each in verdicts if each.is_changed)
+    return min(changed, key=lambda each: each.quality or 0, default=verdicts[0])
+
+
+def judge(source: str, output: str, checker: Checker) -> Steps[Judgement]:
+    source, output = _legible(source), _legible(output)
+    words, written = _WORD.findall(source.lower()), _WORD.findall(output.lower())
     letters = checks.size("".join(words))
     is_label = len(words) < _FEWEST_WORDS and not (
         letters >= _FEWEST_UNSPACED and _UNSPACED.search(source)
     )
-    if is_label or not (tokens := _tokens(source, checker)):
-        return [Judgement()] * len(outputs)
-    asks = {
-        output: Match(tokens, others)
-        for output in outputs
-        if not _is_copy(words, output) and (others := _tokens(output, checker))
-    }
-    answers = dict(zip(asks, (yield [*asks.values()]) if asks else (), strict=True))
-    is_sentence = _SENTENCE_END.search(source[-8:])
-    needed = checker.warn_below * (1 if is_sentence else min(letters / _LONG_PHRASE, 1))
-
-    def judgement(output: str) -> Judgement:
-        if not (answer := answers.get(output)):
-            return Judgement(has_failed=output in asks)
-        repetition = _repetition(words, _WORD.findall(output.lower()))
-        quality = checker.scale.scaled(answer[0].score) - repetition
-        return Judgement(round(min(max(quality, 0.0), 1.0), 3), needed)
-
-    return [*map(judgement, outputs)]
+    if is_label or _is_copy(words, written):
+        return Judgement()
+    if not (one := _tokens(source, checker)) or not (other := _tokens(output, checker)):
+        return Judgement()
+    (answer,) = yield [Match(one, other)]
+    if not answer:
+        return Judgement(has_failed=True)
+    quality = checker.scale.scaled(answer[0].score) - _repetition(words, written)
+    share = 1 if _SENTENCE_END.search(source[-8:]) else min(letters / _LONG_PHRASE, 1)
+    return Judgement(round(min(max(quality, 0.0), 1.0), 3), checker.warn_below * share)
 
 
 def _legible(text: str) -> str:
     return " ".join(_NOT_READ.sub(" ", text).split())
 
 
-def _is_copy(source_words: list[str], output: str) -> bool:
+def _is_copy(source: list[str], output: list[str]) -> bool:
     """A copy matches its source perfectly, which says nothing of it as a translation."""
-    words = set(_WORD.findall(output.lower()))
-    return len(words.intersection(source_words)) >= _MOST_COPIED * len(words)
+    return len(set(output).intersection(source)) >= _MOST_COPIED * len(set(output))
 
 
 def _tokens(text: str, checker: Checker) -> tuple[str, ...] | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from ct2serve.text.draft import Draft, Version
+from ct2serve.text.draft import Draft, ModelRun, Version
 from ct2serve.text.sentence import checks, unknown_tokens
 from ct2serve.text.steps import Answer, Hypothesis, Translate
 from ct2serve.text.task import Task
@@ -37,6 +37,12 @@ def wider_ask(first: Translate, looped: bool, task: Task) -> Translate:
     return first._replace(limit=min(2 * first.limit, task.max_target_tokens), decoding=decoding)
 
 
+def recorded(source: str, output: str, hypothesis: Hypothesis, task: Task) -> ModelRun:
+    # CTranslate2 divides a score by the length raised to the penalty, which is a mean only at 1.
+    undone = max(len(hypothesis.tokens), 1) ** (task.decoding.length_penalty - 1)
+    return ModelRun(source, output, hypothesis.score * undone)
+
+
 class ModelOutput:
     """An answer as text. `fault` is the code of what is wrong with its best hypothesis."""
 
@@ -58,12 +64,17 @@ class ModelOutput:
         if unknown_tokens.GAP in text:
             warnings.append(checks.notice(checks.UNKNOWN, source))
         is_copy = self.fault == checks.COPY and text == source
-        versions = [Version(text) if is_copy else _version(text, self._answer[0])]
+        versions = [Version(text) if is_copy else self._version(text, self._answer[0])]
         for hypothesis in self._answer[1:]:
             other, fault = self._read(hypothesis)
             if not fault and unknown_tokens.GAP not in other:
-                versions.append(_version(other, hypothesis))
+                versions.append(self._version(other, hypothesis))
         return Draft(tuple(versions), tuple(warnings))
+
+    def _version(self, text: str, hypothesis: Hypothesis) -> Version:
+        count, task = len(hypothesis.tokens), self._task
+        runs = (recorded(self._source, text, hypothesis, task),) if task.checker else ()
+        return Version(text, hypothesis.score * count, count, runs)
 
     def _read(self, hypothesis: Hypothesis) -> tuple[str, str | None]:
         """The output as text, and its fault."""
@@ -89,11 +100,6 @@ class ModelOutput:
         ):
             return output, checks.LOOP
         return output, checks.COPY if copied else None
-
-
-def _version(text: str, hypothesis: Hypothesis) -> Version:
-    count = len(hypothesis.tokens)
-    return Version(text, hypothesis.score * count, count)
 
 
 def _rejoined(output: str, text: str) -> str:

@@ -44,7 +44,6 @@ from ct2serve.text.tags import hints
 from ct2serve.text.tags.outline import phrases
 from ct2serve.text.tags.tagged import TaggedSentence
 from ct2serve.text.task import Task
-from ct2serve.text.unit import lowest
 
 BUDGET = 12  # the second tries of a segment may send the model this many times its length
 _LEAST_COST = 20  # characters; a shorter text costs the engine about as much
@@ -130,31 +129,26 @@ class Tries:
         """Translate a text that has no tags and whose spans are stand-ins, and check the result."""
         source = edited(text, task.glossary.find(text)) if task.glossary else text
         draft = yield from self._checked(text, source, task)
-        first, checker = draft.versions[0], task.checker
-        if not checker or not meaning.is_wanted(
-            first.score, first.tokens, bool(draft.warnings), task
-        ):
+        if not (checker := task.checker) or not meaning.is_wanted(draft, task, checker):
             return draft.warn(meaning.UNCHECKED) if task.checker_is_down else draft
         second_tries = self._other_readings(text, source, draft, task)
         (best, verdict), *rest = yield from meaning.best_of(source, draft, second_tries, checker)
         if best is not draft:
-            sound = [other.versions[0] for other, _ in rest if not other.warnings]
+            sound = [
+                other.versions[0] for other, its in rest if not (other.warnings or its.is_changed)
+            ]
             draft = best._replace(versions=(*best.versions, *sound[: task.alternatives]))
-        quality = lowest([verdict.quality, draft.quality])  # of its halves, if it has them
-        return draft._replace(quality=quality).warn(*verdict.warnings(text))
+        return draft._replace(quality=verdict.quality).warn(*verdict.warnings(text))
 
     def _other_readings(
         self, text: str, source: str, first: Draft, task: Task
     ) -> Steps[list[Draft]]:
         """Other hypotheses, and the text in halves. None has a fault that `first` does not have."""
         task = task.with_whole_vocabulary()
-        ways = [
-            self._draft(
-                text, task.with_alternatives(max(task.alternatives, meaning.HYPOTHESES - 1))
-            )
-        ]
+        count = max(task.alternatives, meaning.HYPOTHESES - 1)
+        ways = [self._draft(text, task.with_alternatives(count))]
         if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
-            # Each half is judged too, or a sound one would hide another that is made up.
+            # A half that is poor gets second tries of its own.
             judged = dataclasses.replace(task, alternatives=0, quality=True)
             ways.append(parts.in_halves(text, task, lambda half: self.sentence(half, judged)))
         accepted, others = {notice.code for notice in first.warnings}, []

@@ -6,9 +6,11 @@ from ct2serve.bundle.errors import TooLarge
 from ct2serve.core.config.schema import OpenNmtOptions
 from ct2serve.server.protocols.opennmt.alignment import Alignment, align
 from ct2serve.text import raw
+from ct2serve.text.draft import ModelRun
 from ct2serve.text.notices import Notice
 from ct2serve.text.review import words_of
 from ct2serve.text.sentence import meaning
+from ct2serve.text.sentence.model_run import recorded
 from ct2serve.text.steps import Answer, Hypothesis, Steps, Translate
 from ct2serve.text.task import Task
 
@@ -20,6 +22,7 @@ class Ranked(NamedTuple):
     score: float = 0
     alignment: Alignment | None = None
     warnings: tuple[Notice, ...] = ()
+    runs: tuple[ModelRun, ...] = ()  # the one that wrote it
 
 
 def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[Ranked]]:
@@ -41,7 +44,7 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
     ask = Translate(source, _prefix(ref, task, limit), limit, decoding)
 
     def read(answer: Answer) -> list[Ranked]:
-        return [_read(each, source[own], own, task, options) for each in answer]
+        return [_read(each, text, source[own], own, task, options) for each in answer]
 
     def second_tries() -> Steps[list[Ranked]]:
         """Only whole hypotheses have a score and an alignment, so the text is never halved."""
@@ -49,9 +52,9 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
         wider = ask._replace(decoding=decoding._replace(beam_size=count, hypotheses=count))
         return [each for each in read((yield from _search(wider))) if not each.warnings]
 
-    ranked = read(answer := (yield from _search(ask)))
-    first, length = ranked[0], len(answer[0].tokens)
-    if task.checker and meaning.is_wanted(first.score, length, bool(first.warnings), task):
+    ranked = read((yield from _search(ask)))
+    first = ranked[0]
+    if task.checker and meaning.is_wanted(first, task, task.checker):
         (best, verdict), *_ = yield from meaning.best_of(
             text, first, second_tries(), task.checker, words_of
         )
@@ -90,7 +93,12 @@ def _prefix(ref: str, task: Task, limit: int) -> tuple[str, ...]:
 
 
 def _read(
-    output: Hypothesis, pieces: tuple[str, ...], own: slice, task: Task, options: OpenNmtOptions
+    output: Hypothesis,
+    text: str,
+    pieces: tuple[str, ...],
+    own: slice,
+    task: Task,
+    options: OpenNmtOptions,
 ) -> Ranked:
     """`own` is where the text's `pieces` stand in the model's input."""
     codec = task.codec
@@ -106,4 +114,6 @@ def _read(
         message = f"The translation reached {len(output.tokens)} tokens, and was cut there."
         warnings = (Notice("truncated", message),)
     alignment = align(pieces, tokens, weights, codec) if options.report_align and weights else None
-    return Ranked(codec.decode(tokens), output.score, alignment, warnings)
+    written = codec.decode(tokens)
+    run = recorded(text, written, output, task)
+    return Ranked(written, output.score, alignment, warnings, (run,))
