@@ -5,7 +5,8 @@
 BUNDLE is t5-small in int8. The files hold one sentence a line, such as NTREX's English and German.
 The first sentences are timed, and a shortlist is made from the last 750.
 FOLDER holds quickmt's source. Without it, the peers are OpenNMT-py's server and LibreTranslate.
-With `--device cuda`, only ct2serve and bare CTranslate2 run, with 256 clients of 16 sentences.
+With `--device cuda`, only ct2serve and bare CTranslate2 run, with 256 clients of 16 sentences. They
+send the sentences 20 times over, since fewer would not give every client a few requests.
 """
 
 import argparse
@@ -31,6 +32,8 @@ BARE, OURS, LISTED = "bare CTranslate2", "ct2serve", "ct2serve with a list"
 QUICKMT, SLOW_PEERS = "quickmt", ("OpenNMT-py", "LibreTranslate")
 LONE_SENTENCES = 60
 FOR_THE_LIST = 750  # sentences
+# For each device: the clients, the sentences in a request, and how often the sentences are sent.
+LOADS = {"cpu": (64, 1, 1), "cuda": (256, 16, 20)}
 SAMPLE = slice(None, None, 4)  # the slow peers get only these, and chrF is taken on them
 
 
@@ -51,7 +54,8 @@ def servers_of(arguments, model, others):
     root, cores = arguments.peers.absolute(), contenders.CPUS
     ours = functools.partial(contenders.ct2serve, model, root, arguments.device, arguments.workers)
     loaded, lone = [ours()], []
-    if len(others) >= FOR_THE_LIST:
+    # On a GPU, T5 never uses its shortlist.
+    if arguments.device == "cpu" and len(others) >= FOR_THE_LIST:
         loaded.append(ours(contenders.with_shortlist(model, root, others[-FOR_THE_LIST:])))
     if arguments.device == "cpu" and arguments.quickmt:
         quickmt = functools.partial(contenders.quickmt, model, root, arguments.quickmt)
@@ -91,7 +95,7 @@ async def play(arguments):
     model = contenders.T5Bundle(arguments.bundle, arguments.target, arguments.beam_size)
     servers, lone_servers = servers_of(arguments, model, others)
     bare, results = contenders.bare(model, arguments.device), defaultdict(list)
-    clients, size = (64, 1) if arguments.device == "cpu" else (256, 16)
+    clients, size, copies = LOADS[arguments.device]
     sends, processes = {}, {}
 
     def note(name, **values):
@@ -105,12 +109,12 @@ async def play(arguments):
 
     async def many_clients(name):
         if name == BARE:
-            started, outputs = time.perf_counter(), await asyncio.to_thread(bare, sources)
-            speed = len(sources) / (time.perf_counter() - started)
-            return note(BARE, many=speed, large=speed, chrf=chrf(outputs))
+            started, outputs = time.perf_counter(), await asyncio.to_thread(bare, sources * copies)
+            speed = len(outputs) / (time.perf_counter() - started)
+            return note(BARE, many=speed, large=speed, chrf=chrf(outputs[: len(sources)]))
         texts = sources[SAMPLE] if name in SLOW_PEERS else sources
-        run, outputs = await under_load(sends[name], texts, clients, size)
-        note(name, many=run.sentences / run.seconds, chrf=chrf(outputs))
+        run, outputs = await under_load(sends[name], texts * copies, clients, size)
+        note(name, many=run.sentences / run.seconds, chrf=chrf(outputs[: len(texts)]))
         note(name, memory=mebibytes(processes[name]))
         await asyncio.sleep(3)
         note(name, memory_idle=mebibytes(processes[name]))
