@@ -83,9 +83,9 @@ def _faults(
     original: _Reading, translated: _Reading, written: str, languages: tuple[str, str]
 ) -> list[str]:
     """`written` is the translation as it was given."""
-    source, output = (each.text.replace(_STAND_IN, " ").strip() for each in (original, translated))
-    if not LETTER.search(output) and LETTER.search(source):
+    if LETTER.search(original.text) and not LETTER.search(translated.text):
         return [checks.COPY]
+    source, output = (each.text.replace(_STAND_IN, "X") for each in (original, translated))
     faults = last_check.faults(source, output, languages[1])
     source_words, output_words = source.lower().split(), output.lower().split()
     if checks.loops(source, output, source_words, output_words) or checks.rambles(

@@ -27,3 +27,15 @@ def test_auto_takes_the_gpu_and_a_type_in_which_t5_does_not_overflow(serve, t5):
     assert (model["device"], model["reason"]) == ("cuda:0", None)
     assert "float16" not in model["compute_type"]
     assert server.translate("The house is small.", target="de") == "Das Haus ist klein."
+
+
+def test_a_checker_judges_on_the_gpu_as_on_the_cpu(serve, toy, checker):
+    translations = ["Die Frau liest ein Buch.", "Morgen soll es stark regnen."]
+    pairs = [{"text": "The woman reads a book.", "translation": each} for each in translations]
+    qualities = {}
+    for device in ("cpu", "cuda:0"):
+        client = serve(toy() | {"checker": {"path": checker, "device": device}}).client
+        assert client.get("/models").json()["checker"]["device"] == device
+        reply = client.post("/quality", json={"source": "en", "target": "de", "pairs": pairs})
+        qualities[device] = [each["quality"] for each in reply.json()["pairs"]]
+    assert qualities["cuda:0"] == pytest.approx(qualities["cpu"], abs=0.05)

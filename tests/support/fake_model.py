@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.vocabulary import SpecialTokens
 from ct2serve.text import pipeline
-from ct2serve.text.steps import Decoding, Hypothesis, Score
+from ct2serve.text.steps import Decoding, Hypothesis, Match, Score
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Unit
 
@@ -50,12 +50,17 @@ def codec(source="en", target="de"):
 
 @dataclass
 class FakeModel:
-    """`function` turns a sentence into its translation, or into a list of them, best first."""
+    """`function` turns a sentence into its translation, or into a list of them, best first.
+
+    `score` is that of the best. `match` answers the asks for a checker.
+    """
 
     function: object = str
     source: str = "en"
     target: str = "de"
     positions: int = 512
+    score: float = -0.5
+    match: object = None
     seen: list = field(default_factory=list)
     asks: list = field(default_factory=list)
     rounds: int = 0
@@ -78,6 +83,8 @@ class FakeModel:
 
     def _answer(self, ask):
         assert 0 < len(ask.source) < self.positions
+        if isinstance(ask, Match):
+            return self.match(ask)
         if isinstance(ask, Score):
             return (Hypothesis(ask.target),)
         assert ask.limit <= self.positions
@@ -86,7 +93,7 @@ class FakeModel:
         outputs = self.function(self.seen[-1])
         outputs = [outputs] if isinstance(outputs, str) else outputs[: ask.decoding.hypotheses]
         return tuple(
-            Hypothesis(tuple(tokens[: ask.limit]), -0.5 * rank, len(tokens) >= ask.limit)
+            Hypothesis(tuple(tokens[: ask.limit]), self.score * rank, len(tokens) >= ask.limit)
             for rank, tokens in enumerate(map(Words().encode, outputs), 1)
         )
 

@@ -5,6 +5,7 @@ $FAULTS_FOLDER/faults.json is read at every call. Its keys:
     hold          batches wait while this is true
     hold_word     batches that hold this word wait while this is set
     poison        a batch that holds this word raises
+    invent        a word and some tokens: a sentence with that word is read as those tokens
     memory_above  a batch of more sentences than this runs out of memory
     fatal         every batch raises a CUDA error; with "once", only until the next load
     load_error    loading raises this message
@@ -74,6 +75,9 @@ class Translator:
             raise ValueError(f"a sentence with {now['poison']}")
         if now.get("slow") == self._threads:
             time.sleep(1)
+        if now.get("invent"):
+            word, other = now["invent"]
+            source = [other if word in "".join(each).replace("@@", "") else each for each in source]
         return self._real.translate_batch(source, *arguments, **options)
 
 

@@ -100,3 +100,25 @@ def test_the_manual_names_every_key():
     sections = (schema.ServerConfig, schema.Limits, schema.ApiKey, schema.ModelConfig)
     keys = {key for section in sections for key in section.model_fields}
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
+
+
+def test_a_checker_takes_a_models_keys_but_none_that_steer_a_translation(load, tmp_path):
+    config = load("models: {a: }\nchecker: {convert: someone/encoder, device: cpu}\n")
+    assert (config.checker.path, config.checker.device) == (tmp_path / "models/checker", "cpu")
+    assert list(config.entries) == ["a", "checker"]
+    with pytest.raises(UserError, match="line 2: checker: beam_size is a key of a model"):
+        load("models: {a: }\nchecker: {beam_size: 2}\n")
+    with pytest.raises(UserError, match="nearest valid key is 'warn_below'"):
+        load("models: {a: }\nchecker: {warn_bellow: 0.3}\n")
+
+
+def test_a_model_may_be_called_checker_unless_there_is_one(load):
+    assert load("models: {checker: }\n").checker is None
+    with pytest.raises(UserError, match="that model needs another name"):
+        load("models: {checker: }\nchecker: {path: elsewhere}\n")
+
+
+@pytest.mark.parametrize(("image", "device"), [("cuda", "auto"), ("cpu", "cpu")])
+def test_a_gpu_image_leaves_the_checker_free_to_use_the_cpu(load, monkeypatch, image, device):
+    monkeypatch.setenv("CT2SERVE_DEVICE", image)
+    assert load("models: {a: }\nchecker: {}\n").checker.device == device

@@ -8,9 +8,9 @@ from packaging.version import Version
 
 from ct2serve.bundle.runtimes import NAMED_GPU_CODE, NAMED_RUNTIMES, required_cuda
 from ct2serve.bundle.runtimes import runtime_for_driver as image_for
-from ct2serve.bundle.stamp import Stamp
+from ct2serve.bundle.stamp import CheckerScale, Stamp
 from ct2serve.bundle.weights import Header
-from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.models.folder import Folder
 from ct2serve.core.models.gate import judge
@@ -170,3 +170,37 @@ def test_a_library_that_does_not_show_its_code_is_left_to_the_warm_up():
 
 def test_all_is_refused_without_a_driver():
     assert "no NVIDIA driver" in verdict(CPU_HOST, device="all").reason
+
+
+def checker(release="4.9.4"):
+    folder = bundle(release, "3.16.0", header=Header(6, "TransformerEncoderSpec", 1))
+    scale = CheckerScale(unrelated=0.1, translated=0.9)
+    return dataclasses.replace(folder, stamp=folder.stamp.model_copy(update={"checker": scale}))
+
+
+def verdict_as_checker(on, folder, **settings):
+    return judge(CheckerConfig(path="/models/checker", **settings), folder, on)
+
+
+def test_a_checker_and_a_model_cannot_do_each_others_job():
+    assert codes(verdict_as_checker(CPU_HOST, checker())) == []
+    assert (
+        "ct2serve convert sentence-transformers/" in verdict_as_checker(CPU_HOST, bundle()).reason
+    )
+    assert "translates nothing" in verdict(CPU_HOST, checker()).reason
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_ctranslate2_2_says_that_no_conversion_gives_it_a_checker(allowed):
+    old = host("cuda10.2", "10.2", T4)
+    refused = verdict_as_checker(old, checker(), allow_newer_converter=allowed)
+    assert "converter_version" in codes(refused)
+    assert "will not help" in refused.reason and "3.16.0 or later" in refused.reason
+
+
+def test_on_ctranslate2_3_a_checker_runs_on_the_cpu():
+    old = host("cuda11", "11.8", T4)
+    moved = verdict_as_checker(old, checker("3.24.0"))
+    assert not moved.findings and not moved.gpus and "4.0.0 or later" in moved.device_reason
+    assert "`device: cpu`" in verdict_as_checker(old, checker("3.24.0"), device="cuda").reason
+    assert verdict_as_checker(host("cuda12", "12.8", T4), checker()).gpus

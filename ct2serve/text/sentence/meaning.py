@@ -20,8 +20,7 @@ from ct2serve.text.task import Checker, Task
 
 UNCHECKED = Notice(
     "checker_unavailable",
-    "The checker is not working, so the meaning of the translation was not checked. The log and "
-    "/models say why.",
+    "The checker is not working, so the meaning was not checked. The log says why.",
 )
 HYPOTHESES = 4  # of a second search
 
