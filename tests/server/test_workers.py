@@ -208,6 +208,10 @@ def under_load(clients, http_clients, pairs):
         concurrent.futures.wait(futures)
 
 
+def last_batch_size(server):
+    return server.engine_calls()[-1]["size"]
+
+
 @pytest.mark.any_runtime
 def test_a_worker_killed_under_load_fails_only_its_own_requests(start, client_of, clients, pairs):
     server = start()
@@ -216,7 +220,8 @@ def test_a_worker_killed_under_load_fails_only_its_own_requests(start, client_of
     with under_load(clients, loaded, pairs) as (counts, futures):
         server.inject(hold=True)  # so that every client has a request under way
         server.client = server.clients[1]
-        until(lambda: server.metric("queue_sentences") >= 1)
+        # The batch that is held may have any number of their sentences, and even all of them.
+        until(lambda: server.metric("queue_sentences") + last_batch_size(server) == len(loaded))
         answered, seconds = sum(counts), server.metric("cpu_seconds_total", prefix="process")
         victim.kill()
         server.inject()
