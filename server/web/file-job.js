@@ -125,9 +125,8 @@ export class FileJob {
     const link = { className: "button primary", href, download: name };
     this.#download = element("a", { ...link, ariaLabel: `Download ${name}` }, "Download");
     this.#close.before(this.#download);
-    const placed = warnings.map(({ message, location, count }) => ({
-      count,
-      message,
+    const placed = warnings.map(({ location, ...warning }) => ({
+      ...warning,
       place: location !== WHOLE_FILE && location,
     }));
     this.#showEnd(`Translated${this.#into}`, ...warningNotices(placed));

@@ -1,8 +1,12 @@
 // The right-hand pane: a translation, its warnings and its alternatives.
 
 import { $, element, percent } from "./dom.js";
+import { findDoubts } from "./doubts.js";
 import { markLanguage, nameOf } from "./languages.js";
+import { goTo, markSource, markTranslation } from "./marks.js";
 import { warningNotices } from "./warnings.js";
+
+const NOTHING = { text: "", warnings: [], segments: [] };
 
 let shown = null;
 
@@ -17,28 +21,30 @@ export function showWaiting(activity) {
   $("activity").textContent = activity;
   $("working").hidden = !activity;
   $("progress").hidden = $("made-by").hidden = true;
+  // The input may have changed, and the places in it with it.
+  markSource([]);
+  for (const place of $("warnings").querySelectorAll("button")) place.disabled = true;
 }
 
 /** Adds the next piece of a stream. `translation` is all that has come, this piece included. */
 export function showPiece(piece, translation) {
   if ($("output").classList.contains("outdated")) {
-    showResult(translation);
+    showResult({ ...NOTHING, target: piece.target });
     showWaiting("");
     $("output").classList.remove("outdated");
-  } else {
-    $("output").append(piece.text); // to set the whole text again would end a selection in it
-    if (piece.warnings.length) showWarnings(translation.warnings);
   }
+  const doubts = showText(translation);
+  if (piece.warnings.length) showWarnings(translation, doubts);
   $("activity").textContent = `Translating… ${percent(piece.progress)}`;
   $("progress").value = piece.progress;
   $("working").hidden = $("progress").hidden = false;
 }
 
-/** An entry of the reply of /translate, or null to empty the pane. */
+/** The entry of the reply of /translate for the present input, or null to empty the pane. */
 export function showResult(translation) {
   shown = translation;
-  const { text = "", target, warnings = [], alternatives = [] } = translation ?? {};
-  if ($("output").textContent !== text) $("output").textContent = text;
+  const { text, target, alternatives = [] } = translation ?? NOTHING;
+  const doubts = showText(translation ?? NOTHING);
   $("output").ariaBusy = "false";
   $("output").classList.remove("outdated");
   markLanguage($("output"), target);
@@ -47,7 +53,7 @@ export function showResult(translation) {
   $("copy-label").textContent = "Copy";
   $("made-by").hidden = false;
   $("made-by").textContent = translation ? origin(translation) : "";
-  showWarnings(warnings);
+  showWarnings(translation ?? NOTHING, doubts);
   $("alternatives").hidden = !alternatives.length;
   $("alternatives").inert = false;
   $("alternative-list").replaceChildren(...alternatives.map(alternative));
@@ -58,27 +64,29 @@ function origin({ model, pivot, progress = 1 }) {
   return (model ?? "") + (pivot ? `, through ${nameOf(pivot)}` : "");
 }
 
-function showWarnings(warnings) {
-  const placed = warnings.map(({ message, line, count }) => ({
-    count,
-    message,
-    place: line && `line ${line}`,
-    goTo: () => selectLine(line),
-  }));
+/** Shows the translation, and marks both it and the input. Returns the sentences that it marked. */
+function showText(translation) {
+  const doubts = findDoubts($("input").value, translation);
+  markSource(doubts);
+  markTranslation(translation.text, doubts);
+  return doubts;
+}
+
+function showWarnings({ warnings, segments }, doubts) {
+  // The reply lists its segments' warnings again in their order, among those about the whole text.
+  const unlisted = doubts.flatMap((doubt) => doubt.warnings.map((own) => ({ own, doubt })));
+  const placed = warnings.map((warning) => {
+    const { message, line } = warning;
+    const index = unlisted.findIndex(({ own }) => own.message === message && own.line === line);
+    if (index < 0) return warning;
+    const [{ doubt }] = unlisted.splice(index, 1);
+    const place = line ? `line ${line}` : segments.length > 1 && `sentence ${doubt.number}`;
+    return { ...warning, place, goTo: () => goTo(doubt) };
+  });
   const notices = warningNotices(placed);
   $("warnings").replaceChildren(...notices);
   $("to-warnings").hidden = !notices.length;
   $("to-warnings").onclick = () => $("warnings").scrollIntoView();
-}
-
-/** The text field shows no line numbers, so a warning's line is selected in it. */
-function selectLine(number) {
-  const lines = $("input").value.split("\n");
-  const start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
-  // A browser scrolls to the caret when the field takes the focus, but not to a selection.
-  $("input").setSelectionRange(start, start);
-  $("input").focus();
-  $("input").setSelectionRange(start, start + (lines[number - 1]?.length ?? 0));
 }
 
 function alternative({ text }, index) {
@@ -105,11 +113,15 @@ export async function copy() {
 
 function copySelection() {
   getSelection().selectAllChildren($("output"));
-  document.oncopy = (event) => {
-    event.clipboardData.setData("text/plain", shown.text); // without the pane's colours
-    event.preventDefault();
-  };
+  document.oncopy = (event) => copyPlainText(event, shown.text);
   const copied = document.execCommand("copy");
   document.oncopy = null;
   return copied;
+}
+
+/** Handles a "copy" event so that the pane's colours and marks are not pasted with the text. */
+export function copyPlainText(event, text = getSelection().toString()) {
+  if (!text) return;
+  event.clipboardData.setData("text/plain", text);
+  event.preventDefault();
 }

@@ -2,8 +2,9 @@
 
 import { Failure, post, stream } from "./api.js";
 import { $, button, counted, notice, number } from "./dom.js";
+import { startMarks } from "./marks.js";
 import { choice, expectedModel, NO_MODEL, showDetected, startPickers } from "./pickers.js";
-import { copy, currentText, showPiece, showResult, showWaiting } from "./result.js";
+import { copy, copyPlainText, currentText, showPiece, showResult, showWaiting } from "./result.js";
 import { keepTrying } from "./retry.js";
 import { checkServer } from "./server.js";
 
@@ -24,6 +25,7 @@ export function startTranslator() {
     onChange: translate,
     onSwap: () => ($("input").value = currentText() ?? $("input").value),
   });
+  startMarks();
   $("input").oninput = () => {
     if (!settings) return;
     begin();
@@ -34,6 +36,7 @@ export function startTranslator() {
   };
   $("html").onchange = translate;
   $("copy").onclick = copy;
+  $("output").oncopy = copyPlainText;
   $("cancel").onclick = () => {
     stop();
     const again = button("Try again", translate);
@@ -120,7 +123,8 @@ async function request(text, signal) {
     const limit = number(settings.max_characters);
     throw new Failure(`The text has ${number(length)} characters, and the limit is ${limit}.`);
   }
-  const fields = { text, ...choice(), format: $("html").checked ? "html" : "text" };
+  const format = $("html").checked ? "html" : "text";
+  const fields = { text, ...choice(), format, segments: true };
   if (length > SHORT) return requestInPieces(fields, signal);
   const alternatives = Math.min(ALTERNATIVES, settings.max_alternatives);
   return (await post("translate", { ...fields, alternatives }, signal)).translations[0];
@@ -130,8 +134,13 @@ async function requestInPieces(fields, signal) {
   for await (const piece of stream("translate", fields, signal)) {
     signal.throwIfAborted();
     if (!partial) $("problem").replaceChildren(); // that of an earlier try
-    const { text = "", warnings = [] } = partial ?? {};
-    partial = { ...piece, text: text + piece.text, warnings: [...warnings, ...piece.warnings] };
+    const { text = "", warnings = [], segments = [] } = partial ?? {};
+    partial = {
+      ...piece,
+      text: text + piece.text,
+      warnings: [...warnings, ...piece.warnings],
+      segments: [...segments, ...piece.segments],
+    };
     showPiece(piece, partial);
   }
   return { ...partial, progress: 1 };

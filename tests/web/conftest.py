@@ -23,7 +23,12 @@ PATIENCE = 25_000  # milliseconds; only there to end a test that would hang
 def launch_chromium(playwright, downloads):
     flags = ["--no-sandbox", "--disable-background-networking", "--no-proxy-server"]
     path = program("chromium", "chromium-browser")
-    return playwright.chromium.launch(executable_path=path, args=flags, downloads_path=downloads)
+    return playwright.chromium.launch(
+        executable_path=path,
+        args=flags,
+        ignore_default_args=["--hide-scrollbars"],  # their width changes where a text wraps
+        downloads_path=downloads,
+    )
 
 
 def launch_firefox(playwright, downloads):

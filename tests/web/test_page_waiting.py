@@ -25,7 +25,8 @@ def shared_server(serve_module, bundle):
 def server(shared_server):
     """GATE is in its cache, so that a text which starts with it gets part of the way while the
     engine is held."""
-    shared_server.translate(GATE)
+    shared_server.translate(GATE, segments=True)  # as the page asks
+    shared_server.translate(GATE)  # as a file does
     yield shared_server
     shared_server.inject()
 
@@ -119,7 +120,7 @@ def test_a_stream_that_fails_midway_is_marked_as_incomplete(visit, server):
 def test_a_stream_that_is_cut_off_is_not_taken_for_the_whole(visit, server):
     page = visit(server.url)
     text = "\n".join([GATE] * 20)
-    first_line = server.post(text, stream=True).text.splitlines(keepends=True)[0]
+    first_line = server.post(text, stream=True, segments=True).text.splitlines(keepends=True)[0]
     page.route("**/translate", lambda route: route.fulfill(body=first_line))
     page.fill("#input", text)
     expect(page.locator("#problem")).to_contain_text("ended before the translation did")

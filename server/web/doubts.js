@@ -1,0 +1,59 @@
+// Finds the sentences that have warnings, both in a text and in its translation.
+
+const squeezed = (text) => text.replace(/\s/g, "");
+
+/** A changed meaning is worse than any other warning, and is shown apart from them. */
+export const isGrave = ({ code }) => code === "meaning_changed";
+
+/**
+ * Each sentence of `source` that has `warnings`, with its `number` among all the sentences, and its
+ * ranges `inSource` and `inTranslation`. A range is [start, end] in a JavaScript string. The second
+ * is null if the translation lacks the sentence, as an alternative may.
+ */
+export function findDoubts(source, { text, segments }) {
+  if (!segments.some(({ warnings }) => warnings.length)) return [];
+  const inString = offsetsOf(source, /./gsu); // the server counts code points
+  const findNext = searcher(text);
+  let done = 0;
+  const sentences = outermost(segments).map((segment, index) => {
+    const inSource = [inString[segment.start], inString[segment.end] ?? source.length];
+    const inTranslation = findNext(source.slice(done, inSource[0]), segment.text);
+    done = inSource[1];
+    return { number: index + 1, warnings: segment.warnings, inSource, inTranslation };
+  });
+  return sentences.filter(({ warnings }) => warnings.length);
+}
+
+/** A segment inside another, such as a branch of an ICU message, gives its warnings to that one. */
+function outermost(segments) {
+  const outer = [];
+  for (const segment of segments) {
+    const last = outer.at(-1);
+    if (last && segment.start < last.end) last.warnings.push(...segment.warnings);
+    else outer.push({ ...segment, warnings: [...segment.warnings] });
+  }
+  return outer;
+}
+
+/**
+ * A function that gives the range of each sentence of `text` in turn. It is told the sentence, and
+ * the `gap` that stood before it in the source.
+ *
+ * A gap is copied, and may hold the same words as the sentence, so the match that is nearest to the
+ * gap's end is taken. White space is ignored, because it changes with the language.
+ */
+function searcher(text) {
+  const [whole, inString] = [squeezed(text), offsetsOf(text, /\S/g)];
+  let done = 0;
+  return (gap, sentence) => {
+    const [wanted, expected] = [squeezed(sentence), done + squeezed(gap).length];
+    const [start] = [whole.lastIndexOf(wanted, expected), whole.indexOf(wanted, expected)]
+      .filter((at) => at >= done)
+      .sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected));
+    if (!wanted || start === undefined) return null;
+    done = start + wanted.length;
+    return [inString[start], inString[done - 1] + 1];
+  };
+}
+
+const offsetsOf = (text, pattern) => Array.from(text.matchAll(pattern), ({ index }) => index);
