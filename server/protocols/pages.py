@@ -14,7 +14,7 @@ from ct2serve.bundle.language_tags import spellings
 from ct2serve.bundle.stamp import Languages
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
-from ct2serve.server.protocols.native import describe, render_error
+from ct2serve.server.protocols.native import describe_all, render_error
 
 protocol = Protocol("", render_error)
 
@@ -65,7 +65,7 @@ async def page_settings(call: Call) -> Response:
             "max_characters": limits.max_characters,
             "max_document_bytes": limits.max_document_bytes,
             # /models needs a key, so this reveals only that its reply has changed.
-            "models_digest": _digest(json.dumps([describe(each) for each in models]).encode()),
+            "models_digest": _digest(json.dumps(describe_all(call.backend.models)).encode()),
             "models_to_load": [m.name for m in models if m.status in ("unloaded", "loading")],
         }
     )

@@ -5,13 +5,18 @@ const squeezed = (text) => text.replace(/\s/g, "");
 /** A changed meaning is worse than any other warning, and is shown apart from them. */
 export const isGrave = ({ code }) => code === "meaning_changed";
 
+/** While the checker is down every segment has this warning, so it singles out none of them. */
+export const isUnchecked = ({ code }) => code === "checker_unavailable";
+
+const isDoubt = (warning) => !isUnchecked(warning);
+
 /**
  * Each sentence of `source` that has `warnings`, with its `number` among all the sentences, and its
  * ranges `inSource` and `inTranslation`. A range is [start, end] in a JavaScript string. The second
  * is null if the translation lacks the sentence, as an alternative may.
  */
 export function findDoubts(source, { text, segments }) {
-  if (!segments.some(({ warnings }) => warnings.length)) return [];
+  if (!segments.some(({ warnings }) => warnings.some(isDoubt))) return [];
   const inString = offsetsOf(source, /./gsu); // the server counts code points
   const findNext = searcher(text);
   let done = 0;
@@ -19,7 +24,8 @@ export function findDoubts(source, { text, segments }) {
     const inSource = [inString[segment.start], inString[segment.end] ?? source.length];
     const inTranslation = findNext(source.slice(done, inSource[0]), segment.text);
     done = inSource[1];
-    return { number: index + 1, warnings: segment.warnings, inSource, inTranslation };
+    const warnings = segment.warnings.filter(isDoubt);
+    return { number: index + 1, warnings, inSource, inTranslation };
   });
   return sentences.filter(({ warnings }) => warnings.length);
 }

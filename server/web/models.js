@@ -1,4 +1,4 @@
-// The second view: each model, its stamp and its state.
+// The second view: each model and the checker, with its stamp and its state.
 
 import { get } from "./api.js";
 import { $, counted, element, notice } from "./dom.js";
@@ -15,8 +15,10 @@ export async function refreshModels() {
   const { signal } = (pending = new AbortController());
   const showProblem = (problem) => show("", [], problem);
   try {
-    const { runtime, models } = await keepTrying(() => get("models", signal), signal, showProblem);
-    show(summary(models, runtime), models.map(card));
+    const reply = await keepTrying(() => get("models", signal), signal, showProblem);
+    const cards = reply.models.map((model) => card(model, model.languages.map(directions)));
+    if (reply.checker) cards.push(card(reply.checker, [purpose(reply.checker)]));
+    show(summary(reply), cards);
   } catch (error) {
     if (!signal.aborted) showProblem(notice("error", error.message));
   }
@@ -25,10 +27,12 @@ export async function refreshModels() {
 const isBroken = (model) => ["refused", "failed"].includes(model.status);
 
 /** A model that is not in memory counts as available, because a request loads it. */
-function summary(models, runtime) {
+function summary({ models, checker, runtime }) {
   const available = models.filter((model) => !isBroken(model)).length;
   const total = counted(models.length, "model");
-  return `${available} of ${total} available, on CTranslate2\u00a0${runtime}`;
+  const ofModels = `${available} of ${total} available, on CTranslate2\u00a0${runtime}`;
+  if (!checker) return ofModels;
+  return `${ofModels}. The checker is ${isBroken(checker) ? "not available" : "available"}.`;
 }
 
 function show(heading, cards, ...problem) {
@@ -37,7 +41,8 @@ function show(heading, cards, ...problem) {
   $("models-problem").replaceChildren(...problem);
 }
 
-function card(model) {
+/** `details` are the lines under its name. */
+function card(model, details) {
   const broken = isBroken(model);
   const unloaded = model.status === "unloaded";
   const state = unloaded ? "on demand" : model.status;
@@ -64,7 +69,7 @@ function card(model) {
       element("span", { className: `status ${model.status}` }, state),
       unloaded && element("span", { className: "detail" }, "It loads at its first request."),
     ),
-    ...model.languages.map((group) => element("p", { className: "detail" }, directions(group))),
+    ...details.map((line) => element("p", { className: "detail" }, line)),
     broken && notice("error", model.reason),
     ...model.warnings.map((warning) => notice("warning", warning)),
     (stamp || serving) && element("div", { className: "facts" }, stamp, serving),
@@ -82,6 +87,12 @@ function facts(title, values) {
 function directions({ sources, targets }) {
   if ([...sources, ...targets].every((code) => code === UNSTATED)) return "States no languages";
   return `From ${some(sources)} into ${some(targets)}`;
+}
+
+function purpose(checker) {
+  if (isBroken(checker)) return "Translation goes on, but its meaning is not checked";
+  const known = checker.languages.flatMap(({ sources }) => sources);
+  return `Checks the meaning of translations${known.length ? ` in ${some(known)}` : ""}`;
 }
 
 function some(codes) {

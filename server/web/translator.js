@@ -2,6 +2,7 @@
 
 import { Failure, post, stream } from "./api.js";
 import { $, button, counted, notice, number } from "./dom.js";
+import { isUnchecked } from "./doubts.js";
 import { startMarks } from "./marks.js";
 import { choice, expectedModel, NO_MODEL, showDetected, startPickers } from "./pickers.js";
 import { copy, copyPlainText, currentText, showPiece, showResult, showWaiting } from "./result.js";
@@ -135,10 +136,11 @@ async function requestInPieces(fields, signal) {
     signal.throwIfAborted();
     if (!partial) $("problem").replaceChildren(); // that of an earlier try
     const { text = "", warnings = [], segments = [] } = partial ?? {};
+    const isNew = (warning) => !isUnchecked(warning) || !warnings.some(isUnchecked);
     partial = {
       ...piece,
       text: text + piece.text,
-      warnings: [...warnings, ...piece.warnings],
+      warnings: [...warnings, ...piece.warnings.filter(isNew)],
       segments: [...segments, ...piece.segments],
     };
     showPiece(piece, partial);

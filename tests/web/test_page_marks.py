@@ -1,6 +1,7 @@
 """The marks on a doubtful sentence, in the text as it was typed and in its translation."""
 
 import json
+import signal
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -8,6 +9,7 @@ from page_steps import DOG, GATE, HUND, TOR, translate
 from playwright.sync_api import expect
 
 ODD = "The dog is Հայաստան."  # the model cannot read the last word, and says so
+POOR = "Unhappy gate finds near today with open."
 CAT = "The cat is old."
 
 # The text of a pane with each mark in brackets.
@@ -195,6 +197,8 @@ def test_a_changed_meaning_stands_out_by_more_than_colour(visit, server, look):
         marks = page.locator(f"{pane} mark")
         expect(marks.first).to_have_css("text-decoration-style", "dotted")
         expect(marks.last).to_have_css("text-decoration-style", "wavy")
+    color = page.locator("#output").evaluate("pane => getComputedStyle(pane).color")
+    expect(page.locator("#output mark").last).to_have_css("color", color)
     expect(page.locator("#output mark").last).to_have_attribute("title", "It has meaning_changed.")
     expect(page.locator("#warnings .notice").first).to_have_text(
         "sentence 6: It has meaning_changed."
@@ -202,3 +206,41 @@ def test_a_changed_meaning_stands_out_by_more_than_colour(visit, server, look):
     expect(page.locator("#output")).to_have_css("opacity", "1")
     results = Axe().run(page)
     assert not results.violations_count, results.generate_report()
+
+
+def test_a_changed_meaning_is_marked_and_the_checker_is_shown(visit, serve, bundle, checker):
+    strict = {"path": checker, "doubt_below": 0, "warn_below": 1}
+    server = serve({"models": {"toy": {"path": bundle}}, "checker": strict})
+    page = visit(server.url)
+    translate(page, f"The gate. {POOR} The dog.")  # a label is too short to be judged
+    poor = server.translate(POOR, alternatives=3)
+    assert marked(page) == (f"The gate. ⟦{POOR}⟧ The dog.", f"Das Tor. ⟦{poor}⟧ Das Hund.")
+    expect(page.locator("#panes mark.grave")).to_have_count(2)
+    expect(page.locator("#warnings .grave")).to_contain_text("sentence 2:")
+
+    page.get_by_role("link", name="Models").click()
+    card, summary = page.get_by_role("article", name="checker"), page.locator("#models-summary")
+    expect(card.locator(".status")).to_have_text("ready")
+    expect(card).to_contain_text("Checks the meaning of translations in")
+    expect(summary).to_contain_text("1 of 1 model available")
+    expect(summary).to_contain_text("The checker is available.")
+
+
+def test_a_checker_that_is_down_is_reported_once_and_marks_nothing(visit, serve, bundle, tmp_path):
+    models = {"toy": {"path": bundle}}
+    server = serve({"models": models})
+    page = visit(f"{server.url}/#models")
+    expect(page.get_by_role("article")).to_have_count(1)
+    server.configure({"models": models, "checker": {"path": tmp_path / "absent"}})
+    server.process.send_signal(signal.SIGHUP)
+    card = page.get_by_role("article", name="checker")
+    expect(card.locator(".status")).to_have_text("refused")
+    expect(card.locator(".error")).to_contain_text("absent")
+    expect(page.locator("#models-summary")).to_contain_text("The checker is not available.")
+
+    page.get_by_role("link", name="Translate").click()
+    for repeats in (2, 200):  # whole, and in several pieces
+        translate(page, f"{GATE} {DOG}\n" * repeats)
+        expect(page.locator("#warnings .notice")).to_have_count(1)
+        expect(page.locator("#warnings")).to_contain_text("The checker is not working")
+        expect(page.locator("#panes mark")).to_have_count(0)
