@@ -40,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--device", default="auto", metavar="D", help="auto, cpu, cuda or cuda:N")
     add("--raw", action="store_true", help="score the model's own output, with no text pipeline")
+    add("--checker", type=Path, metavar="DIR", help="a checker's bundle, to check the meaning")
     for key, name in METRICS.items():
         add(f"--min-{key}", type=up_to_100, metavar="N", help=f"exit with 1 if any {name} is lower")
     add(
@@ -90,6 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
         compute_types=arguments.compute_type or (),
         device=arguments.device,
         raw=arguments.raw,
+        checker=arguments.checker,
         min_scores={metric: least for metric, least in thresholds.items() if least is not None},
         fail_if_worse=arguments.fail_if_worse,
         shown_lines=arguments.show,

@@ -104,8 +104,53 @@ def test_warnings_are_those_that_a_client_gets(evaluate, bundle, tmp_path):
     (file := tmp_path / "text").write_text("\n".join(texts))
     report = json.loads(evaluate(bundle, "--source", file, "--reference", file, "--json").stdout)
     with ct2serve.Translator(bundle) as translator:
-        codes = [notice.code for each in translator.translate(texts) for notice in each.warnings]
-    assert codes and report["models"][0]["warnings"] == Counter(codes)
+        results = translator.translate(texts)
+    codes = [notice.code for each in results for notice in each.warnings]
+    (entry,) = report["models"]
+    assert codes and entry["warnings"] == Counter(codes)
+    assert entry["flagged_share"] == sum(bool(each.warnings) for each in results) / 3
+    assert entry["meaning_changed_share"] is None
+
+
+@pytest.fixture
+def flawed(tmp_path):
+    """The flags for four lines, with three sentences that the toy model cannot read whole.
+
+    Those are doubted for that fault, but only the two of the first line are long enough to judge.
+    """
+    long = "The small dog eats bread and the old cat sees the garden near Հայաստան."
+    lines = [f"{long} {long}", "The Հայաստան.", *["The dog eats bread."] * 2]
+    (file := tmp_path / "flawed").write_text("\n".join(lines), "utf-8")
+    return ["--source", file, "--reference", file]
+
+
+def test_a_flagged_line_counts_once_and_a_changed_meaning_also_apart(
+    evaluate, bundle, checker, flawed, tmp_path
+):
+    strict = restamped(checker, tmp_path, checker={"unrelated": 0.99, "translated": 1})
+    (entry,) = json.loads(evaluate(bundle, *flawed, "--checker", strict, "--json").stdout)["models"]
+    assert entry["warnings"]["meaning_changed"] == 2
+    assert (entry["flagged_share"], entry["meaning_changed_share"]) == (0.5, 0.25)
+
+    head, row = evaluate(bundle, *flawed, "--checker", strict).stdout.splitlines()[2:4]
+    assert head.endswith("Warnings  Flagged  Meaning changed")
+    assert row.split()[-2:] == ["50.00%", "25.00%"]
+    assert evaluate(bundle, *flawed).stdout.splitlines()[2].endswith("Warnings  Flagged")
+
+
+def test_a_language_that_the_checker_does_not_know_gets_no_share(
+    evaluate, bundle, checker, flawed, tmp_path
+):
+    zulu = restamped(bundle, tmp_path, languages=[{"sources": ["en"], "targets": ["zu"]}])
+    report = json.loads(evaluate(zulu, *flawed, "--checker", checker, "--json").stdout)
+    assert report["models"][0]["meaning_changed_share"] is None
+    assert "no meaning was checked" in report["notes"][-1]
+
+
+def test_a_checker_that_cannot_be_used_is_reported_before_any_translation(evaluate, bundle, files):
+    for flags, expected in (([], "was refused"), (["--raw"], "takes no --checker")):
+        message = evaluate(bundle, *files, "--checker", bundle, *flags, status=1).stderr
+        assert expected in message and "Translating" not in message
 
 
 def test_a_mistake_is_reported_before_any_translation(evaluate, bundle, files, tmp_path):

@@ -19,7 +19,8 @@ _HEAD = ["", "Bundle", "Id", "Compute", "Beam", "chrF", "BLEU", "Lines/s", "Size
 def print_evaluation(report: Evaluation) -> None:
     entries = report.models
     print(f"{report.lines:,} lines, {report.source} into {report.target}\n")
-    _print_table([_HEAD, *(_row(number, entry) for number, entry in enumerate(entries, 1))])
+    head = [*_HEAD, *_shares(entries[0])]
+    _print_table([head, *(_row(number, entry) for number, entry in enumerate(entries, 1))])
     print()
     rows = [(name, report.signatures[key]) for key, name in METRICS.items()]
     if len(entries) > 1:
@@ -50,7 +51,14 @@ def _row(number: int, entry: ScoredPass) -> list[str]:
         f"{entry.lines_per_second:,.1f}",
         size_text(entry.size_bytes),
         str(sum(entry.warnings.values())),
+        *(f"{share:.2%}" for share in _shares(entry).values()),
     ]
+
+
+def _shares(entry: ScoredPass) -> dict[str, float]:
+    """The shares of the lines that have warnings, by their columns' headings."""
+    shares = {"Flagged": entry.flagged_share, "Meaning changed": entry.meaning_changed_share}
+    return {heading: share for heading, share in shares.items() if share is not None}
 
 
 def _score(entry: ScoredPass, metric: str) -> str:

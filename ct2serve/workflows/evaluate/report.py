@@ -53,6 +53,8 @@ class ScoredPass:
     seconds: float
     lines_per_second: float
     warnings: dict[str, int]
+    flagged_share: float  # of the lines, those with any warning
+    meaning_changed_share: float | None  # None without a checker that knows both languages
     against_first: AgainstFirst | None  # None for the first pass itself
     lowest_lines: list[ScoredLine]
     differing_lines: list[DifferingLine]

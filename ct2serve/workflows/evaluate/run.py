@@ -39,6 +39,7 @@ class EvaluateSettings:
     compute_types: Sequence[str] = ()  # by default, `auto`
     device: str = "auto"
     raw: bool = False
+    checker: Path | None = None  # its bundle
     min_scores: Mapping[str, float] = field(default_factory=dict)  # by the keys of METRICS
     fail_if_worse: bool = False  # a score significantly below the first pass's is a failure
     shown_lines: int = 3  # how many of its worst and most changed lines each pass reports
@@ -55,6 +56,8 @@ def evaluate_bundles(settings: EvaluateSettings, listener: Listener) -> Evaluati
     ]
     if settings.fail_if_worse and len(setups) < 2 and len(settings.beam_sizes) < 2:
         raise UserError("--fail-if-worse needs a second bundle, beam size or compute type.")
+    if settings.raw and settings.checker:
+        raise UserError("--raw scores the model's own output, so it takes no --checker.")
     host = probe_host()
     models = [require_usable(bundle, host, **own) for bundle, own in setups]
     source, target = _common_pair(corpus, models, settings)
@@ -64,7 +67,9 @@ def evaluate_bundles(settings: EvaluateSettings, listener: Listener) -> Evaluati
     options = Options(source=source, target=target, raw=settings.raw)
     passes: list[CorpusPass] = []
     for bundle, own in setups:
-        work = translate_corpus(bundle, own, settings.beam_sizes, corpus.sources, options, listener)
+        work = translate_corpus(
+            bundle, own, settings.checker, settings.beam_sizes, corpus.sources, options, listener
+        )
         passes += asyncio.run(work)
     if settings.output_dir:
         for number, each in enumerate(passes, 1):
@@ -80,7 +85,7 @@ def evaluate_bundles(settings: EvaluateSettings, listener: Listener) -> Evaluati
         signatures=scorer.signatures,
         resamples=scorer.resamples,
         models=scored,
-        notes=list(_notes(scored)),
+        notes=list(_notes(scored, settings)),
         failures=list(_missed_thresholds(scored, settings)),
     )
 
@@ -100,7 +105,7 @@ def _common_pair(
 
 
 def _score(done: CorpusPass, first: CorpusPass, scorer: Scorer, shown: int) -> ScoredPass:
-    scores = scorer.scores(done.lines)
+    scores, changed = scorer.scores(done.lines), done.meaning_changed_lines
     return ScoredPass(
         bundle=str(done.bundle),
         bundle_id=bundle_id(done.folder.stamp),
@@ -114,6 +119,8 @@ def _score(done: CorpusPass, first: CorpusPass, scorer: Scorer, shown: int) -> S
         seconds=done.seconds,
         lines_per_second=len(done.lines) / done.seconds,
         warnings=done.warnings,
+        flagged_share=done.flagged_lines / len(done.lines),
+        meaning_changed_share=None if changed is None else changed / len(done.lines),
         against_first=None if done is first else _against_first(first.lines, done.lines, scorer),
         lowest_lines=scorer.lowest_lines(done.lines, shown),
         differing_lines=scorer.differing_lines(first.lines, done.lines, shown),
@@ -130,7 +137,7 @@ def _against_first(first: Sequence[str], lines: Sequence[str], scorer: Scorer) -
     return AgainstFirst(changed_lines, **changes)
 
 
-def _notes(passes: Sequence[ScoredPass]) -> Iterator[str]:
+def _notes(passes: Sequence[ScoredPass], settings: EvaluateSettings) -> Iterator[str]:
     stored = sorted({each.quantization for each in passes})
     if "float32" not in stored:
         yield (
@@ -138,6 +145,8 @@ def _notes(passes: Sequence[ScoredPass]) -> Iterator[str]:
             "rounding. To see what it costs, convert again with `--quantization float32`, and "
             "evaluate both."
         )
+    if settings.checker and passes[0].meaning_changed_share is None:
+        yield "The checker does not know both languages, so no meaning was checked."
 
 
 def _missed_thresholds(passes: Sequence[ScoredPass], settings: EvaluateSettings) -> Iterator[str]:
