@@ -12,11 +12,19 @@ groups:
       # Not model_ready: that is 0 too for a model that is unloaded on purpose. Without the status
       # label, and over a window, because a failed model passes through other states as it retries.
       - alert: Ct2serveModelNotServing
-        expr: max without (status) (max_over_time(ct2serve_model_status{status=~"refused|failed"}[1m]))
+        expr: max without (status) (max_over_time(ct2serve_model_status{model!="checker", status=~"refused|failed"}[1m]))
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "Model {{ $labels.model }} was refused or has failed on {{ $labels.instance }}. GET /models says why."
+
+      # Only a warning, because translation goes on without the checker.
+      - alert: Ct2serveCheckerDown
+        expr: max without (status) (max_over_time(ct2serve_model_status{model="checker", status=~"refused|failed"}[1m]))
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The checker was refused or has failed on {{ $labels.instance }}, so the meaning of translations is not checked. GET /models says why."
 
       # Probes are left out: /ready answers 503 at every start, and their 200s would hide errors.
       - record: job_status:ct2serve_requests:rate5m

@@ -45,6 +45,22 @@ tests:
           - exp_labels: {severity: critical, instance: a, model: big}
             exp_annotations:
               summary: Model big was refused or has failed on a. GET /models says why.
+      - {alertname: Ct2serveCheckerDown, eval_time: 3m}
+
+  - name: a checker that is down has its own alert, and is no model that does not serve
+    interval: 30s
+    input_series:
+      - {series: 'ct2serve_model_status{instance="a", model="checker", status="failed"}', values: 1 1 1 1 stale 1 1 1 1}
+      - {series: 'ct2serve_model_status{instance="a", model="m", status="ready"}', values: 1x8}
+      - {series: 'ct2serve_model_status{instance="b", model="checker", status="ready"}', values: 1x8}
+    alert_rule_test:
+      - {alertname: Ct2serveModelNotServing, eval_time: 3m}
+      - alertname: Ct2serveCheckerDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, model: checker}
+            exp_annotations:
+              summary: The checker was refused or has failed on a, so the meaning of translations is not checked. GET /models says why.
 
   - name: healthy probes do not hide failing translations
     interval: 1m

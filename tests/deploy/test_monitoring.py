@@ -22,14 +22,14 @@ QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]
 
 @pytest.fixture(scope="module")
 def server(serve_module, bundle, runtime, tmp_path_factory):
-    """One model is on the fake GPU, so that there are figures for a card."""
+    """One model is on the fake GPU, so that a card has figures. The checker is refused."""
     models = {
         "toy": {"path": bundle, "device": "cpu"},
         "on-card": {"path": bundle, "device": "cuda", "max_batch_tokens": 64},
         "absent": {},
     }
     env = fake_gpu.build(tmp_path_factory.mktemp("fake-gpu"), runtime.folder)
-    server = serve_module({"models": models}, env=env)
+    server = serve_module({"models": models, "checker": {"path": "absent"}}, env=env)
     until(lambda: server.metric("gpu_memory_total_bytes"))
     server.translate("Ωμέγα ☃ 語", model="toy")  # none of it is in the vocabulary: a warning
     return server
@@ -106,3 +106,5 @@ def test_prometheus_fills_every_panel_and_notices_a_refused_model(prometheus):
         assert prometheus(filled), query
     alerts = prometheus('ALERTS{alertname="Ct2serveModelNotServing"}')
     assert [alert["metric"]["model"] for alert in alerts] == ["absent"]
+    (alert,) = until(lambda: prometheus('ALERTS{alertname="Ct2serveCheckerDown"}'), "its alert")
+    assert alert["metric"]["model"] == "checker"
