@@ -236,6 +236,11 @@ def test_a_copy_gets_no_assurance(judge):
     assert judge("Tom Jones and the Blue Band", "Tom Jones und the Blue Band").quality is None
 
 
+def test_a_name_picked_from_the_source_is_no_copy(judge):
+    source = "These rights belong to Norvik Media and to those whom it has authorised."
+    assert judge(source, "Norvik Media Norvik Media").quality < 0.42
+
+
 def test_a_script_without_spaces_is_judged(judge):
     source = "博物馆将于明年春天向游客开放新馆。"
     assert judge(source, SOURCE, ("zh", "en")).quality > 0.6

@@ -31,7 +31,7 @@ _FEWEST_UNSPACED = 20  # letters, in a script that has no spaces between words
 # quality that such a phrase needs rises with its letters, up to this many.
 _LONG_PHRASE = 60
 _MOST_UNKNOWN = 0.2  # share of a text's pieces that the checker may be unable to read
-_MOST_COPIED = 0.8  # share of a translation's words that may be the source's own
+_MOST_COPIED = 0.8  # share of their words that a text and its translation may have in common
 _WORTH_ANOTHER_TRY = 0.25  # a quality this little above the one needed is tried again too
 _CLEARLY_BETTER = 0.1  # what a second try must add to the quality, unless it ends a warning
 
@@ -158,7 +158,8 @@ def _legible(text: str) -> str:
 
 def _is_copy(source: list[str], output: list[str]) -> bool:
     """A copy matches its source perfectly, which says nothing of it as a translation."""
-    return len(set(output).intersection(source)) >= _MOST_COPIED * len(set(output))
+    one, other = set(source), set(output)
+    return len(one & other) >= _MOST_COPIED * max(len(one), len(other))
 
 
 def _tokens(text: str, checker: Checker) -> tuple[str, ...] | None:
