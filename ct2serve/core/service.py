@@ -196,6 +196,8 @@ class Service:
             require_checker(self.models)
         if isinstance(options.glossary, str):
             self._configured_glossary(options.glossary)
+        if options.model == CHECKER and self.models.checker:
+            raise BadRequest("unknown_model", "The checker is no model that translates.")
         if options.model is not None:
             self._require_usable(options.model)
 

@@ -71,7 +71,7 @@ def test_it_is_shown_apart_from_the_models_and_translates_nothing(server, runtim
     assert list(server.models()) == ["toy", "fr", "sw"]
     assert server.metric("model_ready", model="checker") == 1
     assert len(server.client.get("/languages").json()["pairs"]) == 3
-    assert error_of(server.post(KNOWN, model="checker"))[0] == 400
+    assert error_of(server.post(KNOWN, model="checker")) == (404, "unknown_model")
 
 
 def test_an_invention_is_flagged_and_counted_and_a_right_translation_is_not(server):

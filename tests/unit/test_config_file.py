@@ -97,7 +97,7 @@ def test_the_gpu_images_turn_auto_into_cuda(load, monkeypatch):
 
 def test_the_manual_names_every_key():
     manual = (ROOT / "docs/reference/configuration.md").read_text()
-    sections = (schema.ServerConfig, schema.Limits, schema.ApiKey, schema.ModelConfig)
+    sections = (schema.ServerConfig, schema.Limits, schema.ApiKey, schema.CheckerConfig)
     keys = {key for section in sections for key in section.model_fields}
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
 
