@@ -5,7 +5,7 @@ In both texts, each protected span is a stand-in. The checker reads neither the 
 """
 
 import itertools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import regex
@@ -32,7 +32,7 @@ _FEWEST_UNSPACED = 20  # letters, in a script that has no spaces between words
 _LONG_PHRASE = 60
 _MOST_UNKNOWN = 0.2  # share of a text's pieces that the checker may be unable to read
 _MOST_COPIED = 0.8  # share of their words that a text and its translation may have in common
-_WORTH_ANOTHER_TRY = 0.25  # a quality this little above the one needed is tried again too
+_WORTH_ANOTHER_TRY = 0.2  # a quality this little above the one needed is tried again too
 _CLEARLY_BETTER = 0.1  # what a second try must add to the quality, unless it ends a warning
 
 _NOT_READ = regex.compile(f"{STAND_IN.pattern}|{PRIVATE_USE.pattern}")
@@ -66,6 +66,10 @@ class Judgement(NamedTuple):
     def is_changed(self) -> bool:
         return self.quality is not None and self.quality < self.needed
 
+    @property
+    def is_poor(self) -> bool:
+        return self.quality is not None and self.quality < self.needed + _WORTH_ANOTHER_TRY
+
     def beats(self, first: "Judgement") -> bool:
         """Whether a second try with this judgement should take the place of the first."""
         if self.quality is None or first.quality is None:
@@ -91,14 +95,14 @@ def is_wanted(translation: _Candidate, task: Task, checker: Checker) -> bool:
 def best_of(
     source: str,
     first: _T,
-    second_tries: Steps[list[_T]],
+    second_tries: Iterable[Steps[list[_T]]],
     checker: Checker,
     read: Callable[[str], str] = str,
 ) -> Steps[list[tuple[_T, Judgement]]]:
     """The translation to return and, if that is a second try, the other good ones, best first.
 
-    `second_tries` is run only if `first` is poor. `read` turns a text's spans into stand-ins, if
-    they are not that yet.
+    The `second_tries` are run one after another, for as long as the best so far is poor. `read`
+    turns a text's spans into stand-ins, if they are not that yet.
     """
     source = read(source)
 
@@ -107,17 +111,19 @@ def best_of(
         return judge_with_parts(source, read(translation.text), parts, checker)
 
     verdict = yield from judged(first)
-    if verdict.quality is None or verdict.quality >= verdict.needed + _WORTH_ANOTHER_TRY:
-        return [(first, verdict)]
-    others = [
-        other
-        for other in (yield from second_tries)
-        if other.text != first.text and not checks.copies_more(source, first.text, other.text)
-    ]
-    verdicts = yield from gather(map(judged, others))
-    better = [pair for pair in zip(others, verdicts, strict=True) if pair[1].beats(verdict)]
-    better.sort(key=lambda pair: (pair[1].is_changed, -(pair[1].quality or 0)))
-    return better or [(first, verdict)]
+    ranked = [(first, verdict)]
+    waiting = iter(second_tries)
+    while ranked[0][1].is_poor and (second_try := next(waiting, None)):
+        others = [
+            other
+            for other in (yield from second_try)
+            if other.text != first.text and not checks.copies_more(source, first.text, other.text)
+        ]
+        ranked += zip(others, (yield from gather(map(judged, others))), strict=True)
+        better = [pair for pair in ranked if pair[1].beats(verdict)]
+        better.sort(key=lambda pair: (pair[1].is_changed, -(pair[1].quality or 0)))
+        ranked = better or [(first, verdict)]
+    return ranked
 
 
 def judge_with_parts(

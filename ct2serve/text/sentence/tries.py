@@ -142,26 +142,29 @@ class Tries:
 
     def _other_readings(
         self, text: str, source: str, first: Draft, task: Task
-    ) -> Steps[list[Draft]]:
-        """Other hypotheses, and the text in halves. None has a fault that `first` does not have."""
-        task = task.with_whole_vocabulary()
-        count = max(task.alternatives, meaning.HYPOTHESES - 1)
-        ways = [self._draft(text, task.with_alternatives(count))]
-        if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
-            # A half that is poor gets second tries of its own.
-            judged = dataclasses.replace(task, alternatives=0, quality=True)
-            ways.append(parts.in_halves(text, task, lambda half: self.sentence(half, judged)))
-        accepted, others = {notice.code for notice in first.warnings}, []
-        for draft in (yield from gather([way for way in ways if self._afford(text)])):
-            for version in draft.versions:
-                other, faults = last_check.checked(
-                    source, draft._replace(versions=(version,)), task.codec
-                )
+    ) -> Iterator[Steps[list[Draft]]]:
+        """Other hypotheses, which read better, and then the text in halves."""
+        task, accepted = task.with_whole_vocabulary(), {notice.code for notice in first.warnings}
+
+        def without_new_faults(way: Steps[Draft]) -> Steps[list[Draft]]:
+            if not self._afford(text):
+                return []
+            draft, others = (yield from way), []
+            for alone in (draft._replace(versions=(each,)) for each in draft.versions):
+                other, faults = last_check.checked(source, alone, task.codec)
                 other = other.warn(*(checks.notice(fault, text) for fault in faults))
                 codes = {notice.code for notice in other.warnings}
                 if codes <= accepted and last_check.is_usable(source, other.text):
                     others.append(other)
-        return others
+            return others
+
+        count = max(task.alternatives, meaning.HYPOTHESES - 1)
+        yield without_new_faults(self._draft(text, task.with_alternatives(count)))
+        if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
+            # A half that is poor gets second tries of its own.
+            judged = dataclasses.replace(task, alternatives=0, quality=True)
+            halved = parts.in_halves(text, task, lambda half: self.sentence(half, judged))
+            yield without_new_faults(halved)
 
     def _checked(self, text: str, source: str, task: Task) -> Steps[Draft]:
         """`source` is the text with the glossary's translations in place of its terms."""

@@ -46,7 +46,7 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
     def read(answer: Answer) -> list[Ranked]:
         return [_read(each, text, source[own], own, task, options) for each in answer]
 
-    def second_tries() -> Steps[list[Ranked]]:
+    def wider_search() -> Steps[list[Ranked]]:
         """Only whole hypotheses have a score and an alignment, so the text is never halved."""
         count = max(decoding.beam_size, meaning.HYPOTHESES)
         wider = ask._replace(decoding=decoding._replace(beam_size=count, hypotheses=count))
@@ -56,7 +56,7 @@ def rank(src: str, ref: str, task: Task, options: OpenNmtOptions) -> Steps[list[
     first = ranked[0]
     if task.checker and meaning.is_wanted(first, task, task.checker):
         (best, verdict), *_ = yield from meaning.best_of(
-            text, first, second_tries(), task.checker, words_of
+            text, first, [wider_search()], task.checker, words_of
         )
         rest = ranked[1:] if best is first else [each for each in ranked if each.text != best.text]
         warnings = best.warnings + verdict.warnings(text)
