@@ -18,6 +18,7 @@ import random
 import statistics
 import sys
 import tempfile
+import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -192,6 +193,7 @@ def cost(arguments):
                 "MiB at the start, without and with:",
                 *(memory(s.wait()) for s in (without, checked)),
             )
+            peaks = Counter()
             for beam in arguments.beams:
                 ways = {
                     "without": (without, {}),
@@ -206,12 +208,15 @@ def cost(arguments):
                         some = sentences[part :: arguments.rounds]
                         fields = fields | {"target": arguments.target, "beam_size": beam}
                         rates[name] = uvloop.run(rate(server, some, **fields))
+                        peaks[name] = max(peaks[name], memory(server))
                     for name in ("with", "quality"):
                         ratios[name].append(rates[name] / rates["without"])
                 for name, each in ratios.items():
                     spread = f"{statistics.median(each):.2f} ({min(each):.2f} to {max(each):.2f})"
                     print(f"beam {beam}, throughput {name} over without: {spread}", flush=True)
-            print("MiB after the load, without and with:", *map(memory, (without, checked)))
+            print("MiB as a load ends, at most:", dict(peaks))
+            time.sleep(4)
+            print("MiB when idle again, without and with:", *map(memory, (without, checked)))
         finally:
             without.stop()
             checked.stop()

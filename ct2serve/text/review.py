@@ -92,7 +92,8 @@ def _faults(
         source_words, output_words
     ):
         faults.append(checks.LOOP)
-    if languages[0] != languages[1] and checks.is_copy(source, source_words, output_words):
+    may_be_a_copy = languages[0] != languages[1] and checks.SHORT not in faults
+    if may_be_a_copy and checks.is_copy(source, source_words, output_words):
         faults.append(checks.COPY)
     # A span may be found in one text and not in the other, where it has other neighbours.
     absent = original.spans - translated.spans

@@ -106,7 +106,7 @@ def test_a_cure_must_keep_the_numbers(translate):
 
 
 def test_the_halves_cure_a_sentence_that_no_hypothesis_gets_right(translate):
-    known = {FIRST_HALF: FIRST_RIGHT, SECOND_HALF: SECOND_RIGHT}
+    known = {FIRST_HALF: FIRST_RIGHT, SECOND_HALF: "F" + SECOND_RIGHT[1:]}  # with a stray capital
     whole = f"{INVENTED[:-1]}, {ALSO_INVENTED}"
     result = translate(f"{FIRST_HALF} {SECOND_HALF}", lambda text: known.get(text, whole))
     assert (result.text, codes(result)) == (f"{FIRST_RIGHT} {SECOND_RIGHT}", [])

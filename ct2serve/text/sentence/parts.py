@@ -19,6 +19,7 @@ from ct2serve.text.task import Task
 # The punctuation and space before a part's words, those words, and what follows them.
 _AROUND_A_SPAN = re.compile(r"([\s,;:.!?)\]\"'”’-]*+)(.*?)([\s(\[\"“-]*)", re.S)
 _AROUND_A_TAG = re.compile(r"([\s,;:.!?)]*+)(.*?)(\s*)", re.S)
+_FIRST_WORD = re.compile(r"[^\W\d_]{2,}")  # not the English "I"
 _IN_PARTS = Notice(
     checks.IN_PARTS,
     "The model lost a protected span, a glossary term or other words of a sentence, so its parts "
@@ -40,6 +41,29 @@ def in_halves(text: str, task: Task, translate: TranslateWords) -> Steps[Draft]:
         return joiner(space, task.codec.source, task.codec.target).join(outputs)
 
     return combine(parts, join)
+
+
+def continuing(text: str, task: Task, translate: TranslateWords) -> TranslateWords:
+    """`translate` for the parts of a text, without a capital at the start of a later part.
+
+    A word is lowered only if the model knows it in lower case as one piece. That holds for
+    articles and pronouns, and for few names or nouns.
+    """
+
+    def lowered(output: str, part: str) -> str:
+        word = _FIRST_WORD.match(output)
+        if not word or not word[0].istitle() or word[0] in part:
+            return output
+        is_common = len(task.codec.target_tokenizer.encode(word[0].lower())) == 1
+        return word[0].lower() + output[word.end() :] if is_common else output
+
+    def translate_part(part: str) -> Steps[Draft]:
+        draft = yield from translate(part)
+        return (
+            draft if text.startswith(part) else draft.rewrite(lambda output: lowered(output, part))
+        )
+
+    return translate_part
 
 
 def around(text: str, kept: list[Range], task: Task, translate: TranslateWords) -> Steps[Draft]:

@@ -143,7 +143,11 @@ class Tries:
     def _other_readings(
         self, text: str, source: str, first: Draft, task: Task
     ) -> Iterator[Steps[list[Draft]]]:
-        """Other hypotheses, which read better, and then the text in halves."""
+        """Other hypotheses, and the text in halves.
+
+        Hypotheses read better, so they come first. But their wider beam runs in a batch of its own,
+        at many times the cost of halves, so not for someone who chose a beam of 1 for its speed.
+        """
         task, accepted = task.with_whole_vocabulary(), {notice.code for notice in first.warnings}
 
         def without_new_faults(way: Steps[Draft]) -> Steps[list[Draft]]:
@@ -159,12 +163,13 @@ class Tries:
             return others
 
         count = max(task.alternatives, meaning.HYPOTHESES - 1)
-        yield without_new_faults(self._draft(text, task.with_alternatives(count)))
+        ways = [self._draft(text, task.with_alternatives(count))]
         if len(text) >= _SHORTEST_TO_HALVE and _may_halve(text, task):
             # A half that is poor gets second tries of its own.
             judged = dataclasses.replace(task, alternatives=0, quality=True)
-            halved = parts.in_halves(text, task, lambda half: self.sentence(half, judged))
-            yield without_new_faults(halved)
+            each_half = parts.continuing(text, task, lambda half: self.sentence(half, judged))
+            ways.append(parts.in_halves(text, task, each_half))
+        yield from map(without_new_faults, ways if task.decoding.beam_size > 1 else reversed(ways))
 
     def _checked(self, text: str, source: str, task: Task) -> Steps[Draft]:
         """`source` is the text with the glossary's translations in place of its terms."""
