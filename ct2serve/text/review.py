@@ -57,10 +57,12 @@ def rejudged(result: Result, checker: Checker, glossary: Glossary | None) -> Ste
         source = words_of(segment.source)
         with_terms = edited(source, glossary.find(source)) if glossary else source
         verdict = yield from meaning.judge(with_terms, words_of(segment.text), checker)
-        kept = segment.warnings
-        if verdict.quality is not None:
-            kept = tuple(notice for notice in kept if notice.code != checks.MEANING)
-        warnings = kept + verdict.warnings(source)
+        kept = tuple(notice for notice in segment.warnings if notice.code != checks.MEANING)
+        # A warning from one step of a pivot stands, unless the whole is clearly sound.
+        if kept != segment.warnings and (verdict.quality is None or verdict.is_poor):
+            warnings = (*kept, checks.notice(checks.MEANING, source))
+        else:
+            warnings = kept + verdict.warnings(source)
         return dataclasses.replace(segment, warnings=warnings, quality=verdict.quality)
 
     return result._replace(segments=tuple((yield from gather(map(again, result.segments)))))

@@ -9,10 +9,12 @@ from ct2serve.bundle.stamp import read_stamp
 from ct2serve.core.config.schema import CheckerConfig
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.runtime import Ct2Engine
+from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
-from ct2serve.text.review import review
+from ct2serve.text.review import rejudged, review
 from ct2serve.text.sentence.tries import BUDGET
 from ct2serve.text.task import Checker
+from ct2serve.text.unit import Result, Segment
 from support.fake_model import FakeModel, codes
 
 SOURCE = "The museum opens its new wing to visitors next spring."
@@ -57,16 +59,21 @@ def translate(engine, settings):
 
 
 @pytest.fixture
-def judge(engine, settings):
-    def judge(source, translation, languages=("en", "de")):
-        steps, answers = review(source, translation, languages, settings), None
+def finish(engine):
+    def finish(steps):
+        answers = None
         try:
             while True:
                 answers = [engine.run([ask])[0] for ask in steps.send(answers)]
         except StopIteration as end:
             return end.value
 
-    return judge
+    return finish
+
+
+@pytest.fixture
+def judge(finish, settings):
+    return lambda source, text, pair=("en", "de"): finish(review(source, text, pair, settings))
 
 
 def test_a_sentence_that_the_model_is_sure_of_is_judged_only_on_request(translate):
@@ -247,3 +254,21 @@ def test_a_script_without_spaces_is_judged(judge):
     wrong = judge(source, "The breakfast was rich and the staff very friendly.", ("zh", "en"))
     assert codes(wrong) == ["meaning_changed"]
     assert judge("保存", "Save", ("zh", "en")).quality is None
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "expected"),
+    [
+        (SOURCE, RIGHT, []),
+        (SOURCE, INVENTED, ["meaning_changed"]),
+        (f"<a href='/staff'>{SOURCE}</a>", f"<a href='/staff'>{INVENTED}</a>", ["meaning_changed"]),
+        ("Too short", "Zu kurz", ["meaning_changed"]),
+    ],
+)
+def test_a_warning_from_one_step_of_a_pivot_falls_only_to_a_sound_whole(
+    finish, settings, source, text, expected
+):
+    flagged = Segment(
+        0, len(source), source, text, (Notice("meaning_changed", "A step."),), origin="model"
+    )
+    assert codes(finish(rejudged(Result(text, (flagged,)), settings, None))) == expected

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_text
 from ct2serve.workflows.languages import ModelLanguages, find_language
+from ct2serve.workflows.sentences import read_lines
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,7 @@ def read_corpus(source: Path, references: Sequence[Path]) -> Corpus:
 
 
 def _lines(path: Path, what: str) -> list[tuple[int, str]]:
-    # `splitlines` would also end a line at U+2028, and so put the files out of step.
-    lines = read_text(path, what).removesuffix("\n").split("\n")
-    return list(enumerate(map(str.strip, lines), 1))
+    return list(enumerate(read_lines(path, what), 1))
 
 
 def find_pair(
