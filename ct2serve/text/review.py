@@ -19,6 +19,12 @@ from ct2serve.text.task import Checker
 from ct2serve.text.unit import Result, Segment
 
 _STAND_IN = chr(FIRST_STAND_IN[WORD])
+_LONGEST = 4000  # characters; the checks are made for sentences, and some take quadratic time
+_NOT_JUDGED = Notice(
+    "too_long_to_judge",
+    f"The text or its translation has over {_LONGEST:,} characters, so nothing was checked. "
+    "Give it by sentence or by paragraph.",
+)
 
 
 class Review(NamedTuple):
@@ -37,6 +43,8 @@ def review(
     source: str, translation: str, languages: tuple[str, str], checker: Checker | None
 ) -> Steps[Review]:
     """`checker` is None if it does not know one of the languages."""
+    if max(len(source), len(translation)) > _LONGEST:
+        return Review(None, (_NOT_JUDGED,))
     original, translated = _read(source), _read(translation)
     faults = _faults(original, translated, translation, languages)
     warnings = tuple(checks.notice(fault, original.text) for fault in faults)

@@ -244,3 +244,19 @@ def test_a_model_with_no_output_bias_uses_its_shortlist_only_on_the_cpu(
         server.post("The dog eats the bread today.", model=name)
         assert server.engine_calls()[before]["listed"] is used
         assert ("is not used on a GPU" in " ".join(server.models()[name]["warnings"])) is not used
+
+
+def test_a_checker_runs_on_a_card_or_says_why_it_takes_the_cpu(
+    host, serve, bundle, checker, runtime
+):
+    config = {"models": {"a": {"path": bundle}}, "checker": {"path": checker}}
+    server = serve(config, env=host(cards=(86,)).env)
+    shown = server.client.get("/models").json()["checker"]
+    if runtime.version.major > 3:
+        assert (shown["device"], shown["reason"]) == ("cuda:0", None)
+    else:
+        assert shown["device"] == "cpu" and "4.0.0 or later" in shown["reason"]
+    pair = {"text": "The house is very small.", "translation": "Das Haus ist sehr klein."}
+    reply = server.client.post("/quality", json={"source": "en", "target": "de", "pairs": [pair]})
+    assert reply.json()["pairs"][0]["quality"] is not None
+    assert server.stop() == 0 and "wrong card" not in server.log

@@ -272,3 +272,9 @@ def test_a_warning_from_one_step_of_a_pivot_falls_only_to_a_sound_whole(
         0, len(source), source, text, (Notice("meaning_changed", "A step."),), origin="model"
     )
     assert codes(finish(rejudged(Result(text, (flagged,)), settings, None))) == expected
+
+
+def test_a_long_paragraph_is_judged_by_its_sentences_up_to_a_limit(judge):
+    assert judge(f"{SOURCE} " * 50, f"{RIGHT} " * 50).quality > 0.8
+    result = judge(f"{SOURCE} " * 100, f"{RIGHT} " * 100)
+    assert (result.quality, codes(result)) == (None, ["too_long_to_judge"])

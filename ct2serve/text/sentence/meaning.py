@@ -135,8 +135,10 @@ def judge_with_parts(
     """
     pairs = [(source, output), *(parts if len(parts) > 1 else ())]
     verdicts = yield from gather(judge(*pair, checker) for pair in pairs)
-    changed = (each for each in verdicts if each.is_changed)
-    return min(changed, key=lambda each: each.quality or 0, default=verdicts[0])
+    worst = [each for each in verdicts if each.is_changed]
+    if not worst and verdicts[0].quality is None:  # the whole may be too long for the checker
+        worst = [each for each in verdicts if each.quality is not None]
+    return min(worst, key=lambda each: each.quality or 0, default=verdicts[0])
 
 
 def judge(source: str, output: str, checker: Checker) -> Steps[Judgement]:
