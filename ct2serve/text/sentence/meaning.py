@@ -27,9 +27,9 @@ HYPOTHESES = 4  # of a second search
 # An encoder cannot judge a label: `Mount` and the right `Einhängen` look unrelated to it.
 _FEWEST_WORDS = 4
 _FEWEST_UNSPACED = 20  # letters, in a script that has no spaces between words
-# It is also unsure of a terse phrase that is no sentence, as most of a program's messages are. The
-# quality that such a phrase needs rises with its letters, up to this many.
-_LONG_PHRASE = 60
+# It is also unsure of a phrase: a text with no full stop, one with gaps where its spans were, or a
+# part of a longer one. The quality that a phrase needs rises with its letters, up to this many.
+_LONG_PHRASE = 80
 _MOST_UNKNOWN = 0.2  # share of a text's pieces that the checker may be unable to read
 _MOST_COPIED = 0.8  # share of their words that a text and its translation may have in common
 _WORTH_ANOTHER_TRY = 0.2  # a quality this little above the one needed is tried again too
@@ -133,15 +133,16 @@ def judge_with_parts(
 
     In the whole, a sound part would hide another that is made up.
     """
-    pairs = [(source, output), *(parts if len(parts) > 1 else ())]
-    verdicts = yield from gather(judge(*pair, checker) for pair in pairs)
+    own = (judge(*part, checker, is_part=True) for part in (parts if len(parts) > 1 else ()))
+    verdicts = yield from gather([judge(source, output, checker), *own])
     worst = [each for each in verdicts if each.is_changed]
     if not worst and verdicts[0].quality is None:  # the whole may be too long for the checker
         worst = [each for each in verdicts if each.quality is not None]
     return min(worst, key=lambda each: each.quality or 0, default=verdicts[0])
 
 
-def judge(source: str, output: str, checker: Checker) -> Steps[Judgement]:
+def judge(source: str, output: str, checker: Checker, is_part: bool = False) -> Steps[Judgement]:
+    is_phrase = is_part or STAND_IN.search(source) or not _SENTENCE_END.search(source.rstrip()[-8:])
     source, output = _legible(source), _legible(output)
     words, written = _WORD.findall(source.lower()), _WORD.findall(output.lower())
     letters = checks.size("".join(words))
@@ -156,7 +157,7 @@ def judge(source: str, output: str, checker: Checker) -> Steps[Judgement]:
     if not answer:
         return Judgement(has_failed=True)
     quality = checker.scale.scaled(answer[0].score) - _repetition(words, written)
-    share = 1 if _SENTENCE_END.search(source[-8:]) else min(letters / _LONG_PHRASE, 1)
+    share = min(letters / _LONG_PHRASE, 1) if is_phrase else 1
     return Judgement(round(min(max(quality, 0.0), 1.0), 3), checker.warn_below * share)
 
 
