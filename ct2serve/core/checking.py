@@ -45,6 +45,9 @@ class Checking(NamedTuple):
         return Checker(codec, most, scale, config.doubt_below, config.warn_below)
 
 
+_WITHOUT = contextlib.nullcontext(Checking())
+
+
 def serial_now(catalog: Catalog) -> int | None:
     """What `Checking.serial` would be for a request that began now."""
     return (catalog.checker.serial or _NOT_LOADED) if catalog.checker else None
@@ -59,13 +62,19 @@ def require_checker(catalog: Catalog) -> None:
         )
 
 
-@contextlib.asynccontextmanager
-async def holding_checker(models: ModelSource, is_wanted: bool = True) -> AsyncIterator[Checking]:
+def holding_checker(
+    models: ModelSource, is_wanted: bool = True
+) -> contextlib.AbstractAsyncContextManager[Checking]:
     """It never raises: a request goes on without a checker that cannot be had."""
-    config, model = models.catalog.config.checker if is_wanted else None, None
-    if config:
-        with contextlib.suppress(RequestError):
-            model = await models.acquire(CHECKER)
+    config = models.catalog.config.checker
+    return _holding(models, config) if config and is_wanted else _WITHOUT
+
+
+@contextlib.asynccontextmanager
+async def _holding(models: ModelSource, config: CheckerConfig) -> AsyncIterator[Checking]:
+    model = None
+    with contextlib.suppress(RequestError):
+        model = await models.acquire(CHECKER)
     try:
         yield Checking(config, model)
     finally:

@@ -52,7 +52,9 @@ def review(
         return Review(None, warnings)
     sources, outputs = map(_sentences, (original.text, translated.text), languages)
     parts = [*zip(sources, outputs, strict=True)] if len(sources) == len(outputs) else []
-    verdict = yield from meaning.judge_with_parts(original.text, translated.text, parts, checker)
+    verdict = yield from meaning.judge_with_parts(
+        original.text, translated.text, parts, checker, are_guessed=True
+    )
     return Review(verdict.quality, warnings + verdict.warnings(original.text))
 
 

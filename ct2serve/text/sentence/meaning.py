@@ -27,8 +27,8 @@ HYPOTHESES = 4  # of a second search
 # An encoder cannot judge a label: `Mount` and the right `Einhängen` look unrelated to it.
 _FEWEST_WORDS = 4
 _FEWEST_UNSPACED = 20  # letters, in a script that has no spaces between words
-# It is also unsure of a phrase: a text with no full stop, one with gaps where its spans were, or a
-# part of a longer one. The quality that a phrase needs rises with its letters, up to this many.
+# It is also unsure of a phrase: a text with no full stop, or with gaps where its spans were. The
+# quality that a phrase needs rises with its letters, up to this many.
 _LONG_PHRASE = 80
 _MOST_UNKNOWN = 0.2  # share of a text's pieces that the checker may be unable to read
 _MOST_COPIED = 0.8  # share of their words that a text and its translation may have in common
@@ -127,13 +127,20 @@ def best_of(
 
 
 def judge_with_parts(
-    source: str, output: str, parts: Sequence[tuple[str, str]], checker: Checker
+    source: str,
+    output: str,
+    parts: Sequence[tuple[str, str]],
+    checker: Checker,
+    are_guessed: bool = False,
 ) -> Steps[Judgement]:
     """The judgement of the whole, unless one of its parts has changed its meaning.
 
-    In the whole, a sound part would hide another that is made up.
+    In the whole, a sound part would hide another that is made up. If it is only guessed which
+    parts belong together, as little is asked of each as of a phrase.
     """
-    own = (judge(*part, checker, is_part=True) for part in (parts if len(parts) > 1 else ()))
+    own = (
+        judge(*part, checker, is_phrase=are_guessed) for part in (parts if len(parts) > 1 else ())
+    )
     verdicts = yield from gather([judge(source, output, checker), *own])
     worst = [each for each in verdicts if each.is_changed]
     if not worst and verdicts[0].quality is None:  # the whole may be too long for the checker
@@ -141,8 +148,8 @@ def judge_with_parts(
     return min(worst, key=lambda each: each.quality or 0, default=verdicts[0])
 
 
-def judge(source: str, output: str, checker: Checker, is_part: bool = False) -> Steps[Judgement]:
-    is_phrase = is_part or STAND_IN.search(source) or not _SENTENCE_END.search(source.rstrip()[-8:])
+def judge(source: str, output: str, checker: Checker, is_phrase: bool = False) -> Steps[Judgement]:
+    is_phrase |= bool(STAND_IN.search(source)) or not _SENTENCE_END.search(source.rstrip()[-8:])
     source, output = _legible(source), _legible(output)
     words, written = _WORD.findall(source.lower()), _WORD.findall(output.lower())
     letters = checks.size("".join(words))
