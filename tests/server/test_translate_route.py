@@ -44,6 +44,7 @@ def test_segments_come_with_their_places_warnings_and_scores(server):
         "start": 2,
         "end": 19,
         "warnings": [],
+        "quality": None,
         "origin": "model",
     }
     assert (second["score"], second["origin"]) == (None, "kept")
