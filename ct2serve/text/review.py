@@ -1,7 +1,6 @@
 """Judging a finished translation, whoever made it, by every check that needs no model of ours."""
 
 import dataclasses
-import itertools
 from collections import Counter
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.ranges import edited
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import checks, last_check, meaning
-from ct2serve.text.split.boundaries import sentence_ends
+from ct2serve.text.split.boundaries import sentences_of
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Checker
 from ct2serve.text.unit import Result, Segment
@@ -115,5 +114,4 @@ def _faults(
 
 
 def _sentences(text: str, language: str) -> list[str]:
-    cuts = [0, *sentence_ends(text, language), len(text)]
-    return [text[start:end] for start, end in itertools.pairwise(cuts) if text[start:end].strip()]
+    return [each for each in sentences_of(text, language) if each.strip()]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_text
-from ct2serve.text.split.boundaries import sentence_ends
+from ct2serve.text.split.boundaries import sentences_of
 
 _WHO = (
     "the old man|a young woman|the teacher|our neighbour|the doctor|a little girl|the driver|"
@@ -33,12 +33,6 @@ def read_sentences(path: Path) -> list[str]:
     if not any(lines):
         raise UserError(f"{path} holds no sentence. Expected one on each line.")
     return [line for line in lines if line]
-
-
-def sentences_of(line: str, language: str) -> list[str]:
-    """Each keeps the white space around it."""
-    cuts = [0, *sentence_ends(line, language), len(line)]
-    return [line[start:end] for start, end in itertools.pairwise(cuts)]
 
 
 def split_lines(lines: Sequence[str], language: str, longest: int) -> list[str]:

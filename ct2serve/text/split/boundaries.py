@@ -1,6 +1,7 @@
 """Where sentences end: sentencex, and the guards that it needs."""
 
 import heapq
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -34,6 +35,12 @@ _TITLE = regex.compile(
 _ATTRIBUTION = regex.compile(r"(?<=[!?]['\"”’]+)(?: \p{Lu}\w*+){1,3} (?:\p{Ll}{2,12}ed|said)\.")
 _ORDINAL = regex.compile(r"(?<=(?:^|\s)\d{1,2}\.)")
 _WITH_ORDINALS = re.compile("cs|da|de|et|fi|hr|hu|is|lv|nb|nn|no|pl|sk|sl|sr|tr")
+
+
+def sentences_of(line: str, language: str) -> list[str]:
+    """The sentences of one line. Each keeps the white space around it."""
+    cuts = [0, *sentence_ends(line, language), len(line)]
+    return [line[start:end] for start, end in itertools.pairwise(cuts)]
 
 
 def sentence_ends(line: str, language: str) -> Iterator[int]:

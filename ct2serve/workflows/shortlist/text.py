@@ -8,9 +8,10 @@ from ct2serve.bundle.language_tags import UNSTATED
 from ct2serve.core import detection
 from ct2serve.core.routing import Hop
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.split.boundaries import sentences_of
 from ct2serve.workflows.languages import ModelLanguages, direct_hop, find_language
 from ct2serve.workflows.listener import Listener
-from ct2serve.workflows.sentences import read_sentences, sentences_of
+from ct2serve.workflows.sentences import read_sentences
 
 _FEWEST, _MOST = 100, 2000  # sentences
 _MOST_HELD_BACK = 200
