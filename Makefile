@@ -68,5 +68,5 @@ $(VENV)/.convert: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.convert
-	$(INSTALL) --editable '.[bench,convert,dev,pyonmttok]'
+	$(INSTALL) --editable '.[bench,convert,dev,parquet,pyonmttok,ray]'
 	touch $@

@@ -17,17 +17,27 @@ if TYPE_CHECKING:
     from ct2serve.bundle.errors import UserError
     from ct2serve.conversion import convert as convert
     from ct2serve.core.options import Translation as Translation
+    from ct2serve.ray_translator import RayTranslator as RayTranslator
     from ct2serve.translator import Translator as Translator
 
     Error = UserError
 
-__all__ = ["AsyncTranslator", "Error", "TranslatedFile", "Translation", "Translator", "convert"]
+__all__ = [
+    "AsyncTranslator",
+    "Error",
+    "RayTranslator",
+    "TranslatedFile",
+    "Translation",
+    "Translator",
+    "convert",
+]
 
 # Every command and every converter's subprocess imports this package first, so a name is imported
 # only when it is used.
 _HOMES = {
     "AsyncTranslator": ("async_translator", "AsyncTranslator"),
     "Error": ("bundle.errors", "UserError"),
+    "RayTranslator": ("ray_translator", "RayTranslator"),
     "TranslatedFile": ("async_translator", "TranslatedFile"),
     "Translation": ("core.options", "Translation"),
     "Translator": ("translator", "Translator"),

@@ -2,29 +2,36 @@
 
 import asyncio
 import contextlib
+import io
+import logging
 import os
-import re
-import secrets
-import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar, Unpack, overload
+from typing import Any, BinaryIO, Self, TypeVar, Unpack, cast, overload
 
 from pydantic import BaseModel, ValidationError
 
+from ct2serve.arguments import Arguments
 from ct2serve.bundle.errors import BadRequest, UserError
-from ct2serve.core.config.schema import ServerConfig
-from ct2serve.core.fields import FileFields, QualityFields, TextFields, refusal
+from ct2serve.columns import Cell, is_column, read_texts, require_unicode, translate_column
+from ct2serve.core import lifetime
+from ct2serve.core.config.schema import Config
+from ct2serve.core.fields import FileFields, QualityFields, RecordFields, TextFields, refusal
 from ct2serve.core.file_progress import FileWarning, Progress
-from ct2serve.core.files import SourceFile, translate_file
-from ct2serve.core.local import open_service, read_local_config
+from ct2serve.core.files import SourceFile, open_translator, translate_documents, translate_file
+from ct2serve.core.local import open_service
 from ct2serve.core.options import Translation
 from ct2serve.core.service import Service
-from ct2serve.formats import local_format
-from ct2serve.keywords import FileKeywords, TextKeywords
+from ct2serve.formats import local_format, suffix_of
+from ct2serve.formats.document import BAD_RECORD
+from ct2serve.keywords import FileKeywords, RecordKeywords, TextKeywords
 from ct2serve.text.review import Review
+from ct2serve.workflows.translate.output import written_whole
 
+log = logging.getLogger("ct2serve")
+
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 StrPath = str | os.PathLike[str]
 
@@ -35,6 +42,21 @@ class TranslatedFile:
     characters: int  # of the source's text
     warnings: tuple[FileWarning, ...]  # each has a code, a message and a location
 
+    @property
+    def bad_records(self) -> int:
+        """How many records of a dataset were kept as they were. Each has a warning."""
+        return sum(warning.code == BAD_RECORD for warning in self.warnings)
+
+
+class _Models:
+    """The models that a translator has open in one process."""
+
+    def __init__(self) -> None:
+        self.service: Service | None = None
+        self.fingerprint: str | None = None  # of their files, when they were opened
+        self.opening = asyncio.Lock()
+        self.resources = contextlib.AsyncExitStack()
+
 
 class AsyncTranslator:
     """Translates with one bundle, or with all the models of a models.yaml.
@@ -44,19 +66,40 @@ class AsyncTranslator:
 
     For a bundle, `settings` are the keys of a model in models.yaml, such as `device="cpu"`.
     `checker` is the bundle of a checker, which catches sentences that the model made up.
+    `cpu_threads` is the most cores that its models use together; by default, all.
     The models load when it is entered, or else at its first call. Use it from one event loop.
-    Calls that overlap share batches.
+    Calls that overlap share batches. A pickled copy or a forked child loads models of its own.
     """
 
-    def __init__(self, path: StrPath, *, checker: StrPath | None = None, **settings: Any) -> None:
-        cache_size = ServerConfig.model_fields["cache_size"].default
-        self._config = read_local_config(
-            Path(path), settings, cache_size, Path(checker) if checker else None
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        checker: StrPath | None = None,
+        cpu_threads: int | None = None,
+        **settings: Any,
+    ) -> None:
+        if cpu_threads is not None:
+            settings["cpu_threads"] = cpu_threads
+        self._config: Config | None  # a copy reads it when it opens
+        self._arguments, self._config = Arguments.checked(
+            Path(path), Path(checker) if checker else None, settings
         )
-        self._service: Service | None = None
         self._closed = False
-        self._opening = asyncio.Lock()
-        self._resources = contextlib.AsyncExitStack()
+        self._models = lifetime.ProcessLocal(_Models)
+
+    def __getstate__(self) -> tuple[dict[str, Any], list[str]]:
+        """The fingerprints are for those who cache by a hash of the pickle, as `datasets` does.
+
+        There are two if the files have changed since the models were opened, because this
+        translator then answers with the old ones, and its copy with the new.
+        """
+        now = self._arguments.fingerprint()
+        fingerprints = sorted({now, self._models.get().fingerprint or now})
+        return vars(self) | {"_config": None, "_models": None}, fingerprints
+
+    def __setstate__(self, state: tuple[dict[str, Any], list[str]]) -> None:
+        vars(self).update(state[0], _models=lifetime.ProcessLocal(_Models))
 
     async def __aenter__(self) -> Self:
         await self._opened()
@@ -68,25 +111,38 @@ class AsyncTranslator:
     async def close(self) -> None:
         """Free the models, once the sentences that they are working on are done."""
         self._closed = True
-        async with self._opening:
-            await self._resources.aclose()
+        models = self._models.get()
+        async with models.opening:
+            await models.resources.aclose()
+            models.service = None
 
     # A string is also an iterable of strings. It matches the first overload, as is meant.
     @overload
     async def translate(self, text: str, **options: Unpack[TextKeywords]) -> Translation: ...  # type: ignore[overload-overlap]
     @overload
+    async def translate(self, text: None, **options: Unpack[TextKeywords]) -> None: ...
+    @overload
     async def translate(
         self, text: Iterable[str], **options: Unpack[TextKeywords]
     ) -> list[Translation]: ...
+    @overload
     async def translate(
-        self, text: str | Iterable[str], **options: Unpack[TextKeywords]
-    ) -> Translation | list[Translation]:
-        """The translation of one text, or of each of several. `options` are a request's fields."""
-        several = isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping)
-        fields = _checked(TextFields, {**options, "text": list(text) if several else text})
-        _require_unicode(fields.texts)
-        results = await (await self._opened()).translate(fields.texts, fields.options())
-        return results if several else results[0]
+        self, text: Iterable[Cell], **options: Unpack[TextKeywords]
+    ) -> list[Translation | None]: ...
+    async def translate(
+        self, text: Iterable[Cell] | None, **options: Unpack[TextKeywords]
+    ) -> Translation | Sequence[Translation | None] | None:
+        """The translation of one text, or of each of several. `options` are a request's fields.
+
+        Several may be a column of Arrow, pandas, NumPy or `datasets`. A null gives None.
+        """
+        chosen = _checked(TextFields, {**options, "text": []}).options()
+        texts = read_texts(text)
+        service = await self._opened()
+        if is_column(text):
+            return await translate_column(texts, lambda some: service.translate(some, chosen))
+        results = await service.translate([each for each in texts if each is not None], chosen)
+        return results[0] if results else None
 
     async def quality(
         self, pairs: Iterable[tuple[str, str]], *, source: str, target: str
@@ -94,40 +150,57 @@ class AsyncTranslator:
         """The `quality` and `warnings` of each pair of a text and anybody's translation of it."""
         given = [{"text": text, "translation": translation} for text, translation in pairs]
         fields = _checked(QualityFields, {"pairs": given, "source": source, "target": target})
-        _require_unicode(text for pair in fields.texts for text in pair)
+        for index, pair in enumerate(fields.texts):
+            require_unicode("".join(pair), f"The pair at index {index}")
         return await (await self._opened()).review(fields.texts, source, target)
+
+    async def translate_records(self, batch: T, **options: Unpack[RecordKeywords]) -> T:
+        """A batch of records with its `fields` translated, as a new batch of the same kind.
+
+        It is an Arrow table, a pandas DataFrame or a mapping of columns. Bad records are logged,
+        and so are warnings, unless `details` names a field for them.
+        """
+        from ct2serve.formats.records.batch import BatchInMemory  # imports pyarrow
+
+        fields = _checked(RecordFields, options)
+        records = fields.records()
+        translator = await open_translator(await self._opened(), fields.options(), records)
+        held = BatchInMemory(batch, replace(translator.file_options, records=records))
+        logger = _Logger(only_bad_records=bool(records.details))
+        await translate_documents(translator, held.documents(), io.BytesIO(), logger)
+        return cast(T, held.result())
 
     async def translate_file(
         self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]
     ) -> TranslatedFile:
         """Translate a file in the format of its extension. `output` appears once it is whole."""
         fields, path, output = _checked(FileFields, options), Path(path), Path(output)
-        suffix, notice = local_format(path.suffix)
+        suffix, notice = local_format(suffix_of(path))
         service, collector = await self._opened(), _Collector()
         if notice:
             collector.warned(FileWarning(notice.code, notice.message, "the file"))
         with _files(path, output) as (content, written):
-            source = fields.applied_to(SourceFile(content, str(path), suffix))
+            source = fields.applied_to(
+                SourceFile(content, str(path), suffix, output_name=output.name)
+            )
             characters = await translate_file(service, source, written, fields.options(), collector)
         return TranslatedFile(output, characters, tuple(collector.warnings))
 
     async def _opened(self) -> Service:
-        async with self._opening:
+        models = self._models.get()
+        async with models.opening:
             if self._closed:
-                raise BadRequest("closed", "This translator has been closed. Make a new one.")
-            if not self._service:
-                self._service = await self._resources.enter_async_context(
-                    open_service(self._config)
-                )
-            return self._service
+                raise closed_error()
+            if not models.service:
+                lifetime.require_sound_process()
+                config = self._config or await asyncio.to_thread(self._arguments.config)
+                models.fingerprint = await asyncio.to_thread(self._arguments.fingerprint)
+                models.service = await models.resources.enter_async_context(open_service(config))
+            return models.service
 
 
-_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON cannot carry one, but a Python string can
-
-
-def _require_unicode(texts: Iterable[str]) -> None:
-    if any(map(_SURROGATE.search, texts)):
-        raise BadRequest("invalid_request", "The text is not valid Unicode: it has a surrogate.")
+def closed_error() -> BadRequest:
+    return BadRequest("closed", "This translator has been closed. Make a new one.")
 
 
 class _Collector(Progress):
@@ -136,6 +209,15 @@ class _Collector(Progress):
 
     def warned(self, warning: FileWarning) -> None:
         self.warnings.append(warning)
+
+
+class _Logger(Progress):
+    def __init__(self, only_bad_records: bool) -> None:
+        self._only_bad_records = only_bad_records
+
+    def warned(self, warning: FileWarning) -> None:
+        if warning.code == BAD_RECORD or not self._only_bad_records:
+            log.warning("In %s of the batch: %s", warning.location, warning.message)
 
 
 def _checked(model: type[M], given: Mapping[str, Any]) -> M:
@@ -159,13 +241,5 @@ def _files(source: Path, output: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise UserError(f"{output} cannot be written. Expected a file in a folder that exists.")
     if output.exists() and output.samefile(source):
         raise UserError(f"The output would replace the input, {source}. Name another file.")
-    output = output.resolve()
-    draft = output.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with source.open("rb") as content, draft.open("xb") as written:
-            yield content, written
-        if output.exists():
-            shutil.copymode(output, draft)
-        draft.replace(output)
-    finally:
-        draft.unlink(missing_ok=True)
+    with source.open("rb") as content, written_whole(output.resolve()) as written:
+        yield content, written

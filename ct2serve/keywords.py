@@ -3,7 +3,7 @@
 They are the fields of the HTTP API, and `core/fields.py` checks both.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from ct2serve.text.unit import Format
@@ -28,6 +28,14 @@ class TextKeywords(_Keywords, total=False):
     quality: bool
 
 
-class FileKeywords(_Keywords, total=False):
+class RecordKeywords(_Keywords, total=False):
+    fields: str | Sequence[str]
+    skip: str | Sequence[str]
+    text_format: Format
+    suffix: str | None
+    details: str | None
+
+
+class FileKeywords(RecordKeywords, total=False):
     encoding: str
     fuzzy: bool

@@ -1,16 +1,18 @@
 """The translator for programs that do not use asyncio."""
 
-import asyncio
-import concurrent.futures
+import copy
+import functools
 import threading
 import weakref
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Coroutine, Iterable, Sequence
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from ct2serve.async_translator import AsyncTranslator, StrPath, TranslatedFile
-from ct2serve.bundle.errors import BadRequest
+from ct2serve.async_translator import AsyncTranslator, StrPath, TranslatedFile, closed_error
+from ct2serve.columns import Cell, is_column
+from ct2serve.core import lifetime
 from ct2serve.core.options import Translation
-from ct2serve.keywords import FileKeywords, TextKeywords
+from ct2serve.keywords import FileKeywords, RecordKeywords, TextKeywords
+from ct2serve.loop_thread import LoopThread, Stopped
 from ct2serve.text.review import Review
 
 T = TypeVar("T")
@@ -24,20 +26,39 @@ class Translator:
 
     For a bundle, `settings` are the keys of a model in models.yaml, such as `device="cpu"`.
     `checker` is the bundle of a checker, which catches sentences that the model made up.
+    `cpu_threads` is the most cores that its models use together; by default, all.
     The models load at once. Any number of threads may call it, and their sentences share batches.
     It works on a thread of its own, so it may also be called inside a running event loop.
+    A pickled copy or a forked child loads models of its own, at its first call.
     """
 
-    def __init__(self, path: StrPath, *, checker: StrPath | None = None, **settings: Any) -> None:
-        self._translator = AsyncTranslator(path, checker=checker, **settings)
-        self._thread = _LoopThread(self._translator.close)
-        # This also closes a translator that is dropped, or still open when the program ends.
-        self._close = weakref.finalize(self, self._thread.stop)
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        checker: StrPath | None = None,
+        cpu_threads: int | None = None,
+        **settings: Any,
+    ) -> None:
+        with lifetime.working():  # another thread's fork must not cut an import short
+            self._translator = AsyncTranslator(
+                path, checker=checker, cpu_threads=cpu_threads, **settings
+            )
+        self._closed = False
+        self._prepare_thread()
         try:
-            self._thread.run(self._translator.__aenter__())
+            self._run(self._translator.__aenter__())
         except BaseException:
             self.close()
             raise
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_thread": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # After `copy.copy`, the state still holds the original's own `_translator`.
+        vars(self).update(state, _translator=copy.copy(state["_translator"]))
+        self._prepare_thread()
 
     def __enter__(self) -> Self:
         return self
@@ -46,77 +67,71 @@ class Translator:
         self.close()
 
     def close(self) -> None:
-        """Free the models, once the calls that are under way have returned."""
-        self._close()
+        """Free the models, once the calls that are under way have returned.
+
+        It waits for that, unless one of those calls is a daemon thread's.
+        """
+        self._closed = True
+        self._thread.get().stop()
 
     # A string is also an iterable of strings. It matches the first overload, as is meant.
     @overload
     def translate(self, text: str, **options: Unpack[TextKeywords]) -> Translation: ...  # type: ignore[overload-overlap]
     @overload
+    def translate(self, text: None, **options: Unpack[TextKeywords]) -> None: ...
+    @overload
     def translate(
         self, text: Iterable[str], **options: Unpack[TextKeywords]
     ) -> list[Translation]: ...
+    @overload
     def translate(
-        self, text: str | Iterable[str], **options: Unpack[TextKeywords]
-    ) -> Translation | list[Translation]:
-        """The translation of one text, or of each of several. `options` are a request's fields."""
-        if isinstance(text, Iterator):
+        self, text: Iterable[Cell], **options: Unpack[TextKeywords]
+    ) -> list[Translation | None]: ...
+    def translate(
+        self, text: Iterable[Cell] | None, **options: Unpack[TextKeywords]
+    ) -> Translation | Sequence[Translation | None] | None:
+        """The translation of one text, or of each of several. `options` are a request's fields.
+
+        Several may be a column of Arrow, pandas, NumPy or `datasets`. A null gives None.
+        """
+        if is_column(text):
             text = list(text)  # the caller's generator must run on the caller's thread
-        return self._thread.run(self._translator.translate(text, **options))
+        return self._run(self._translator.translate(text, **options))
 
     def quality(
         self, pairs: Iterable[tuple[str, str]], *, source: str, target: str
     ) -> list[Review]:
         """The `quality` and `warnings` of each pair of a text and anybody's translation of it."""
-        return self._thread.run(self._translator.quality(list(pairs), source=source, target=target))
+        return self._run(self._translator.quality(list(pairs), source=source, target=target))
+
+    def translate_records(self, batch: T, **options: Unpack[RecordKeywords]) -> T:
+        """A batch of records with its `fields` translated, as a new batch of the same kind.
+
+        It is an Arrow table, a pandas DataFrame or a mapping of columns. Bad records are logged,
+        and so are warnings, unless `details` names a field for them.
+        """
+        return self._run(self._translator.translate_records(batch, **options))
 
     def translate_file(
         self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]
     ) -> TranslatedFile:
         """Translate a file in the format of its extension. `output` appears once it is whole."""
-        return self._thread.run(self._translator.translate_file(path, output, **options))
+        return self._run(self._translator.translate_file(path, output, **options))
 
+    def _prepare_thread(self) -> None:
+        self._thread = lifetime.ProcessLocal(functools.partial(LoopThread, self._translator.close))
+        weakref.finalize(self, _close_dropped, self._thread).atexit = False
 
-class _LoopThread:
-    """An event loop on a thread of its own, which runs coroutines for other threads."""
-
-    def __init__(self, last: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """`last` runs when it is stopped, after all that was handed to it."""
-        self._loop = asyncio.new_event_loop()
-        self._last = last
-        self._lock = threading.Lock()
-        self._stopping = False
-        self._calls: set[concurrent.futures.Future[Any]] = set()
-        self._thread = threading.Thread(target=self._work, name="ct2serve", daemon=True)
-        self._thread.start()
-
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
-        with self._lock:
-            if self._stopping:
-                work.close()
-                raise BadRequest("closed", "This translator has been closed. Make a new one.")
-            self._calls.add(call := asyncio.run_coroutine_threadsafe(work, self._loop))
+    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        if self._closed:
+            work.close()
+            raise closed_error()
         try:
-            return call.result()
-        finally:
-            call.cancel()  # after Ctrl-C, the work must not go on
-            with self._lock:
-                self._calls.discard(call)
+            return self._thread.get().run(work)
+        except Stopped:
+            raise closed_error() from None
 
-    def stop(self) -> None:
-        self._stopping = True
-        if threading.current_thread() is self._thread:  # the garbage collector runs on any thread
-            self._loop.stop()
-            return
-        with self._lock:
-            calls = list(self._calls)
-        concurrent.futures.wait(calls)
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
 
-    def _work(self) -> None:
-        try:
-            self._loop.run_forever()
-            self._loop.run_until_complete(self._last())
-        finally:
-            self._loop.close()
+def _close_dropped(thread: lifetime.ProcessLocal[LoopThread]) -> None:
+    """The garbage collector runs on any thread. Ours are daemons, and cannot wait for their end."""
+    thread.get().stop(wait=not threading.current_thread().daemon)

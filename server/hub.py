@@ -20,7 +20,7 @@ from ct2serve.text.protect.glossary import Glossary
 log = logging.getLogger("ct2serve")
 
 _FIXED_AT_START = (
-    "workers", "cpu_threads", "cache_size", "cache_bytes", "state_dir", "cors_origins",
+    "workers", "cpu_threads", "gpu_share", "cache_size", "cache_bytes", "state_dir", "cors_origins",
     "log_format",
 )  # fmt: skip
 

@@ -24,7 +24,17 @@ os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # the least; numpy's threads spin at import
 
 # These have the longest files. They start first, so that no core waits for one at the end.
-SLOW_FOLDERS = ("convert", "hosts", "web", "bench", "text", "fake_gpu", "server", "protocols")
+SLOW_FOLDERS = (
+    "datasets",
+    "convert",
+    "hosts",
+    "web",
+    "bench",
+    "text",
+    "fake_gpu",
+    "server",
+    "protocols",
+)
 
 
 def pytest_addoption(parser):

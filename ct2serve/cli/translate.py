@@ -4,17 +4,22 @@ import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Never
+from typing import Never, get_args
 
 from tqdm import tqdm
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.cli.flags import count
 from ct2serve.cli.interrupt import run_interruptibly
+from ct2serve.core.config.schema import MOST_WORKERS
 from ct2serve.core.file_progress import FileWarning
 from ct2serve.formats import SUFFIXES
-from ct2serve.workflows.translate.run import ItemOutcome, TranslateListener, translate_worklist
+from ct2serve.formats.document import RecordOptions
+from ct2serve.text.unit import Format
+from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
+from ct2serve.workflows.translate.run import translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
 from ct2serve.workflows.translate.worklist import (
     WorkItem,
@@ -59,9 +64,55 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--report", type=Path, metavar="F", help="list all segments, worst first: .html or .json")
     add("--beam-size", type=int, metavar="N", help="default: 2")
     add("--device", default="auto", metavar="D", help="auto (default), cpu, cuda, cuda:1 or all")
+    _configure_datasets(
+        parser.add_argument_group("datasets: JSON Lines, CSV, TSV and Parquet").add_argument
+    )
+    _configure_scale(parser.add_argument_group("several processes or machines").add_argument)
+
+
+def _configure_datasets(add: Callable[..., object]) -> None:
+    patterns = {"action": "append", "default": [], "type": _name, "metavar": "PATTERN"}
+    add("--field", **patterns, help="a field to translate, such as messages.*.content; repeatable")
+    add("--skip", **patterns, help="a field among those that stays as it is; repeatable")
+    add(
+        "--text-format",
+        type=str.lower,
+        choices=get_args(Format),
+        default="text",
+        metavar="F",
+        help="how the fields' texts are read: one of %(choices)s; default: text",
+    )
+    add(
+        "--suffix", type=_name, metavar="S", help="write beside each field, such as text_de for _de"
+    )
+    add(
+        "--details", type=_name, metavar="NAME", help="add a field with warnings, quality and error"
+    )
+
+
+def _configure_scale(add: Callable[..., object]) -> None:
+    add(
+        "--workers",
+        type=count,
+        metavar="N",
+        help="processes; default: 1, or on Ray all that fit",
+    )
+    add("--ray", metavar="ADDRESS", help="run on this Ray cluster, such as auto or HOST:6379")
+    add("--cpu-threads", type=count, metavar="N", help="of each worker; default on Ray: 1")
+    add(
+        "--gpu-share", type=float, metavar="S", help="of a card, for this run or for each Ray actor"
+    )
+
+
+def _name(typed: str) -> str:
+    if not typed:
+        raise argparse.ArgumentTypeError("must not be empty")
+    return typed
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if not arguments.ray and (arguments.workers or 1) > MOST_WORKERS:
+        raise UserError(f"--workers goes up to {MOST_WORKERS} on one machine.")
     settings = TranslateSettings(
         models=arguments.model,
         device=arguments.device,
@@ -78,23 +129,39 @@ def run(arguments: argparse.Namespace) -> int:
         beam_size=arguments.beam_size,
         checker=arguments.checker,
         report=arguments.report,
+        records=RecordOptions(
+            tuple(arguments.field),
+            tuple(arguments.skip),
+            arguments.text_format,
+            arguments.suffix,
+            arguments.details,
+        ),
+        workers=arguments.workers,
+        cpu_threads=arguments.cpu_threads,
+        gpu_share=arguments.gpu_share,
     )
     worklist = _worklist(arguments)
     with contextlib.closing(_ProgressBar(worklist)) as progress:
-        outcomes = run_interruptibly(translate_worklist(worklist, settings, progress))
-    if worklist.output_folder:
-        print(_summary(worklist, outcomes), file=sys.stderr)
-    return 1 if any(outcome.failure for outcome in outcomes) else 0
+        if arguments.ray:
+            from ct2serve.workflows.translate.cluster import translate_on_cluster  # imports Ray
+
+            outcomes = translate_on_cluster(arguments.ray, worklist, settings, progress)
+        else:
+            outcomes = run_interruptibly(translate_worklist(worklist, settings, progress))
+    if summary := _summary(worklist, outcomes):
+        print("ct2serve:", *summary, file=sys.stderr)
+    return 1 if any(outcome.failure or outcome.bad_records for outcome in outcomes) else 0
 
 
 def _worklist(arguments: argparse.Namespace) -> Worklist:
     paths, output = arguments.paths or [_STANDARD_STREAM], arguments.output
+    has_fields = bool(arguments.field)
     if arguments.output_dir:
         if _STANDARD_STREAM in paths:
             raise UserError(
                 "--output-dir needs files or folders. For standard input, use --output."
             )
-        return worklist_for_folder(paths, arguments.output_dir, arguments.format)
+        return worklist_for_folder(paths, arguments.output_dir, arguments.format, has_fields)
     if len(paths) > 1 or paths[0].is_dir():
         raise UserError("Several files, or a folder, need --output-dir.")
     source = paths[0]
@@ -103,22 +170,27 @@ def _worklist(arguments: argparse.Namespace) -> Worklist:
         source = os.fdopen(0, "rb", buffering=0, closefd=False)
     if output in (None, _STANDARD_STREAM):
         output = sys.stdout.buffer
-    return worklist_for_file(source, output, arguments.format)
+    return worklist_for_file(source, output, arguments.format, has_fields)
 
 
-def _summary(worklist: Worklist, outcomes: Sequence[ItemOutcome]) -> str:
-    failures = sum(bool(outcome.failure) for outcome in outcomes)
-    warnings = sum(outcome.warning_count for outcome in outcomes)
-    summary = (
-        f"ct2serve: translated {len(outcomes) - failures:,} of {len(outcomes):,} file(s) "
-        f"into {worklist.output_folder}, with {warnings:,} warning(s)."
-    )
+def _summary(worklist: Worklist, outcomes: Sequence[ItemOutcome]) -> list[str]:
+    sentences, failures = [], sum(bool(outcome.failure) for outcome in outcomes)
+    if worklist.output_folder:
+        warnings = sum(outcome.warning_count for outcome in outcomes)
+        sentences.append(
+            f"translated {len(outcomes) - failures:,} of {len(outcomes):,} file(s) "
+            f"into {worklist.output_folder}, with {warnings:,} warning(s)."
+        )
     if failures:
-        summary += f" {failures:,} failed."
+        sentences.append(f"{failures:,} failed.")
+    if earlier := sum(outcome.was_finished for outcome in outcomes):
+        sentences.append(f"{earlier:,} file(s) had been finished by an earlier run.")
+    if bad_records := sum(outcome.bad_records for outcome in outcomes):
+        sentences.append(f"{bad_records:,} bad record(s) were kept as they were.")
     if skipped := worklist.skipped:
         kinds = ", ".join(sorted({path.suffix or path.name for path in skipped})[:10])
-        summary += f" Skipped {len(skipped):,} in other formats ({kinds})."
-    return summary
+        sentences.append(f"Skipped {len(skipped):,} in other formats ({kinds}).")
+    return sentences
 
 
 class _ProgressBar(TranslateListener):

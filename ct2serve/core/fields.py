@@ -1,15 +1,25 @@
 """The options of a request as its caller writes them, in our HTTP API and in Python."""
 
 import difflib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.files import SourceFile
 from ct2serve.core.options import Options
+from ct2serve.formats.document import RecordOptions
 from ct2serve.text.unit import Format
 
 _FAULTS_SHOWN = 5
@@ -77,10 +87,41 @@ class TextFields(_SharedFields):
         return [self.text] if isinstance(self.text, str) else self.text
 
 
-class FileFields(_SharedFields):
+def _as_list(patterns: object) -> object:
+    return [patterns] if isinstance(patterns, str) else patterns
+
+
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+Patterns = Annotated[
+    Sequence[Name], Field(max_length=200), BeforeValidator(_as_list), AfterValidator(list)
+]
+
+
+class RecordFields(_SharedFields):
     translate_attributes: bool = Field(
         default=True, description="In a web page, also translate `alt`, `title` and their like."
     )
+    fields: Patterns = Field(
+        default=[],
+        description="In a dataset, the fields to translate, such as `messages.*.content`.",
+    )
+    skip: Patterns = Field(default=[], description="Fields among those that stay as they are.")
+    text_format: Format = Field(default="text", description="How the fields' texts are read.")
+    suffix: Name | None = Field(
+        default=None,
+        max_length=100,
+        description="Write each translation beside its field, under a longer name.",
+    )
+    details: Name | None = Field(
+        default=None, description="A new field, for each record's warnings, quality and error."
+    )
+
+    def records(self) -> RecordOptions:
+        patterns = tuple(self.fields), tuple(self.skip)
+        return RecordOptions(*patterns, self.text_format, self.suffix, self.details)
+
+
+class FileFields(RecordFields):
     encoding: str = Field(default="utf-8", description="Of a text file. The result is UTF-8.")
     fuzzy: bool = Field(default=False, description="Mark new gettext translations for review.")
 
@@ -90,6 +131,7 @@ class FileFields(_SharedFields):
             encoding=self.encoding,
             fuzzy=self.fuzzy,
             translate_attributes=self.translate_attributes,
+            records=self.records(),
         )
 
 

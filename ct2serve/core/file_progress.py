@@ -5,7 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ct2serve.formats.document import Document, FileOptions, ReaderWarning, locate, locate_each
+from ct2serve.formats.document import (
+    BAD_RECORD,
+    Document,
+    FileOptions,
+    ReaderWarning,
+    locate,
+    locate_each,
+)
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Segment, Unit
 
@@ -26,12 +33,13 @@ class FileSegment(NamedTuple):
     target_lang: str
 
 
-class UnitRecord(NamedTuple):
+class UnitOutcome(NamedTuple):
     """What became of one unit."""
 
     translation: str  # with one character for each code, as `FlatContent` writes it
     warnings: tuple[Notice, ...] = ()  # all of them, those of its segments too
     segments: tuple[Segment, ...] = ()  # if the options ask for them
+    quality: float | None = None  # if the options ask for it
 
 
 class Progress:
@@ -46,11 +54,11 @@ class Progress:
     def listed(self, entry: FileSegment | FileWarning) -> None:
         """The next segment, if the options ask for segments, or a warning that none has brought."""
 
-    def replay(self) -> list[UnitRecord] | None:
-        """The next block's units, if an interrupted run has recorded them."""
+    def replay(self) -> list[UnitOutcome] | None:
+        """The next block's units, if an interrupted run has saved them."""
         return None
 
-    def record(self, units: Sequence[UnitRecord]) -> None:
+    def save(self, units: Sequence[UnitOutcome]) -> None:
         """The units of a block that `replay` did not have."""
 
 
@@ -66,21 +74,28 @@ class Teller:
         self._progress, self._options = progress, options
         self._of_the_reader: deque[ReaderWarning] = deque()
         self._told: set[str] = set()
+        self._bad_records: set[int] = set()  # of the present document
 
-    def tell(self, document: Document, first: int, records: Sequence[UnitRecord]) -> None:
-        """`records` are those of the document's units from the index `first` on."""
+    def tell(self, document: Document, first: int, outcomes: Sequence[UnitOutcome]) -> None:
+        """`outcomes` are those of the document's units from the index `first` on."""
         if not first:
-            self._of_the_reader = deque(document.warnings)
-        for index, record in enumerate(records, first):
+            self._of_the_reader, self._bad_records = deque(document.warnings), set()
+        for index, outcome in enumerate(outcomes, first):
             self._tell_of_reader(up_to=index)
-            if record.warnings or record.segments:
-                self._tell_of_unit(document.units[index], record)
-        self._tell_of_reader(up_to=first + len(records))
+            if document.owners and any(each.code == BAD_RECORD for each in outcome.warnings):
+                if document.owners[index] in self._bad_records:  # a record counts once
+                    continue
+                self._bad_records.add(document.owners[index])
+            if outcome.warnings or outcome.segments:
+                self._tell_of_unit(document.units[index], outcome)
+        self._tell_of_reader(up_to=first + len(outcomes))
 
-    def _tell_of_unit(self, unit: Unit, record: UnitRecord) -> None:
-        segments = [replace(each, warnings=own_warnings(each.warnings)) for each in record.segments]
+    def _tell_of_unit(self, unit: Unit, outcome: UnitOutcome) -> None:
+        segments = [
+            replace(each, warnings=own_warnings(each.warnings)) for each in outcome.segments
+        ]
         of_segments = {notice for segment in segments for notice in segment.warnings}
-        for notice in record.warnings:
+        for notice in outcome.warnings:
             self._warn(notice, locate(unit, notice), is_listed=notice not in of_segments)
         languages = self._options.source, self._options.target
         for segment, location in zip(segments, locate_each(unit, segments), strict=True):

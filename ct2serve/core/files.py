@@ -2,32 +2,35 @@
 
 import asyncio
 import concurrent.futures
-import itertools
+import gzip
 import threading
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing, nullcontext
 from dataclasses import dataclass, replace
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar, cast
 
 from ct2serve import formats
-from ct2serve.bundle.errors import BadRequest, TooLarge
-from ct2serve.bundle.language_tags import standard_tag
-from ct2serve.core import planning
-from ct2serve.core.file_progress import Progress, Teller, UnitRecord, own_warnings
+from ct2serve.bundle.errors import TooLarge
+from ct2serve.core import lifetime
+from ct2serve.core.blocks import (
+    Block,
+    BlockTranslator,
+    PlacedBlock,
+    ServiceTranslator,
+    cut_into_blocks,
+)
+from ct2serve.core.file_progress import Progress, Teller, UnitOutcome, own_warnings
 from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions
-from ct2serve.text.notices import Notice
+from ct2serve.formats.document import NO_RECORDS, Document, FileOptions, Finding, RecordOptions
 from ct2serve.text.readers.codes import FlatContent
-from ct2serve.text.unit import Content, Result, Unit, words
+from ct2serve.text.unit import Content, Unit, words
 
 T = TypeVar("T")
 
-# A block is what the service gets at once: enough for batches of sentences of like length.
-_BLOCK_UNITS, _BLOCK_CHARACTERS = 500, 2**16
-_BLOCKS_AT_ONCE = 2  # one waits behind another, so that the model is never idle
 _MOST_GROWTH = 4  # a translation may have this many times the characters that a file may
+_GZIP_LEVEL = 6
 
 
 @dataclass(frozen=True)
@@ -40,21 +43,21 @@ class SourceFile:
     encoding: str = "utf-8"
     fuzzy: bool = False  # mark new gettext translations for review
     translate_attributes: bool = True  # of a web page
+    records: RecordOptions = NO_RECORDS
+    output_name: str = ""  # a dataset is written gzipped if this ends in .gz
+
+    def read(self, options: FileOptions) -> Iterator[Document]:
+        """This blocks, and reads only as far as the documents that are taken."""
+        encoding = encoding_named(self.encoding)
+        options = replace(options, encoding=encoding, fuzzy=self.fuzzy, records=self.records)
+        return formats.read_file(self.content, self.name, self.suffix, options)
 
 
 class _Done(NamedTuple):
     """The translation of one block."""
 
-    contents: list[Content]
-    records: Sequence[UnitRecord]
-    replayed: bool = False  # from the records of an earlier run
-
-
-class _Block(NamedTuple):
-    document: Document
-    first: int  # the index of its first unit
-    units: Sequence[Unit]
-    last: bool  # of its document
+    outcomes: Sequence[UnitOutcome]
+    is_new: bool  # and not saved by an earlier run
 
 
 async def translate_file(
@@ -68,53 +71,65 @@ async def translate_file(
     """Write the translation of `source` to `output`. Returns the number of its characters.
 
     With an `account`, the file is first read to its end, held to the limits and paid for, so it
-    must be seekable. Without one, plain text is written while it is still being read.
-
-    With a checker, an entry's warnings also go into the file, if its format has notes.
+    must be seekable. Without one, plain text and datasets are written while they are being read.
     """
-    service.check(options)
-    options = replace(await service.compiled(options), detect_together=True, alternatives=0)
-    settings = _file_options(service, source, options)
-
-    def read() -> Iterator[Document]:
-        return formats.read_file(source.content, source.name, source.suffix, settings)
-
-    documents = read()
+    formats.format_of(source.suffix)
+    options = replace(options, translate_attributes=source.translate_attributes)
+    translator = await open_translator(service, options, source.records)
+    settings = translator.file_options
+    if account:
+        settings = replace(settings, max_dataset_bytes=settings.max_unpacked_bytes)
+    documents = source.read(settings)
     if account:
         count, only = await _in_thread(lambda: _measure(documents, settings.max_characters))
         await account.spend_characters(count)
         if not only:
             source.content.seek(0)
-        documents = iter([only]) if only else read()
-    options = replace(options, translate_attributes=source.translate_attributes)
-    blocks = (block for document in documents for block in _blocks(document))
-    writer = _Writer(output, progress, settings, adds_notes=bool(service.models.config.checker))
-    async with aclosing(_translated(service, blocks, options, progress)) as translated:
-        async for block, done in translated:
+        documents = iter([only]) if only else source.read(settings)
+    return await write_translation(translator, source, output, progress, documents)
+
+
+async def open_translator(
+    service: Service, options: Options, records: RecordOptions
+) -> ServiceTranslator:
+    """A record's details have its quality, so a checker then judges every sentence."""
+    if records.details and service.models.config.checker:
+        options = replace(options, quality=True)
+    service.check(replace(options, format=records.text_format))
+    return await ServiceTranslator.open(service, options)
+
+
+async def write_translation(
+    translator: BlockTranslator,
+    source: SourceFile,
+    output: BinaryIO,
+    progress: Progress,
+    documents: Iterator[Document] | None = None,
+) -> int:
+    """As `translate_file`, with any translator. `documents` are the source's, if it was read."""
+    documents = documents or source.read(translator.file_options)
+    piped = not (source.content.seekable() and output.seekable())
+    with ExitStack() as stack:
+        if source.records.fields and source.output_name.lower().endswith(".gz"):
+            packed = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, output, mtime=0))
+            output = cast(BinaryIO, packed)
+        return await translate_documents(translator, documents, output, progress, piped)
+
+
+async def translate_documents(
+    translator: BlockTranslator,
+    documents: Iterator[Document],
+    output: BinaryIO,
+    progress: Progress,
+    piped: bool = False,
+) -> int:
+    """`piped` says that reading or writing may wait for ever, as on a pipe or a terminal."""
+    writer = _Writer(output, progress, translator.file_options, piped)
+    translated = _translated(translator, cut_into_blocks(documents), progress, piped)
+    async with aclosing(translated) as blocks:
+        async for block, done in blocks:
             await writer.add(block, done)
     return writer.characters
-
-
-def _file_options(service: Service, source: SourceFile, options: Options) -> FileOptions:
-    """Finds the route too, so that a wrong language is reported before the file is read."""
-    formats.format_of(source.suffix)
-    router, limits = service.models.router, service.limits
-    if options.detects_source:
-        reads = router.detectable(options.target, options.model)[0]
-        known, target = None, router.route(reads, options.target, options.model)[-1].target
-    else:
-        _, known, target, *_ = planning.for_named_source(router, options.source, options)
-    return FileOptions(
-        target=standard_tag(options.target or target),
-        source=known and standard_tag(options.source or known),
-        encoding=encoding_named(source.encoding),
-        fuzzy=source.fuzzy,
-        join_lines=options.join_lines,
-        raw=options.raw,
-        max_characters=limits.max_document_characters,
-        max_unpacked_bytes=limits.max_unpacked_bytes,
-        max_parts=limits.max_document_parts,
-    )
 
 
 def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document | None]:
@@ -128,42 +143,27 @@ def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document |
     return count, only
 
 
-def _blocks(document: Document) -> Iterator[_Block]:
-    units, first, size = document.units, 0, 0
-    for index, unit in enumerate(units):
-        if index - first == _BLOCK_UNITS or size > _BLOCK_CHARACTERS:
-            yield _Block(document, first, units[first:index], last=False)
-            first, size = index, 0
-        size += len(unit.text)
-    yield _Block(document, first, units[first:], last=True)
-
-
 async def _translated(
-    service: Service, blocks: Iterator[_Block], options: Options, progress: Progress
-) -> AsyncGenerator[tuple[_Block, _Done], None]:
+    translator: BlockTranslator, blocks: Iterator[PlacedBlock], progress: Progress, piped: bool
+) -> AsyncGenerator[tuple[PlacedBlock, _Done], None]:
     """Each block with its translations, in order. Reading goes on beside the translating, since
     a pipe's next line may come only when its last has been answered."""
-    started: asyncio.Queue[tuple[_Block, asyncio.Task[_Done]] | None] = asyncio.Queue()
-    room = asyncio.Semaphore(_BLOCKS_AT_ONCE)
+    started: asyncio.Queue[tuple[PlacedBlock, asyncio.Task[_Done]] | None] = asyncio.Queue()
+    room = asyncio.Semaphore(translator.at_once)
 
-    async def translate_block(block: _Block) -> _Done:
-        recorded = progress.replay() if block.units else []
-        if recorded is not None:
-            return _Done([*map(_replayed, block.units, recorded)], recorded, replayed=True)
-        context = [unit.text for unit in itertools.islice(block.document.units, _BLOCK_UNITS)]
-        done = await _translate_units(service, block.units, options, context)
-        records = [
-            UnitRecord(
-                _flat(unit, result.content), warnings, result.segments if options.segments else ()
-            )
-            for unit, (result, warnings) in zip(block.units, done, strict=True)
-        ]
-        return _Done([result.content for result, _ in done], records)
+    async def translate_block(block: Block) -> _Done:
+        saved = progress.replay() if block.units else []
+        if saved is not None:
+            return _Done(saved, is_new=False)
+        return _Done(await translator.translate(block), is_new=True)
+
+    def next_block() -> PlacedBlock | None:
+        return next(blocks, None)
 
     async def read() -> None:
         try:
-            while await room.acquire() and (block := await _in_thread(lambda: next(blocks, None))):
-                started.put_nowait((block, asyncio.create_task(translate_block(block))))
+            while await room.acquire() and (placed := await _in_thread(next_block, piped)):
+                started.put_nowait((placed, asyncio.create_task(translate_block(placed.block))))
         finally:
             started.put_nowait(None)
 
@@ -182,87 +182,72 @@ async def _translated(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _flat(unit: Unit, translation: Content) -> str:
-    return (
-        translation
-        if isinstance(translation, str)
-        else FlatContent(unit.content).flattened(translation)
-    )
-
-
-def _replayed(unit: Unit, record: UnitRecord) -> Content:
-    return FlatContent(unit.content).content(record.translation) or record.translation
-
-
-async def _translate_units(
-    service: Service, units: Sequence[Unit], options: Options, context: list[str]
-) -> list[tuple[Result, tuple[Notice, ...]]]:
-    """If one unit is refused, it is found by halving, so that the error can say where it is."""
-    try:
-        return await service.translate_units(units, options, context)
-    except (TooLarge, BadRequest) as error:
-        if error.code == "invalid_option" or units[0].location == WHOLE_FILE:
-            raise
-        if len(units) == 1:
-            raise type(error)(error.code, f"{units[0].location}: {error}") from None
-        for half in (units[: len(units) // 2], units[len(units) // 2 :]):
-            await _translate_units(service, half, options, context)
-        raise
+def _content(unit: Unit, outcome: UnitOutcome) -> Content:
+    if isinstance(unit.content, str):
+        return outcome.translation
+    return FlatContent(unit.content).content(outcome.translation) or outcome.translation
 
 
 class _Writer:
     """Gathers the translations of a document, reports on them, and writes it once it is whole."""
 
     def __init__(
-        self, output: BinaryIO, progress: Progress, settings: FileOptions, adds_notes: bool
+        self, output: BinaryIO, progress: Progress, settings: FileOptions, piped: bool
     ) -> None:
         self.characters = 0  # of the source
         self._room = _MOST_GROWTH * settings.max_characters  # what the translation may still have
-        self._output, self._progress, self._adds_notes = output, progress, adds_notes
+        self._output, self._progress, self._has_checker = output, progress, settings.has_checker
+        self._piped = piped
         self._teller = Teller(progress, settings)
         self._contents: list[Content] = []
-        self._notes: dict[int, tuple[Notice, ...]] = {}
+        self._findings: dict[int, Finding] = {}
 
-    async def add(self, block: _Block, done: _Done) -> None:
-        document, progress = block.document, self._progress
-        self._teller.tell(document, block.first, done.records)
-        if not block.first:  # a chapter's markup is in its unit, but does not count as characters
+    async def add(self, placed: PlacedBlock, done: _Done) -> None:
+        block, document, first = placed
+        self._teller.tell(document, first, done.outcomes)
+        contents = [*map(_content, block.units, done.outcomes)]
+        if not first:  # a chapter's markup is in its unit, but does not count as characters
             self._room += max(0, sum(len(u.text) for u in document.units) - document.characters)
-        self._room -= sum(len(words(content)) for content in done.contents)
+        self._room -= sum(len(words(content)) for content in contents)
         if self._room < 0:
             message = "The glossary makes the translation far larger than a file may be."
             raise TooLarge("reply_too_large", message)
-        if not done.replayed:
-            progress.record(done.records)
-        self._contents += done.contents
-        if self._adds_notes:
-            numbered = enumerate(done.records, block.first)
-            self._notes |= {
-                at: own_warnings(each.warnings) for at, each in numbered if each.warnings
+        if done.is_new:
+            self._progress.save(done.outcomes)
+        self._contents += contents
+        if self._has_checker or block.of_records:
+            self._findings |= {
+                at: Finding(own_warnings(each.warnings), each.quality)
+                for at, each in enumerate(done.outcomes, first)
+                if each.warnings or each.quality is not None
             }
-        if block.last:
-            await _in_thread(lambda: self._write(document))
-            self._contents, self._notes = [], {}
+        if placed.is_last:
+            await _in_thread(lambda: self._write(document), self._piped)
+            self._contents, self._findings = [], {}
             self.characters += document.characters
-        total = len(document.units)
-        progress.advanced(document.size * (len(block.units) / total if total else 1))
+        self._progress.advanced(placed.size)
 
     def _write(self, document: Document) -> None:
-        if document.write_with_notes:
-            document.write_with_notes(self._contents, self._output, self._notes)
+        if document.write_with_findings:
+            document.write_with_findings(self._contents, self._output, self._findings)
         else:
             document.write(self._contents, self._output)
         self._output.flush()
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, a read that waits on a terminal does not hold up the exit."""
+async def _in_thread(work: Callable[[], T], piped: bool = False) -> T:
+    """Run `work` on a daemon thread.
+
+    The interpreter's exit waits for it, since a thread that is ended inside pyarrow aborts the
+    process. `piped` work may never end, so the exit leaves it. `asyncio.to_thread` cannot do that.
+    """
     future: concurrent.futures.Future[T] = concurrent.futures.Future()
     future.set_running_or_notify_cancel()
 
     def fulfil() -> None:
         try:
-            future.set_result(work())
+            with nullcontext() if piped else lifetime.working():
+                future.set_result(work())
         except Exception as error:
             future.set_exception(error)
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ct2serve.core.service import Service
 
 _TEND_SECONDS = 0.5
 _OPTIONS = Path("the options")  # what an error names in place of a config file
+_PROCESS_KEYS = ("cpu_threads", "gpu_share")  # keys of `server`, which hold for all models
 # These limits protect a server from its clients, and so do not apply to a user's own work.
 # Those on what a zipped document unpacks to stay, since the user may not have made it.
 NO_LIMITS = {
@@ -52,8 +53,11 @@ def read_local_config(
 ) -> Config:
     """The config for a bundle or a models.yaml. `settings` and `cache_size` are for a bundle.
 
-    `checker` is a checker's bundle. It takes the place of one that the models.yaml has.
+    `checker` is a checker's bundle. It takes the place of one that the models.yaml has, and so do
+    the settings `cpu_threads` and `gpu_share`.
     """
+    of_process = {key: settings.get(key) for key in _PROCESS_KEYS}
+    settings = {key: value for key, value in settings.items() if key not in of_process}
     path = path.expanduser().absolute()
     if not is_config_file(path):
         name = re.sub(r"[^\w.+-]", "_", path.name)[:100].lstrip(".+-") or "model"
@@ -64,8 +68,20 @@ def read_local_config(
         raise UserError(f"Settings such as {next(iter(settings))!r} go in {path}, for each model.")
     else:
         config = _without_limits(load_config(path))
+    config = with_resources(config, **of_process)
     device = "cpu" if settings.get("device") == "cpu" else "auto"
     return _with_checker(config, checker, device) if checker else config
+
+
+def with_resources(
+    config: Config, cpu_threads: int | None = None, gpu_share: float | None = None
+) -> Config:
+    """The config for a process that may use only so much. None leaves a key as it is."""
+    given = {"cpu_threads": cpu_threads, "gpu_share": gpu_share}
+    given = {key: value for key, value in given.items() if value is not None}
+    checked = validate_config({"server": given, "models": {"model": {}}}, _OPTIONS).server
+    server = config.server.model_copy(update={key: getattr(checked, key) for key in given})
+    return config.model_copy(update={"server": server})
 
 
 def _with_checker(config: Config, folder: Path, device: str) -> Config:
@@ -91,16 +107,34 @@ def _without_limits(config: Config) -> Config:
     return config.model_copy(update={"server": config.server.model_copy(update={"limits": limits})})
 
 
+def _without_shortcuts(config: Config) -> Config:
+    """A cached answer comes from another batch, and a second copy computes on other threads."""
+    server = config.server.model_copy(update={"cache_size": 0})
+    models = {
+        name: model.model_copy(update={"use_idle_cores": False})
+        for name, model in config.models.items()
+    }
+    return config.model_copy(update={"server": server, "models": models})
+
+
 def open_model(folder: Path, **settings: Any) -> AbstractAsyncContextManager[Service]:
     return open_service(config_for(folder, **settings))
 
 
 @asynccontextmanager
-async def open_service(config: Config) -> AsyncIterator[Service]:
-    """The gate applies as in a server. If no model can serve, the first one's reason is raised."""
+async def open_service(
+    config: Config, cards: Collection[int] | None = None, repeatable: bool = False
+) -> AsyncIterator[Service]:
+    """The gate applies as in a server. If no model can serve, the first one's reason is raised.
+
+    With `cards`, the models see no other GPU. If it is `repeatable`, a request's translations do
+    not depend on the other requests or on the number of cores.
+    """
+    config = _without_shortcuts(config) if repeatable else config
     observer = Observer()
     glossaries = await asyncio.to_thread(load_glossaries, config)
-    registry = await asyncio.to_thread(lambda: Registry(config, probe_host(), observer))
+    host = (await asyncio.to_thread(probe_host)).limited_to(1, cards)
+    registry = await asyncio.to_thread(Registry, config, host, observer, repeatable)
     tending = asyncio.create_task(_tend(registry))
     try:
         await registry.start()

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
@@ -13,6 +12,7 @@ from ct2serve.core import detection, planning
 from ct2serve.core.admission import cost_of
 from ct2serve.core.checking import Checking, holding_checker, require_checker
 from ct2serve.core.config.schema import CHECKER, Limits
+from ct2serve.core.daemon_pool import DaemonPool
 from ct2serve.core.detection import Detected, Guess
 from ct2serve.core.hops import task_for
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
@@ -63,7 +63,7 @@ class Service:
         self._glossaries = glossaries  # gives the configured ones, by name
         self._source, self._observer = source, observer
         self._runner = PlanRunner(source, observer)
-        self._detector = ThreadPoolExecutor(1, "detection")
+        self._detector = DaemonPool(1, "detection")
 
     @property
     def models(self) -> Catalog:

@@ -8,26 +8,32 @@ import dataclasses
 import io
 import pkgutil
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
-from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.document import NO_RECORDS, Document, FileOptions
 from ct2serve.text.notices import Notice
 
 
 class FileFormat(NamedTuple):
     """`reader` is imported when it is first used. It takes the file's text, or the file itself if
-    it is `zipped`, and the `FileOptions`."""
+    it is `zipped`, and the `FileOptions`. That of a dataset takes what `read_file` gives it."""
 
     name: str
     reader: str  # module:function, inside this package
     zipped: bool = False
+    is_dataset: bool = False
 
-    def read(self, content: str | BinaryIO, options: FileOptions) -> Any:
-        return pkgutil.resolve_name(f"{__name__}.{self.reader}")(content, options)
+    def read(self, *arguments: object) -> Any:
+        return pkgutil.resolve_name(f"{__name__}.{self.reader}")(*arguments)
 
+
+_JSON_LINES = FileFormat("JSON Lines", "records.json_lines:read", is_dataset=True)
+_CSV = FileFormat("CSV", "records.table:read_csv", is_dataset=True)
+_TSV = FileFormat("TSV", "records.table:read_tsv", is_dataset=True)
 
 FORMATS = {
     ".txt": FileFormat("Plain text", "plain:read"),
@@ -53,8 +59,20 @@ FORMATS = {
     ".odt": FileFormat("OpenDocument text", "office.odf:read_text", zipped=True),
     ".odp": FileFormat("OpenDocument presentation", "office.odf:read_presentation", zipped=True),
     ".epub": FileFormat("EPUB book", "office.epub:read", zipped=True),
+    ".jsonl": _JSON_LINES,
+    ".ndjson": _JSON_LINES,
+    ".csv": _CSV,
+    ".tsv": _TSV,
+    ".parquet": FileFormat("Parquet", "records.parquet:read", zipped=True, is_dataset=True),
+    ".jsonl.gz": _JSON_LINES._replace(zipped=True),
+    ".ndjson.gz": _JSON_LINES._replace(zipped=True),
+    ".json.gz": _JSON_LINES._replace(zipped=True),
+    ".csv.gz": _CSV._replace(zipped=True),
+    ".tsv.gz": _TSV._replace(zipped=True),
 }
 SUFFIXES = tuple(FORMATS)
+DATASET_SUFFIXES = tuple(suffix for suffix, kind in FORMATS.items() if kind.is_dataset)
+DOCUMENT_SUFFIXES = tuple(suffix for suffix, kind in FORMATS.items() if not kind.is_dataset)
 
 
 # On the command line and in Python, a file with an unknown extension, such as `news.en`, is read as
@@ -68,10 +86,16 @@ _BINARY = {
     ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WebP",
 }  # fmt: skip
 _STRUCTURED = (
-    ".csv", ".tsv", ".ini", ".toml", ".properties", ".strings", ".stringsdict", ".resx", ".ts",
-    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".mdx", ".svg", ".jsonl", ".json5", ".js", ".php",
+    ".ini", ".toml", ".properties", ".strings", ".stringsdict", ".resx", ".ts",
+    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".mdx", ".svg", ".json5", ".js", ".php",
     ".py", ".sbv", ".ttml", ".eml",
 )  # fmt: skip
+
+
+def suffix_of(path: PurePath) -> str:
+    """Its extension, such as ".docx" or ".jsonl.gz"."""
+    both = "".join(path.suffixes[-2:])
+    return both if both.lower() in FORMATS else path.suffix
 
 
 def format_of(suffix: str) -> FileFormat:
@@ -100,7 +124,16 @@ def local_format(suffix: str) -> tuple[str, Notice | None]:
 def read_file(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Document]:
     """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks."""
     kind = format_of(suffix)
-    if kind.zipped:
+    if kind.is_dataset:
+        yield from kind.read(file, name, options, suffix.lower().endswith(".gz"))
+    elif options.records != NO_RECORDS:
+        raise BadRequest(
+            "invalid_option",
+            f"{name} is read as {kind.name}, which has no records. Fields, their suffix, details "
+            f"and text format are for {', '.join(DATASET_SUFFIXES)}. If it is a dataset with "
+            "another extension, rename it, or name its format with --format.",
+        )
+    elif kind.zipped:
         file = file if file.seekable() else io.BytesIO(file.read())
         size = file.seek(0, io.SEEK_END)
         file.seek(0)

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -24,7 +25,9 @@ def encoding_named(name: str) -> str:
     raise BadRequest("invalid_option", message)
 
 
-def read_blocks(file: BinaryIO, name: str, encoding: str) -> Iterator[tuple[str, int]]:
+def read_blocks(
+    file: BinaryIO | io.RawIOBase, name: str, encoding: str
+) -> Iterator[tuple[str, int]]:
     """Each block, with the number of bytes read for it.
 
     A byte-order mark is dropped. If `file` is unbuffered, a pipe's lines are passed on as soon as
@@ -33,14 +36,14 @@ def read_blocks(file: BinaryIO, name: str, encoding: str) -> Iterator[tuple[str,
     decoder = codecs.getincrementaldecoder(encoding)()
     pending, size, line, started = "", 0, 1, False
     while True:
-        data = file.read(_BLOCK)
+        data = file.read(_BLOCK) or b""
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
             line += data[: getattr(error, "start", 0)].count(b"\n")
-            raise _not_text(name, encoding, line) from None
+            raise not_text(name, encoding, line) from None
         if "\0" in text:  # UTF-16 and many binary files are valid UTF-8
-            raise _not_text(name, encoding, line + text.count("\n", 0, text.index("\0")))
+            raise not_text(name, encoding, line + text.count("\n", 0, text.index("\0")))
         pending += text if started else text.removeprefix("\ufeff")
         size, line, started = size + len(data), line + text.count("\n"), started or bool(text)
         if cut := _cut(pending) if data else len(pending):
@@ -58,7 +61,7 @@ def _cut(text: str) -> int:
     return text.rfind(". ") + 1 or text.rfind(" ") + 1 or len(text)
 
 
-def _not_text(name: str, encoding: str, line: int) -> BadRequest:
+def not_text(name: str, encoding: str, line: int) -> BadRequest:
     return invalid(
         f"{name} is not {encoding.upper()} text, at line {line}. If it is text, save it as UTF-8, "
         "or name its encoding, such as cp1252 or utf-16, with --encoding or the field `encoding`."

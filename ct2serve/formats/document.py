@@ -5,17 +5,42 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-from ct2serve.bundle.errors import BadRequest
+from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Content, Segment, Unit, words
+from ct2serve.text.unit import Content, Format, Segment, Unit, words
 
 # The location of a unit that is a whole page. Each of its warnings names its own line.
 WHOLE_FILE = "the file"
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
-UnitWarnings = Mapping[int, Sequence[Notice]]  # by the index of their unit
+# A block is what the service gets at once: enough for batches of sentences of like length.
+BLOCK_UNITS, BLOCK_CHARACTERS = 500, 2**16
+BAD_RECORD = "bad_record"  # the code of the warning about a record that was kept as it was
+
+
+class Finding(NamedTuple):
+    """What a file may say about the translation of a unit."""
+
+    warnings: tuple[Notice, ...]
+    quality: float | None = None
+
+
+Findings = Mapping[int, Finding]  # by the index of their unit
+
+
+class RecordOptions(NamedTuple):
+    """What to translate in a dataset, and where to write it."""
+
+    fields: tuple[str, ...] = ()  # patterns, which `records/choice.py` describes
+    skip: tuple[str, ...] = ()
+    text_format: Format = "text"
+    suffix: str | None = None  # a translation goes beside its field, whose name it has with this
+    details: str | None = None  # the name of a new field for the warnings, quality and error
+
+
+NO_RECORDS = RecordOptions()  # those of a file that is no dataset
 
 
 @dataclass(frozen=True)
@@ -28,9 +53,18 @@ class FileOptions:
     fuzzy: bool = False  # mark new gettext translations for review
     join_lines: bool = False  # a paragraph of plain text is one unit
     raw: bool = False  # every line of plain text is one unit
+    records: RecordOptions = NO_RECORDS
+    has_checker: bool = False  # an entry's warnings then go into the file, if its format has notes
     max_characters: int = 5_000_000  # of all its units together
     max_unpacked_bytes: int = 2**29  # of a zipped document
     max_parts: int = 10_000  # files inside a zipped document
+    max_dataset_bytes: int | None = None  # when unpacked. A user's own dataset may have any size.
+
+    def check_dataset_size(self, size: int) -> None:
+        if self.max_dataset_bytes and size > self.max_dataset_bytes:
+            limit = f"{self.max_dataset_bytes:,} bytes"
+            message = f"The file unpacks to more than the limit of {limit}. Split it."
+            raise TooLarge("document_too_large", message)
 
 
 class ReaderWarning(NamedTuple):
@@ -45,7 +79,7 @@ class ReaderWarning(NamedTuple):
 class Document:
     """A file that was read. Its source must stay open until `write` has run.
 
-    Plain text may come from a pipe that never ends, so it is read as a series of documents.
+    Plain text and datasets may be larger than memory, so they are read as a series of documents.
     """
 
     units: Sequence[Unit]
@@ -53,8 +87,9 @@ class Document:
     characters: int  # how many count towards the limits
     warnings: Sequence[ReaderWarning] = ()
     size: int = 0  # the bytes of the file that it was read from
-    # As `write`, but where an entry has a place for notes, it gets one for each of its warnings.
-    write_with_notes: Callable[[Sequence[Content], BinaryIO, UnitWarnings], object] | None = None
+    # As `write`, but an entry's notes or a record's details say what was found.
+    write_with_findings: Callable[[Sequence[Content], BinaryIO, Findings], object] | None = None
+    owners: Sequence[int] = ()  # in a dataset, the index of the record that each unit belongs to
 
 
 def whole_file(unit: Unit) -> Document:
@@ -88,6 +123,10 @@ def split_lines(text: str) -> list[tuple[str, str]]:
 
 def invalid(message: str) -> BadRequest:
     return BadRequest("invalid_document", message)
+
+
+def bad_record(reason: str) -> Notice:
+    return Notice(BAD_RECORD, f"The record was kept as it was. {reason}")
 
 
 def malformed(kind: str, line: int, problem: str) -> BadRequest:

@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Callable, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
-from ct2serve.formats.document import Document, ReaderWarning, UnitWarnings
+from ct2serve.formats.document import Document, Findings, ReaderWarning
 from ct2serve.formats.notes import note_for
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
@@ -18,7 +18,7 @@ class _Edit(NamedTuple):
     units: range  # the units whose translations `write` takes
     write: Callable[..., str]
 
-    def new_text(self, translations: Sequence[Content], _: UnitWarnings) -> str:
+    def new_text(self, translations: Sequence[Content], _: Findings) -> str:
         return self.write(*(translations[at] for at in self.units))
 
 
@@ -28,11 +28,12 @@ class _Notes(NamedTuple):
     parts: Mapping[int, str]
     write: Callable[[list[str]], str]
 
-    def new_text(self, translations: Sequence[Content], warnings: UnitWarnings) -> str:
+    def new_text(self, translations: Sequence[Content], findings: Findings) -> str:
         notes = (
             note_for(notice, words(translations[at]), part)
             for at, part in self.parts.items()
-            for notice in warnings.get(at, ())
+            if at in findings
+            for notice in findings[at].warnings
         )
         return self.write(list(dict.fromkeys(notes)))
 
@@ -90,16 +91,16 @@ class Edits:
     def warn(self, location: str, notice: Notice) -> None:
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
-    def render(self, translations: Sequence[Content], warnings: UnitWarnings | None = None) -> str:
+    def render(self, translations: Sequence[Content], findings: Findings | None = None) -> str:
         ordered = sorted(self._edits, key=lambda edit: (edit.start, edit.end))
-        new = ((e.start, e.end, e.new_text(translations, warnings or {})) for e in ordered)
+        new = ((e.start, e.end, e.new_text(translations, findings or {})) for e in ordered)
         return edited(self.text, new)
 
     def document(self) -> Document:
         def write(
-            translations: Sequence[Content], output: BinaryIO, warnings: UnitWarnings | None = None
+            translations: Sequence[Content], output: BinaryIO, findings: Findings | None = None
         ) -> None:
-            output.write(self.render(translations, warnings).encode())
+            output.write(self.render(translations, findings).encode())
 
         characters = sum(len(unit.text) for unit in self._units)
-        return Document(self._units, write, characters, self._warnings, write_with_notes=write)
+        return Document(self._units, write, characters, self._warnings, write_with_findings=write)

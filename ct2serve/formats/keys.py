@@ -25,12 +25,16 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def key_location(path: Sequence[str | int]) -> str:
-    """Such as "key nav.items[2].title". A long path keeps its end."""
+    return f"key {path_name(path)}" if path else "line 1"
+
+
+def path_name(path: Sequence[str | int]) -> str:
+    """Such as "nav.items[2].title". A long path keeps its end."""
     steps = (f"[{key}]" if isinstance(key, int) else f".{key[:_LONGEST_LOCATION]}" for key in path)
     name = "".join(steps).removeprefix(".")
     if len(name) > _LONGEST_LOCATION:
         name = "…" + name[-_LONGEST_LOCATION:]
-    return f"key {name if name.isprintable() else repr(name)}" if path else "line 1"
+    return name if name.isprintable() else repr(name)
 
 
 def names_source(path: KeyPath, value: str, options: FileOptions) -> bool:

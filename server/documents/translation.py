@@ -17,7 +17,7 @@ from ct2serve.core.file_progress import FileWarning, Progress
 from ct2serve.core.files import SourceFile, translate_file
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
-from ct2serve.formats import format_of
+from ct2serve.formats import format_of, suffix_of
 from ct2serve.formats.document import WHOLE_FILE
 from ct2serve.server.glossaries import Glossaries, pair
 from ct2serve.server.keys import Caller
@@ -35,7 +35,7 @@ class Upload:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix
+        return suffix_of(PurePosixPath(self.name))
 
 
 class JobOptions(BaseModel):
@@ -119,7 +119,7 @@ class FileTranslator:
     async def turn(self, name: str, size: int) -> AsyncIterator[None]:
         """Hold this while `translate` runs."""
         # A zipped file holds about ten times its size in text.
-        text = size * (10 if format_of(PurePosixPath(name).suffix).zipped else 1)
+        text = size * (10 if format_of(suffix_of(PurePosixPath(name))).zipped else 1)
         release = await self._ledger.take_turn("small" if text <= _SMALL_FILE else "large")
         try:
             yield
@@ -136,7 +136,8 @@ class FileTranslator:
     ) -> dict[str, Any]:
         """Returns what is stored about the result: its name, characters and warnings."""
         tracker.begin(size_of(upload.content))
-        source = SourceFile(upload.content, f"The file {quoted(upload.name)}", upload.suffix)
+        called = f"The file {quoted(upload.name)}"
+        source = SourceFile(upload.content, called, upload.suffix, output_name=upload.name)
         source = fields.applied_to(source) if fields else source
         characters = await translate_file(self._service, source, output, options, tracker, tracker)
         name = _translated_name(upload, options.target or "translated")
@@ -153,5 +154,6 @@ def size_of(file: BinaryIO) -> int:
 
 def _translated_name(upload: Upload, target: str) -> str:
     """notes_de.txt for notes.txt, with nothing that a file system would refuse."""
-    stem = PurePosixPath(upload.name.replace("\\", "/")).stem[:_LONGEST_STEM]
+    stem = PurePosixPath(upload.name.replace("\\", "/")).name.removesuffix(upload.suffix)
+    stem = stem[:_LONGEST_STEM]
     return re.sub(r'[\x00-\x1f\x7f"*/:<>?\\|]', "_", f"{stem}_{target[:20].lower()}{upload.suffix}")

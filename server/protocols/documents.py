@@ -101,7 +101,11 @@ async def formats(call: Call) -> Response:
     limits = call.backend.settings.limits
     return Json(
         {
-            "formats": [{"extension": key, "name": each.name} for key, each in FORMATS.items()],
+            "formats": [
+                {"extension": key, "name": each.name}
+                | ({"takes_fields": True} if each.is_dataset else {})
+                for key, each in FORMATS.items()
+            ],
             "max_bytes": limits.max_document_bytes,
             "max_characters": limits.max_document_characters,
         }

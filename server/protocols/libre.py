@@ -16,7 +16,7 @@ from ct2serve.bundle.language_tags import distance, language_name
 from ct2serve.core.options import Options, Translation
 from ct2serve.core.planning import known_languages
 from ct2serve.core.routing import Router
-from ct2serve.formats import SUFFIXES
+from ct2serve.formats import DOCUMENT_SUFFIXES
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol, bearer_key
 from ct2serve.server.language_codes import plain_code
@@ -171,7 +171,7 @@ async def settings(call: Call) -> Response:
             "keyRequired": backend.keys.required,
             "suggestions": False,
             "filesTranslation": True,
-            "supportedFilesFormat": SUFFIXES,
+            "supportedFilesFormat": DOCUMENT_SUFFIXES,
             "language": {"source": {"code": "auto", "name": "Auto Detect"}, "target": target},
         }
     )

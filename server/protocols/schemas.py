@@ -176,6 +176,7 @@ class DocumentReply(TypedDict):
 class FileFormat(TypedDict):
     extension: str
     name: str
+    takes_fields: NotRequired[bool]
 
 
 class FormatsReply(TypedDict):

@@ -11,8 +11,9 @@ const jobs = new Set();
 let accepted = null; // what the server takes: { suffixes, maxBytes, keyRequired }
 let uploads = Promise.resolve(); // one at a time, so that many files do not overload the server
 
-/** `formats` is the reply of /formats. */
-export function setFormats({ formats, max_bytes }, keyRequired) {
+/** Takes the reply of /formats. The page cannot name a dataset's fields, so it offers none. */
+export function setFormats({ formats: all, max_bytes }, keyRequired) {
+  const formats = all.filter((format) => !format.takes_fields);
   const suffixes = formats.map((format) => format.extension);
   accepted = { suffixes, maxBytes: max_bytes, keyRequired };
   $("file").accept = suffixes.join(",");

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from ct2serve.bundle.errors import Unavailable
+from ct2serve.core.channel import Channel, Handlers
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.loaded import LoadedModel
 from ct2serve.core.models.source import Release
 from ct2serve.server.hub import LocalHub
-from ct2serve.server.workers.channel import Channel, Handlers
 from ct2serve.text.steps import Answer, Ask
 
 

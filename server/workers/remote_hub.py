@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
+from ct2serve.core.channel import Channel
 from ct2serve.core.metrics import ModelObserver
 from ct2serve.core.models.source import Release
 from ct2serve.server.keys import Keys
 from ct2serve.server.ledger import Allowance, FileSize
 from ct2serve.server.metrics import Recorder
-from ct2serve.server.workers.channel import Channel
 from ct2serve.server.workers.remote_models import RemoteModels
 from ct2serve.text.protect.glossary import Glossary
 

@@ -9,12 +9,12 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError
+from ct2serve.core.channel import Channel
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.served import ServedModel, TextResources, TextSetup
 from ct2serve.core.models.source import Release
 from ct2serve.core.models.warm_engine import WARM_UP
-from ct2serve.server.workers.channel import Channel
 from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.steps import Answer, Ask
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import uvloop
 
+from ct2serve.core.channel import Channel
 from ct2serve.server import interpreter, logs
 from ct2serve.server.front import Front
 from ct2serve.server.state.folder import Place
-from ct2serve.server.workers.channel import Channel
 from ct2serve.server.workers.remote_hub import RemoteHub
 
 _HEARTBEAT = 1  # seconds

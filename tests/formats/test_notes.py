@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from ct2serve.formats.document import Finding
 from ct2serve.text.notices import Notice
 from support.programs import program
 from support.text_files import read, translated
@@ -81,7 +82,8 @@ def noted(text, suffix, notices=(AWKWARD,), **options):
     """The file with each text as its own translation, and warnings on those that have a door."""
     document, output = read(text, suffix, **options), io.BytesIO()
     warnings = {at: notices for at, unit in enumerate(document.units) if "door" in unit.text}
-    document.write_with_notes([unit.content for unit in document.units], output, warnings)
+    findings = {index: Finding(tuple(notices)) for index, notices in warnings.items()}
+    document.write_with_findings([unit.content for unit in document.units], output, findings)
     return output.getvalue().decode()
 
 

@@ -96,7 +96,8 @@ def test_another_hypothesis_takes_the_place_of_an_invention(translate):
 
 def test_the_invention_does_not_come_back_as_an_alternative(translate):
     other = "Im kommenden Frühling öffnet das Museum seinen neuen Flügel für Gäste."
-    result = translate(SOURCE, lambda _: [INVENTED, RIGHT, ALSO_INVENTED, other], alternatives=3)
+    hypotheses = {SOURCE: [INVENTED, RIGHT, ALSO_INVENTED, other]}  # a half has only the invention
+    result = translate(SOURCE, lambda text: hypotheses.get(text, INVENTED), alternatives=3)
     assert {result.text, *(each.text for each in result.alternatives)} == {RIGHT, other}
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import deepl
 import openpyxl
+import pandas as pd
 import pytest
 
 import ct2serve
@@ -76,6 +77,37 @@ def test_the_command_python_and_each_protocol_give_the_same_bytes(server, bundle
             )
             assert by_deepl.getvalue() == by_command
     assert "Language: de_AT" in (tmp_path / "app.po").read_text()
+
+
+@pytest.mark.parametrize("name", ["a.b.JSONL.GZ", "a.csv", "a.parquet"])
+def test_a_dataset_has_the_same_bytes_as_from_the_command(server, bundle, tmp_path, name):
+    frame = pd.DataFrame({"title": DOG, "body, long": f"`dog` {DOG}", "note": DOG}, range(600))
+    frame.to_json(tmp_path / "a.b.JSONL.GZ", orient="records", lines=True)
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_parquet(tmp_path / "a.parquet")
+    flags = ["--field", "title", "--field", "body, long", "--text-format", "markdown"]
+    flags += ["--suffix", "_de", "--details", "qa", "--output-dir", tmp_path / "de"]
+    assert serving.run("translate", tmp_path / name, "-m", bundle, *flags).returncode == 0
+    content = (tmp_path / name).read_bytes()
+    options = {"text_format": "markdown", "suffix": "_de", "details": "qa", "target": "de"}
+    for choice in (
+        {"fields": ["title", "body, long"]},
+        {"fields": ["t*", "b*", "note"], "skip": "note"},
+    ):
+        _, result = finished(server, submit(server, content, name, **choice, **options))
+        assert result.content == (tmp_path / "de" / name).read_bytes()
+    expected = name.replace("a.b.", "a.b_de.") if "GZ" in name else name.replace("a.", "a_de.")
+    assert expected in result.headers["content-disposition"]
+    refused = submit(server, content, name)
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, "fields_needed")
+    assert "'title', 'body, long', 'note'" in refused.json()["error"]["message"]
+
+
+def test_a_bad_record_is_a_warning(server):
+    lines = json.dumps({"text": DOG}) + "\n{cut\n"
+    state, result = finished(server, submit(server, lines, "a.jsonl", fields="text"))
+    assert [(w["code"], w["location"]) for w in state["warnings"]] == [("bad_record", "line 2")]
+    assert result.text == lines.replace(DOG, HUND)
 
 
 def test_options_an_encoding_and_located_warnings(server):

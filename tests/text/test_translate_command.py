@@ -13,8 +13,9 @@ import pytest
 import ct2serve
 from ct2serve.bundle.errors import UserError
 from ct2serve.formats.decoding import read_blocks
+from ct2serve.workflows.translate.item import TranslateListener
 from ct2serve.workflows.translate.output import open_output
-from ct2serve.workflows.translate.run import TranslateListener, translate_worklist
+from ct2serve.workflows.translate.run import translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
 from ct2serve.workflows.translate.worklist import worklist_for_folder
 from support import serving, toy_language
@@ -138,7 +139,7 @@ def test_a_killed_run_resumes(bundle, run, tmp_path, name, layout):
     assert process.returncode == -signal.SIGKILL and not output.exists()
     _, _, saved_size = json.loads(record.read_text())
     saved_blocks = (folder / "out.partial").read_bytes()[:saved_size].splitlines()
-    saved_lines = sum(line.count(b".") for line in saved_blocks)  # each has one full stop
+    saved_lines = sum(len(json.loads(block)) for block in saved_blocks)
     with (folder / "out.partial").open("ab") as partial:
         partial.write(b"half a blo")
 
@@ -164,7 +165,7 @@ def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_p
     assert (output.read_text(), (tmp_path / "out.partial").read_text()) == ("old", "first")
     with open_output(output, "another job") as draft:
         assert draft.blocks_done == 0
-        draft.append(b"new")
+        draft.draft.write(b"new")
     assert output.read_text() == "new"
 
 

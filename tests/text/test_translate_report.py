@@ -182,7 +182,7 @@ def test_the_report_of_a_second_run_has_the_first_runs_part(
     assert sorted(each.name for each in tmp_path.iterdir()) == ["in.po", "out.po", "report.json"]
 
 
-def test_without_a_checker_a_run_saves_what_earlier_releases_did_and_writes_no_notes(
+def test_without_a_checker_a_run_resumes_what_earlier_releases_saved_and_writes_no_notes(
     bundle, catalogue, tmp_path
 ):
     interrupt(catalogue, models=bundle)
@@ -191,9 +191,14 @@ def test_without_a_checker_a_run_saves_what_earlier_releases_did_and_writes_no_n
         "model units source_lang target_lang format encoding raw no_split_sentences join_lines "
         "no_translate_attributes fuzzy glossary beam_size device file"
     )
-    assert json.loads((tmp_path / "out.po.partial").read_text())[0] == UNREADABLE
+    first, *others = json.loads((tmp_path / "out.po.partial").read_text())
+    assert first["translation"] == UNREADABLE
+    block = json.dumps(["Gespeichert", *others]) + "\n"  # those releases saved no warnings
+    (tmp_path / "out.po.partial").write_text(block)
+    (tmp_path / "out.po.resume").write_text(json.dumps([fingerprint, 1, len(block)]))
     translate(catalogue, listener := Watching(), models=bundle)
-    assert listener.has_resumed and "Warning" not in (tmp_path / "out.po").read_text()
+    written = (tmp_path / "out.po").read_text()
+    assert listener.has_resumed and 'msgstr "Gespeichert"' in written and "Warning" not in written
 
 
 # The toy model translates word for word, which gives poor German for the first of these.

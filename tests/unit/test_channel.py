@@ -8,7 +8,7 @@ import pytest
 import uvloop
 
 from ct2serve.bundle.errors import RequestError, TooLarge
-from ct2serve.server.workers.channel import Channel
+from ct2serve.core.channel import Channel
 
 
 @contextlib.asynccontextmanager
@@ -44,7 +44,7 @@ def test_calls_of_any_size_get_their_own_results_and_errors(caplog):
             assert raised.value.code == "internal_error" and "words" not in raised.value.message
 
     uvloop.run(story())
-    assert "A call between the server's processes failed." in caplog.text
+    assert "A call between two processes failed." in caplog.text
 
 
 @pytest.mark.parametrize("turns", range(1, 10))

@@ -58,10 +58,10 @@ def in_a_loop(test):
 
 
 @contextlib.contextmanager
-def scheduling(engine, placement=CPU, cache=None, budget=None, lone=None, quota=None):
+def scheduling(engine, placement=CPU, cache=None, budget=None, lone=None, quota=None, fixed=False):
     quota, budget = quota or CpuQuota(4), budget or Budget()
     scheduler = Scheduler(
-        "m", engine, placement, quota, engine, cache, engine.fatal.append, budget, lone
+        "m", engine, placement, quota, engine, cache, engine.fatal.append, budget, lone, fixed
     )
     try:
         yield scheduler
@@ -248,3 +248,13 @@ async def test_only_a_small_request_that_finds_the_cores_idle_runs_on_the_second
         quota.acquire(1)  # as another model does
         assert await send(scheduler, ["beside"]) == ["beside"]
     assert second.sizes == [2]
+
+
+@pytest.mark.parametrize("placement", [CPU, Placement((), 4, 1, 160), CARD])
+@in_a_loop
+async def test_fixed_batches_depend_on_nothing_but_their_request(placement):
+    engine, requests = Engine(), [[f"{name}{n:02}" for n in range(23)] for name in "ab"]
+    with scheduling(engine, placement, fixed=True) as scheduler:
+        assert await asyncio.gather(*(send(scheduler, words) for words in requests)) == requests
+    expected = [words[at : at + 10] for words in requests for at in (0, 10, 20)]
+    assert sorted(map(sorted, engine.batches)) == expected

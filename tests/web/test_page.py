@@ -243,6 +243,7 @@ def test_a_dropped_file_is_translated(page, download, firefox, tmp_path):
 
 def test_the_formats_on_offer_are_the_servers(page, site):
     formats = site.client.get("/formats").json()["formats"]
+    formats = [each for each in formats if not each.get("takes_fields")]
     extensions = [each["extension"] for each in formats]
     page.get_by_text("File formats").click()
     expect(page.locator("#formats")).to_contain_text("up to 20,000 bytes")

@@ -8,7 +8,9 @@ from axe_playwright_python.sync_playwright import Axe
 from page_steps import DOG, GATE, HUND, TOR, translate
 from playwright.sync_api import expect
 
-ODD = "The dog is Հայաստան."  # the model cannot read the last word, and says so
+# The model cannot read the first word, and says so. The rest is a whole sentence, since the toy
+# model's translation of a fragment changes with the number of alternatives that are asked for.
+ODD = "Հայաստան The bird is red."
 POOR = "Unhappy gate finds near today with open."
 CAT = "The cat is old."
 

@@ -132,6 +132,7 @@ ApiKeys = tuple[Annotated[ApiKey, _string_means("key")], ...]
 class ServerConfig(Section):
     workers: int = Field(default=1, ge=1, le=MOST_WORKERS)
     cpu_threads: Auto = None
+    gpu_share: float = Field(default=1.0, ge=0, le=1)
     cache_size: NonNegativeInt = 50_000
     cache_bytes: PositiveInt = 128 * 2**20
     shutdown_grace: Seconds = 30

@@ -25,7 +25,10 @@ def gpu_obstacles(device: Device, host: Host) -> list[str]:
     if host.driver_error:
         obstacles.append(f"CUDA did not start: {host.driver_error}. {INITIALIZATION}")
     elif not host.gpus:
-        obstacles.append("The driver shows no GPU. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES.")
+        obstacles.append(
+            "The driver shows no GPU, or none was given to this process. Check `nvidia-smi`, "
+            "CUDA_VISIBLE_DEVICES and `gpu_share`."
+        )
     elif isinstance(device, tuple) and (absent := set(device) - {g.index for g in host.gpus}):
         present = ", ".join(f"cuda:{gpu.index}" for gpu in host.gpus)
         obstacles.append(f"There is no cuda:{min(absent)}; this host has {present}.")

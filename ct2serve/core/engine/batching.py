@@ -77,6 +77,20 @@ def worth_waiting_for(queued: int, running: int, answered: int, replicas: int) -
     return min(fair_share(queued + running + answered, replicas), queued + answered, 2 * answered)
 
 
+def fix_batches(sentences: Iterable[QueuedSentence[T]], budget: int) -> None:
+    """Cut one request into batches now, by giving each batch options of its own.
+
+    In int8 a translation may depend on the rest of its batch. Batches that depend only on their
+    request give the same words at every run, with any number of replicas or processes.
+    """
+    last: dict[Hashable, tuple[object, int]] = {}  # by options: a batch's key, and its free places
+    for sentence in sorted(sentences, key=lambda sentence: -sentence.length):
+        key, room = last.get(sentence.options, (None, 0))
+        if room <= 0:
+            key, room = object(), budget // (sentence.length * sentence.weight)
+        last[sentence.options], sentence.options = (key, room - 1), key
+
+
 class Queue(Generic[T]):
     """The waiting sentences of one model. The caller does the locking."""
 

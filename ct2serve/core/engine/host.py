@@ -5,7 +5,8 @@ import importlib.metadata
 import json
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import loky
@@ -37,6 +38,7 @@ class Gpu:
     major: int  # of the compute capability
     minor: int
     error: str | None = None  # why CTranslate2 could not use it, if `doctor` has tried
+    share: float = 1.0  # of its memory, that this process may use
 
     @property
     def capability(self) -> Capability:
@@ -56,6 +58,11 @@ class Host:
     cublas: str | None = None  # the path or name of the cuBLAS library that was loaded
     gpu_code: GpuCode | None = None  # None if the runtime's library does not show it
     uncached_memory: bool = False  # the runtime must do without its allocator's cache
+
+    def limited_to(self, share: float, cards: Collection[int] | None = None) -> "Host":
+        """The host as seen by a process that has this share of each card, or of `cards` alone."""
+        own = [gpu for gpu in self.gpus if share and (cards is None or gpu.index in cards)]
+        return replace(self, gpus=tuple(replace(gpu, share=share) for gpu in own))
 
 
 def probe_host(thorough: bool = False) -> Host:

@@ -6,7 +6,6 @@ import importlib
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -16,7 +15,9 @@ from packaging.version import Version
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.bundle.match import match
 from ct2serve.bundle.runtimes import OLDEST_SUPPORTED
-from ct2serve.core.engine import allocator
+from ct2serve.core import lifetime
+from ct2serve.core.daemon_pool import DaemonPool
+from ct2serve.core.engine import allocator, forked_cuda
 from ct2serve.core.engine.faults import Fault, classify, explain, may_be_leftover
 from ct2serve.core.engine.lasting_thread import LastingThread
 from ct2serve.core.engine.placement import Placement
@@ -74,6 +75,8 @@ def _release() -> Version:
 
 def compute_types(gpus: Sequence[int] = ()) -> frozenset[str]:
     """The types that the CPU, or all of these cards, can compute in, by their current names."""
+    if gpus:
+        forked_cuda.claim()
     ask = library().get_supported_compute_types
     names = set.intersection(*(set(ask("cuda", index)) for index in gpus)) if gpus else ask("cpu")
     names = {"float32" if name == "float" else name for name in names}
@@ -140,13 +143,15 @@ class Ct2Engine:
                 kinds.setdefault(capability, []).append(card)
             return [self._past_leftovers(build, cards) for cards in kinds.values()]
 
+        lifetime.tie_to_process(self)  # freeing a translator waits for its threads
         if placement.gpus:
+            forked_cuda.claim()
             self._pools = _CUDA_LOADER.submit(build_on_cards).result()
         else:
             # The thread that loads a model gets OpenMP helpers of its own, which last as long as it
             # does. If they make more threads than there are cores, libgomp lets all of them sleep
             # between operations, and a replica of two threads becomes slower than one of one.
-            with ThreadPoolExecutor(1, "cpu-loader") as passing_thread:
+            with DaemonPool(1, "cpu-loader", nested=True) as passing_thread:
                 self._pools = [passing_thread.submit(build, []).result()]
 
     def run(self, asks: Sequence[Ask]) -> list[Answer]:

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError, Unavailable
-from ct2serve.core.engine.batching import Queue, QueuedSentence, fair_share, worth_waiting_for
+from ct2serve.core import lifetime
+from ct2serve.core.engine.batching import (
+    Queue,
+    QueuedSentence,
+    fair_share,
+    fix_batches,
+    worth_waiting_for,
+)
 from ct2serve.core.engine.budget import SHORTEST_ON_GPU, Budget
 from ct2serve.core.engine.faults import Fault, classify, explain
 from ct2serve.core.engine.placement import Placement
@@ -59,7 +66,8 @@ class Scheduler:
     - Anything else is taken for the fault of one sentence. The batch is halved until that sentence
       is alone. Its request gets `translation_failed`, and the others get their answers.
 
-    `budget` carries a lowered budget over from an earlier loading of the model.
+    `budget` carries a lowered budget over from an earlier loading of the model. With
+    `fixed_batches`, requests share no batch, so without a cache each always has the same answers.
     """
 
     def __init__(
@@ -73,8 +81,9 @@ class Scheduler:
         on_fatal: Callable[[str], None],
         budget: Budget,
         lone: LoneEngine | None = None,
+        fixed_batches: bool = False,
     ) -> None:
-        self._lone = lone
+        self._lone, self._fixed_batches = lone, fixed_batches
         self._budget = budget
         self._budget.start(placement.max_batch_tokens)
         self._shortest = SHORTEST_ON_GPU if placement.gpus else 1
@@ -129,6 +138,8 @@ class Scheduler:
         if not entries:
             return ticket.answers
         ticket.missing = len(entries)
+        if self._fixed_batches:
+            fix_batches(entries, self.budget)
         ticket.lone = bool(self._lone) and not self._tickets and len(entries) <= _MOST_LONE
         self._tickets.add(ticket)
         try:
@@ -149,8 +160,9 @@ class Scheduler:
         _deliver([(ticket, 0, error) for ticket in self._tickets])
 
     def join(self) -> None:
-        for thread in self._threads:
-            thread.join()
+        with lifetime.waiting():
+            for thread in self._threads:
+                thread.join()
 
     def _entry(self, ticket: _Ticket, index: int, ask: Ask) -> _Queued:
         options = ask.decoding if isinstance(ask, Translate) else None
@@ -176,7 +188,9 @@ class Scheduler:
             self._wake.notify(1 if lone else len(self._queue))
 
     def _batch_is_due(self) -> bool:
-        return bool(self._queue) if self._idle > 0 else self._queue.can_fill(self.budget)
+        if self._idle > 0 or self._fixed_batches:
+            return bool(self._queue)
+        return self._queue.can_fill(self.budget)
 
     def _work(self) -> None:
         while True:
@@ -184,14 +198,15 @@ class Scheduler:
                 self._wake.wait_for(lambda: self._runner.stopped or self._batch_is_due())
                 if self._runner.stopped:
                     return
-            self._quota.acquire(self._cores)  # first, so that the batch forms as late as it can
-            try:
-                finished = self._take_and_run()
-            except Exception as error:  # a bug of ours must not leave requests waiting
-                self._fail(error)
-                return
-            finally:
-                self._quota.release(self._cores)
+            with lifetime.working():
+                self._quota.acquire(self._cores)  # first, so that the batch forms as late as it can
+                try:
+                    finished = self._take_and_run()
+                except Exception as error:  # a bug of ours must not leave requests waiting
+                    self._fail(error)
+                    return
+                finally:
+                    self._quota.release(self._cores)
             if finished:
                 self._linger(*finished)
 
@@ -216,7 +231,7 @@ class Scheduler:
         with self._wake:
             if not self._batch_is_due():
                 return None
-            if lone := self._borrow_idle_cores():
+            if (lone := self._borrow_idle_cores()) or self._fixed_batches:
                 taken = self._queue.take(self.budget)
             else:
                 most = fair_share(len(self._queue) + self._in_engine, self._replicas)

@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
+from ct2serve.core.daemon_pool import DaemonPool
 from ct2serve.core.engine.budget import LONGEST_USUAL, SHORTEST_ON_GPU
 from ct2serve.core.engine.faults import Fault, classify
 from ct2serve.core.engine.runner import Engine
@@ -12,7 +12,7 @@ from ct2serve.text.steps import Answer, Ask, Translate
 
 def on_every_replica(engine: Engine, asks: Sequence[Ask], replicas: int) -> list[list[Answer]]:
     """Run as many copies of a batch at once as there are replicas."""
-    with ThreadPoolExecutor(replicas) as threads:
+    with DaemonPool(replicas, "warm-up", nested=True) as threads:
         return list(threads.map(engine.run, [asks] * replicas))
 
 

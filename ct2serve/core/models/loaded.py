@@ -33,15 +33,19 @@ class Resources:
     observer: Observer
     sentences: Cache | None
     text: TextResources
+    fixed_batches: bool
 
     @classmethod
-    def create(cls, settings: ServerConfig, host: Host, observer: Observer) -> Self:
+    def create(
+        cls, settings: ServerConfig, host: Host, observer: Observer, fixed_batches: bool
+    ) -> Self:
         entries, size = settings.cache_size, settings.cache_bytes
         return cls(
             CpuQuota(settings.cpu_threads or host.cpus),
             observer,
             Cache(entries, size * 3 // 4) if entries else None,
             TextResources.create(settings, observer),
+            fixed_batches,
         )
 
 
@@ -80,6 +84,7 @@ class LoadedModel(ServedModel):
             lambda reason: on_fatal(self, reason),
             budget,
             engine.lone,
+            resources.fixed_batches,
         )
 
     @classmethod

@@ -36,14 +36,16 @@ class Registry:
     It is a `ModelSource`. Call its methods on the event loop.
     """
 
-    def __init__(self, config: Config, host: Host, observer: Observer) -> None:
-        self.config, self.host = config, host
+    def __init__(
+        self, config: Config, host: Host, observer: Observer, fixed_batches: bool = False
+    ) -> None:
+        self.config, self.host = config, host.limited_to(config.server.gpu_share)
         self.started = False  # every model that loads at the start has been tried
         self.broken: str | None = None  # why the process must be restarted, or None
         self.on_change: Callable[[], None] = lambda: None  # called when `catalog` is outdated
         self._catalog: Catalog | None = None
         self._admission = Admission()
-        self._resources = Resources.create(config.server, host, observer)
+        self._resources = Resources.create(config.server, host, observer, fixed_batches)
         self._trimmed_at = 0.0
         self._closed = False
         self._turn = asyncio.Lock()

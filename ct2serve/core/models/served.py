@@ -4,7 +4,6 @@ import abc
 import asyncio
 import threading
 from collections.abc import Awaitable, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -12,6 +11,7 @@ from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.cache import Cache
 from ct2serve.core.config.schema import ServerConfig
+from ct2serve.core.daemon_pool import DaemonPool
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.folder import Folder
 from ct2serve.core.models.text_cache import TextCache
@@ -33,14 +33,14 @@ class TextResources:
 
     observer: Observer
     cache: Cache | None
-    threads: ThreadPoolExecutor
+    threads: DaemonPool
 
     @classmethod
     def create(cls, settings: ServerConfig, observer: Observer, processes: int = 1) -> Self:
         """The cache of texts gets a quarter of `cache_bytes`, divided among the `processes`."""
         entries, size = -(-settings.cache_size // processes), settings.cache_bytes // 4 // processes
         cache = Cache(entries, size) if entries else None
-        return cls(observer, cache, ThreadPoolExecutor(_TEXT_THREADS, "text"))
+        return cls(observer, cache, DaemonPool(_TEXT_THREADS, "text"))
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import dataclasses
 import functools
 from collections.abc import Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 
 from ct2serve.bundle.codec import Codec, Codecs
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.language_tags import UNSTATED
 from ct2serve.core.config.schema import ModelConfig
+from ct2serve.core.daemon_pool import DaemonPool
 from ct2serve.core.engine import budget, card_memory, idle_cores, runtime, warm_up
 from ct2serve.core.engine.faults import explain, refuses_compute_type
 from ct2serve.core.engine.host import Gpu
@@ -69,7 +69,7 @@ class WarmEngine:
         )
         assert folder.header
         self._weight_bytes = budget.weight_bytes(folder.header, self.compute_type)
-        with ThreadPoolExecutor(1) as beside:
+        with DaemonPool(1, "loader", nested=True) as beside:
             weights = beside.submit(
                 runtime.Ct2Engine, folder.path, placement, self.compute_type, folder.is_checker
             )
@@ -177,6 +177,9 @@ class WarmEngine:
         for gpu in gpus:
             memory = card_memory.read(gpu.index)
             free = memory.free if memory else gpu.memory
+            if gpu.share < 1:
+                loaded = sum(n.weights for n in neighbours if n.loaded and gpu.index in n.cards)
+                free = min(free, int(gpu.memory * gpu.share) - self._weight_bytes - loaded)
             shares.append(budget.share_of_card(gpu.index, free, neighbours, max_loaded))
         token_bytes = budget.bytes_per_token(self.folder.header, self.compute_type)
         fitting = budget.tokens_that_fit(min(shares), self.placement.replicas, token_bytes)

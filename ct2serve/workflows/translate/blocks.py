@@ -1,7 +1,7 @@
 """A block of translated units as one line of a partial file, from which a later run resumes.
 
-The line is a JSON list. A unit is its translation alone, or an object that also has its warnings
-and segments. A file's notes and a report need those, or they would lack the earlier run's part.
+The line is a JSON list. A unit is its translation alone, or an object that also has its warnings,
+segments and quality, so that the later run can tell of the whole file.
 """
 
 import dataclasses
@@ -9,25 +9,30 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ct2serve.core.file_progress import UnitRecord
+from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Segment
 
 
-def block_as_line(units: Sequence[UnitRecord], in_full: bool) -> bytes:
-    entries = [unit._asdict() if in_full else unit.translation for unit in units]
+def block_as_line(units: Sequence[UnitOutcome]) -> bytes:
+    entries = [
+        each.translation if each == UnitOutcome(each.translation) else each._asdict()
+        for each in units
+    ]
     return json.dumps(entries, ensure_ascii=False, default=dataclasses.asdict).encode() + b"\n"
 
 
-def block_from_line(line: bytes) -> list[UnitRecord]:
+def block_from_line(line: bytes) -> list[UnitOutcome]:
     return [*map(_unit, json.loads(line))]
 
 
-def _unit(entry: str | dict[str, Any]) -> UnitRecord:
+def _unit(entry: str | dict[str, Any]) -> UnitOutcome:
     if isinstance(entry, str):
-        return UnitRecord(entry)
+        return UnitOutcome(entry)
     segments = tuple(map(_segment, entry["segments"]))
-    return UnitRecord(entry["translation"], _notices(entry["warnings"]), segments)
+    return UnitOutcome(
+        entry["translation"], _notices(entry["warnings"]), segments, entry.get("quality")
+    )
 
 
 def _segment(fields: dict[str, Any]) -> Segment:

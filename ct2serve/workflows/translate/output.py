@@ -5,6 +5,7 @@ import fcntl
 import itertools
 import json
 import os
+import secrets
 import shutil
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
@@ -17,7 +18,8 @@ class ResumableOutput:
     """An output file in the making, which a later run can finish if this one is interrupted.
 
     `NAME.partial` holds the blocks that are done. `NAME.resume` holds the fingerprint of the run
-    that wrote them, their number and their size in bytes.
+    that wrote them, their number and their size in bytes. Every run writes the translated file from
+    its start, to `draft`, which takes the output's place at the end.
     """
 
     def __init__(self, path: Path, fingerprint: str | None) -> None:
@@ -33,6 +35,9 @@ class ResumableOutput:
             raise UserError(f"Another `ct2serve translate` is writing {path}.") from None
         self.blocks_done, self._earlier_size = self._read_record()
         self._has_written = False
+        self._draft_path = hidden_beside(path, "draft")
+        self._draft_path.unlink(missing_ok=True)  # a killed run leaves one
+        self.draft = self._draft_path.open("xb")
 
     @property
     def can_resume(self) -> bool:
@@ -47,31 +52,26 @@ class ResumableOutput:
     def append(self, block: bytes) -> None:
         self._drop_leftovers()
         self._file.write(block)
-        self._sync()
+        _sync(self._file)
         self.blocks_done += 1
         # If the run stops here, the record lacks this block, and the next run does it again.
         self._write_record()
 
-    def replace_with(self, content: BinaryIO) -> None:
-        """Put the finished file in place of the blocks. From here on, no run can resume."""
-        self._drop_leftovers()
-        self._record.unlink(missing_ok=True)
-        self._file.truncate(0)
-        self._fingerprint = None
-        content.seek(0)
-        shutil.copyfileobj(content, self._file)
-
     def finish(self) -> None:
-        self._drop_leftovers()
-        self._sync()
+        _sync(self.draft)
+        self.draft.close()
         if self._path.exists():
-            shutil.copymode(self._path, self.partial)
-        self.partial.replace(self._path)
+            shutil.copymode(self._path, self._draft_path)
+        self._draft_path.replace(self._path)
         self._record.unlink(missing_ok=True)
+        self.partial.unlink()
         self._file.close()
 
     def abandon(self) -> None:
-        """Delete both files, unless this run or an earlier one can be resumed from them."""
+        """Delete the draft, and the other files unless some run can be resumed from them."""
+        self._draft_path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # the disk may be full
+            self.draft.close()
         holds_another_run = not self._has_written and self._record.exists()
         if not self.can_resume and not holds_another_run:
             self._record.unlink(missing_ok=True)
@@ -106,9 +106,37 @@ class ResumableOutput:
         with self._record.open("r+b") as file:
             file.write(json.dumps(record).encode())
 
-    def _sync(self) -> None:
-        self._file.flush()
-        os.fsync(self._file.fileno())
+
+def _sync(file: BinaryIO) -> None:
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def is_regular(output: Path) -> bool:
+    """Whether it is, or would be, a file that another can replace. /dev/stdout never is."""
+    if output.is_relative_to("/dev") and not output.is_relative_to("/dev/shm"):
+        return False
+    return output.is_file() or not output.exists()
+
+
+def hidden_beside(output: Path, ending: str) -> Path:
+    """Readers of datasets pass over a hidden file, and so does a later `translate`."""
+    return output.with_name(f".{output.name}.{ending}")
+
+
+@contextlib.contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if nothing is raised, and keeps its permissions."""
+    draft = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+            _sync(file)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -123,11 +151,8 @@ def open_output(
     """
     if not isinstance(output, Path):
         yield output
-    elif output.is_relative_to("/dev") and not output.is_relative_to("/dev/shm"):
+    elif not is_regular(output):
         with output.open("ab") as file:
-            yield file
-    elif output.exists() and not output.is_file():
-        with output.open("wb") as file:
             yield file
     elif not output.parent.is_dir():
         raise UserError(f"The folder {output.parent} does not exist.")
@@ -135,9 +160,9 @@ def open_output(
         resumable = ResumableOutput(output.resolve(), fingerprint)
         try:
             yield resumable
+            resumable.finish()
         except BaseException:
             resumable.abandon()
             if resumable.can_resume:
                 on_work_kept(resumable.partial)
             raise
-        resumable.finish()

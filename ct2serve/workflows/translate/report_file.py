@@ -1,14 +1,15 @@
 """The file of a report: whether it may be written, and writing it so that it appears whole."""
 
 import contextlib
+import io
 import os
-import secrets
-import shutil
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.workflows.translate.output import written_whole
 from ct2serve.workflows.translate.report import Report, write_json
 from ct2serve.workflows.translate.report_page import write_page
 from ct2serve.workflows.translate.worklist import Worklist
@@ -30,8 +31,7 @@ def check_report_path(path: Path, worklist: Worklist, other_inputs: Iterable[Pat
     if worklist.output_folder and _resolved(worklist.output_folder).is_relative_to(folder):
         folder = next(each for each in (folder, *folder.parents) if each.exists())  # yet to be made
     try:
-        (trial := _temporary_in(folder)).touch()
-        trial.unlink()
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise UserError(f"The report cannot be written in {folder}: {error.strerror}.") from None
 
@@ -39,18 +39,11 @@ def check_report_path(path: Path, worklist: Worklist, other_inputs: Iterable[Pat
 def write_report(report: Report, path: Path) -> None:
     write, path = _WRITERS[path.suffix.lower()], _resolved(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _temporary_in(path.parent)
-    try:
+    with written_whole(path) as file:
         # A file's name may have bytes that are not UTF-8.
-        with temporary.open("x", encoding="utf-8", errors="replace", newline="") as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
-            write(report, file)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        text = io.TextIOWrapper(file, "utf-8", errors="replace", newline="", write_through=True)
+        write(report, text)
+        text.detach()
 
 
 def _would_replace(report: Path, other: Path | BinaryIO) -> bool:
@@ -66,7 +59,3 @@ def _would_replace(report: Path, other: Path | BinaryIO) -> bool:
 def _resolved(path: Path) -> Path:
     """Unlike `Path.resolve`, this does not raise for a link that points to itself."""
     return Path(os.path.realpath(path))
-
-
-def _temporary_in(folder: Path) -> Path:
-    return folder / f".report-{secrets.token_hex(8)}.partial"

@@ -8,8 +8,10 @@ from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.core.config.glossaries import read_terms
 from ct2serve.core.config.schema import Config
-from ct2serve.core.local import is_config_file, read_local_config
+from ct2serve.core.local import is_config_file, read_local_config, with_resources
 from ct2serve.core.options import Options
+from ct2serve.formats.decoding import encoding_named
+from ct2serve.formats.document import NO_RECORDS, RecordOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +33,16 @@ class TranslateSettings:
     beam_size: int | None = None
     checker: Path | None = None  # a bundle, which takes the place of a models.yaml's checker
     report: Path | None = None
+    records: RecordOptions = NO_RECORDS
+    workers: int | None = None  # processes, or a cluster's actors
+    cpu_threads: int | None = None  # for each of those
+    gpu_share: float | None = None
 
     def read_config(self) -> Config:
+        encoding_named(self.encoding)  # raises for an unknown one, before the models load
         model_settings = {} if self.device == "auto" else {"device": self.device}
-        return read_local_config(self.models, model_settings, checker=self.checker)
+        config = read_local_config(self.models, model_settings, checker=self.checker)
+        return with_resources(config, self.cpu_threads, self.gpu_share)
 
     def read_options(self, config: Config) -> Options:
         return Options(
@@ -43,6 +51,7 @@ class TranslateSettings:
             raw=self.raw,
             split_sentences=self.split_sentences,
             join_lines=self.join_lines,
+            translate_attributes=self.translate_attributes,
             beam_size=self.beam_size,
             glossary=read_terms(self.glossary) if self.glossary else None,
             segments=bool(self.report),
@@ -85,6 +94,8 @@ class TranslateSettings:
             fields["checker"] = [_file_state(checker / name) for name in (WEIGHTS_FILE, STAMP_FILE)]
         if self.report:  # its run saves every segment, and judges each if there is a checker
             fields["report"] = True
+        if self.records != NO_RECORDS:
+            fields["records"] = self.records._asdict()
         return json.dumps(fields)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.formats import SUFFIXES, local_format
+from ct2serve.formats import DATASET_SUFFIXES, DOCUMENT_SUFFIXES, FORMATS, local_format, suffix_of
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,36 @@ class Worklist:
 
 
 def worklist_for_file(
-    source: Path | BinaryIO, output: Path | BinaryIO, format: str | None = None
+    source: Path | BinaryIO,
+    output: Path | BinaryIO,
+    format: str | None = None,
+    has_fields: bool = False,
 ) -> Worklist:
     """`format`, such as "srt", takes the place of the source's extension."""
     item = _work_item(source, output, format, in_folder=False)
     local_format(item.suffix)  # raises for a format such as PDF
+    if has_fields:
+        _check_same_kind(item)
     if isinstance(source, Path):
         source.stat()  # raises if it is absent
     return Worklist([item])
 
 
 def worklist_for_folder(
-    paths: Sequence[Path], output_folder: Path, format: str | None = None
+    paths: Sequence[Path], output_folder: Path, format: str | None = None, has_fields: bool = False
 ) -> Worklist:
-    """`paths` are files and folders. A folder's tree is kept under `output_folder`."""
+    """`paths` are files and folders. A folder's tree is kept under `output_folder`.
+
+    A folder gives its datasets if the run `has_fields`, and otherwise its other files. If it has
+    nothing but datasets they are taken all the same, so that the user learns of their fields.
+    """
+    found = list(_source_files(paths, output_folder))
+    has_documents = any(named or _suffix(each) in DOCUMENT_SUFFIXES for each, _, named in found)
+    suffixes = DOCUMENT_SUFFIXES if has_documents and not has_fields else DATASET_SUFFIXES
     items: dict[Path, WorkItem] = {}
     skipped = []
-    for source, name, was_named in _source_files(paths, output_folder):
-        if not (was_named or format or source.suffix.lower() in SUFFIXES):
+    for source, name, was_named in found:
+        if not (was_named or format or _suffix(source) in suffixes):
             skipped.append(source)
             continue
         output = output_folder / name
@@ -68,9 +80,15 @@ def worklist_for_folder(
                 "Give the folder that holds both, or translate them apart."
             )
     if not items:
+        expected = DATASET_SUFFIXES if has_fields else FORMATS
+        other = (
+            "jsonl takes all files as JSON Lines"
+            if has_fields
+            else "txt takes all files as plain text"
+        )
         raise UserError(
             f"There is no file to translate in {', '.join(map(str, paths))}. Expected files that "
-            f"end in {', '.join(SUFFIXES)}; --format txt takes all files as plain text."
+            f"end in {', '.join(expected)}; --format {other}."
         )
     return Worklist(list(items.values()), output_folder, skipped)
 
@@ -81,8 +99,23 @@ def _work_item(
     if isinstance(source, Path) and isinstance(output, Path) and _is_same_file(source, output):
         flag = "--output-dir" if in_folder else "--output"
         raise UserError(f"{flag} would replace the input, {source}. Name another place.")
-    own_suffix = source.suffix if isinstance(source, Path) else ""
+    own_suffix = suffix_of(source) if isinstance(source, Path) else ""
     return WorkItem(source, output, f".{format}" if format else own_suffix, makes_folders=in_folder)
+
+
+def _suffix(path: Path) -> str:
+    return suffix_of(path).lower()
+
+
+def _check_same_kind(item: WorkItem) -> None:
+    """A dataset is written in its own format, and another's extension would mislead its readers."""
+    read = FORMATS.get(item.suffix.lower())
+    named = FORMATS.get(_suffix(item.output)) if isinstance(item.output, Path) else None
+    if read and named and read.is_dataset and named.is_dataset and read.name != named.name:
+        raise UserError(
+            f"{read.name} is written as {read.name}, but the name {item.output} says {named.name}. "
+            "Give the output the input's extension."
+        )
 
 
 def _is_same_file(source: Path, output: Path) -> bool:

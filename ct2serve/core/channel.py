@@ -1,4 +1,4 @@
-"""Calls between two processes of one server, in both directions, over a pair of sockets.
+"""Calls between two processes of one server or command, in both directions, over a pair of sockets.
 
 The pair has no name, so no other process can connect to it. That is what makes pickle safe here.
 """
@@ -151,7 +151,7 @@ class Channel(asyncio.Protocol):
         except (RequestError, MemoryError) as error:
             failure = error
         except Exception:
-            log.exception("A call between the server's processes failed.")
+            log.exception("A call between two processes failed.")
             failure = RequestError("internal_error", "The server failed. Its log has the place.")
         if self._open.pop(number, None):
             if release:
