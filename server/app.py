@@ -21,6 +21,7 @@ from ct2serve.server.protocols import (
     documents,
     libre,
     native,
+    nemo,
     opennmt,
     operations,
     pages,
@@ -36,6 +37,7 @@ PROTOCOLS = (
     deepl.v2,
     deepl.v3,
     deeplx.protocol,
+    nemo.protocol,
     pages.protocol,
 )
 

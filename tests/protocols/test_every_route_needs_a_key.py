@@ -13,11 +13,11 @@ ROUTES = sorted((method, r.path) for r in create_api().routes for method in r.me
 PUBLIC = {
     "/", "/docs", "/openapi.json", "/page/settings", "/page/{name}", "/health", "/ready",
     "/metrics", "/languages", "/translator/health", "/libre/health", "/libre/languages",
-    "/formats", "/libre/frontend/settings", "/libre/download_file/{name}",
+    "/formats", "/libre/frontend/settings", "/libre/download_file/{name}", "/nemo/health",
 }  # fmt: skip
 FIELDS = {
     "q": DOG, "text": DOG, "source": "en", "target": "de", "source_lang": "en", "target_lang": "de",
-    "name": "planted", "entries": "dog\tWolf",
+    "name": "planted", "entries": "dog\tWolf", "texts": [DOG], "src_lang": "en", "tgt_lang": "de",
 }  # fmt: skip
 
 
@@ -81,6 +81,7 @@ def test_the_same_requests_do_work_with_a_key(server):
     for path in (
         "/translate", "/translator/translate", "/libre/translate", "/libre/translate_file",
         "/v2/translate", "/v2/document", "/v2/glossaries", "/v3/glossaries", "/deeplx/translate",
+        "/nemo/translate",
     ):  # fmt: skip
         before = effects(server)
         assert any(server.client.post(path, **r).is_success for r in requests("user-secret", ""))
