@@ -21,7 +21,7 @@ from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.review import rejudged
 from ct2serve.text.sentence.meaning import UNCHECKED
 from ct2serve.text.steps import gather
-from ct2serve.text.unit import Result, Segment, Unit, spelled
+from ct2serve.text.unit import Result, Unit, unchanged
 
 
 class PlanRunner:
@@ -54,7 +54,7 @@ class PlanRunner:
     ) -> list[Result]:
         routes: dict[tuple[Hop, ...], list[int]] = {}
         for index, plan in enumerate(plans):
-            routes.setdefault(plan.hops, []).append(index)
+            routes.setdefault(() if units[index].is_kept else plan.hops, []).append(index)
         results: dict[int, Result] = {}
         for route, indices in routes.items():
             done = await self._follow(route, [units[index] for index in indices], options)
@@ -123,7 +123,7 @@ class PlanRunner:
         elif route:
             results = await self._through_pivot(route, units, options)
         else:
-            results = [*map(_kept, units)]
+            results = [*map(unchanged, units)]
         for index, result in enumerate(results):
             if on_part:
                 on_part(hops.PartialResult(index, result, 1.0))
@@ -182,12 +182,6 @@ class PlanRunner:
             limits = self._models.catalog.config.server.limits
             options = _for_hop(options, hop, checking.serial)
             return await hops.through_model(model, units, options, limits, checking, on_part)
-
-
-def _kept(unit: Unit) -> Result:
-    """The result for a unit that is in the target language already."""
-    text = spelled(unit.content)
-    return Result(unit.content, (Segment(0, len(text), text, text),) if text.strip() else ())
 
 
 def _translation(

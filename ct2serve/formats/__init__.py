@@ -15,6 +15,7 @@ from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
 from ct2serve.formats.document import NO_RECORDS, Document, FileOptions
+from ct2serve.formats.selection import Selection
 from ct2serve.text.notices import Notice
 
 
@@ -41,14 +42,21 @@ FORMATS = {
     ".htm": FileFormat("HTML", "html:parse"),
     ".srt": FileFormat("SubRip subtitles", "subtitles:parse_srt"),
     ".vtt": FileFormat("WebVTT subtitles", "subtitles:parse_vtt"),
+    ".ass": FileFormat("SubStation Alpha subtitles", "substation:parse"),
+    ".ssa": FileFormat("SubStation Alpha subtitles", "substation:parse"),
     ".po": FileFormat("gettext catalogue", "po:parse"),
     ".pot": FileFormat("gettext template", "po:parse"),
     ".md": FileFormat("Markdown", "markdown:parse"),
     ".markdown": FileFormat("Markdown", "markdown:parse"),
+    ".mdx": FileFormat("MDX", "markdown:parse_mdx"),
     ".json": FileFormat("JSON", "json:parse"),
     ".arb": FileFormat("Flutter resources", "json:parse"),
     ".yaml": FileFormat("YAML", "yaml:parse"),
     ".yml": FileFormat("YAML", "yaml:parse"),
+    ".properties": FileFormat("Java properties", "properties:parse"),
+    ".resx": FileFormat(".NET resources", "resx:parse"),
+    ".strings": FileFormat("Apple strings", "apple_strings:parse"),
+    ".xcstrings": FileFormat("Apple string catalogue", "xcstrings:parse"),
     ".xml": FileFormat("XML, or Android resources", "xml:parse"),
     ".xhtml": FileFormat("XHTML", "xml:parse"),
     ".xlf": FileFormat("XLIFF", "xliff:parse"),
@@ -81,13 +89,13 @@ _BINARY = {
     ".pdf": "PDF", ".doc": "old Word", ".xls": "old Excel", ".ppt": "old PowerPoint",
     ".docm": "Word macro", ".xlsm": "Excel macro", ".pptm": "PowerPoint macro", ".rtf": "RTF",
     ".ods": "OpenDocument spreadsheet", ".odg": "OpenDocument drawing", ".pages": "Pages",
-    ".mobi": "Mobipocket", ".mo": "compiled gettext", ".ass": "SubStation", ".ssa": "SubStation",
+    ".mobi": "Mobipocket", ".mo": "compiled gettext",
     ".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zip": "zip", ".tar": "tar", ".7z": "7-Zip",
     ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WebP",
 }  # fmt: skip
 _STRUCTURED = (
-    ".ini", ".toml", ".properties", ".strings", ".stringsdict", ".resx", ".ts",
-    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".mdx", ".svg", ".json5", ".js", ".php",
+    ".ini", ".toml", ".stringsdict", ".ts",
+    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".svg", ".json5", ".js", ".php",
     ".py", ".sbv", ".ttml", ".eml",
 )  # fmt: skip
 
@@ -126,7 +134,9 @@ def read_file(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> I
     kind = format_of(suffix)
     if kind.is_dataset:
         yield from kind.read(file, name, options, suffix.lower().endswith(".gz"))
-    elif options.records != NO_RECORDS:
+        return
+    options = dataclasses.replace(options, selection=Selection(*options.records[:2]))
+    if options.records._replace(fields=(), skip=()) != NO_RECORDS:
         raise BadRequest(
             "invalid_option",
             f"{name} is read as {kind.name}, which has no records. Fields, their suffix, details "

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, TooLarge
+from ct2serve.formats.selection import Selection
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Content, Format, Segment, Unit, words
@@ -33,7 +34,7 @@ Findings = Mapping[int, Finding]  # by the index of their unit
 class RecordOptions(NamedTuple):
     """What to translate in a dataset, and where to write it."""
 
-    fields: tuple[str, ...] = ()  # patterns, which `records/choice.py` describes
+    fields: tuple[str, ...] = ()  # patterns, which `patterns.py` describes
     skip: tuple[str, ...] = ()
     text_format: Format = "text"
     suffix: str | None = None  # a translation goes beside its field, whose name it has with this
@@ -54,6 +55,7 @@ class FileOptions:
     join_lines: bool = False  # a paragraph of plain text is one unit
     raw: bool = False  # every line of plain text is one unit
     records: RecordOptions = NO_RECORDS
+    selection: Selection = field(default_factory=Selection)  # in a file that is no dataset
     has_checker: bool = False  # an entry's warnings then go into the file, if its format has notes
     max_characters: int = 5_000_000  # of all its units together
     max_unpacked_bytes: int = 2**29  # of a zipped document

@@ -7,6 +7,7 @@ from ct2serve.formats.document import FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
 from ct2serve.formats.plurals import CATEGORIES, check_forms
+from ct2serve.text.prose.settings import is_setting
 from ct2serve.text.readers.yaml_strings import Value
 from ct2serve.text.unit import Code, KeyPath, Role, Unit, content_of, spelled
 
@@ -54,7 +55,9 @@ def add_value(edits: Edits, value: Value, path: KeyPath, options: FileOptions) -
     content = content_of(
         Code(Role.WORD, each) if at % 2 else each for at, each in enumerate(pieces)
     )
-    unit = Unit(content, "text", key_location(path), path)
+    if not options.selection.takes(text, path):
+        return
+    unit = Unit(content, "text", key_location(path), path, is_kept=is_setting(path, text))
     edits.add_unit(start, end, unit, lambda new: write(spelled(new)))
     if _ICU_PLURAL.search(text):
         check_forms(edits, unit.location, _ICU_CATEGORY.findall(text), options.target)

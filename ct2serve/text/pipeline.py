@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
+from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import spans
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.readers.plain import translate_plain
@@ -41,7 +42,7 @@ def translate_unit(unit: Unit, task: Task) -> Steps[Result]:
 
 
 def _is_one_sentence(text: str) -> bool:
-    if len(text) > LONGEST_WHOLE or not _PLAIN.fullmatch(text):
+    if len(text) > LONGEST_WHOLE or not _PLAIN.fullmatch(text) or not is_prose(text):
         return False
     return ("-" not in text and "()" not in text) or not spans.may_hold_spans(text)
 

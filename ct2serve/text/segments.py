@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from ct2serve.text.alphabet import alphabet_of
 from ct2serve.text.characters import TAG, excerpt
-from ct2serve.text.draft import Draft, combine
+from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.passage import Passage
+from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import escapes, shortcuts, spans
 from ct2serve.text.ranges import Edit, Range, edited, index_of
 from ct2serve.text.scripts import joiner
@@ -67,6 +68,8 @@ def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[Range]]:
 def _translate_range(passage: Passage, start: int, end: int, task: Task) -> Steps[Draft]:
     """Translate one segment, and put back its shortcut mark and the line ends of quoted mail."""
     written, reading = passage.written(start, end), passage.reading[start:end]
+    if not is_prose(reading) and not (task.glossary and any(task.glossary.find(reading))):
+        return fixed(written)
     if written != reading and spans.counts_things(passage, start, end):
         task = dataclasses.replace(task, numeric_masks=True)
     if written == reading or not passage.is_plain:

@@ -64,6 +64,7 @@ class Unit(NamedTuple):
     location: str = ""  # what a warning shows a person, such as "line 3", "cue 12" or "slide 2"
     key: KeyPath = ()  # the same in every version of its file, if the format has keys or ids
     first_line: int | None = None  # if it is a run of the file's lines, the number of the first
+    is_kept: bool = False  # its file shows that it is no prose, so no model sees it
 
     @property
     def text(self) -> str:
@@ -110,6 +111,12 @@ class Result(NamedTuple):
     def quality(self) -> float | None:
         """That of its worst segment, or None if none was judged."""
         return lowest(segment.quality for segment in self.segments)
+
+
+def unchanged(unit: Unit) -> Result:
+    """The result for a unit that is kept, or is in the target language already."""
+    text = spelled(unit.content)
+    return Result(unit.content, (Segment(0, len(text), text, text),) if text.strip() else ())
 
 
 def lowest(figures: Iterable[float | None]) -> float | None:

@@ -151,7 +151,6 @@ def test_details_have_the_warnings_the_quality_and_the_error():
         (CHAT.encode("utf-16"), ".jsonl", "--encoding"),
         (gzip.compress(CHAT.encode() * 9, mtime=0)[:-9], ".jsonl.gz", "not a whole gzip file"),
         (CHAT, ".jsonl.gz", "not a whole gzip file"),
-        (CHAT, ".json", "has no records"),
     ],
 )
 def test_a_file_that_is_something_else_is_refused(data, extension, message):

@@ -8,7 +8,7 @@ from ct2serve.bundle.vocabulary import SpecialTokens
 from ct2serve.text import pipeline
 from ct2serve.text.steps import Decoding, Hypothesis, Match, Score
 from ct2serve.text.task import Task
-from ct2serve.text.unit import Unit
+from ct2serve.text.unit import Unit, unchanged
 
 
 class Words:
@@ -72,6 +72,8 @@ class FakeModel:
         return self.translate_unit(Unit(text, format), **options)
 
     def translate_unit(self, unit, **options):
+        if unit.is_kept:
+            return unchanged(unit)
         task = Task(self.codec, self.positions, self.positions, Decoding(), **options)
         steps, answers = pipeline.translate_unit(unit, task), None
         try:

@@ -19,7 +19,7 @@ from ct2serve.formats.office.units import translate_paragraph
 from ct2serve.formats.office.xmlstream import Handler, Rules, scan
 from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.notices import Notice
-from ct2serve.text.unit import Content, Role, Unit, words
+from ct2serve.text.unit import Content, KeyPath, Role, Unit, words
 
 # Tabs, line ends, wide gaps, and Office's escapes for control characters, such as _x000D_.
 LAYOUT = re.compile(r"((?:[\t\r\n]|_x00[01][0-9A-Fa-f]_| {3,})+)")
@@ -46,11 +46,16 @@ class Editor:
         self._options, self._translations = options, translations
         self.language = describe(options.target)
         self.location = ""
+        self.names: tuple[KeyPath, ...] = ()  # by which a pattern may choose the next texts
+        self.is_kept = False  # the next texts are no prose
         self.units: dict[Unit, str] = {}  # with their locations. A repeated text is one unit.
         self.warnings: dict[Notice, ReaderWarning] = {}
         self.characters = self.distinct_characters = 0
 
     def _translate(self, unit: Unit, size: int) -> Content:
+        if not self._options.selection.takes(unit.text, *self.names):
+            return unit.content
+        unit = unit._replace(is_kept=True) if self.is_kept else unit
         if self._translations is not None:
             return self._translations.get(unit, unit.content)
         self.characters += size

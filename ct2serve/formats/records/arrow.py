@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from ct2serve.bundle.errors import BadRequest, install_hint
-from ct2serve.formats.records.choice import ANY_POSITION, Choice, Field, name_taken
+from ct2serve.formats.patterns import ANY_POSITION, Field
+from ct2serve.formats.records.choice import Choice, name_taken
 from ct2serve.formats.records.series import Outcome, Record, Text
 from ct2serve.text.unit import KeyPath
 

@@ -5,8 +5,9 @@ from typing import Any, BinaryIO
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats.document import Document, FileOptions
+from ct2serve.formats.patterns import Field
 from ct2serve.formats.records import arrow
-from ct2serve.formats.records.choice import Choice, Field, choose, name_taken
+from ct2serve.formats.records.choice import Choice, choose, name_taken
 from ct2serve.formats.records.series import Outcome, Record, documents
 
 # isort: split

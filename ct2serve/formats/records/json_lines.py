@@ -7,7 +7,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest
 from ct2serve.formats.document import Document, FileOptions, invalid
-from ct2serve.formats.records.choice import ANY_POSITION, Choice, Field, choose, name_taken
+from ct2serve.formats.patterns import ANY_POSITION, Field
+from ct2serve.formats.records.choice import Choice, choose, name_taken
 from ct2serve.formats.records.lines import Lines, encoded, undecodable
 from ct2serve.formats.records.series import Outcome, Record, Text, documents, has_surrogate
 from ct2serve.text.readers.yaml_strings import MAX_DEPTH

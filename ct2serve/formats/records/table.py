@@ -15,7 +15,8 @@ from ct2serve.formats.document import (
     FileOptions,
     ReaderWarning,
 )
-from ct2serve.formats.records.choice import Field, choose, name_taken
+from ct2serve.formats.patterns import Field
+from ct2serve.formats.records.choice import choose, name_taken
 from ct2serve.formats.records.layout import Layout, find_layout
 from ct2serve.formats.records.lines import BYTE_ORDER_MARK, Lines, encoded, undecodable
 from ct2serve.formats.records.rows import Cell, Row, read_rows
