@@ -49,8 +49,13 @@ class Editor:
         self.names: tuple[KeyPath, ...] = ()  # by which a pattern may choose the next texts
         self.is_kept = False  # the next texts are no prose
         self.units: dict[Unit, str] = {}  # with their locations. A repeated text is one unit.
-        self.warnings: dict[Notice, ReaderWarning] = {}
+        self.warnings: dict[tuple[Notice, str], ReaderWarning] = {}
         self.characters = self.distinct_characters = 0
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether this is the second pass, in which the translations are known."""
+        return self._translations is not None
 
     def _translate(self, unit: Unit, size: int) -> Content:
         if not self._options.selection.takes(unit.text, *self.names):
@@ -107,9 +112,19 @@ class Editor:
             node.children = [self.language.tag]
 
     def left_untranslated(self, message: str) -> None:
-        notice = Notice("left_untranslated", message)
+        if not self.is_writing:
+            self._warn(Notice("left_untranslated", message))
+
+    def warn_in_writing(self, code: str, message: str) -> None:
+        """Warn about what a translation did at this location. The first pass has none to judge."""
+        if self.is_writing:
+            self._warn(Notice(code, message), self.location)
+
+    def _warn(self, notice: Notice, place: str = "") -> None:
+        """A notice is given once for each `place`."""
         if len(self.warnings) < _MOST_WARNINGS:
-            self.warnings.setdefault(notice, ReaderWarning(notice, self.location, len(self.units)))
+            warning = ReaderWarning(notice, self.location, len(self.units))
+            self.warnings.setdefault((notice, place), warning)
 
 
 def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart]]) -> Document:
@@ -123,10 +138,16 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
             changing.add(part.name)
     package.verify()
 
-    def write(translations: Sequence[Content], output: BinaryIO) -> None:
+    def write(translations: Sequence[Content], output: BinaryIO) -> list[ReaderWarning]:
         writer = Editor(package.options, dict(zip(reader.units, translations, strict=True)))
+
+        def rewrite(part: XmlPart, target: IO[bytes]) -> None:
+            writer.location = part.location
+            _run_rules(package, part, target)
+
         changed = (part for part in parts(writer) if part.name in changing)
-        package.write(output, {p.name: functools.partial(_run_rules, package, p) for p in changed})
+        package.write(output, {part.name: functools.partial(rewrite, part) for part in changed})
+        return list(writer.warnings.values())
 
     units = [unit._replace(location=location) for unit, location in reader.units.items()]
     return Document(units, write, reader.distinct_characters, list(reader.warnings.values()))
