@@ -23,7 +23,7 @@ from ct2serve.core.files import SourceFile, open_translator, translate_documents
 from ct2serve.core.local import open_service
 from ct2serve.core.options import Translation
 from ct2serve.core.service import Service
-from ct2serve.formats import local_format, suffix_of
+from ct2serve.formats import format_named, local_format, suffix_of
 from ct2serve.formats.document import BAD_RECORD
 from ct2serve.keywords import FileKeywords, RecordKeywords, TextKeywords
 from ct2serve.text.review import Review
@@ -41,6 +41,8 @@ class TranslatedFile:
     path: Path
     characters: int  # of the source's text
     warnings: tuple[FileWarning, ...]  # each has a code, a message and a location
+    skipped_texts: int = 0  # those of a document that `fields` or `skip` left out
+    skipped_characters: int = 0
 
     @property
     def bad_records(self) -> int:
@@ -171,11 +173,19 @@ class AsyncTranslator:
         return cast(T, held.result())
 
     async def translate_file(
-        self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]
+        self,
+        path: StrPath,
+        output: StrPath,
+        *,
+        format: str | None = None,
+        **options: Unpack[FileKeywords],
     ) -> TranslatedFile:
-        """Translate a file in the format of its extension. `output` appears once it is whole."""
+        """Translate a file. `output` appears once it is whole.
+
+        `format`, such as "txt", takes the place of the file's extension.
+        """
         fields, path, output = _checked(FileFields, options), Path(path), Path(output)
-        suffix, notice = local_format(suffix_of(path))
+        suffix, notice = local_format(format_named(format) if format else suffix_of(path))
         service, collector = await self._opened(), _Collector()
         if notice:
             collector.warned(FileWarning(notice.code, notice.message, "the file"))
@@ -183,8 +193,9 @@ class AsyncTranslator:
             source = fields.applied_to(
                 SourceFile(content, str(path), suffix, output_name=output.name)
             )
-            characters = await translate_file(service, source, written, fields.options(), collector)
-        return TranslatedFile(output, characters, tuple(collector.warnings))
+            totals = await translate_file(service, source, written, fields.options(), collector)
+        skipped = totals.skipped.texts, totals.skipped.characters
+        return TranslatedFile(output, totals.characters, tuple(collector.warnings), *skipped)
 
     async def _opened(self) -> Service:
         models = self._models.get()

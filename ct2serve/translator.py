@@ -113,10 +113,18 @@ class Translator:
         return self._run(self._translator.translate_records(batch, **options))
 
     def translate_file(
-        self, path: StrPath, output: StrPath, **options: Unpack[FileKeywords]
+        self,
+        path: StrPath,
+        output: StrPath,
+        *,
+        format: str | None = None,
+        **options: Unpack[FileKeywords],
     ) -> TranslatedFile:
-        """Translate a file in the format of its extension. `output` appears once it is whole."""
-        return self._run(self._translator.translate_file(path, output, **options))
+        """Translate a file. `output` appears once it is whole.
+
+        `format`, such as "txt", takes the place of the file's extension.
+        """
+        return self._run(self._translator.translate_file(path, output, format=format, **options))
 
     def _prepare_thread(self) -> None:
         self._thread = lifetime.ProcessLocal(functools.partial(LoopThread, self._translator.close))

@@ -4,9 +4,9 @@ import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Never, get_args
+from typing import Any, Never, get_args
 
 from tqdm import tqdm
 
@@ -19,8 +19,10 @@ from ct2serve.formats import SUFFIXES
 from ct2serve.formats.document import RecordOptions
 from ct2serve.text.unit import Format
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
+from ct2serve.workflows.translate.output import copy_files
 from ct2serve.workflows.translate.run import translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
+from ct2serve.workflows.translate.summary import summary_of
 from ct2serve.workflows.translate.worklist import (
     WorkItem,
     Worklist,
@@ -46,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group().add_argument
     where("--output", "-o", type=Path, metavar="F", help="default: standard output")
     where("--output-dir", type=Path, metavar="DIR", help="needed for several files or a folder")
+    add("--copy-others", action="store_true", help="copy a folder's files that are not translated")
     add(
         "--format",
         type=str.lower,
@@ -64,6 +67,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--report", type=Path, metavar="F", help="list all segments, worst first: .html or .json")
     add("--beam-size", type=int, metavar="N", help="default: 2")
     add("--device", default="auto", metavar="D", help="auto (default), cpu, cuda, cuda:1 or all")
+    patterns: dict[str, Any] = {
+        "action": "append",
+        "default": [],
+        "type": _name,
+        "metavar": "PATTERN",
+    }
+    add("--field", **patterns, help="translate only this key, column, sheet or style; repeatable")
+    add("--skip", **patterns, help="leave this one as it is, such as nav.*.id; repeatable")
     _configure_datasets(
         parser.add_argument_group("datasets: JSON Lines, CSV, TSV and Parquet").add_argument
     )
@@ -71,9 +82,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _configure_datasets(add: Callable[..., object]) -> None:
-    patterns = {"action": "append", "default": [], "type": _name, "metavar": "PATTERN"}
-    add("--field", **patterns, help="a field to translate, such as messages.*.content; repeatable")
-    add("--skip", **patterns, help="a field among those that stays as it is; repeatable")
     add(
         "--text-format",
         type=str.lower,
@@ -148,9 +156,11 @@ def run(arguments: argparse.Namespace) -> int:
             outcomes = translate_on_cluster(arguments.ray, worklist, settings, progress)
         else:
             outcomes = run_interruptibly(translate_worklist(worklist, settings, progress))
-    if summary := _summary(worklist, outcomes):
-        print("ct2serve:", *summary, file=sys.stderr)
-    return 1 if any(outcome.failure or outcome.bad_records for outcome in outcomes) else 0
+    copy_files(worklist.copies)
+    summary = summary_of(worklist, outcomes)
+    if summary.sentences:
+        print("ct2serve:", *summary.sentences, file=sys.stderr)
+    return 0 if summary.is_success else 1
 
 
 def _worklist(arguments: argparse.Namespace) -> Worklist:
@@ -161,7 +171,11 @@ def _worklist(arguments: argparse.Namespace) -> Worklist:
             raise UserError(
                 "--output-dir needs files or folders. For standard input, use --output."
             )
-        return worklist_for_folder(paths, arguments.output_dir, arguments.format, has_fields)
+        return worklist_for_folder(
+            paths, arguments.output_dir, arguments.format, has_fields, arguments.copy_others
+        )
+    if arguments.copy_others:
+        raise UserError("--copy-others needs a folder and --output-dir.")
     if len(paths) > 1 or paths[0].is_dir():
         raise UserError("Several files, or a folder, need --output-dir.")
     source = paths[0]
@@ -171,26 +185,6 @@ def _worklist(arguments: argparse.Namespace) -> Worklist:
     if output in (None, _STANDARD_STREAM):
         output = sys.stdout.buffer
     return worklist_for_file(source, output, arguments.format, has_fields)
-
-
-def _summary(worklist: Worklist, outcomes: Sequence[ItemOutcome]) -> list[str]:
-    sentences, failures = [], sum(bool(outcome.failure) for outcome in outcomes)
-    if worklist.output_folder:
-        warnings = sum(outcome.warning_count for outcome in outcomes)
-        sentences.append(
-            f"translated {len(outcomes) - failures:,} of {len(outcomes):,} file(s) "
-            f"into {worklist.output_folder}, with {warnings:,} warning(s)."
-        )
-    if failures:
-        sentences.append(f"{failures:,} failed.")
-    if earlier := sum(outcome.was_finished for outcome in outcomes):
-        sentences.append(f"{earlier:,} file(s) had been finished by an earlier run.")
-    if bad_records := sum(outcome.bad_records for outcome in outcomes):
-        sentences.append(f"{bad_records:,} bad record(s) were kept as they were.")
-    if skipped := worklist.skipped:
-        kinds = ", ".join(sorted({path.suffix or path.name for path in skipped})[:10])
-        sentences.append(f"Skipped {len(skipped):,} in other formats ({kinds}).")
-    return sentences
 
 
 class _ProgressBar(TranslateListener):

@@ -103,9 +103,9 @@ class RecordFields(_SharedFields):
     )
     fields: Patterns = Field(
         default=[],
-        description="In a dataset, the fields to translate, such as `messages.*.content`.",
+        description="The keys, columns, sheets or styles to translate: `messages.*.content`.",
     )
-    skip: Patterns = Field(default=[], description="Fields among those that stay as they are.")
+    skip: Patterns = Field(default=[], description="Those that stay as they are.")
     text_format: Format = Field(default="text", description="How the fields' texts are read.")
     suffix: Name | None = Field(
         default=None,

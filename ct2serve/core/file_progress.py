@@ -13,6 +13,7 @@ from ct2serve.formats.document import (
     locate,
     locate_each,
 )
+from ct2serve.formats.selection import NOTHING_SKIPPED, Skipped
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Segment, Unit
 
@@ -40,6 +41,13 @@ class UnitOutcome(NamedTuple):
     warnings: tuple[Notice, ...] = ()  # all of them, those of its segments too
     segments: tuple[Segment, ...] = ()  # if the options ask for them
     quality: float | None = None  # if the options ask for it
+
+
+class Totals(NamedTuple):
+    """How much of a file was translated, and how much was not chosen."""
+
+    characters: int = 0  # of the source
+    skipped: Skipped = NOTHING_SKIPPED
 
 
 class Progress:
@@ -89,6 +97,10 @@ class Teller:
             if outcome.warnings or outcome.segments:
                 self._tell_of_unit(document.units[index], outcome)
         self._tell_of_reader(up_to=first + len(outcomes))
+
+    def tell_of_writing(self, warnings: Iterable[ReaderWarning]) -> None:
+        for notice, location, _ in warnings:
+            self._warn(notice, location, is_listed=True)
 
     def _tell_of_unit(self, unit: Unit, outcome: UnitOutcome) -> None:
         segments = [

@@ -19,11 +19,18 @@ from ct2serve.core.blocks import (
     ServiceTranslator,
     cut_into_blocks,
 )
-from ct2serve.core.file_progress import Progress, Teller, UnitOutcome, own_warnings
+from ct2serve.core.file_progress import Progress, Teller, Totals, UnitOutcome, own_warnings
 from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
-from ct2serve.formats.document import NO_RECORDS, Document, FileOptions, Finding, RecordOptions
+from ct2serve.formats.document import (
+    NO_RECORDS,
+    Document,
+    FileOptions,
+    Finding,
+    RecordOptions,
+    Written,
+)
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.unit import Content, Unit, words
 
@@ -45,11 +52,22 @@ class SourceFile:
     translate_attributes: bool = True  # of a web page
     records: RecordOptions = NO_RECORDS
     output_name: str = ""  # a dataset is written gzipped if this ends in .gz
+    is_one_of_many: bool = False  # a pattern that names nothing here may do so in another file
+
+    @property
+    def is_dataset(self) -> bool:
+        return bool(self.records.fields) and formats.format_of(self.suffix).is_dataset
 
     def read(self, options: FileOptions) -> Iterator[Document]:
         """This blocks, and reads only as far as the documents that are taken."""
         encoding = encoding_named(self.encoding)
-        options = replace(options, encoding=encoding, fuzzy=self.fuzzy, records=self.records)
+        options = replace(
+            options,
+            encoding=encoding,
+            fuzzy=self.fuzzy,
+            records=self.records,
+            is_one_of_many=self.is_one_of_many,
+        )
         return formats.read_file(self.content, self.name, self.suffix, options)
 
 
@@ -67,8 +85,8 @@ async def translate_file(
     options: Options,
     progress: Progress,
     account: Account | None = None,
-) -> int:
-    """Write the translation of `source` to `output`. Returns the number of its characters.
+) -> Totals:
+    """Write the translation of `source` to `output`.
 
     With an `account`, the file is first read to its end, held to the limits and paid for, so it
     must be seekable. Without one, plain text and datasets are written while they are being read.
@@ -105,12 +123,12 @@ async def write_translation(
     output: BinaryIO,
     progress: Progress,
     documents: Iterator[Document] | None = None,
-) -> int:
+) -> Totals:
     """As `translate_file`, with any translator. `documents` are the source's, if it was read."""
     documents = documents or source.read(translator.file_options)
     piped = not (source.content.seekable() and output.seekable())
     with ExitStack() as stack:
-        if source.records.fields and source.output_name.lower().endswith(".gz"):
+        if source.is_dataset and source.output_name.lower().endswith(".gz"):
             packed = stack.enter_context(gzip.GzipFile("", "wb", _GZIP_LEVEL, output, mtime=0))
             output = cast(BinaryIO, packed)
         return await translate_documents(translator, documents, output, progress, piped)
@@ -122,14 +140,14 @@ async def translate_documents(
     output: BinaryIO,
     progress: Progress,
     piped: bool = False,
-) -> int:
+) -> Totals:
     """`piped` says that reading or writing may wait for ever, as on a pipe or a terminal."""
     writer = _Writer(output, progress, translator.file_options, piped)
     translated = _translated(translator, cut_into_blocks(documents), progress, piped)
     async with aclosing(translated) as blocks:
         async for block, done in blocks:
             await writer.add(block, done)
-    return writer.characters
+    return writer.totals
 
 
 def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document | None]:
@@ -194,7 +212,7 @@ class _Writer:
     def __init__(
         self, output: BinaryIO, progress: Progress, settings: FileOptions, piped: bool
     ) -> None:
-        self.characters = 0  # of the source
+        self.totals = Totals()
         self._room = _MOST_GROWTH * settings.max_characters  # what the translation may still have
         self._output, self._progress, self._has_checker = output, progress, settings.has_checker
         self._piped = piped
@@ -222,17 +240,19 @@ class _Writer:
                 if each.warnings or each.quality is not None
             }
         if placed.is_last:
-            await _in_thread(lambda: self._write(document), self._piped)
+            warnings = await _in_thread(lambda: self._write(document), self._piped)
+            self._teller.tell_of_writing(warnings or ())
             self._contents, self._findings = [], {}
-            self.characters += document.characters
+            self.totals = Totals(self.totals.characters + document.characters, document.skipped)
         self._progress.advanced(placed.size)
 
-    def _write(self, document: Document) -> None:
+    def _write(self, document: Document) -> Written:
         if document.write_with_findings:
-            document.write_with_findings(self._contents, self._output, self._findings)
+            warnings = document.write_with_findings(self._contents, self._output, self._findings)
         else:
-            document.write(self._contents, self._output)
+            warnings = document.write(self._contents, self._output)
         self._output.flush()
+        return warnings
 
 
 async def _in_thread(work: Callable[[], T], piped: bool = False) -> T:

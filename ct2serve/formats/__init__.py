@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
-from ct2serve.formats.document import NO_RECORDS, Document, FileOptions
+from ct2serve.formats.document import Document, FileOptions, RecordOptions
 from ct2serve.formats.selection import Selection
 from ct2serve.text.notices import Notice
 
@@ -27,6 +27,7 @@ class FileFormat(NamedTuple):
     reader: str  # module:function, inside this package
     zipped: bool = False
     is_dataset: bool = False
+    is_bilingual: bool = False  # it holds translations beside their sources, so it may be finished
 
     def read(self, *arguments: object) -> Any:
         return pkgutil.resolve_name(f"{__name__}.{self.reader}")(*arguments)
@@ -44,8 +45,8 @@ FORMATS = {
     ".vtt": FileFormat("WebVTT subtitles", "subtitles:parse_vtt"),
     ".ass": FileFormat("SubStation Alpha subtitles", "substation:parse"),
     ".ssa": FileFormat("SubStation Alpha subtitles", "substation:parse"),
-    ".po": FileFormat("gettext catalogue", "po:parse"),
-    ".pot": FileFormat("gettext template", "po:parse"),
+    ".po": FileFormat("gettext catalogue", "po:parse", is_bilingual=True),
+    ".pot": FileFormat("gettext template", "po:parse", is_bilingual=True),
     ".md": FileFormat("Markdown", "markdown:parse"),
     ".markdown": FileFormat("Markdown", "markdown:parse"),
     ".mdx": FileFormat("MDX", "markdown:parse_mdx"),
@@ -56,11 +57,11 @@ FORMATS = {
     ".properties": FileFormat("Java properties", "properties:parse"),
     ".resx": FileFormat(".NET resources", "resx:parse"),
     ".strings": FileFormat("Apple strings", "apple_strings:parse"),
-    ".xcstrings": FileFormat("Apple string catalogue", "xcstrings:parse"),
+    ".xcstrings": FileFormat("Apple string catalogue", "xcstrings:parse", is_bilingual=True),
     ".xml": FileFormat("XML, or Android resources", "xml:parse"),
     ".xhtml": FileFormat("XHTML", "xml:parse"),
-    ".xlf": FileFormat("XLIFF", "xliff:parse"),
-    ".xliff": FileFormat("XLIFF", "xliff:parse"),
+    ".xlf": FileFormat("XLIFF", "xliff:parse", is_bilingual=True),
+    ".xliff": FileFormat("XLIFF", "xliff:parse", is_bilingual=True),
     ".docx": FileFormat("Word document", "office.docx:read", zipped=True),
     ".pptx": FileFormat("PowerPoint presentation", "office.pptx:read", zipped=True),
     ".xlsx": FileFormat("Excel workbook", "office.xlsx:read", zipped=True),
@@ -84,7 +85,7 @@ DOCUMENT_SUFFIXES = tuple(suffix for suffix, kind in FORMATS.items() if not kind
 
 
 # On the command line and in Python, a file with an unknown extension, such as `news.en`, is read as
-# plain text. Those in `_BINARY` are refused instead, and those in `_STRUCTURED` get a warning.
+# plain text. Those in `_BINARY` and `_KEYED` are refused, and those in `_STRUCTURED` get a warning.
 _BINARY = {
     ".pdf": "PDF", ".doc": "old Word", ".xls": "old Excel", ".ppt": "old PowerPoint",
     ".docm": "Word macro", ".xlsm": "Excel macro", ".pptm": "PowerPoint macro", ".rtf": "RTF",
@@ -93,11 +94,12 @@ _BINARY = {
     ".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zip": "zip", ".tar": "tar", ".7z": "7-Zip",
     ".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".gif": "GIF", ".webp": "WebP",
 }  # fmt: skip
-_STRUCTURED = (
-    ".ini", ".toml", ".stringsdict", ".ts",
-    ".tmx", ".ftl", ".tex", ".rst", ".adoc", ".svg", ".json5", ".js", ".php",
-    ".py", ".sbv", ".ttml", ".eml",
-)  # fmt: skip
+_KEYED = {
+    ".ts": "Qt Linguist or TypeScript", ".ftl": "Fluent", ".stringsdict": "Apple plural",
+    ".plist": "Property list", ".tmx": "Translation memory", ".ini": "INI", ".toml": "TOML",
+    ".json5": "JSON5", ".jsonc": "Commented JSON", ".desktop": "Desktop entry", ".dtd": "DTD",
+}  # fmt: skip
+_STRUCTURED = (".tex", ".rst", ".adoc", ".svg", ".js", ".php", ".py", ".sbv", ".ttml", ".eml")
 
 
 def suffix_of(path: PurePath) -> str:
@@ -109,7 +111,7 @@ def suffix_of(path: PurePath) -> str:
 def format_of(suffix: str) -> FileFormat:
     if found := FORMATS.get(suffix.lower()):
         return found
-    name = _BINARY.get(suffix.lower())
+    name = (_BINARY | _KEYED).get(suffix.lower())
     subject = f"{name} files" if name else "Files"
     raise BadRequest(
         "unsupported_format",
@@ -118,11 +120,24 @@ def format_of(suffix: str) -> FileFormat:
     )
 
 
+def format_named(name: str) -> str:
+    """The extension for a format's name, such as "txt". An unknown name is refused."""
+    format_of(suffix := f".{name.lstrip('.')}")
+    return suffix
+
+
 def local_format(suffix: str) -> tuple[str, Notice | None]:
     """The format in which to read a user's own file, and a warning if that may break it."""
     if (suffix := suffix.lower()) in FORMATS or suffix in _BINARY:
         format_of(suffix)  # refuses a binary file
         return suffix, None
+    if suffix in _KEYED:
+        raise BadRequest(
+            "unsupported_format",
+            f"{_KEYED[suffix]} files that end in {quoted(suffix)} cannot be translated: their keys "
+            "and syntax would change too. To read one as plain text all the same, give --format "
+            'txt, or format="txt" in Python.',
+        )
     message = (
         f"A {suffix} file is read as plain text, so its keys, separators and syntax may change too."
     )
@@ -131,27 +146,38 @@ def local_format(suffix: str) -> tuple[str, Notice | None]:
 
 def read_file(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Document]:
     """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks."""
-    kind = format_of(suffix)
+    kind, (fields, skip, *_) = format_of(suffix), options.records
     if kind.is_dataset:
         yield from kind.read(file, name, options, suffix.lower().endswith(".gz"))
-        return
-    options = dataclasses.replace(options, selection=Selection(*options.records[:2]))
-    if options.records._replace(fields=(), skip=()) != NO_RECORDS:
+    elif options.records != RecordOptions(fields, skip):
         raise BadRequest(
             "invalid_option",
-            f"{name} is read as {kind.name}, which has no records. Fields, their suffix, details "
-            f"and text format are for {', '.join(DATASET_SUFFIXES)}. If it is a dataset with "
-            "another extension, rename it, or name its format with --format.",
+            f"{name} is read as {kind.name}, which has no records. A suffix, details and a text "
+            f"format are for {', '.join(DATASET_SUFFIXES)}. If it is a dataset with another "
+            "extension, rename it, or name its format with --format.",
         )
-    elif kind.zipped:
-        file = file if file.seekable() else io.BytesIO(file.read())
-        size = file.seek(0, io.SEEK_END)
-        file.seek(0)
-        yield dataclasses.replace(kind.read(file, options), size=size)
     elif suffix.lower() == ".txt":
-        yield from plain.read(read_blocks(file, name, options.encoding), options)
+        skipped = Selection(fields, skip).skipped(name, options.is_one_of_many)
+        for document in plain.read(read_blocks(file, name, options.encoding), options):
+            yield dataclasses.replace(document, skipped=skipped)
+    else:
+        yield _read_whole(file, name, kind, options)
+
+
+def _read_whole(file: BinaryIO, name: str, kind: FileFormat, options: FileOptions) -> Document:
+    content: BinaryIO | str
+    if kind.zipped:
+        content = file if file.seekable() else io.BytesIO(file.read())
+        size = content.seek(0, io.SEEK_END)
+        content.seek(0)
     else:
         blocks = list(read_blocks(file, name, options.encoding))
-        text, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
+        content, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
         del blocks
-        yield dataclasses.replace(kind.read(text, options), size=size)
+    selection = Selection(options.records.fields, options.records.skip)
+    document: Document = kind.read(content, dataclasses.replace(options, selection=selection))
+    if stricter := selection.minding_case():
+        selection = stricter
+        document = kind.read(content, dataclasses.replace(options, selection=selection))
+    skipped = selection.skipped(name, options.is_one_of_many)
+    return dataclasses.replace(document, size=size, skipped=skipped)

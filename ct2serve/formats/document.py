@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, TooLarge
-from ct2serve.formats.selection import Selection
+from ct2serve.formats.selection import NOTHING_SKIPPED, Selection, Skipped
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Content, Format, Segment, Unit, words
@@ -32,7 +32,7 @@ Findings = Mapping[int, Finding]  # by the index of their unit
 
 
 class RecordOptions(NamedTuple):
-    """What to translate in a dataset, and where to write it."""
+    """What to translate in a file, and in a dataset also how to read it and where to write it."""
 
     fields: tuple[str, ...] = ()  # patterns, which `patterns.py` describes
     skip: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class RecordOptions(NamedTuple):
     details: str | None = None  # the name of a new field for the warnings, quality and error
 
 
-NO_RECORDS = RecordOptions()  # those of a file that is no dataset
+NO_RECORDS = RecordOptions()
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class FileOptions:
     raw: bool = False  # every line of plain text is one unit
     records: RecordOptions = NO_RECORDS
     selection: Selection = field(default_factory=Selection)  # in a file that is no dataset
+    is_one_of_many: bool = False  # a pattern that names nothing here may do so in another file
     has_checker: bool = False  # an entry's warnings then go into the file, if its format has notes
     max_characters: int = 5_000_000  # of all its units together
     max_unpacked_bytes: int = 2**29  # of a zipped document
@@ -70,11 +71,14 @@ class FileOptions:
 
 
 class ReaderWarning(NamedTuple):
-    """A warning that arose in reading a file, and not in translating one of its units."""
+    """A warning that arose in reading or writing a file, and not in translating a unit."""
 
     notice: Notice
     location: str
     position: int  # how many of the document's units come before it
+
+
+Written = Iterable[ReaderWarning] | None  # the warnings that arose in writing a file, if any can
 
 
 @dataclass(frozen=True)
@@ -85,18 +89,23 @@ class Document:
     """
 
     units: Sequence[Unit]
-    write: Callable[[Sequence[Content], BinaryIO], object]  # takes one translation for each unit
+    write: Callable[[Sequence[Content], BinaryIO], Written]  # takes one translation for each unit
     characters: int  # how many count towards the limits
     warnings: Sequence[ReaderWarning] = ()
     size: int = 0  # the bytes of the file that it was read from
     # As `write`, but an entry's notes or a record's details say what was found.
-    write_with_findings: Callable[[Sequence[Content], BinaryIO, Findings], object] | None = None
+    write_with_findings: Callable[[Sequence[Content], BinaryIO, Findings], Written] | None = None
     owners: Sequence[int] = ()  # in a dataset, the index of the record that each unit belongs to
+    skipped: Skipped = NOTHING_SKIPPED
 
 
 def whole_file(unit: Unit) -> Document:
     """The document of a file that is one unit."""
-    return Document([unit], lambda new, file: file.write(words(new[0]).encode()), len(unit.text))
+
+    def write(translations: Sequence[Content], output: BinaryIO) -> None:
+        output.write(words(translations[0]).encode())
+
+    return Document([unit], write, len(unit.text))
 
 
 def locate(unit: Unit, notice: Notice) -> str:

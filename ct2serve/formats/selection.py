@@ -1,25 +1,86 @@
 """Which texts of a document the user has chosen, with `--field` and `--skip`."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from ct2serve.formats.patterns import Pattern
+from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.formats.patterns import Pattern, as_pattern, listing
 from ct2serve.text.unit import KeyPath
+
+_NAMES_CACHED = 4096
+_NAMES_LISTED = 1000
+
+
+class Skipped(NamedTuple):
+    """What the patterns left out of one file."""
+
+    texts: int = 0
+    characters: int = 0
+    unmatched: tuple[str, ...] = ()  # the patterns that name nothing in it
+
+
+NOTHING_SKIPPED = Skipped()
 
 
 class Selection:
     """A reader asks it about each text, and leaves a text that it does not take as it is."""
 
-    def __init__(self, fields: Sequence[str] = (), skip: Sequence[str] = ()) -> None:
-        self._fields, self._skip = [*map(Pattern, fields)], [*map(Pattern, skip)]
+    def __init__(
+        self,
+        fields: Sequence[str] = (),
+        skip: Sequence[str] = (),
+        minding_case: Collection[str] = (),
+    ) -> None:
+        self._fields, self._skip = fields, skip
+        self._patterns = [Pattern(each, each in minding_case) for each in (*fields, *skip)]
+        self._matched: dict[str, set[bool]] = {}  # for each match, whether its letter case is equal
+        self._names: dict[str, bool] = {}
+        self._texts = self._characters = 0
 
     @property
     def takes_all(self) -> bool:
-        return not (self._fields or self._skip)
+        return not self._patterns
 
     def takes(self, text: str, *names: KeyPath) -> bool:
         """A text may have several names: a cell has its column's, with and without its sheet's."""
+        if self.takes_all:
+            return True
+        matches = {written for name in names for written in self._matches(name)}
+        if matches.isdisjoint(self._skip) and (matches or not self._fields):
+            return True
+        if any(map(str.isalpha, text)):
+            self._texts, self._characters = self._texts + 1, self._characters + len(text)
+        return False
 
-        def matched(patterns: list[Pattern]) -> bool:
-            return any(pattern.rest(name) == [] for pattern in patterns for name in names)
+    def _matches(self, name: KeyPath) -> list[str]:
+        if name and len(self._names) < _NAMES_LISTED:
+            self._names[as_pattern(name)] = True
+        found = [pattern.written for pattern in self._patterns if _is_match(pattern, name)]
+        for written in found:
+            self._matched.setdefault(written, set()).add(_is_match(Pattern(written, True), name))
+        return found
 
-        return not matched(self._skip) and (not self._fields or matched(self._fields))
+    def minding_case(self) -> "Selection | None":
+        """If a pattern has matched twins such as `Title` and `title`, a selection to read the file
+        again with, in which that pattern takes only its own spelling."""
+        twins = [written for written, cases in self._matched.items() if len(cases) > 1]
+        return Selection(self._fields, self._skip, twins) if twins else None
+
+    def skipped(self, file_name: str, is_one_of_many: bool) -> Skipped:
+        """Call this once the file is read. It refuses a pattern that matched nothing, unless other
+        files of the run may have that name."""
+        unmatched = [each.written for each in self._patterns if each.written not in self._matched]
+        has_no_field = bool(self._fields) and self._matched.keys().isdisjoint(self._fields)
+        if unmatched and (has_no_field or not is_one_of_many):
+            known = listing(self._names) if self._names else "None of its texts has a name."
+            raise BadRequest(
+                "unknown_field",
+                f"{file_name} has no key, column, sheet or style {quoted(unmatched[0])}. {known}",
+            )
+        return Skipped(self._texts, self._characters, tuple(unmatched))
+
+
+@functools.lru_cache(_NAMES_CACHED)
+def _is_match(pattern: Pattern, name: KeyPath) -> bool:
+    return pattern.rest(name) == []

@@ -59,6 +59,7 @@ class Status(NamedTuple):
     characters: int | None
     warnings: list[dict[str, Any]]
     error: RequestError | None
+    skipped: dict[str, int] | None = None  # the texts and characters that patterns left out
 
 
 class _Running(NamedTuple):
@@ -142,7 +143,8 @@ class Documents:
             each | {"location": each.get("location", "the file")}
             for each in head.get("warnings", [])
         ]
-        return Status(place.id, "done", 1, head["billed_characters"], warnings, None)
+        characters, skipped = head["billed_characters"], head.get("skipped")
+        return Status(place.id, "done", 1, characters, warnings, None, skipped)
 
     async def result(self, caller: Caller, handle: Handle) -> tuple[str, BinaryIO]:
         """The translated file's name and content. The caller closes it."""

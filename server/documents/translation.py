@@ -134,14 +134,16 @@ class FileTranslator:
         fields: FileFields | None,
         tracker: Tracker,
     ) -> dict[str, Any]:
-        """Returns what is stored about the result: its name, characters and warnings."""
+        """Returns what is stored about the result: its name, its counts and its warnings."""
         tracker.begin(size_of(upload.content))
         called = f"The file {quoted(upload.name)}"
         source = SourceFile(upload.content, called, upload.suffix, output_name=upload.name)
         source = fields.applied_to(source) if fields else source
-        characters = await translate_file(self._service, source, output, options, tracker, tracker)
+        totals = await translate_file(self._service, source, output, options, tracker, tracker)
         name = _translated_name(upload, options.target or "translated")
-        facts = {"name": name, "billed_characters": characters}
+        facts: dict[str, Any] = {"name": name, "billed_characters": totals.characters}
+        if texts := totals.skipped.texts:
+            facts["skipped"] = {"texts": texts, "characters": totals.skipped.characters}
         return facts | ({"warnings": warnings} if (warnings := tracker.warnings) else {})
 
 

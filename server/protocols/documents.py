@@ -125,6 +125,8 @@ def _document(status: Status) -> dict[str, Any]:
     }
     if status.characters is not None:
         reply["characters"] = status.characters
+    if status.skipped:
+        reply["skipped"] = status.skipped
     if status.error:
         reply["error"] = {"code": status.error.code, "message": status.error.message}
     return reply

@@ -164,12 +164,18 @@ class LocatedNotice(Notice):
     count: NotRequired[int]
 
 
+class Skipped(TypedDict):
+    texts: int
+    characters: int
+
+
 class DocumentReply(TypedDict):
     id: str
     status: Literal["queued", "translating", "done", "error"]
     progress: float
     warnings: list[LocatedNotice]
     characters: NotRequired[int]
+    skipped: NotRequired[Skipped]
     error: NotRequired[Notice]
 
 

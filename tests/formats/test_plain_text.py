@@ -34,7 +34,7 @@ def test_units_do_not_depend_on_how_the_file_arrives(options, units, blocks):
 def test_a_users_own_file_is_plain_text_unless_its_extension_says_otherwise():
     assert local_format(".en") == local_format("") == (".txt", None)
     assert local_format(".DOCX") == (".docx", None)
-    suffix, warning = local_format(".TOML")
+    suffix, warning = local_format(".RST")
     assert (suffix, warning.code) == (".txt", "read_as_plain_text")
     with pytest.raises(BadRequest, match="PDF files"):
         local_format(".pdf")

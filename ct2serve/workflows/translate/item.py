@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ct2serve.core.blocks import BlockTranslator
-from ct2serve.core.file_progress import FileSegment, FileWarning, Progress, UnitOutcome
+from ct2serve.core.file_progress import FileSegment, FileWarning, Progress, Totals, UnitOutcome
 from ct2serve.core.files import SourceFile, write_translation
 from ct2serve.formats import local_format
 from ct2serve.formats.document import BAD_RECORD, WHOLE_FILE
@@ -26,6 +26,7 @@ class ItemOutcome:
     failure: str | None  # why it was not translated
     bad_records: int = 0  # these are among the warnings
     was_finished: bool = False  # by an earlier run
+    totals: Totals | None = None  # unless it failed
 
 
 class TranslateListener:
@@ -65,7 +66,8 @@ class ItemProgress(Progress):
         self._bytes_done = 0.0
         self._output: ResumableOutput | None = None
         self._earlier_blocks: Iterator[bytes] = iter(())
-        self._add_to_receipt: Callable[[FileWarning], object] | None = None
+        self._add_to_receipt: Callable[[FileWarning | Totals], object] | None = None
+        self._totals: Totals | None = None
 
     @contextlib.contextmanager
     def saving_to(self, output: ResumableOutput) -> Iterator[None]:
@@ -81,8 +83,16 @@ class ItemProgress(Progress):
             yield
 
     def repeat(self, receipt: Receipt) -> None:
-        for warning in receipt.warnings():
-            self.warned(warning)
+        for entry in receipt.entries():
+            if isinstance(entry, Totals):
+                self.written(entry)
+            else:
+                self.warned(entry)
+
+    def written(self, totals: Totals) -> None:
+        self._totals = totals
+        if self._add_to_receipt:
+            self._add_to_receipt(totals)
 
     def advanced(self, size: float) -> None:
         reported = round(self._bytes_done)
@@ -116,7 +126,8 @@ class ItemProgress(Progress):
         if size := self.item.size:
             self.advanced(size - self._bytes_done)
         counts = self._warning_count, self._failure, self._bad_records
-        self.listener.finished(outcome := ItemOutcome(self.item, *counts, was_finished))
+        outcome = ItemOutcome(self.item, *counts, was_finished, self._totals)
+        self.listener.finished(outcome)
         return outcome
 
 
@@ -144,7 +155,7 @@ async def translate_item(
             if fingerprint:
                 stack.enter_context(progress.saving_to(output))
             output = output.draft
-        await write_translation(translator, source, output, progress)
+        progress.written(await write_translation(translator, source, output, progress))
 
 
 @contextlib.contextmanager
@@ -159,6 +170,7 @@ def open_source(item: WorkItem, settings: TranslateSettings) -> Iterator[SourceF
             settings.fuzzy,
             records=settings.records,
             output_name=item.output.name if isinstance(item.output, Path) else "",
+            is_one_of_many=item.makes_folders,
         )
 
 

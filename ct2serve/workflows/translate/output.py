@@ -7,7 +7,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -37,7 +37,7 @@ class ResumableOutput:
         self._has_written = False
         self._draft_path = hidden_beside(path, "draft")
         self._draft_path.unlink(missing_ok=True)  # a killed run leaves one
-        self.draft = self._draft_path.open("xb")
+        self.draft = self._draft_path.open("x+b")
 
     @property
     def can_resume(self) -> bool:
@@ -129,7 +129,7 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if nothing is raised, and keeps its permissions."""
     draft = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        with draft.open("xb") as file:
+        with draft.open("x+b") as file:
             if path.exists():
                 shutil.copymode(path, draft)
             yield file
@@ -137,6 +137,14 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_files(sources: Mapping[Path, Path]) -> None:
+    """`sources` has each file by the place of its copy."""
+    for output, source in sources.items():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with source.open("rb") as content, written_whole(output) as copy:
+            shutil.copyfileobj(content, copy)
 
 
 @contextlib.contextmanager

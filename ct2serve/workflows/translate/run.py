@@ -64,7 +64,7 @@ def _receipt(
     item: WorkItem, settings: TranslateSettings, fingerprint: str | None
 ) -> Receipt | None:
     """The shards of a dataset get one."""
-    if fingerprint and settings.records.fields and item.makes_folders:
+    if fingerprint and settings.records.fields and item.is_dataset and item.makes_folders:
         assert isinstance(item.output, Path)
         return Receipt(item.output, fingerprint)
     return None

@@ -74,7 +74,8 @@ class TranslateSettings:
         from_config = is_config_file(self.models)
         fields: dict[str, object] = {
             "model": [_file_state(self.models), *weights] if from_config else weights[0],
-            "units": 2,  # raise this when a release cuts files into other units
+            # Raise these when a release cuts datasets, or other files, into other units.
+            "units": 2 if self.records.fields else 3,
             "source_lang": self.source_lang,
             "target_lang": self.target_lang,
             "format": self.format,

@@ -3,8 +3,9 @@
 The whole list is made before a model loads, so a mistake that would lose a file costs no work.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,6 +28,10 @@ class WorkItem:
         return self.source if isinstance(self.source, Path) and self.source.is_file() else None
 
     @property
+    def is_dataset(self) -> bool:
+        return self.suffix.lower() in DATASET_SUFFIXES
+
+    @property
     def size(self) -> int:
         """In bytes, or 0 if that is unknown."""
         return file.stat().st_size if (file := self.source_file) else 0
@@ -36,7 +41,8 @@ class WorkItem:
 class Worklist:
     items: Sequence[WorkItem]
     output_folder: Path | None = None  # None for a single item, whose output was named itself
-    skipped: Sequence[Path] = ()  # files inside a folder, in formats that cannot be translated
+    skipped: Sequence[Path] = ()  # files inside a folder that are neither translated nor copied
+    copies: Mapping[Path, Path] = field(default_factory=dict)  # files to copy, by their output
 
 
 def worklist_for_file(
@@ -56,29 +62,41 @@ def worklist_for_file(
 
 
 def worklist_for_folder(
-    paths: Sequence[Path], output_folder: Path, format: str | None = None, has_fields: bool = False
+    paths: Sequence[Path],
+    output_folder: Path,
+    format: str | None = None,
+    has_fields: bool = False,
+    copy_others: bool = False,
 ) -> Worklist:
     """`paths` are files and folders. A folder's tree is kept under `output_folder`.
 
-    A folder gives its datasets if the run `has_fields`, and otherwise its other files. If it has
-    nothing but datasets they are taken all the same, so that the user learns of their fields.
+    A folder gives its datasets if the run `has_fields`, and otherwise its documents. If it has only
+    one of the two kinds, it gives that. The user then learns of a dataset's fields.
     """
     found = list(_source_files(paths, output_folder))
     has_documents = any(named or _suffix(each) in DOCUMENT_SUFFIXES for each, _, named in found)
-    suffixes = DOCUMENT_SUFFIXES if has_documents and not has_fields else DATASET_SUFFIXES
-    items: dict[Path, WorkItem] = {}
-    skipped = []
+    has_datasets = any(_suffix(each) in DATASET_SUFFIXES for each, _, _ in found)
+    takes_datasets = has_datasets and (has_fields or not has_documents)
+    suffixes = DATASET_SUFFIXES if takes_datasets else DOCUMENT_SUFFIXES
+    sources: dict[Path, Path] = {}  # by their output
+    items, skipped, copies = [], [], {}
     for source, name, was_named in found:
-        if not (was_named or format or _suffix(source) in suffixes):
+        is_taken = was_named or format or _suffix(source) in suffixes
+        if not (is_taken or copy_others):
             skipped.append(source)
-            continue
-        output = output_folder / name
-        first = items.setdefault(name, _work_item(source, output, format, in_folder=True))
-        if first.source != source:
+        elif (output := output_folder / name) not in sources:
+            sources[output] = source
+            item = _work_item(source, output, format, in_folder=True)
+            if is_taken:
+                items.append(item)
+            else:
+                copies[output] = source
+        elif sources[output] != source:
             raise UserError(
-                f"{first.source} and {source} would both be written to {output}. "
+                f"{sources[output]} and {source} would both be written to {output}. "
                 "Give the folder that holds both, or translate them apart."
             )
+    _check_no_input_is_replaced(sources, [source for source, _, _ in found])
     if not items:
         expected = DATASET_SUFFIXES if has_fields else FORMATS
         other = (
@@ -90,7 +108,7 @@ def worklist_for_folder(
             f"There is no file to translate in {', '.join(map(str, paths))}. Expected files that "
             f"end in {', '.join(expected)}; --format {other}."
         )
-    return Worklist(list(items.values()), output_folder, skipped)
+    return Worklist(items, output_folder, skipped, copies)
 
 
 def _work_item(
@@ -101,6 +119,13 @@ def _work_item(
         raise UserError(f"{flag} would replace the input, {source}. Name another place.")
     own_suffix = suffix_of(source) if isinstance(source, Path) else ""
     return WorkItem(source, output, f".{format}" if format else own_suffix, makes_folders=in_folder)
+
+
+def _check_no_input_is_replaced(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    by_place = {os.path.realpath(each): each for each in inputs}
+    for output in outputs:
+        if replaced := by_place.get(os.path.realpath(output)):
+            raise UserError(f"--output-dir would replace the input {replaced}. Name another place.")
 
 
 def _suffix(path: Path) -> str:
