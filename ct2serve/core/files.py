@@ -28,9 +28,10 @@ from ct2serve.formats.document import (
     Document,
     FileOptions,
     Finding,
+    ReaderWarning,
     RecordOptions,
-    Written,
 )
+from ct2serve.formats.reading_back import checked
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.unit import Content, Unit, words
 
@@ -68,7 +69,12 @@ class SourceFile:
             records=self.records,
             is_one_of_many=self.is_one_of_many,
         )
-        return formats.read_file(self.content, self.name, self.suffix, options)
+        documents = formats.read_file(self.content, self.name, self.suffix, options)
+        # Plain text has no structure, a library writes each record of a dataset, and raw mode
+        # promises the model's own output.
+        if options.raw or self.suffix.lower() in (".txt", *formats.DATASET_SUFFIXES):
+            return documents
+        return (checked(document, self.suffix, options) for document in documents)
 
 
 class _Done(NamedTuple):
@@ -241,16 +247,13 @@ class _Writer:
             }
         if placed.is_last:
             warnings = await _in_thread(lambda: self._write(document), self._piped)
-            self._teller.tell_of_writing(warnings or ())
+            self._teller.tell_of_writing(warnings)
             self._contents, self._findings = [], {}
             self.totals = Totals(self.totals.characters + document.characters, document.skipped)
         self._progress.advanced(placed.size)
 
-    def _write(self, document: Document) -> Written:
-        if document.write_with_findings:
-            warnings = document.write_with_findings(self._contents, self._output, self._findings)
-        else:
-            warnings = document.write(self._contents, self._output)
+    def _write(self, document: Document) -> list[ReaderWarning]:
+        warnings = document.write_all(self._contents, self._output, self._findings)
         self._output.flush()
         return warnings
 

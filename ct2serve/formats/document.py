@@ -1,7 +1,7 @@
 """What reading a file gives: its units of text, and a way to write the file again."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
@@ -97,6 +97,15 @@ class Document:
     write_with_findings: Callable[[Sequence[Content], BinaryIO, Findings], Written] | None = None
     owners: Sequence[int] = ()  # in a dataset, the index of the record that each unit belongs to
     skipped: Skipped = NOTHING_SKIPPED
+    replaced: Collection[int] = ()  # the indices of the units whose translation takes their place
+
+    def write_all(
+        self, translations: Sequence[Content], output: BinaryIO, findings: Findings
+    ) -> list[ReaderWarning]:
+        """Write the file, with the findings if its format has a place for them."""
+        if self.write_with_findings:
+            return list(self.write_with_findings(translations, output, findings) or ())
+        return list(self.write(translations, output) or ())
 
 
 def whole_file(unit: Unit) -> Document:

@@ -50,6 +50,7 @@ class Edits:
         self._line_starts = [0, *(end.end() for end in LINE_END.finditer(text))]
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self._units: list[Unit] = []
+        self._replaced: set[int] = set()
         self._edits: list[_Edit | _Notes] = []
         self._warnings: list[ReaderWarning] = []
 
@@ -69,7 +70,7 @@ class Edits:
             return self.text[start:end] if spelled(new) == spelled(unit.content) else write(new)
 
         if any(map(str.isalpha, unit.text)):
-            self.fill(start, end, [unit], write_if_changed)
+            self._replaced.update(self.fill(start, end, [unit], write_if_changed))
 
     def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> range:
         """Replace a range with `write(*translations)`, which gets one for each unit. Returns the
@@ -103,4 +104,11 @@ class Edits:
             output.write(self.render(translations, findings).encode())
 
         characters = sum(len(unit.text) for unit in self._units)
-        return Document(self._units, write, characters, self._warnings, write_with_findings=write)
+        return Document(
+            self._units,
+            write,
+            characters,
+            self._warnings,
+            write_with_findings=write,
+            replaced=self._replaced,
+        )

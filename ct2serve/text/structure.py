@@ -1,0 +1,115 @@
+"""What a program reads in a unit, and so what its translation must have too.
+
+In a message those are its codes, placeholders, links and ICU arguments. In a page they are its tags
+and where they point. Markdown's reader compares the blocks of its own output itself.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ct2serve.text.characters import LINE_END, excerpt
+from ct2serve.text.protect import spans
+from ct2serve.text.readers import icu, tokens
+from ct2serve.text.unit import Code, Content, Pair, Unit, words
+
+_PLACEHOLDER = re.compile(r"[$%#]?\{[^{}]*+\}\Z|\{\{|%[^%]|\$\w|</?\w")
+_LINK = re.compile(r"\w++://")
+_TARGETS = ("href", "id", "name", "src")  # the attributes by which a page's parts find each other
+
+
+class Difference(NamedTuple):
+    what: str  # as the end of a sentence about the translation, such as "lacks '{name}'"
+    line: int | None = None  # in a page, where that part first stands
+
+
+def difference(source: Unit, translation: Content) -> Difference | None:
+    """The first part that the translation lacks or has gained. It may repeat a part, as it does
+    when a plural gets more forms."""
+    if source.format == "text":
+        return _in_message(source.content, translation)
+    if source.format == "markdown":
+        return None
+    return _in_page(source.text, words(translation), source.format)
+
+
+def _in_message(source: Content, translation: Content) -> Difference | None:
+    old, new = words(source), words(translation)
+    if lost := _arguments(old):
+        lost -= _arguments(new)
+    if lost:
+        return Difference(f"has no ICU argument {excerpt(min(lost))} that a program would find")
+    if lost := set(_codes(source)) - set(_codes(translation)):
+        return Difference(f"lacks {excerpt(min(lost))}")
+    if icu.HEAD.search(old):  # its braces hold words, and its arguments have been compared
+        return None
+    # A span may be found in one text and not in the other, where it has other neighbours.
+    found = _spans(old)
+    if lost := {each for each in found if _PLACEHOLDER.match(each) and each not in new}:
+        return Difference(f"lacks {excerpt(min(lost))}")
+    if gained := {each for each in _spans(new) if _PLACEHOLDER.match(each) and each not in old}:
+        return Difference(f"has {excerpt(min(gained))}, which a program would read as syntax")
+    # A glossary may rightly put another address in a link's place.
+    if sum(bool(_LINK.match(each)) for each in found) > new.count("://"):
+        return Difference("lacks a link")
+    return None
+
+
+def _spans(text: str) -> list[str]:
+    return [text[span.start : span.end] for span in spans.find(text)]
+
+
+def _codes(content: Content) -> Iterator[str]:
+    for item in () if isinstance(content, str) else content:
+        if isinstance(item, Code):
+            yield item.written
+        elif isinstance(item, Pair):
+            yield from (item.opening, *_codes(item.content))
+
+
+def _arguments(message: str) -> set[str]:
+    """The names that an ICU library finds. There are none in a text that is no valid message."""
+    if "{" not in message:
+        return set()
+    from pyicumessageformat import Parser
+
+    def names(nodes: list[Any]) -> Iterator[str]:
+        for node in (each for each in nodes if isinstance(each, dict)):
+            if not node.get("hash"):
+                yield node["name"]
+            for branch in node.get("options", {}).values():
+                yield from names(branch)
+
+    try:
+        return set(names(Parser({"require_other": False}).parse(message)))
+    except (SyntaxError, ValueError, RecursionError):
+        return set()
+
+
+def _in_page(source: str, translation: str, format: str) -> Difference | None:
+    old, new = (dict(_tags(text, format)) for text in (source, translation))
+    counts, new_counts = Counter(old.values()), Counter(new.values())
+    for text, tags, wrong, verb in (
+        (source, old, counts - new_counts, "lacks"),
+        (translation, new, new_counts.keys() - counts.keys(), "has gained"),
+    ):
+        for at, tag in tags.items():
+            if tag in wrong:
+                line = len(LINE_END.findall(text, 0, at)) + 1
+                return Difference(f"{verb} a tag {excerpt(tag)}", line)
+    return None
+
+
+def _tags(text: str, format: str) -> Iterator[tuple[int, str]]:
+    """Each tag by its offset, without the attributes that may be translated."""
+    tokenize = tokens.html_tokens if format == "html" else tokens.xml_tokens
+    for token in tokenize(text):
+        if token.kind is tokens.TokenKind.END:
+            yield token.start, f"</{token.name}>"
+        elif token.kind in (tokens.TokenKind.START, tokens.TokenKind.EMPTY):
+            found = tokens.attributes(text, token)
+            targets = "".join(
+                f' {name}="{found[name].value}"' for name in _TARGETS if name in found
+            )
+            yield token.start, f"<{token.name}{targets}>"
