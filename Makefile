@@ -20,7 +20,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(shell expr $$(nproc) + 1) --maxprocesse
 QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/convert/test_decisions.py \
   --ignore tests/formats/test_office_libreoffice.py --ignore tests/text/test_text_pages_on_t5.py \
   --ignore tests/text/test_text_models.py --ignore tests/text/test_translate_command.py \
-  --ignore tests/text/test_translate_report.py
+  --ignore tests/text/test_translate_report.py --ignore tests/text/test_translate_folders.py
 
 .PHONY: run test test-quick test-runtimes test-workers lint bench
 

@@ -266,3 +266,12 @@ def test_a_damaged_stored_file_harms_only_itself(server):
     assert (
         "Wolf" in client.translate_text(DOG, source_lang="EN", target_lang="DE", glossary=good).text
     )
+
+
+def test_a_document_says_how_much_was_skipped(server):
+    content = json.dumps({"text": DOG, "name": DOG, "icon": "dog"})
+    done, result = finished(server, submit(server, content, "a.json", skip="name"))
+    assert result.json() == {"text": HUND, "name": DOG, "icon": "dog"}
+    assert done["skipped"] == {"texts": 1, "characters": len(DOG)}
+    refused = submit(server, content, "a.json", skip="nmae")
+    assert (refused.status_code, refused.json()["error"]["code"]) == (400, "unknown_field")

@@ -1,0 +1,83 @@
+"""`--field` and `--skip` in files that are no datasets."""
+
+import json
+
+import pytest
+
+from ct2serve.bundle.errors import BadRequest
+from ct2serve.formats import local_format
+from ct2serve.formats.document import RecordOptions
+from support.text_files import read, translated
+
+MENU = {
+    "title": "Shop",
+    "nav": [{"name": "Bath", "label": "Home"}, {"name": "Hull", "label": "Help"}],
+}
+
+
+def chosen(fields=(), skip=()):
+    return {"records": RecordOptions(tuple(fields), tuple(skip))}
+
+
+@pytest.mark.parametrize("suffix", [".json", ".yaml"])
+@pytest.mark.parametrize(
+    ("fields", "skip", "words"),
+    [
+        ([], ["nav.*.name"], "Shop Home Help"),
+        (["NAV"], ["nav.0"], "Hull Help"),
+        (["title", "*.*.la*"], [], "Shop Home Help"),
+    ],
+)
+def test_a_pattern_is_the_path_of_a_key(suffix, fields, skip, words):
+    expected = source = json.dumps(MENU)
+    for word in words.split():
+        expected = expected.replace(word, word.upper())
+    assert translated(source, suffix, **chosen(fields, skip)) == expected
+
+
+def test_what_was_left_out_is_counted_and_not_charged():
+    document = read(json.dumps(MENU), ".json", **chosen(skip=["nav.*.name"]))
+    assert (document.skipped, document.characters) == ((2, 8, ()), 12)
+
+
+def test_an_array_of_records_is_a_document_too():
+    source = '[{"name": "Bath", "text": "Warm"}]'
+    assert translated(source, ".json", **chosen(["*.text"])) == source.replace("Warm", "WARM")
+
+
+def test_letter_case_counts_only_between_twins():
+    source = '{"Title": "One", "title": "Two"}'
+    assert translated(source, ".json", **chosen(skip=["title"])) == source.replace("One", "ONE")
+    assert translated(source, ".json", **chosen(skip=["TITLE"])) == source
+
+
+@pytest.mark.parametrize(
+    "patterns", [chosen(["titel"]), chosen(skip=["titel"])], ids=["field", "skip"]
+)
+def test_a_pattern_that_names_nothing_is_refused_with_the_names(patterns):
+    with pytest.raises(BadRequest, match=r"'titel'\. Its fields are 'title', 'nav\.\*\.name'"):
+        read(json.dumps(MENU), ".json", **patterns)
+    with pytest.raises(BadRequest, match="None of its texts has a name"):
+        read("Hello", ".txt", **patterns)
+
+
+def test_among_several_files_a_pattern_may_be_meant_for_another():
+    source = json.dumps(MENU)
+    document = read(source, ".json", is_one_of_many=True, **chosen(["title", "body"], ["id"]))
+    assert document.skipped.unmatched == ("body", "id")
+    with pytest.raises(BadRequest, match="'body'"):
+        read(source, ".json", is_one_of_many=True, **chosen(["body"]))
+
+
+def test_the_options_of_a_dataset_are_refused():
+    with pytest.raises(BadRequest, match="has no records"):
+        read("{}", ".json", records=RecordOptions(("a",), suffix="_de"))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "name"),
+    [(".ts", "Qt"), (".FTL", "Fluent"), (".stringsdict", "Apple"), (".toml", "TOML")],
+)
+def test_other_files_of_keys_and_values_are_refused_by_name(suffix, name):
+    with pytest.raises(BadRequest, match=f"{name}.*--format txt"):
+        local_format(suffix)
