@@ -26,6 +26,7 @@ class TagKind(enum.Enum):
     STYLE = enum.auto()  # the start of bold text or the like
     OTHER = enum.auto()  # the start of another inline element
     RUN = enum.auto()  # the start of an element that never ends a sentence
+    DROP_CAP = enum.auto()  # the start of an element that its class names as one
     LINE_BREAK = enum.auto()
     EMPTY = enum.auto()  # a whole element with no text, such as <x></x>
     PLACEHOLDER = enum.auto()  # an XML element that closes itself, such as <x/>

@@ -14,8 +14,10 @@ import regex
 
 from ct2serve.text.characters import BREAK, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.passage import Passage, Span, TagKind
+from ct2serve.text.readers.note_marks import with_note_marks
 from ct2serve.text.scripts import LETTER, UNSPACED
 from ct2serve.text.stopping import check
+from ct2serve.text.tags.letters import is_drop_cap
 
 _CONTEXT = 200  # characters that are looked at on either side
 _CONTENT = regex.compile(rf"[\p{{L}}\p{{N}}{WORD}{ORDERED}]")
@@ -45,6 +47,7 @@ def arrange(passage: Passage, placeholder: str) -> Passage:
     """
     if not passage.kinds:
         return passage
+    passage = with_note_marks(passage)
     arranger = _Arranger(passage)
     wrapping = set(arranger.wrapping_breaks())
     for at in wrapping:
@@ -52,7 +55,10 @@ def arrange(passage: Passage, placeholder: str) -> Passage:
     arranger.separate_elements()
     arranger.read_empty_elements(placeholder)
     reading = "".join(arranger.reading)
-    arranged = dataclasses.replace(passage, reading=reading, partners=arranger.partners, kinds={})
+    kinds = {at: kind for at, kind in passage.kinds.items() if kind is TagKind.DROP_CAP}
+    arranged = dataclasses.replace(
+        passage, reading=reading, partners=arranger.partners, kinds=kinds
+    )
     return arranged.replace(_as_spaces(reading, sorted(wrapping)))
 
 
@@ -166,7 +172,9 @@ class _Arranger:
         last = self._before(row[-1].end)
         is_ended = bool(_IS_ENDED.match(last, len(last)) or _HAS_END.match(after.lstrip()))
         are_controls = all(element.kind is TagKind.CONTROL for element in row)
-        if _GOES_ON.match(after):
+        if _GOES_ON.match(after) or row[0].kind is TagKind.DROP_CAP:
+            return True
+        if not are_controls and is_drop_cap(texts[0], self._after(row[0].end)):
             return True
         if _LEADS_IN.match(before, len(before)):
             between = self._words(row[0].end, row[1].start)

@@ -13,7 +13,7 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span, TagKind
-from ct2serve.text.readers import elements
+from ct2serve.text.readers import elements, note_marks
 from ct2serve.text.readers.arrangement import arrange, space_mark
 from ct2serve.text.readers.replacements import paced
 from ct2serve.text.readers.tokens import CDATA, Token, TokenKind
@@ -21,9 +21,11 @@ from ct2serve.text.readers.tree import Tree, build
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
+from ct2serve.text.tags import letters
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Segment
 
+_CONTEXT = 40  # characters before a superscript that are looked at
 _TEXT = re.compile(
     r"(?P<reference>&(?:#\d{1,8}+|#[xX][\da-fA-F]{1,8}+|[A-Za-z][A-Za-z\d]{1,31}+);?)"
     rf"|(?P<space>[ \t\n\r\f]{{2,}}|[\t\n\r\f])|{RESERVED.pattern}"
@@ -86,6 +88,7 @@ class _TokenReader:
         self._passage, self._text = passage, passage.reading
         self._tree, self._dialect = tree, dialect
         self._is_html, self._split_lines = dialect.is_html, task.split_lines
+        self._language = task.codec.source
         self._ignored, self._splitting, self._non_splitting = (
             frozenset(map(str.lower, names)) if self._is_html else names
             for names in (task.ignore_tags, task.splitting_tags, task.non_splitting_tags)
@@ -124,12 +127,21 @@ class _TokenReader:
         movable = tree.is_closed(index) and index in self._inline
         if self._is_html and name in elements.PRONUNCIATIONS:
             return mark
-        if movable and token.is_note and not _WORD.search(_MARKUP.sub("", self._written(span))):
+        if movable and token.is_note and not _WORD.search(self._shown(*span[:2])):
             return mark
+        is_ignored = token.untouched or name in self._ignored
         if movable and self._holds_no_text(index, last):
+            if is_ignored and not self._is_html:  # a word, unless it is one end of a phrase
+                return span._replace(reading=WORD, kind=TagKind.PLACEHOLDER)
             return mark._replace(kind=TagKind.EMPTY)
-        if token.untouched or name in self._ignored:
+        if is_ignored:
             return span._replace(reading=WORD if movable else BREAK)
+        if movable and self._is_html and name == "sup":
+            before, raised = self._shown(span.start - _CONTEXT, span.start), self._shown(*span[:2])
+            if letters.is_ordinal(before, raised, self._language):
+                return None
+            if last == index + 1 or note_marks.is_raised_note(before, raised):
+                return mark
         if name == CDATA or (self._is_html and (name in elements.UNTOUCHED or token.is_icon)):
             if name == CDATA or name in elements.MAY_HOLD_PROSE:
                 self._note_prose(name, span)
@@ -140,15 +152,18 @@ class _TokenReader:
     def _holds_no_text(self, index: int, last: int) -> bool:
         first, end = self._tree.tokens[index], self._tree.tokens[last]
         if last == index:  # XHTML writes an anchor or a page's number as one tag
-            return self._is_html and first.kind is TokenKind.EMPTY and first.name in ("a", "span")
+            is_known = first.name in ("a", "span") if self._is_html else first.name in self._ignored
+            return first.kind is TokenKind.EMPTY and is_known
         if self._is_html:
             return last == index + 1 and first.name not in elements.UNTOUCHED
-        if first.untouched or first.name in self._ignored:
-            return False
         return last == index + 1 or bool(_ESCAPED_TAG.fullmatch(self._text, first.end, end.start))
 
     def _written(self, span: Span) -> str:
         return self._text[span.start : span.end]
+
+    def _shown(self, start: int, end: int) -> str:
+        """A range without its tags."""
+        return html.unescape(_MARKUP.sub("", self._text[max(start, 0) : end]))
 
     def _note_prose(self, name: str, span: Span) -> None:
         for piece in _MARKUP.split(self._written(span)):
@@ -180,7 +195,10 @@ class _TokenReader:
         return Span(start, end, ORDERED, kind=TagKind.PLACEHOLDER)
 
     def _kind(self, index: int) -> TagKind:
-        name = self._tree.tokens[index].name
+        token = self._tree.tokens[index]
+        name = token.name
+        if token.is_drop_cap:
+            return TagKind.DROP_CAP
         if index in self._runs:
             return TagKind.RUN
         if name in elements.CONTROLS:

@@ -33,6 +33,7 @@ _NO_TRANSLATION = re.compile(r"""\btranslate\s*=\s*["']no["']""")
 _ICON_CLASS = re.compile(r"(?:material|google)-(?:icons|symbols)\b")
 # Sphinx and DocBook write some code as a <span>.
 _CODE_CLASSES = frozenset({"command", "filename", "pre", "refentrytitle"})
+_DROP_CAP_CLASS = re.compile(r"drop[-_]?cap|first[-_]?letter|lettrine|^initial$")
 CDATA = "#cdata"  # the name of a CDATA section's token
 
 
@@ -54,6 +55,7 @@ class Token(NamedTuple):
     untouched: bool = False  # its attributes ask that it not be translated
     is_icon: bool = False
     is_note: bool = False  # it is marked as the link to a footnote
+    is_drop_cap: bool = False
 
 
 Tokenizer = Callable[[str], Iterator[Token]]
@@ -136,7 +138,8 @@ def _with_meaning(tag: Token, value_of: Callable[[str], str | None]) -> Token:
     untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
     is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
     is_note = name == "a" and "noteref" in (value_of("epub:type") or value_of("role") or "")
-    return Token(tag.start, tag.end, tag.kind, name, untouched, is_icon, is_note)
+    is_drop_cap = any(map(_DROP_CAP_CLASS.search, classes))
+    return Token(tag.start, tag.end, tag.kind, name, untouched, is_icon, is_note, is_drop_cap)
 
 
 def xml_tokens(text: str) -> Iterator[Token]:

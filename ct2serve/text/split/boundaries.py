@@ -34,6 +34,7 @@ _TITLE = regex.compile(
 # "Go!" Ann said.
 _ATTRIBUTION = regex.compile(r"(?<=[!?]['\"”’]+)(?: \p{Lu}\w*+){1,3} (?:\p{Ll}{2,12}ed|said)\.")
 _ORDINAL = regex.compile(r"(?<=(?:^|\s)\d{1,2}\.)")
+_INSIDE_A_NUMBER = re.compile(rf"(?<=\d\.){TAG}++\d")  # 1.<b>5</b>
 _WITH_ORDINALS = re.compile("cs|da|de|et|fi|hr|hu|is|lv|nb|nn|no|pl|sk|sl|sr|tr")
 
 
@@ -79,6 +80,8 @@ def _confirmed(line: str, end: int, language: str) -> int | None:
     if unspaced:  # 「雨です。」と言った。 is one sentence
         return None if after > end and following in "とっ、，" else after
     if next_start == after and not CJK_CHARACTER.match(line, after):
+        return None
+    if _INSIDE_A_NUMBER.match(line, end):
         return None
     if following in ",;:" or _TITLE.match(line, end) or _ATTRIBUTION.match(line, after):
         return None

@@ -3,7 +3,7 @@
 import enum
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class Tag(NamedTuple):
     partner: int | None  # its index among the sentence's tags, if it is in this sentence
     is_space: bool = False  # it was written in place of the space before it, as <br> is
     reach: int = 0  # -1 or 1 if its element also holds a whole earlier or later sentence
+    is_drop_cap: bool = False  # its markup says so, whatever it holds
 
 
 class NodeKind(enum.Enum):
@@ -69,16 +70,19 @@ class TagNode:
             waiting += node.children
 
 
-def outline(source: str, tags: Sequence[Tag]) -> TagNode:
+def outline(source: str, tags: Sequence[Tag], left_out: Container[int]) -> TagNode:
     """The sentence as regions in a fixed order, each with the pairs of tags that lie in it.
 
     A region ends at a tag whose partner is in another sentence, and at both tags of any pair around
     such a tag. If those tags changed their order, the whole text would no longer nest.
+    The tags that are `left_out` are placed in another way.
     """
     nested = _nested(tags)
     regions = [TagNode(0, len(source), kind=NodeKind.REGION)]
     path = regions[:]
-    for index, (offset, written, partner, is_space, reach) in enumerate(tags):
+    for index, (offset, written, partner, is_space, reach, _) in enumerate(tags):
+        if index in left_out:
+            continue
         if index not in nested:
             regions[-1].end, regions[-1].closing = offset, written
             # An element that also holds a whole other sentence needs no words of this one.

@@ -1,11 +1,14 @@
 """The tags of one sentence, set into one translation of it."""
 
+import bisect
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.ranges import Range
+from ct2serve.text.tags.letters import LetterTags
 from ct2serve.text.tags.matching import Words
 from ct2serve.text.tags.outline import CONTENT, INSIDE_WORD, NodeKind, TagNode
 from ct2serve.text.tags.sharing import Sharing
@@ -44,6 +47,16 @@ class PlacedTags:
         self.strayed: set[str] = set()  # the stand-ins that left their element, or entered one
         whole = (0, len(self._words.offsets))
         self._insertions = list(self._inside(sentence, whole, 0, len(output)))
+
+    def add(self, tags: LetterTags) -> None:
+        """Put tags round their letters, inside the elements that hold those or before them all."""
+        start, end = tags.new_range(self._source, self._output)
+        at = 0
+        if not tags.is_outermost:
+            offsets = list(itertools.accumulate((each.offset for each in self._insertions), max))
+            at = (bisect.bisect_right if start < end else bisect.bisect_left)(offsets, start)
+            end = min([end, *offsets[at : at + 1]])
+        self._insertions[at:at] = [_Insertion(start, tags.opening), _Insertion(end, tags.closing)]
 
     def written(self) -> str:
         parts, done = [], 0

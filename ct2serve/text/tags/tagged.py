@@ -9,8 +9,9 @@ import regex
 from ct2serve.text.characters import FIRST_STAND_IN, RESERVED, TAG, excerpt
 from ct2serve.text.draft import Draft
 from ct2serve.text.notices import Notice
-from ct2serve.text.passage import Passage
+from ct2serve.text.passage import Passage, TagKind
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.tags import letters
 from ct2serve.text.tags.outline import Tag, TagNode, outline
 from ct2serve.text.tags.placing import PlacedTags
 
@@ -45,7 +46,9 @@ class TaggedSentence:
         passage, partner = self._passage, self._passage.partners.get(at, -1)
         is_space = at > self._start and passage.reading[at - 1] == " " and not passage.cells[at - 1]
         offset, reach = at - self._start - index, self._reach(partner)
-        return Tag(offset, passage.cells[at], self._indices.get(partner), is_space, reach)
+        index_of_partner = self._indices.get(partner)
+        is_drop_cap = passage.kinds.get(at) is TagKind.DROP_CAP
+        return Tag(offset, passage.cells[at], index_of_partner, is_space, reach, is_drop_cap)
 
     def _reach(self, partner: int) -> int:
         """-1 or 1 if the element also holds a whole earlier or later sentence, and otherwise 0."""
@@ -57,8 +60,14 @@ class TaggedSentence:
         return partner >= self._end and bool(LETTER.search(reading, self._end, partner))
 
     @functools.cached_property
+    def _arranged(self) -> tuple[TagNode, list[letters.LetterTags]]:
+        letter_tags, tags = letters.find(self.source, self.tags)
+        left_out = {index for each in letter_tags for index in each.indices}
+        return outline(self.source, tags, left_out), letter_tags
+
+    @property
     def outline(self) -> TagNode:
-        return outline(self.source, self.tags)
+        return self._arranged[0]
 
     def spelled(self, words: str) -> str:
         """New words as they are to be written: escaped, and with their spans put back."""
@@ -72,7 +81,11 @@ class TaggedSentence:
         """The tags set into a translation, or None if that is the source and needs no placing."""
         if output == self.source:
             return None
-        return PlacedTags(self.outline, self.source, output, hints, self.spelled)
+        sentence, letter_tags = self._arranged
+        placed = PlacedTags(sentence, self.source, output, hints, self.spelled)
+        for each in letter_tags:
+            placed.add(each)
+        return placed
 
     def misplaced(self, placed: PlacedTags | None) -> str | None:
         """The phrase of an element that lost its words, or the stand-in of an `<x></x>` that moved.
