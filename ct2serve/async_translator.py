@@ -41,7 +41,7 @@ class TranslatedFile:
     path: Path
     characters: int  # of the source's text
     warnings: tuple[FileWarning, ...]  # each has a code, a message and a location
-    skipped_texts: int = 0  # those of a document that `fields` or `skip` left out
+    skipped_texts: int = 0  # those that `skip`, or in a document `fields`, left out
     skipped_characters: int = 0
 
     @property

@@ -49,6 +49,11 @@ class Totals(NamedTuple):
     characters: int = 0  # of the source
     skipped: Skipped = NOTHING_SKIPPED
 
+    def plus(self, document: Document) -> "Totals":
+        before, (texts, characters, unmatched) = self.skipped, document.skipped
+        skipped = Skipped(before.texts + texts, before.characters + characters, unmatched)
+        return Totals(self.characters + document.characters, skipped)
+
 
 class Progress:
     """Follows a file's translation. Override what you need."""

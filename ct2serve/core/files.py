@@ -249,7 +249,7 @@ class _Writer:
             warnings = await _in_thread(lambda: self._write(document), self._piped)
             self._teller.tell_of_writing(warnings)
             self._contents, self._findings = [], {}
-            self.totals = Totals(self.totals.characters + document.characters, document.skipped)
+            self.totals = self.totals.plus(document)
         self._progress.advanced(placed.size)
 
     def _write(self, document: Document) -> list[ReaderWarning]:

@@ -1,12 +1,19 @@
-"""`--field` and `--skip` in files that are no datasets."""
+"""`--field` and `--skip` in documents, and the count of what they leave out."""
 
+import asyncio
+import io
 import json
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 from ct2serve.bundle.errors import BadRequest
+from ct2serve.core.file_progress import Progress
+from ct2serve.core.files import SourceFile, write_translation
 from ct2serve.formats import local_format
 from ct2serve.formats.document import RecordOptions
+from support.dataset_files import Capitals
 from support.text_files import read, translated
 
 MENU = {
@@ -38,6 +45,27 @@ def test_a_pattern_is_the_path_of_a_key(suffix, fields, skip, words):
 def test_what_was_left_out_is_counted_and_not_charged():
     document = read(json.dumps(MENU), ".json", **chosen(skip=["nav.*.name"]))
     assert (document.skipped, document.characters) == ((2, 8, ()), 12)
+
+
+def as_parquet(rows):
+    parquet.write_table(pyarrow.Table.from_pylist(rows), file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "write"),
+    [
+        (".jsonl", lambda rows: "".join(json.dumps(row) + "\n" for row in rows).encode()),
+        (".csv", lambda rows: ("town,text,id\n" + "Bath,Warm,7\n" * len(rows)).encode()),
+        (".parquet", as_parquet),
+    ],
+    ids=["jsonl", "csv", "parquet"],
+)
+def test_a_dataset_counts_what_is_skipped_among_its_fields(suffix, write):
+    content = io.BytesIO(write([{"town": "Bath", "text": "Warm", "id": "7"}] * 600))
+    source = SourceFile(content, "The file", suffix, **chosen(["t*"], ["town"]))
+    totals = asyncio.run(write_translation(Capitals(), source, io.BytesIO(), Progress()))
+    assert totals == (2400, (600, 2400, ()))
 
 
 def test_an_array_of_records_is_a_document_too():

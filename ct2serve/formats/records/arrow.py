@@ -39,12 +39,19 @@ def fields_of(schema: Any) -> list[Field]:
 
 def records_of(batch: Batch, choice: Choice, first_number: int) -> list[Record[tuple[Batch, int]]]:
     """Each row, with its batch and its index in that."""
+    size = batch.nbytes // max(batch.num_rows, 1)
+    rows = enumerate(_texts(batch, choice))
+    records = [Record(f"row {first_number + at}", (batch, at), size, own) for at, own in rows]
+    if choice.unskipped:
+        for record, texts in zip(records, _texts(batch, choice.unskipped), strict=True):
+            record.skipped = choice.left_out(texts)
+    return records
+
+
+def _texts(batch: Batch, choice: Choice) -> list[list[Text]]:
     texts: list[list[Text]] = [[] for _ in range(batch.num_rows)]
     _Editor(choice, lambda row, path, text: texts[row].append(Text(path, text))).batch(batch)
-    size = batch.nbytes // max(batch.num_rows, 1)
-    return [
-        Record(f"row {first_number + at}", (batch, at), size, own) for at, own in enumerate(texts)
-    ]
+    return texts
 
 
 def translated_batches(

@@ -22,11 +22,18 @@ class Choice:
             [Pattern(written, written in minding_case) for written in patterns]
             for patterns in (options.fields, options.skip)
         )
+        # It takes the skipped texts too, so that they can be counted.
+        self.unskipped = (
+            Choice(RecordOptions(options.fields), minding_case) if options.skip else None
+        )
         self._rests = functools.lru_cache(_PATHS_CACHED)(self._rests_of)
 
     def takes(self, path: KeyPath) -> bool:
         """Whether a text at this path is translated."""
         return [] in self._rests(path)
+
+    def left_out(self, texts: Iterable[tuple[KeyPath, str]]) -> list[str]:
+        return [text for path, text in texts if not self.takes(path)]
 
     def reaches(self, path: KeyPath) -> bool:
         """Whether a text at this path, or below it, may be translated."""

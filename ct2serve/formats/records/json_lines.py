@@ -111,6 +111,8 @@ def _records(lines: Iterable[str], choice: Choice, options: FileOptions) -> Iter
         try:
             if line.strip():
                 record.texts, is_first = _texts(line, choice, options), False
+                if choice.unskipped:
+                    record.skipped = choice.left_out(_texts(line, choice.unskipped, options))
         except BadRequest as error:
             if is_first and error.code == "field_exists":  # so will every record have
                 raise

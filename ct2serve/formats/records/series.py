@@ -20,6 +20,7 @@ from ct2serve.formats.document import (
     bad_record,
 )
 from ct2serve.formats.keys import path_name
+from ct2serve.formats.selection import Skipped
 from ct2serve.text.notices import Notice, capped
 from ct2serve.text.unit import Content, KeyPath, Unit, lowest, words
 
@@ -46,6 +47,7 @@ class Record(Generic[T]):
     texts: Sequence[Text] = ()  # those of the chosen fields
     problem: str | None = None  # why it is kept as it was
     warnings: Sequence[Text] = ()  # why each of these chosen fields is left untranslated
+    skipped: Sequence[str] = ()  # the texts that a pattern of `skip` left out
 
 
 class Outcome(NamedTuple):
@@ -121,7 +123,9 @@ def _document(
         write([(record, _outcome(record, translated)) for record in records], output)
 
     characters = sum(len(unit.text) for unit in units)
-    return Document(units, write_all, characters, warnings, size, write_all, owners)
+    left_out = [text for record in records for text in record.skipped if _has_words(text)]
+    skipped = Skipped(len(left_out), sum(map(len, left_out)))
+    return Document(units, write_all, characters, warnings, size, write_all, owners, skipped)
 
 
 def _outcome(record: Record[T], translated: Iterator[tuple[str, Finding | None]]) -> Outcome:

@@ -85,9 +85,13 @@ class _Table:
         if any(map(has_surrogate, names)):
             raise not_text(lines.name, options.encoding, (layout.header or 0) + 1)
         self._chosen: dict[int, str] = {}  # the names of the chosen columns, by their index
+        self._skipped: list[int] = []
         if names:
             choice = choose(options.records, [[Field((each,)) for each in names]], lines.name)
             self._chosen = {at: each for at, each in enumerate(names) if choice.takes((each,))}
+            if wider := choice.unskipped:
+                others = (at for at in range(len(names)) if at not in self._chosen)
+                self._skipped = [at for at in others if wider.takes((names[at],))]
         self._suffix, self._details = options.records.suffix, options.records.details
         added = [each.strip() + self._suffix for each in self._chosen.values() if self._suffix]
         if taken := {*added, self._details} & set(map(str.strip, names)):
@@ -119,6 +123,7 @@ class _Table:
                 cells = [(at, texts[at]) for at in self._chosen if at < len(texts)]
                 record.texts = [Text((names[at],), text) for at, text in cells if _is_text(text)]
                 record.warnings = [Text((names[at],), _FORMULA) for at, t in cells if t[:1] == "="]
+                record.skipped = [texts[at] for at in self._skipped if at < len(texts)]
             yield record
 
     def write(self, done: list[tuple[Record[_Entry], Outcome]], output: BinaryIO) -> None:
