@@ -34,6 +34,7 @@ class XmlPart(NamedTuple):
     rules: Rules
     declares_language: bool = False  # if so, it is written anew even if it has no text
     as_page: Callable[[str], str] | None = None  # if set, it translates the part's whole XML
+    in_turn: bool = False  # if so, it is always written anew, after the parts that came before it
 
 
 class Editor:
@@ -145,8 +146,9 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
             writer.location = part.location
             _run_rules(package, part, target)
 
-        changed = (part for part in parts(writer) if part.name in changing)
-        package.write(output, {part.name: functools.partial(rewrite, part) for part in changed})
+        changed = [part for part in parts(writer) if part.name in changing or part.in_turn]
+        rewrites = {part.name: functools.partial(rewrite, part) for part in changed}
+        package.write(output, rewrites, last=[part.name for part in changed if part.in_turn])
         return list(writer.warnings.values())
 
     units = [unit._replace(location=location) for unit, location in reader.units.items()]

@@ -28,6 +28,7 @@ _NAMESPACES = {
     "rel": "http://schemas.openxmlformats.org/package/2006/relationships",
     "cp": "http://schemas.openxmlformats.org/package/2006/metadata/core-properties",
     "xm": "http://schemas.microsoft.com/office/excel/2006/main",
+    "x14": "http://schemas.microsoft.com/office/spreadsheetml/2009/9/main",
     "xtc": "http://schemas.microsoft.com/office/spreadsheetml/2018/threadedcomments",
     **{
         prefix: _ODF.format(prefix)

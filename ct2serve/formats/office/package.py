@@ -5,7 +5,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO, BinaryIO
 from urllib.parse import unquote
 
@@ -133,11 +133,17 @@ class ZipPackage:
         kind = f"of the type {media_type!r}" if media_type else "a zip file of another kind"
         return _another_format(self.suffix, kind)
 
-    def write(self, output: BinaryIO, rewrites: Mapping[str, Rewrite]) -> None:
-        """Write the package again. Parts that `rewrites` does not name are copied unchanged."""
+    def write(
+        self, output: BinaryIO, rewrites: Mapping[str, Rewrite], last: Sequence[str] = ()
+    ) -> None:
+        """Write the package again. Parts that `rewrites` does not name are copied unchanged.
+
+        Those in `last` come after the others, in that order.
+        """
         by_key = {_key(name): rewrite for name, rewrite in rewrites.items()}
         # OpenDocument and EPUB require `mimetype` to come first, without compression.
-        entries = sorted(self._entries.items(), key=lambda item: item[0] != "mimetype")
+        turns = {"mimetype": -1, **{_key(name): turn for turn, name in enumerate(last, 1)}}
+        entries = sorted(self._entries.items(), key=lambda item: turns.get(item[0], 0))
         with zipfile.ZipFile(output, "w") as result:
             for key, entry in entries:
                 copy = zipfile.ZipInfo(entry.filename, entry.date_time)
