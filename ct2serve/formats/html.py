@@ -1,22 +1,31 @@
-"""A web page. The pipeline reads it as one text, and this module changes what it declares."""
+"""A web page. The pipeline reads it as one text, and this module then changes what it declares.
 
+That must come second, since the pipeline judges each `lang` by the page's own.
+"""
+
+import dataclasses
+import functools
 import html
 import re
+import sys
+from collections.abc import Callable
 
 from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_file
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.locales import is_right_to_left, is_source, same_language
+from ct2serve.formats.locales import is_language, is_right_to_left, is_source, same_language
 from ct2serve.formats.xml_tree import declare_utf8, set_value
 from ct2serve.text.ranges import skip
+from ct2serve.text.readers import marked_languages, tree
 from ct2serve.text.readers.tokens import (
     Attribute,
     Token,
+    Tokenizer,
     TokenKind,
     html_attributes,
     html_tokens,
     xhtml_tokens,
 )
-from ct2serve.text.unit import Unit
+from ct2serve.text.unit import Unit, words
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")
 _OPENING = re.compile(r"<[^\s/>]+")
@@ -26,7 +35,15 @@ _Attributes = dict[str, Attribute]
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    return whole_file(Unit(with_declarations(text, options), "html", WHOLE_FILE))
+    return declaring(Unit(text, "html", WHOLE_FILE), lambda new: with_declarations(new, options))
+
+
+def declaring(unit: Unit, change: Callable[[str], str]) -> Document:
+    """The document of a file that is one unit, whose translation is changed as it is written."""
+    document = whole_file(unit)
+    return dataclasses.replace(
+        document, write=lambda new, file: document.write([change(words(new[0]))], file)
+    )
 
 
 def with_declarations(
@@ -38,24 +55,42 @@ def with_declarations(
     """
     edits, target = Edits(text), options.target
     declare_utf8(edits)
-    old = ""  # the language that the page declares
-    for tag in xhtml_tokens(text) if is_xhtml else html_tokens(text):
+    tokenize = xhtml_tokens if is_xhtml else html_tokens
+    was_translated = _own_languages(text, tokenize, options)
+    for tag in tokenize(text):
         if tag.kind not in (TokenKind.START, TokenKind.EMPTY):
             continue
         attributes = html_attributes(text, tag)
         if tag.name == "html":
-            old = _value(attributes, "lang") or _value(attributes, "xml:lang")
             _change_root(edits, tag, attributes, target, language_attribute)
         elif tag.name == "meta":
             _change_meta(edits, tag, attributes, target)
         elif not tag.untouched:
             for name in filter(attributes.get, _LANGUAGE):
-                language = attributes[name].value
-                if same_language(language, old) if old else is_source(language, options):
+                if was_translated(attributes[name].value):
                     set_value(edits, attributes[name], target)
         if tag.name in ("html", "body") and _value(attributes, "dir").lower() in ("ltr", "rtl"):
             set_value(edits, attributes["dir"], "rtl" if is_right_to_left(target) else "ltr")
     return edits.render([])
+
+
+def _own_languages(text: str, tokenize: Tokenizer, options: FileOptions) -> Callable[[str], bool]:
+    """Tells whether a mark names the language of the page, and not of a part that was kept."""
+
+    @functools.cache
+    def of_the_page() -> set[str]:  # most pages have no mark below their root, and never ask
+        return marked_languages.of_whole_page(
+            text, tree.build(list(tokenize(text)), True, sys.maxsize)
+        )
+
+    @functools.cache
+    def is_own(language: str) -> bool:
+        if any(same_language(language, each) for each in of_the_page()):
+            return True
+        is_named = is_language(options.source or "")
+        return (is_named or not of_the_page()) and is_source(language, options)
+
+    return is_own
 
 
 def _value(attributes: _Attributes, name: str) -> str:

@@ -1,10 +1,11 @@
 """Any XML file. Android resources, XLIFF and XHTML are known by their root element."""
 
 from ct2serve.formats import android, html, xliff
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_file
+from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language
-from ct2serve.formats.xml_tree import read_tree, set_attributes
+from ct2serve.formats.xml_tree import read_tree, with_attributes
+from ct2serve.text.readers.tokens import TokenKind, xml_tokens
 from ct2serve.text.unit import Unit
 
 
@@ -16,8 +17,17 @@ def parse(text: str, options: FileOptions) -> Document:
     if android.is_resource_file(root):
         return android.read_units(edits, root, options)
     if root.tag == "html":
-        page = html.with_declarations(text, options, is_xhtml=True)
-        return whole_file(Unit(page, "xhtml", WHOLE_FILE))
+        page = Unit(text, "xhtml", WHOLE_FILE)
+        return html.declaring(page, lambda new: html.with_declarations(new, options, is_xhtml=True))
     declared = [name for name in ("xml:lang", "lang") if is_language(root.get(name))]
-    set_attributes(edits, root, dict.fromkeys(declared, options.target))
-    return whole_file(Unit(edits.render([]), "xml", WHOLE_FILE))
+    values = dict.fromkeys(declared, options.target)
+    unit = Unit(edits.render([]), "xml", WHOLE_FILE)
+    return html.declaring(unit, lambda new: _with_root_attributes(new, values))
+
+
+def _with_root_attributes(text: str, values: dict[str, str]) -> str:
+    tags = (tag for tag in xml_tokens(text) if tag.kind in (TokenKind.START, TokenKind.EMPTY))
+    if not values or not (root := next(tags, None)):
+        return text
+    start, end = root.start, root.end
+    return text[:start] + with_attributes(text[start:end], values) + text[end:]

@@ -109,7 +109,7 @@ def test_a_chapter_is_read_as_the_same_page_is(attributes):
         '<span class="material-icons">delete</span> now.</p><p lang="fr">Bonjour</p>'
         '<p><img src="a.png" alt="A door"/></p>'
     )
-    expected = re.sub("Run|and press|now|Bonjour", lambda words: words[0].upper(), body)
+    expected = re.sub("Run|and press|now", lambda words: words[0].upper(), body)
     expected = expected.replace("A door", "A DOOR") if attributes else expected
     (page,) = read(PAGE.format(body), ".xhtml").units
     as_page = FakeModel(shouting).translate_unit(page, translate_attributes=attributes).text

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
-from ct2serve.text.readers import markup, tree
+from ct2serve.text.readers import marked_languages, markup, tree
 from ct2serve.text.readers.replacements import Replacement, paced, with_inner
 from ct2serve.text.readers.tokens import (
     Attribute,
@@ -50,7 +50,8 @@ def attribute_values(
     passage: Passage, tokens: Sequence[Token], task: Task
 ) -> Iterator[Replacement]:
     """The values to translate, outside the elements that are to stay as they are."""
-    lasts = tree.build(tokens, True, task.max_html_depth).lasts
+    nested = tree.build(tokens, True, task.max_html_depth)
+    lasts, foreign = nested.lasts, marked_languages.foreign_tokens(passage, nested, task)
     ignored = {name.lower() for name in task.ignore_tags}
     skip_to = 0
     for index, token in enumerate(tokens):
@@ -58,7 +59,9 @@ def attribute_values(
             continue
         if token.untouched or token.name in ignored:
             skip_to = lasts.get(index, index) + 1
-        elif passage.reading[token.start] == "<" and token.name not in _NAMED_FOR_PROGRAMS:
+        elif index in foreign or token.name in _NAMED_FOR_PROGRAMS:
+            continue
+        elif passage.reading[token.start] == "<":
             for start, end, _ in _for_people(token.name, html_attributes(passage.reading, token)):
                 yield Replacement(start, end, _translate_value(passage.part(start, end), task))
 

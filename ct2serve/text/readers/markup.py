@@ -13,7 +13,7 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span, TagKind
-from ct2serve.text.readers import elements, note_marks
+from ct2serve.text.readers import elements, marked_languages, note_marks
 from ct2serve.text.readers.arrangement import arrange, space_mark
 from ct2serve.text.readers.replacements import paced
 from ct2serve.text.readers.tokens import CDATA, Token, TokenKind
@@ -95,13 +95,19 @@ class _TokenReader:
         )
         self._runs = self._find_runs(task.outline_detection)
         self._inline = self._find_inline()
+        foreign = marked_languages.foreign_tokens(passage, tree, task)
+        self._foreign = dict(marked_languages.kept_runs(self._text, tree, foreign))
+        self._doubt = marked_languages.doubt(self._text, tree, foreign)
         self.kept: list[Segment] = []  # the prose that stays as it is
 
     def spans(self) -> Iterator[Span]:
         tree, index = self._tree, 0
         while index < len(tree.tokens):
             token = tree.tokens[index]
-            if token.kind is TokenKind.TEXT:
+            if index in self._foreign:
+                yield self._in_another_language(index, self._foreign[index])
+                index = self._foreign[index]
+            elif token.kind is TokenKind.TEXT:
                 spans = self._dialect.read_text(self._text, token.start, token.end)
                 if self._split_lines:
                     spans = map(self._breaking_at_line_end, spans)
@@ -112,6 +118,16 @@ class _TokenReader:
             else:
                 yield self._tag(index)
             index += 1
+
+    def _in_another_language(self, first: int, last: int) -> Span:
+        tree = self._tree
+        start, end = tree.tokens[first].start, tree.tokens[last].end
+        low, high, source = self._passage.locate(start, end)
+        self.kept.append(Segment(low, high, source, source, self._doubt))
+        self._doubt = ()  # once is enough
+        tags = (at for at in range(first, last + 1) if tree.tokens[at].kind is not TokenKind.TEXT)
+        movable = all(at in self._inline and tree.is_closed(at) for at in tags)
+        return Span(start, end, WORD if movable else BREAK)
 
     def _breaking_at_line_end(self, span: Span) -> Span:
         has_line_end = LINE_END.search(self._text, span.start, span.end)

@@ -56,6 +56,7 @@ class Token(NamedTuple):
     is_icon: bool = False
     is_note: bool = False  # it is marked as the link to a footnote
     is_drop_cap: bool = False
+    language: str = ""  # the one that it is marked with
 
 
 Tokenizer = Callable[[str], Iterator[Token]]
@@ -139,7 +140,10 @@ def _with_meaning(tag: Token, value_of: Callable[[str], str | None]) -> Token:
     is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
     is_note = name == "a" and "noteref" in (value_of("epub:type") or value_of("role") or "")
     is_drop_cap = any(map(_DROP_CAP_CLASS.search, classes))
-    return Token(tag.start, tag.end, tag.kind, name, untouched, is_icon, is_note, is_drop_cap)
+    language = (value_of("lang") or value_of("xml:lang") or "").strip()
+    return Token(
+        tag.start, tag.end, tag.kind, name, untouched, is_icon, is_note, is_drop_cap, language
+    )
 
 
 def xml_tokens(text: str) -> Iterator[Token]:
@@ -151,7 +155,9 @@ def xml_tokens(text: str) -> Iterator[Token]:
         if name := found["name"]:
             opening = TokenKind.EMPTY if found[0][-2] == "/" else TokenKind.START
             kind = TokenKind.END if found["slash"] else opening
-            yield Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
+            token = Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
+            marked = attributes(text, token).get("xml:lang") if "xml:lang" in found[0] else None
+            yield token._replace(language=marked.value.strip()) if marked else token
         elif found["cdata"]:
             yield Token(*found.span(), TokenKind.EMPTY, CDATA)
         else:
