@@ -49,10 +49,10 @@ def _is_one_sentence(text: str) -> bool:
 
 def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
     """Each parser is imported when it is first needed."""
-    if unit.format == "markdown":
+    if unit.format in ("markdown", "mdx"):
         from ct2serve.text.readers.markdown import translate_markdown
 
-        return translate_markdown(passage, task)
+        return translate_markdown(passage, task, is_mdx=unit.format == "mdx")
     from ct2serve.text.readers import html, markup, tokens
 
     if unit.format == "xml":

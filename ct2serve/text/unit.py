@@ -60,7 +60,7 @@ class Unit(NamedTuple):
 
     content: Content
     # The markup inside its words. Only "text" may have codes and pairs.
-    format: Format | Literal["xhtml"] = "text"
+    format: Format | Literal["xhtml", "mdx"] = "text"
     location: str = ""  # what a warning shows a person, such as "line 3", "cue 12" or "slide 2"
     key: KeyPath = ()  # the same in every version of its file, if the format has keys or ids
     first_line: int | None = None  # if it is a run of the file's lines, the number of the first

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ct2serve.bundle.errors import TooLarge
-from ct2serve.text.readers import markdown_parser
+from ct2serve.text.readers.markdown import parser as markdown_parser
 from support.fake_model import FakeModel, codes, shouting
 
 GERMAN = {

@@ -1,6 +1,7 @@
-"""Translating Markdown, one block at a time. What lies between the blocks is copied."""
+"""Translating one block of a masked page, such as a paragraph or a table's cell."""
 
 import dataclasses
+import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
@@ -11,13 +12,13 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.ranges import Edit, edited
-from ct2serve.text.readers import front_matter, markdown_inline, tree
-from ct2serve.text.readers import markdown_parser as parser
 from ct2serve.text.readers.html import attribute_values, translate_html
+from ct2serve.text.readers.markdown import escaping, inline, parser
+from ct2serve.text.readers.markdown.check import parses_alike
+from ct2serve.text.readers.markdown.masks import MaskedPage
 from ct2serve.text.readers.markup import translate_markup
-from ct2serve.text.readers.replacements import Replacement, at_once, kept, paced, splice, with_inner
-from ct2serve.text.readers.tokens import TokenKind, html_tokens
-from ct2serve.text.scripts import LETTER
+from ct2serve.text.readers.replacements import Replacement, at_once, kept, splice, with_inner
+from ct2serve.text.readers.tokens import Token
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
@@ -25,62 +26,18 @@ from ct2serve.text.task import Task
 _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+"""
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
 _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
-_CODE_ELEMENTS = ("code", "pre")
 
 
-def translate_markdown(page: Passage, task: Task) -> Steps[Draft]:
-    text = page.reading
-    blocks, references = yield from parser.blocks(text, front_matter.body_start(text))
-    translator = _BlockTranslator(references, task)
-    replacements = yield from paced(
-        Replacement(block.lines[0][0], block.lines[-1][1], translator.block(page, block))
-        for block in _translatable(text, blocks, task)
-    )
-    if task.translate_attributes:
-        replacements += front_matter.values(page, task)
-    return (yield from splice(page, replacements))
-
-
-def _translatable(
-    text: str, blocks: list[parser.MarkdownBlock], task: Task
-) -> Iterator[parser.MarkdownBlock]:
-    """The blocks with words, less those inside a `<pre>` or the like that an earlier one opened."""
-    name, depth = "", 0
-    for block in blocks:
-        written = text[block.lines[0][0] : block.lines[-1][1]]
-        if depth > 0:
-            slashes = re.findall(rf"<(/?){re.escape(name)}(?=[\s>])", written, re.I)
-            depth += slashes.count("") - slashes.count("/")
-        elif LETTER.search(written) and not written.startswith(("<?", "<![CDATA[")):
-            yield block
-            if block.kind == "html":
-                name = _left_open(written, task)
-                depth = int(bool(name))
-
-
-def _left_open(block: str, task: Task) -> str:
-    """The name of an element that is not to be translated, and goes on after this block."""
-    nesting = tree.build(list(html_tokens(block)), True, task.max_html_depth)
-    names = {*_CODE_ELEMENTS, *map(str.lower, task.ignore_tags)}
-    for index, token in enumerate(nesting.tokens):
-        if token.kind is TokenKind.START and (token.untouched or token.name in names):
-            is_last = nesting.lasts.get(index) == len(nesting.tokens) - 1
-            if is_last and not nesting.is_closed(index):
-                return token.name
-    return ""
-
-
-class _BlockTranslator:
+class BlockTranslator:
     """Translates the blocks of one page, and checks that each still parses as it did."""
 
-    def __init__(self, references: parser.References, task: Task) -> None:
-        self._references, self._task = references, task
-        self._dialect = markdown_inline.dialect(references)
+    def __init__(self, page: MaskedPage, names: parser.Names, task: Task) -> None:
+        self._page, self._names, self._task = page, names, task
 
-    def block(self, page: Passage, block: parser.MarkdownBlock) -> Steps[Draft]:
+    def translate(self, block: parser.MarkdownBlock) -> Steps[Draft]:
         """Its content is translated without the prefixes of its lines, which are then put back."""
         first = block.lines[0][0]
-        whole = page.part(first, block.lines[-1][1])
+        whole = self._page.passage.part(*block.span)
         seams = [
             (end - first, start - first) for (_, end), (start, _) in itertools.pairwise(block.lines)
         ]
@@ -93,7 +50,9 @@ class _BlockTranslator:
             title = _DEFINED_TITLE.search(content.reading)
             draft = yield from splice(content, self._titles(content, title))
         elif block.kind == "html":
-            draft = yield from translate_html(content, self._task)
+            tokenize = functools.partial(inline.embedded_html_tokens, tags=self._names.tags)
+            draft = yield from translate_html(content, self._task, tokenize)
+            draft = draft.rewrite(lambda new: escaping.without_new_braces(new, content.reading))
             draft = self._sound(draft, content.reading, "html") or _kept(content)
         else:
             draft = yield from self._inline(content, block.kind)
@@ -110,7 +69,7 @@ class _BlockTranslator:
         return draft.rewrite(write)
 
     def _inline(self, content: Passage, kind: str) -> Steps[Draft]:
-        parsed = parser.inline_tokens(content.reading, self._references)
+        parsed = parser.inline_tokens(content.reading, self._names)
         labels = list(_labels(content.reading, parsed))
         draft = yield from self._words(content, parsed, kind, labels)
         # Beside its new neighbours, a `*` may no longer be emphasis, so `<em>` is tried instead.
@@ -124,11 +83,12 @@ class _BlockTranslator:
     ) -> Steps[Draft | None]:
         """The translation with these edits to its syntax, or None if it parses differently."""
         text = content.reading
-        tokens = markdown_inline.tokens(text, parsed)
+        tokens = inline.tokens(text, parsed, self._names.tags)
         inner = [Replacement(start, end, at_once(fixed(new))) for start, end, new in edits]
-        inner += self._inner_words(content, parsed)
+        inner += self._inner_words(content, parsed, tokens)
+        dialect = escaping.dialect(text, tokens, self._names, self._page.is_mdx)
         draft = yield from with_inner(
-            content, inner, lambda held: translate_markup(held, tokens, self._dialect, self._task)
+            content, inner, lambda held: translate_markup(held, tokens, dialect, self._task)
         )
         source = edited(text, edits)
         sound = self._sound(draft, source, kind)
@@ -138,11 +98,16 @@ class _BlockTranslator:
         """The versions that parse as the source does, or None if the best is not among them."""
 
         def is_broken(new: str) -> bool:
-            return new != source and not parser.parses_alike(source, new, self._references, kind)
+            return new != source and not parses_alike(source, new, kind, self._page, self._names)
 
-        return None if is_broken(draft.text) else draft.without(is_broken)
+        for repair in (str, *escaping.REPAIRS) if kind == "paragraph" else (str,):
+            if not is_broken(repair(draft.text)):
+                return draft.rewrite(repair).without(is_broken)
+        return None
 
-    def _inner_words(self, content: Passage, parsed: Sequence[Parsed]) -> Iterator[Replacement]:
+    def _inner_words(
+        self, content: Passage, parsed: Sequence[Parsed], tokens: Sequence[Token]
+    ) -> Iterator[Replacement]:
         """The words inside syntax: descriptions of images, titles, and attributes."""
         text = content.reading
         for token in parsed:
@@ -155,14 +120,14 @@ class _BlockTranslator:
                 title = _LINK_TITLE.search(text, end, token.meta["range"][1])
                 yield from self._titles(content, title)
         if self._task.translate_attributes and "<" in text:
-            yield from attribute_values(content, markdown_inline.tokens(text, parsed), self._task)
+            yield from attribute_values(content, tokens, self._task)
 
     def _titles(self, content: Passage, found: re.Match[str] | None) -> Iterator[Replacement]:
         """The title that was found, if it has anything between its quotation marks or brackets."""
         if found and len(found[1]) > 2:
             start, end = found.start(1) + 1, found.end(1) - 1
             signs = re.compile(rf"[\\{re.escape(found[1][0] + found[1][-1])}]|&(?=#?\w+;)")
-            title = content.part(start, end).replace(self._dialect.read_text(found[1][1:-1]))
+            title = content.part(start, end).replace(escaping.read_text(found[1][1:-1]))
             title = dataclasses.replace(title, escape=lambda new: signs.sub(r"\\\g<0>", new))
             yield Replacement(start, end, translate_passage(title, self._task))
 
@@ -170,7 +135,7 @@ class _BlockTranslator:
 def _emphasis_as_html(parsed: Sequence[Parsed]) -> Iterator[Edit]:
     for token in parsed:
         if token.tag in ("em", "strong", "s"):
-            yield *markdown_inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>"
+            yield *inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>"
 
 
 def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[Edit]:
@@ -184,8 +149,9 @@ def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[Edit]:
 
 
 def _kept(content: Passage) -> Draft:
+    _, _, source = content.locate(0, len(content.reading))
     return kept(
         content,
-        f"The translation of {quoted(content.reading)} would have changed the Markdown's "
-        "structure, so it was left as it is.",
+        f"The translation of {quoted(source)} would have changed the Markdown's structure, so it "
+        "was left as it is.",
     )

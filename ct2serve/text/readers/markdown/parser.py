@@ -5,12 +5,13 @@ Its tokens know only their lines, and its renderers would respell the document.
 
 import functools
 import re
-from collections import Counter
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_inline import StateInline, link
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
@@ -18,6 +19,8 @@ from mdit_py_plugins.footnote import footnote_plugin
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
+from ct2serve.text.readers.markdown import boxes
+from ct2serve.text.readers.markdown.masks import MASK, MaskedPage, Tags
 from ct2serve.text.steps import Steps
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it silently drops the rest
@@ -25,16 +28,45 @@ _FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
 _DEEPEST_BRACKETS = 20  # deeper ones are text. Each level costs another look at what follows.
 _FORMULA = re.compile(r"(?<![\w$])(\$\$?)(?!\s)[^$`\n]++(?<![\s\\*(])\1(?![\w{(])")
 _LINES_IN_A_ROUND = 4000
-_PARAGRAPH = ["paragraph_open", "inline", "paragraph_close"]
+_ALL_SYNTAX = ("code_block", "fence", "math_block", "syntax_line")
+_WIKI_LINK = re.compile(r"\[\[[^\[\]*\n]++\]\]|(?<![\w\]])\[\w++(?:\.\w++)++\]\[\]")
+_INDEX = re.compile(r"(?<=[\]!])|(?<=\w)\[[^\s\[\]]*+\]")  # as in rows[i][j]
+_LABEL = re.compile(r"\]\[([\w .-]++)\](?![\[(])")
 _Rule = Callable[[StateInline, bool], bool]
-References = dict[str, Any]  # the links that a document defines, by their normalised labels
+
+
+class Names(NamedTuple):
+    """What a page defines, and each of its blocks may use."""
+
+    references: dict[str, Any]  # the addresses of links, by their normalised labels
+    tags: Tags
 
 
 class MarkdownBlock(NamedTuple):
-    """The content of a paragraph, a heading, a table's cell, an HTML block or a definition."""
+    """A part of a page that may hold words, in its text or in its template tags."""
 
-    kind: str  # "paragraph", "heading", "cell", "html" or "definition"
+    kind: str  # "paragraph", "heading", "title", "cell", "html", "definition" or "tags"
     lines: list[tuple[int, int]]  # each without its line end and its list's or quotation's prefix
+    level: int = 0  # of a heading
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.lines[0][0], self.lines[-1][1]
+
+
+class Entry(NamedTuple):
+    """A block of any kind, with what no translation may change about it."""
+
+    offset: int
+    type: str
+    info: str
+    syntax: str
+
+
+class ParsedPage(NamedTuple):
+    blocks: list[MarkdownBlock]
+    outline: list[Entry]
+    names: Names
 
 
 class _Parser(MarkdownIt):
@@ -56,11 +88,15 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     parser = _Parser("commonmark", options).enable(["table", "strikethrough"])
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_blank_lines=False)
+    parser.use(boxes.plugin)
     parser.disable(["fragments_join", "text_join"])
     ruler = parser.inline.ruler
     # The plugins' own rules take quadratic time on a row of `[^`, and `$A/$B` for a formula.
     ruler.at("footnote_ref", _pattern_rule(_FOOTNOTE_MARK, "footnote_ref"))
     ruler.at("math_inline", _pattern_rule(_FORMULA, "math_inline"))
+    ruler.at("link", _link)
+    ruler.after("link", "wiki_link", _pattern_rule(_WIKI_LINK, "wiki_link"))
+    ruler.after("text", "template", _pattern_rule(MASK, "template"))
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
         if name != "text":
             ruler.at(name, _with_ranges(name, rule))
@@ -69,7 +105,8 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
         first = each.get_all_rules()[0]
         each.before(first, "stop", _stop_if_cancelled, {"alt": ["paragraph", "blockquote"]})
     # The lists of rules are built on first use, which two threads must not do at once.
-    parser.parse("> *a*")
+    parser.parseInline("*a*")
+    parser.block.ruler.getRules("")
     return parser
 
 
@@ -89,6 +126,23 @@ def _pattern_rule(pattern: re.Pattern[str], token_type: str) -> _Rule:
         return bool(found)
 
     return run
+
+
+def _link(state: StateInline, silent: bool) -> bool:
+    """markdown-it's rule, but `[words][label]` is a link even if another text defines the label."""
+    start, references = state.pos, state.env["references"]
+    if link(state, silent):
+        return True
+    if silent or state.src[start] != "[" or _INDEX.match(state.src, start):
+        return False
+    end = state.md.helpers.parseLinkLabel(state, start, True)
+    if end <= start + 1 or not (label := _LABEL.match(state.src, end, state.posMax)):
+        return False
+    elsewhere = {normalizeReference(label[1]): {"href": label[1], "title": ""}}
+    state.env["references"] = ChainMap(references, elsewhere)
+    is_link = link(state, silent)
+    state.env["references"] = references
+    return is_link
 
 
 def _with_ranges(name: str, rule: _Rule) -> _Rule:
@@ -125,69 +179,65 @@ def _with_ranges(name: str, rule: _Rule) -> _Rule:
     return run
 
 
-def inline_tokens(content: str, references: References) -> list[Token]:
-    (inline,) = _parser(_DEEPEST_BRACKETS).parseInline(content, {"references": references})
+def inline_tokens(content: str, names: Names) -> list[Token]:
+    (inline,) = _parser(_DEEPEST_BRACKETS).parseInline(content, names._asdict())
     return inline.children or []
 
 
-def parses_alike(source: str, output: str, references: References, kind: str) -> bool:
-    """Whether a block's translation has the same elements and code, and is still one block."""
-    if kind in ("paragraph", "html"):
-        after = [token.type for token in _block_tokens(output, {})]
-        # Without its quotation's or its list's prefix, even the source may look like several.
-        is_one = after == (["html_block"] if kind == "html" else _PARAGRAPH)
-        if not is_one and after != [token.type for token in _block_tokens(source, {})]:
-            return False
-    return kind == "html" or _elements(source, references) == _elements(output, references)
-
-
-def _elements(content: str, references: References) -> Counter[tuple[object, ...]]:
-    pieces: Counter[tuple[object, ...]] = Counter()
-    path: list[str] = []
-    for token in inline_tokens(content, references):
-        if token.nesting > 0:
-            path.append(token.type)
-            pieces[*path, token.attrGet("href")] += 1
-        elif token.nesting < 0:
-            path.pop()
-        elif token.type not in ("text", "text_special", "softbreak"):
-            code = token.content if token.type in ("code_inline", "math_inline") else None
-            pieces[token.type, token.attrGet("src") or code] += 1
-    return pieces
-
-
-def _block_tokens(text: str, environment: dict[str, Any]) -> list[Token]:
+def block_tokens(
+    text: str, names: Names, is_loose: Callable[[int], bool] = lambda _: False
+) -> list[Token]:
+    """`is_loose` is asked about a line's number. Definitions of links are added to `names`."""
     tokens: list[Token] = []
-    _parser().block.parse(text, _parser(), environment, tokens)
+    state = boxes.State(text, _parser(), names._asdict(), tokens)
+    state.is_loose = is_loose
+    _parser().block.tokenize(state, 0, state.lineMax)
     return tokens
 
 
-def blocks(text: str, start: int) -> Steps[tuple[list[MarkdownBlock], References]]:
-    """The blocks that may hold words, from the line that begins at `start` on.
+def parse(page: MaskedPage, start: int) -> Steps[ParsedPage]:
+    """Parse from the line that begins at `start` on.
 
     A long text is parsed in slices, and other requests get the thread between them. The last block
     or list item of a slice may be cut short, so the next slice begins with it.
     """
+    text = page.passage.reading
     starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
     lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
-    environment: dict[str, Any] = {"references": {}}
-    found: list[MarkdownBlock] = []
+    parsed = ParsedPage([], [], Names({}, page.tags))
     first, size = 0, _LINES_IN_A_ROUND
+
+    def is_loose(row: int) -> bool:
+        return page.is_loose(starts[first + row])
+
     while True:
         rows = slice(first, first + size)
-        tokens = _block_tokens("\n".join(lines[rows]), environment)
-        if rows.stop >= len(lines):
-            found += _with_words(tokens, lines[rows], starts[rows])
-            return found, environment["references"]
-        outermost = (
-            (token.map[0], at)
-            for at, token in enumerate(tokens)
-            if token.map and token.level == (token.type == "list_item_open")
-        )
-        row, at = max(outermost, default=(0, 0))
-        found += _with_words(tokens[:at], lines[rows], starts[rows]) if row else []
+        tokens = block_tokens("\n".join(lines[rows]), parsed.names, is_loose)
+        is_last = rows.stop >= len(lines)
+        row, count = (0, len(tokens)) if is_last else _last_block(tokens)
+        parsed.blocks.extend(_with_words(tokens[:count], lines[rows], starts[rows]))
+        parsed.outline.extend(_outline(tokens[:count], starts[rows]))
+        if is_last:
+            return parsed
         first, size = first + row, _LINES_IN_A_ROUND if row else 2 * size
         yield []
+
+
+def _last_block(tokens: list[Token]) -> tuple[int, int]:
+    """The row on which the last outermost block or list item begins, and its first token."""
+    row = index = 0
+    for at, token in enumerate(tokens):
+        if token.map and token.map[0] > row and token.level == (token.type == "list_item_open"):
+            row, index = token.map[0], at
+    return row, index
+
+
+def _outline(tokens: list[Token], starts: list[int]) -> Iterator[Entry]:
+    """Lists are left out, since a slice may cut one in two. Their items are there."""
+    for token in tokens:
+        if token.map and token.type != "inline" and not token.type.endswith("_list_open"):
+            syntax = token.content if token.type in _ALL_SYNTAX else token.tag
+            yield Entry(starts[token.map[0]], token.type, token.info, syntax)
 
 
 def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> list[MarkdownBlock]:
@@ -209,6 +259,11 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
             found.append(
                 MarkdownBlock("definition", [(starts[row], starts[row] + len(lines[row]))])
             )
+        elif token.type == "syntax_line" and "title" in token.meta:
+            first, last = token.meta["title"]
+            found.append(MarkdownBlock("title", [(starts[row] + first, starts[row] + last)]))
+        elif token.type == "tag_line":
+            found.append(MarkdownBlock("tags", [(starts[row], starts[row] + len(lines[row]))]))
         elif token.type == "inline" and before and before.type in ("th_open", "td_open"):
             written = token.content.replace("|", "\\|")
             if (at := lines[row].find(written, column)) >= 0:
@@ -219,9 +274,9 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
                 before.type.removesuffix("_open") if token.type == "inline" and before else "html"
             )
             ranges = _located(token.content.strip().split("\n"), lines, row)
-            found.append(
-                MarkdownBlock(kind, [(starts[n] + a, starts[n] + b) for n, a, b in ranges])
-            )
+            located = [(starts[n] + a, starts[n] + b) for n, a, b in ranges]
+            level = int(before.tag[1]) if before and kind == "heading" else 0
+            found.append(MarkdownBlock(kind, located, level))
     return found
 
 
