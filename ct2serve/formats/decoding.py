@@ -1,4 +1,8 @@
-"""A file's bytes as text, in blocks of whole lines. The encoding is named, and never guessed."""
+"""A file's bytes as text, in blocks of whole lines.
+
+The encoding is the one that a byte-order mark declares, or else the one that was named. It is never
+guessed.
+"""
 
 import codecs
 import contextlib
@@ -13,6 +17,14 @@ _BLOCK = 1 << 16  # bytes: a few hundred sentences, enough for batches of like l
 LONGEST_LINE = 1 << 20  # characters; a longer one is passed on in parts
 # No file is stored in these codecs of Python's. They are slow, or give broken characters.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
+# The mark of little-endian UTF-32 begins with that of UTF-16, so it comes first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
 
 
 def encoding_named(name: str) -> str:
@@ -33,14 +45,15 @@ def read_blocks(
     A byte-order mark is dropped. If `file` is unbuffered, a pipe's lines are passed on as soon as
     they come.
     """
+    data = _first_bytes(file)
+    encoding = next((_MARKS[mark] for mark in _MARKS if data.startswith(mark)), encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
     pending, size, line, started = "", 0, 1, False
     while True:
-        data = file.read(_BLOCK) or b""
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            line += data[: getattr(error, "start", 0)].count(b"\n")
+            line += data[: getattr(error, "start", 0)].decode(encoding, "replace").count("\n")
             raise not_text(name, encoding, line) from None
         if "\0" in text:  # UTF-16 and many binary files are valid UTF-8
             raise not_text(name, encoding, line + text.count("\n", 0, text.index("\0")))
@@ -51,6 +64,17 @@ def read_blocks(
             pending, size = pending[cut:], 0
         if not data:
             return
+        data = file.read(_BLOCK) or b""
+
+
+def _first_bytes(file: BinaryIO | io.RawIOBase) -> bytes:
+    """Enough to tell whether there is a mark. A pipe may give one in pieces."""
+    data = b""
+    while any(mark.startswith(data) and mark != data for mark in _MARKS):
+        if not (more := file.read(_BLOCK)):
+            break
+        data += more
+    return data
 
 
 def _cut(text: str) -> int:

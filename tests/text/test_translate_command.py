@@ -56,11 +56,11 @@ def test_line_n_is_line_n(run, flags):
     ids=["srt", "html"],
 )
 def test_a_document_in_another_encoding(run, tmp_path, name, layout):
-    (source := tmp_path / name).write_bytes(layout.format(ENGLISH).encode("utf-16"))
+    (source := tmp_path / name).write_bytes(layout.format(ENGLISH).encode("utf-16-le"))
     refused = run(source, "-o", tmp_path / "out")
     assert refused.returncode == 1 and b"--encoding" in refused.stderr
     assert names(tmp_path) == [name]
-    assert run(source, "-o", tmp_path / "out", "--encoding", "utf-16").returncode == 0
+    assert run(source, "-o", tmp_path / "out", "--encoding", "utf-16-le").returncode == 0
     assert (tmp_path / "out").read_bytes().decode() == layout.format(GERMAN)
     assert names(tmp_path) == [name, "out"]
 
