@@ -85,7 +85,7 @@ def sketch(xml):
         ),
         (run("See ") + link(run("this")), ["See [1@ this]"]),
         (link(run("Home")) + link(run("Help")), ["[1@ Home][2@ Help]"]),
-        (run("A") + TAB + run("R1") + TAB + run("犬"), ["犬"]),
+        (run("A") + TAB + run("R1") + TAB + run("犬"), ["A", "R1", "犬"]),
         (run("A ") + run("very long warning", BOLD), ["A [1 very long warning]"]),
         (run("12.5 %") + PICTURE, []),
     ],

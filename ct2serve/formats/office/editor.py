@@ -3,12 +3,13 @@
 Both run the same rules over the same XML, so that only the units are held in between.
 """
 
+import contextlib
 import functools
 import io
 import itertools
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import IO, BinaryIO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import IO, BinaryIO, NamedTuple, TypeVar
 
 from ct2serve.bundle.language_tags import describe
 from ct2serve.formats.document import Document, FileOptions, ReaderWarning
@@ -19,11 +20,15 @@ from ct2serve.formats.office.units import translate_paragraph
 from ct2serve.formats.office.xmlstream import Handler, Rules, scan
 from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.notices import Notice
+from ct2serve.text.prose.runs import RunJudge, Treatment
+from ct2serve.text.prose.styles import Run
 from ct2serve.text.unit import Content, KeyPath, Role, Unit, words
 
 # Tabs, line ends, wide gaps, and Office's escapes for control characters, such as _x000D_.
 LAYOUT = re.compile(r"((?:[\t\r\n]|_x00[01][0-9A-Fa-f]_| {3,})+)")
 _MOST_WARNINGS = 10_000  # bounds their memory, since no other limit counts the texts they quote
+
+_Key = TypeVar("_Key")
 
 
 class XmlPart(NamedTuple):
@@ -35,6 +40,7 @@ class XmlPart(NamedTuple):
     declares_language: bool = False  # if so, it is written anew even if it has no text
     as_page: Callable[[str], str] | None = None  # if set, it translates the part's whole XML
     in_turn: bool = False  # if so, it is always written anew, after the parts that came before it
+    names: tuple[str, ...] = ()  # of its texts, unless the rules give them others
 
 
 class Editor:
@@ -52,14 +58,25 @@ class Editor:
         self.units: dict[Unit, str] = {}  # with their locations. A repeated text is one unit.
         self.warnings: dict[tuple[Notice, str], ReaderWarning] = {}
         self.characters = self.distinct_characters = 0
+        self.skipped = 0  # how many texts the selection has left out
 
     @property
     def is_writing(self) -> bool:
         """Whether this is the second pass, in which the translations are known."""
         return self._translations is not None
 
+    @contextlib.contextmanager
+    def naming(self, *names: str) -> Iterator[None]:
+        """Inside the block, a pattern chooses the texts by these names, and by no others."""
+        before, self.names = self.names, tuple((name,) for name in dict.fromkeys(names) if name)
+        try:
+            yield
+        finally:
+            self.names = before
+
     def _translate(self, unit: Unit, size: int) -> Content:
         if not self._options.selection.takes(unit.text, *self.names):
+            self.skipped += 1
             return unit.content
         unit = unit._replace(is_kept=True) if self.is_kept else unit
         if self._translations is not None:
@@ -71,6 +88,15 @@ class Editor:
             self.units[unit] = self.location
             self.distinct_characters += size
         return unit.content
+
+    def treatments(self, runs: Mapping[_Key, Run], judge: RunJudge) -> dict[_Key, Treatment]:
+        """What to do with each run of a paragraph."""
+        treatments = judge.treatments([*runs.values()], self._doubt)
+        return dict(zip(runs, treatments, strict=True))
+
+    def _doubt(self, message: str) -> None:
+        if self._options.selection.takes("", *self.names):
+            self.left_untranslated(message)
 
     def paragraph(self, node: Node, paragraph: Group) -> bool:
         """Translate a node whose content was read as `paragraph`. True if that changed it."""
@@ -133,19 +159,17 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
     reader = Editor(package.options)
     changing: set[str] = set()
     for part in parts(reader):
-        reader.location, before = part.location, reader.characters
-        _run_rules(package, part, None)
-        if reader.characters > before or (part.declares_language and reader.language):
+        before = reader.characters + reader.skipped
+        _run_rules(package, reader, part, None)
+        if reader.characters + reader.skipped > before or (
+            part.declares_language and reader.language
+        ):
             changing.add(part.name)
     package.verify()
 
     def write(translations: Sequence[Content], output: BinaryIO) -> list[ReaderWarning]:
         writer = Editor(package.options, dict(zip(reader.units, translations, strict=True)))
-
-        def rewrite(part: XmlPart, target: IO[bytes]) -> None:
-            writer.location = part.location
-            _run_rules(package, part, target)
-
+        rewrite = functools.partial(_run_rules, package, writer)
         changed = [part for part in parts(writer) if part.name in changing or part.in_turn]
         rewrites = {part.name: functools.partial(rewrite, part) for part in changed}
         package.write(output, rewrites, last=[part.name for part in changed if part.in_turn])
@@ -162,9 +186,13 @@ def too_much_text(options: FileOptions) -> Exception:
     )
 
 
-def _run_rules(package: ZipPackage, part: XmlPart, target: IO[bytes] | None) -> None:
+def _run_rules(
+    package: ZipPackage, editor: Editor, part: XmlPart, target: IO[bytes] | None
+) -> None:
+    editor.location = part.location
     if not part.as_page:
-        scan(package, part.name, part.rules, target)
+        with editor.naming(*part.names):
+            scan(package, part.name, part.rules, target)
         return
     scan(package, part.name, part.rules, in_utf8 := io.BytesIO())
     translation = part.as_page(in_utf8.getvalue().decode())

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
 from ct2serve.formats.office.nodes import Children, Node
+from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.unit import Role, joined
 
 _MOST_OPEN_RANGES = 8
@@ -36,6 +37,7 @@ class Group:
     write_text: Callable[[str], Children] | None = None  # by default, as in the group around it
     look: Look | None = None  # if it is a run. Neighbours with the same look are merged.
     is_link: bool = False
+    treatment: Treatment = Treatment.PROSE
 
 
 Item = str | Atom | Group
@@ -68,7 +70,10 @@ def split_text(text: str, kept: re.Pattern[str], role: Role = Role.BREAK) -> lis
 
 
 def merged(items: Iterable[Item]) -> list[Item]:
-    """Join runs with the same look that are next to each other, or have only marks between them."""
+    """Join runs with the same look that are next to each other, or have only marks between them.
+
+    Neighbours that are all kept, or all hidden, become one group whatever their looks.
+    """
     result: list[Item] = []
     last = -1  # the index of the last item that is no mark
     for item in items:
@@ -77,7 +82,7 @@ def merged(items: Iterable[Item]) -> list[Item]:
             isinstance(item, Group)
             and isinstance(before, Group)
             and item.look is not None
-            and item.look == before.look
+            and (item.look, item.treatment) == (before.look, before.treatment)
         ):
             before.items += [*result[last + 1 :], *item.items]
             del result[last + 1 :]
@@ -85,6 +90,42 @@ def merged(items: Iterable[Item]) -> list[Item]:
             result.append(item)
             if not (isinstance(item, Atom) and item.role is Role.MARK):
                 last = len(result) - 1
+    return _gathered(result)
+
+
+def treatment_of(item: Item) -> Treatment | None:
+    """That of all the words in it. None for what holds none, and so may go with its neighbours."""
+    if isinstance(item, str):
+        return Treatment.PROSE if item.strip() else None
+    if isinstance(item, Atom):
+        is_gap = item.role in (Role.MARK, Role.LINE_BREAK) and not (item.opens or item.closes)
+        return None if is_gap else Treatment.PROSE
+    if item.treatment is not Treatment.PROSE:
+        return item.treatment
+    inner = set(filter(None, map(treatment_of, item.items)))
+    return Treatment.PROSE if len(inner) > 1 else next(iter(inner), None)
+
+
+def _gathered(items: list[Item]) -> list[Item]:
+    result: list[Item] = []
+    stretch: Group | None = None
+    end = 0  # the index after `stretch`
+    for item in items:
+        treatment = treatment_of(item)
+        if treatment in (None, Treatment.PROSE) or not isinstance(item, Group):
+            result.append(item)
+            # A visible space or line break is no part of a hidden text.
+            is_mark = isinstance(item, Atom) and item.role is Role.MARK
+            if treatment or (stretch and stretch.treatment is Treatment.APART and not is_mark):
+                stretch = None
+            continue
+        if stretch is None or stretch.treatment is not treatment:
+            stretch = Group([], write_text=item.write_text, treatment=treatment or Treatment.PROSE)
+            result.append(stretch)
+            end = len(result)
+        item.treatment = Treatment.PROSE  # it is ordinary text within its stretch
+        stretch.items += [*result[end:], item]
+        del result[end:]
     return result
 
 

@@ -1,6 +1,7 @@
 """OpenDocument texts and presentations."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -8,28 +9,31 @@ from ct2serve.bundle.language_tags import Language
 from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.odf_paragraph import TextStyles, read_paragraph, spell_spaces
+from ct2serve.formats.office.odf_fit import FrameFitter
+from ct2serve.formats.office.odf_paragraph import Place, read_paragraph, spell_spaces
+from ct2serve.formats.office.odf_runs import OdfRuns
+from ct2serve.formats.office.odf_styles import (
+    LANGUAGE_ATTRIBUTES,
+    AddedStyles,
+    OdfStyles,
+    common_styles,
+    language_properties,
+)
 from ct2serve.formats.office.package import ZipPackage, encrypted, resolve
-from ct2serve.formats.office.xmlstream import Rules, start_tags
+from ct2serve.formats.office.xmlstream import Rules, elements, scan, start_tags
+from ct2serve.text.prose.runs import RunJudge, Treatment
+from ct2serve.text.prose.styles import Languages, Run
 
 _MANIFEST = "META-INF/manifest.xml"
 _LOCATIONS = {
     "styles.xml": "a header, footer or master page",
     "meta.xml": "the document's properties",
 }
+_PARAGRAPHS = ("text:p", "text:h")
 _PLAIN_TEXTS = (
     "svg:title", "svg:desc", "presentation:header-decl", "presentation:footer-decl",
     "text:index-title-template",
 )  # fmt: skip
-_LANGUAGE_ATTRIBUTES = {
-    "western": ("fo:language", "fo:country", "fo:script", "style:rfc-language-tag"),
-    **{
-        kind: tuple(
-            f"style:{n}-{kind}" for n in ("language", "country", "script", "rfc-language-tag")
-        )
-        for kind in ("asian", "complex")
-    },
-}
 
 
 def read_text(file: BinaryIO, options: FileOptions) -> Document:
@@ -45,18 +49,43 @@ def _read(package: ZipPackage, kind: str, style_family: str) -> Document:
         raise package.mislabelled()
     if _MANIFEST in package:
         _check_manifest(package)
+    common, is_presentation = common_styles(package), kind == "presentation"
+    added: dict[str, AddedStyles] = defaultdict(AddedStyles)  # for each part
+
+    def body() -> Iterator[list[Run]]:
+        runs = OdfRuns(OdfStyles(common), is_presentation)
+        for node in elements(package, "content.xml", "style:style", *_PARAGRAPHS):
+            if node.name == "style:style":
+                runs.styles.add(node)
+            else:
+                yield [*runs.of(node).values()]
+
+    default = "".join(style.facts.languages.western for style in common.default(style_family))
+    judge = RunJudge(body, package.options.source, default)
+
+    def rules_for(editor: Editor, name: str) -> Rules:
+        runs, more = (
+            OdfRuns(OdfStyles(common), is_presentation),
+            _language_rules(editor, style_family),
+        )
+        if name == "content.xml" and not is_presentation:
+            more |= Rules(starts=dict.fromkeys(_PARAGRAPHS, editor.numbering("paragraph")))
+        rules = _text_rules(editor, more, runs, judge, added[name])
+        if name == "content.xml" and is_presentation and editor.is_writing:
+            return FrameFitter(package, editor, runs, added[name]).around(rules)
+        return rules
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
-        numbering = Rules(starts=dict.fromkeys(("text:p", "text:h"), editor.numbering("paragraph")))
-        language = _language_rules(editor, style_family)
-        body = language | numbering if kind == "text" else language
-        yield XmlPart("content.xml", "the document", _text_rules(editor, body))
+        if is_presentation and editor.is_writing:  # a trial, to learn which frames need new styles
+            scan(package, "content.xml", rules_for(editor, "content.xml"))
+        yield XmlPart("content.xml", "the document", rules_for(editor, "content.xml"))
         for name in package.names:
-            rules = _text_rules(editor, language)
             if name in _LOCATIONS:
-                yield XmlPart(name, _LOCATIONS[name], rules, declares_language=True)
+                yield XmlPart(
+                    name, _LOCATIONS[name], rules_for(editor, name), declares_language=True
+                )
             elif posixpath.basename(name) == "content.xml" != name:
-                yield XmlPart(name, "a chart or other object", rules)
+                yield XmlPart(name, "a chart or other object", rules_for(editor, name))
 
     return read_package(package, parts)
 
@@ -68,15 +97,35 @@ def _check_manifest(package: ZipPackage) -> None:
         resolve("", node.get("manifest:full-path"))  # refuses a path that leads outside
 
 
-def _text_rules(editor: Editor, more: Rules) -> Rules:
-    styles = TextStyles()
+def _text_rules(
+    editor: Editor, more: Rules, odf_runs: OdfRuns, judge: RunJudge, added: AddedStyles
+) -> Rules:
+    styles = odf_runs.styles
 
     def paragraph(node: Node) -> None:
-        location = editor.location
-        rules.apply_inside(node)  # footnotes, comments and frames
-        editor.location = location
-        if editor.paragraph(node, read_paragraph(node, styles)):
-            spell_spaces(node)
+        with editor.naming(*odf_runs.names(node)):
+            location = editor.location
+            rules.apply_inside(node)  # footnotes, comments and frames
+            editor.location, skipped, runs = location, editor.skipped, odf_runs.of(node)
+            treatments = editor.treatments(runs, judge)
+            for place in runs:
+                if treatments[place] is Treatment.KEPT:
+                    keep_language(place, runs[place])
+            if editor.paragraph(node, read_paragraph(node, styles, treatments)):
+                spell_spaces(node)
+            for place in runs if editor.skipped > skipped else ():
+                keep_language(place, runs[place])
+
+    def keep_language(place: Place, run: Run) -> None:
+        """Put the text in a span that states its language, since its styles get the target."""
+        parent, at = place
+        if not editor.language or not isinstance(text := parent.children[at], str):
+            return
+        script = editor.language.script_class
+        own = dict(language_properties(Languages(**{script: getattr(run.languages, script)})))
+        if own and text.strip() and (name := added.name(styles, "text", "", own)):
+            parent.children[at] = span = parent.new("text:span", text)
+            span.set("text:style-name", name)
 
     def cell(node: Node) -> None:
         """A cell with a number or a formula shows a text that is computed from it."""
@@ -89,14 +138,17 @@ def _text_rules(editor: Editor, more: Rules) -> Rules:
         rules.apply_inside(node)
 
     blocks = {
-        "text:p": paragraph,
-        "text:h": paragraph,
+        **dict.fromkeys(_PARAGRAPHS, paragraph),
         "table:table-cell": cell,
         "text:tracked-changes": lambda _: None,  # it holds the text that was deleted
         "style:style": style,
         **dict.fromkeys(_PLAIN_TEXTS, editor.element),
     }
-    rules = more | Rules(blocks, {"draw:page": editor.numbering("slide")})
+    starts, ends = (
+        {"draw:page": editor.numbering("slide")},
+        {"office:automatic-styles": added.write},
+    )
+    rules = more | odf_runs.rules() | Rules(blocks, starts, ends)
     return rules
 
 
@@ -106,10 +158,10 @@ def _language_rules(editor: Editor, family: str) -> Rules:
         return Rules()
 
     def properties(node: Node) -> None:
-        if node.get(_LANGUAGE_ATTRIBUTES[language.script_class][0]) not in ("", "zxx", "none"):
+        if node.get(LANGUAGE_ATTRIBUTES[language.script_class][0]) not in ("", "zxx", "none"):
             _set_language(node, language)
 
-    def common_styles(node: Node) -> None:
+    def named_styles(node: Node) -> None:
         defaults = node.descendants("style:default-style")
         if not (default := next((d for d in defaults if d.get("style:family") == family), None)):
             node.children.insert(0, default := node.new("style:default-style"))
@@ -121,14 +173,14 @@ def _language_rules(editor: Editor, family: str) -> Rules:
         rules.apply_inside(node)
 
     rules = Rules(
-        {"office:styles": common_styles, "dc:language": editor.declare_language},
+        {"office:styles": named_styles, "dc:language": editor.declare_language},
         {"style:text-properties": properties},
     )
     return rules
 
 
 def _set_language(properties: Node, language: Language) -> None:
-    code, country, *more_exact = _LANGUAGE_ATTRIBUTES[language.script_class]
+    code, country, *more_exact = LANGUAGE_ATTRIBUTES[language.script_class]
     properties.set(code, language.code)
     properties.set(country, language.country or "none")
     for name in more_exact:

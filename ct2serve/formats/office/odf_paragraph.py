@@ -1,7 +1,7 @@
 """A paragraph of an OpenDocument file as items."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ct2serve.formats.office.items import (
     Atom,
@@ -13,12 +13,14 @@ from ct2serve.formats.office.items import (
     text_of,
     with_ranges,
 )
-from ct2serve.formats.office.nodes import Children, Node, usual_name
+from ct2serve.formats.office.nodes import Children, Node
+from ct2serve.formats.office.odf_styles import OdfStyles
 from ct2serve.formats.office.runs import is_index, with_own_look
+from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.unit import Role
 
 # Elements whose text is part of the sentence. Any other element with text is a field.
-_CONTAINERS = ("text:span", "text:a", "text:meta", "text:ruby", "text:ruby-base")
+CONTAINERS = ("text:span", "text:a", "text:meta", "text:ruby", "text:ruby-base")
 _ROLES = {
     "text:tab": Role.BREAK,
     "text:number": Role.BREAK,
@@ -29,60 +31,35 @@ _ROLES = {
 }
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPACES = re.compile(r"((?<= ) +)")
-# These bound the memory for styles. Past them, a style is known only by its name.
-_MOST_STYLES = 10_000
-_MOST_PROPERTIES = 60
 
-
-class TextStyles:
-    """What the styles of a part look like.
-
-    LibreOffice gives the text of each editing session a style of its own, and so cuts a sentence
-    into spans that look the same.
-    """
-
-    def __init__(self) -> None:
-        self._looks: dict[str, Look] = {}
-
-    def add(self, style: Node) -> None:
-        if style.get("style:family") != "text" or len(self._looks) >= _MOST_STYLES:
-            return
-        properties = style.find("style:text-properties") or Node("")
-        named = {usual_name(key): value for key, value in properties.attributes.items()}
-        named["parent"] = style.get("style:parent-style-name")
-        seen = [pair for pair in named.items() if pair[1] and not _is_unseen(pair[0])]
-        if len(seen) <= _MOST_PROPERTIES:
-            self._looks[style.get("style:name")] = frozenset(seen)
-
-    def look(self, span: Node) -> Look:
-        name = span.get("text:style-name")
-        by_name = {("name", name), ("classes", span.get("text:class-names"))}
-        return self._looks.get(name, frozenset(by_name))
+Place = tuple[Node, int]  # of some text: its element, and its index among that element's children
 
 
 def _is_raised_or_lowered(look: Look) -> bool:
     return not dict(look).get("style:text-position", "0").startswith("0")
 
 
-def _is_unseen(attribute: str) -> bool:
-    return attribute.startswith(("officeooo:", "xmlns")) or any(
-        word in attribute for word in ("language", "country")
-    )
-
-
-def read_paragraph(paragraph: Node, styles: TextStyles) -> Group:
-    return _tidied(Group(_ParagraphReader(styles).content(paragraph)))
+def read_paragraph(
+    paragraph: Node, styles: OdfStyles, treatments: Mapping[Place, Treatment]
+) -> Group:
+    return _tidied(Group(_ParagraphReader(styles, treatments).content(paragraph)))
 
 
 class _ParagraphReader:
     """Reads one paragraph. White space after white space does not count, even across spans."""
 
-    def __init__(self, styles: TextStyles) -> None:
-        self._styles = styles
+    def __init__(self, styles: OdfStyles, treatments: Mapping[Place, Treatment]) -> None:
+        self._styles, self._treatments = styles, treatments
         self._after_space = True
 
     def content(self, parent: Node) -> list[Item]:
-        items = [item for child in parent.children for item in self._items(child)]
+        items: list[Item] = []
+        for at, child in enumerate(parent.children):
+            own = [*self._items(child)]
+            treatment = self._treatments.get((parent, at), Treatment.PROSE)
+            if treatment is not Treatment.PROSE and own:
+                own = [Group(own, write_text=lambda text: [text], treatment=treatment)]
+            items += own
         return with_ranges(items, _tidied)
 
     def _items(self, node: Node | str) -> Iterator[Item]:
@@ -98,7 +75,7 @@ class _ParagraphReader:
             yield _tidied(inside(node, self.content(base), base))
         elif node.name == "text:span":
             yield from self._span(node)
-        elif node.name in _CONTAINERS:
+        elif node.name in CONTAINERS:
             yield _tidied(inside(node, self.content(node), is_link=node.name == "text:a"))
         elif node.name != "text:soft-page-break":  # it would be wrong for the translation
             atom = _atom(node)
@@ -148,7 +125,7 @@ def spell_spaces(parent: Node, after_space: bool = True) -> bool:
     content: Children = []
     for child in parent.children:
         if isinstance(child, Node):
-            if child.name in _CONTAINERS:
+            if child.name in CONTAINERS:
                 after_space = spell_spaces(child, after_space)
             else:
                 after_space &= _atom(child).role is Role.MARK and child.name != "text:s"

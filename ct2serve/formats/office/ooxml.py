@@ -1,7 +1,8 @@
 """What Word, PowerPoint and Excel files share: related parts, drawings, charts and properties."""
 
+import itertools
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
@@ -9,7 +10,9 @@ from ct2serve.formats.office.editor import Editor, XmlPart
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import ZipPackage, resolve, too_large
 from ct2serve.formats.office.runs import read_runs
-from ct2serve.formats.office.xmlstream import Rules, start_tags
+from ct2serve.formats.office.xmlstream import Rules, elements, start_tags
+from ct2serve.text.prose.runs import RunJudge, Treatment
+from ct2serve.text.prose.styles import Run
 from ct2serve.text.unit import Role
 
 # The kinds of parts that hold drawings with text.
@@ -83,23 +86,49 @@ def properties_part(package: ZipPackage, editor: Editor, rules: Rules) -> Iterat
             return
 
 
+def theme_fonts(package: ZipPackage, part: str) -> dict[str, str]:
+    """The fonts of a part's theme: `major` for headings, and `minor` for other text."""
+    themes = [relation.part for relation in relations(package, part) if relation.kind == "theme"]
+    fonts = elements(package, themes[0], "a:majorFont", "a:minorFont") if themes else ()
+    return {
+        font.name.removeprefix("a:").removesuffix("Font"): latin.get("typeface")
+        for font in itertools.islice(fonts, 2)
+        if (latin := font.find("a:latin"))
+    }
+
+
+def drawing_paragraph(
+    editor: Editor, node: Node, runs: Mapping[Node, Run], judge: RunJudge | None
+) -> None:
+    """Translate a paragraph of DrawingML. What is kept or skipped stays in its own language."""
+    treatments, skipped = editor.treatments(runs, judge) if judge else {}, editor.skipped
+    kept = {
+        run.ensure("a:rPr"): runs[run].language
+        for run, treatment in treatments.items()
+        if treatment is Treatment.KEPT
+    }
+    changed = editor.paragraph(node, read_runs(node, Role.WORD, treatments))
+    if editor.skipped > skipped:
+        kept = {run.ensure("a:rPr"): facts.language for run, facts in runs.items()}
+    for properties in filter(kept.get, kept):
+        properties.set("lang", kept[properties])
+    if editor.skipped > skipped or not (language := editor.language):
+        return
+    for run in node.descendants("a:r"):
+        run.ensure("a:rPr")
+    for properties in node.descendants("a:rPr", "a:endParaRPr"):
+        if properties not in kept:
+            properties.set("lang", language.locale)
+    layout = node.find("a:pPr")
+    if changed and (language.right_to_left or (layout and layout.get("rtl"))):
+        node.ensure("a:pPr").set("rtl", str(int(language.right_to_left)))
+
+
 def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None) -> Rules:
     """For DrawingML, the text of slides, shapes, diagrams and charts.
 
     A chart keeps a copy of the cells that label it, which `cell_text` translates if it is given.
     """
-
-    def paragraph(node: Node) -> None:
-        changed = editor.paragraph(node, read_runs(node, Role.WORD))
-        if not (language := editor.language):
-            return
-        for run in node.descendants("a:r"):
-            run.ensure("a:rPr")
-        for properties in node.descendants("a:rPr", "a:endParaRPr"):
-            properties.set("lang", language.locale)
-        layout = node.find("a:pPr")
-        if changed and (language.right_to_left or (layout and layout.get("rtl"))):
-            node.ensure("a:pPr").set("rtl", str(int(language.right_to_left)))
 
     def labels(node: Node) -> None:
         for value in node.descendants("c:v"):
@@ -112,7 +141,7 @@ def drawing_rules(editor: Editor, cell_text: Callable[[str], str] | None = None)
 
     rules = Rules(
         blocks={
-            "a:p": paragraph,
+            "a:p": lambda node: drawing_paragraph(editor, node, {}, None),
             "c:tx": series_name,
             **dict.fromkeys(("c:strCache", "c:strLit", "c:multiLvlStrCache"), labels),
         },

@@ -7,11 +7,12 @@ paragraph's own, and only the others become groups.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from ct2serve.formats.office.editor import LAYOUT
 from ct2serve.formats.office.items import Atom, Group, Item, Look, merged, split_text, text_of
 from ct2serve.formats.office.nodes import Children, Node, usual_name
+from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.unit import Role
 
 # Elements and attributes that make no difference that a reader would see, or that only choose the
@@ -32,11 +33,14 @@ _OFF = ("0", "false", "none", "normal", "noStrike", "baseline")
 _ORDINAL = ("st", "nd", "rd", "th")
 _LONGEST_INDEX = 3
 
+Treatments = Mapping[Node, Treatment]  # of a paragraph's runs. One that it lacks is prose.
+
 
 class TextRun:
     """A run element, which is taken apart into items that each keep its formatting."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, treatments: Treatments | None = None) -> None:
+        self._treatment = (treatments or {}).get(node, Treatment.PROSE)
         self._node, self._prefix = node, node.name.partition(":")[0]
         self._properties = node.find(f"{self._prefix}:rPr")
         properties = self._properties or Node("")
@@ -47,8 +51,11 @@ class TextRun:
     def items(self, text: str) -> list[Item]:
         if self._is_shifted and is_index(text):
             return [Atom(Role.NOTE, self.write_text(text))]
-        pieces = split_text(text, LAYOUT)
-        return [Group(pieces, list, self.write_text, self._look, self._is_link)] if text else []
+        pieces: list[Item] = (
+            [text] if self._treatment is Treatment.KEPT else split_text(text, LAYOUT)
+        )
+        run = Group(pieces, list, self.write_text, self._look, self._is_link, self._treatment)
+        return [run] if text else []
 
     def write_text(self, text: str) -> Children:
         holder = self._node.new(f"{self._prefix}:t", text)
@@ -67,13 +74,13 @@ def paragraph_of(node: Node, items: list[Item]) -> Group:
     return with_own_look(Group(items, write_text=plain.write_text))
 
 
-def read_runs(node: Node, others: Role) -> Group:
+def read_runs(node: Node, others: Role, treatments: Treatments | None = None) -> Group:
     """A paragraph of DrawingML or Excel. `others` is the role of a child with no known role."""
     prefix = node.name.partition(":")[0]
     items: list[Item] = []
     for child in node.elements():
         if child.name == f"{prefix}:r" and (text := child.find(f"{prefix}:t")):
-            items += TextRun(child).items(text.text)
+            items += TextRun(child, treatments).items(text.text)
         elif child.name != "x:rPh":  # a reading of Japanese text, which points into the old text
             items.append(Atom(_ROLES.get(child.name, others), [child]))
     return paragraph_of(node, items)

@@ -6,21 +6,20 @@
 A unit holds no XML, only the index of each group and atom, so it is small, and paragraphs with
 the same words give the same unit. Spaces, marks and pictures at its edges are left out, since they
 do not move.
+
+Code and other text that is kept is one `Code` in its sentence, or a kept unit if it stands alone.
+Hidden words are a mark in the visible sentence, and a unit of their own.
 """
 
 import itertools
 from collections.abc import Callable, Hashable, Iterator
 
-import regex
-
 from ct2serve.formats.office.items import Atom, Group, Item, render, text_of
 from ct2serve.formats.office.nodes import Children
 from ct2serve.formats.xml_tree import NOT_IN_XML
+from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, size_of_codes, words
-
-# A single letter of an alphabet is a label, such as the grade A, which a model reads as an article.
-_HAS_A_WORD = regex.compile(r"\p{Lo}|\p{L}\P{L}*+\p{L}")
 
 UnitTranslator = Callable[[Unit, int], Content]  # takes a unit and its size in characters
 
@@ -35,6 +34,9 @@ def translate_paragraph(paragraph: Group, translate: UnitTranslator) -> Children
 
 def _translate_group(group: Group, translate: UnitTranslator) -> bool:
     """Translate the items in place, cut into units at each break. True if any changed."""
+    if group.treatment is Treatment.KEPT:
+        _report_as_kept([group], translate)
+        return False
     changed = False
     result: list[Item] = []
     for _, run in itertools.groupby(group.items, _is_break):
@@ -42,10 +44,16 @@ def _translate_group(group: Group, translate: UnitTranslator) -> bool:
         needed = [at for at, item in enumerate(items) if _is_needed(item)]
         first, last = (needed[0], needed[-1] + 1) if needed else (0, 0)
         core = items[first:last]
+        hidden = [*_hidden(items[:first] + items[last:])]
         if len(core) == 1 and isinstance(core[0], Group):
             changed |= _translate_group(core[0], translate)
-        elif (new := _translate_items(core, translate)) is not None:
-            items[first:last], changed = new, True
+        else:
+            hidden += _hidden(core)
+            core = _with_spaces_outside(core)
+            new = _translate_items(core, translate)
+            items[first:last], changed = new or core, changed or new is not None
+        for each in hidden:
+            changed |= _translate_group(each, translate)
         result += items
     group.items = result
     return changed
@@ -57,22 +65,67 @@ def _is_break(item: Item) -> bool:
 
 def _is_needed(item: Item) -> bool:
     if isinstance(item, Group):
-        return any(map(_is_needed, item.items))
+        return item.treatment is not Treatment.APART and any(map(_is_needed, item.items))
     return bool(item.strip()) if isinstance(item, str) else item.role is Role.WORD
 
 
+def _hidden(items: list[Item]) -> Iterator[Group]:
+    for item in items:
+        if isinstance(item, Group):
+            yield from [item] if item.treatment is Treatment.APART else _hidden(item.items)
+
+
+def _with_spaces_outside(items: list[Item]) -> list[Item]:
+    """Move the spaces at the edges of kept text into the sentence, whose words they separate."""
+    result: list[Item] = []
+    for item in items:
+        if isinstance(item, Group) and item.treatment is Treatment.KEPT:
+            result += filter(None, (_cut_space(item, 0), item, _cut_space(item, -1)))
+            continue
+        if isinstance(item, Group) and item.treatment is Treatment.PROSE:
+            item.items = _with_spaces_outside(item.items)
+        result.append(item)
+    return result
+
+
+def _cut_space(group: Group, edge: int) -> str:
+    item = group.items[edge] if group.items else None
+    if not isinstance(item, str):
+        return _cut_space(item, edge) if isinstance(item, Group) else ""
+    group.items[edge] = rest = item.rstrip() if edge else item.lstrip()
+    return item[len(rest) :] if edge else item[: len(item) - len(rest)]
+
+
+def _report_as_kept(items: list[Item], translate: UnitTranslator) -> None:
+    if text := "".join(_as_shown(items)).strip():
+        translate(Unit(text, is_kept=True), len(text))
+
+
+def _as_shown(items: list[Item]) -> Iterator[str]:
+    for item in items:
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, Group):
+            yield from () if item.treatment is Treatment.APART else _as_shown(item.items)
+        elif item.role in (Role.BREAK, Role.LINE_BREAK):
+            yield "\n" if item.role is Role.LINE_BREAK else " "
+
+
 def _translate_items(items: list[Item], translate: UnitTranslator) -> list[Item] | None:
-    if not _HAS_A_WORD.search(text := text_of(*items)):
+    if not LETTER.search(text_of(*items)):
         return None
     items, before, after = list(items), "", ""
     if isinstance(first := items[0], str):
-        before, items[0] = first[: -len(first.lstrip())], first.lstrip()
+        before, items[0] = first[: len(first) - len(first.lstrip())], first.lstrip()
     if isinstance(last := items[-1], str):
         items[-1], after = last.rstrip(), last[len(last.rstrip()) :]
     indexed: list[Atom | Group] = []
     source = _content(items, indexed)
-    size = len(text) - len(before + after) + size_of_codes(source)
-    translation = translate(Unit(source), size)
+    if not LETTER.search(text := words(source)):
+        if any(isinstance(each, Group) and each.treatment is Treatment.KEPT for each in indexed):
+            _report_as_kept(items, translate)
+        return None
+    translation = translate(Unit(source), len(text) + size_of_codes(source))
     if translation == source or not words(translation).strip():
         return None
     return [before, *_items(translation, indexed), after]
@@ -89,6 +142,9 @@ def _content(items: list[Item], indexed: list[Atom | Group]) -> Content:
         index = len(indexed)
         if isinstance(item, Atom):
             content.append(Code(item.role, index=index))
+        elif item.treatment is not Treatment.PROSE:
+            role = Role.WORD if item.treatment is Treatment.KEPT else Role.MARK
+            content.append(Code(role, index=index))
         else:
             content.append(Pair(_content(item.items, indexed), index=index, is_link=item.is_link))
     return content_of(content)

@@ -10,10 +10,12 @@ from ct2serve.formats.office.items import (
     inside,
     render,
     text_of,
+    treatment_of,
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.formats.office.runs import TextRun, paragraph_of, with_own_look
+from ct2serve.formats.office.runs import TextRun, Treatments, paragraph_of, with_own_look
+from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.unit import Role
 
 # Elements whose runs are part of the sentence.
@@ -36,34 +38,36 @@ _CHOICES = ("w:dropDownList", "w:comboBox", "w:date", "w:citation")
 _DEEPEST_FIELD = 20  # as in Word
 
 
-def read_paragraph(paragraph: Node) -> Group:
-    return paragraph_of(paragraph, _content(paragraph))
+def read_paragraph(paragraph: Node, treatments: Treatments) -> Group:
+    return paragraph_of(paragraph, _content(paragraph, treatments))
 
 
-def _content(parent: Node) -> list[Item]:
-    items = [item for child in parent.elements() for item in _items(child)]
+def _content(parent: Node, treatments: Treatments) -> list[Item]:
+    items = [item for child in parent.elements() for item in _items(child, treatments)]
     return with_ranges(_with_fields(items), with_own_look)
 
 
-def _items(node: Node) -> Iterator[Item]:
+def _items(node: Node, treatments: Treatments) -> Iterator[Item]:
     name = node.name
     if name == "w:r":
-        yield from _run(node)
+        yield from _run(node, treatments)
     elif name in _CONTAINERS:
-        yield _container(node, is_link=name == "w:hyperlink")
+        yield _container(node, treatments, is_link=name == "w:hyperlink")
     elif name == "w:fldSimple":
         field = _keyword(node.get("w:instr"))
-        if field in _TEXT_FIELDS:
-            yield _container(node, is_link=field == "HYPERLINK")
+        if field in _TEXT_FIELDS or _is_kept(node, treatments):
+            yield _container(node, treatments, is_link=field == "HYPERLINK")
         else:
             yield Atom(Role.WORD, [node])
     elif name == "w:sdt" and (inner := node.find("w:sdtContent")):
         if any(node.descendants("?:checkbox")):
             yield Atom(Role.PICTURE, [node])
+        elif _is_kept(inner, treatments):
+            yield _container(node, treatments, inner)
         elif (settings := node.find("w:sdtPr")) and any(settings.descendants(*_CHOICES)):
             yield Atom(Role.WORD, [node])
         else:
-            yield _container(node, inner)
+            yield _container(node, treatments, inner)
     elif name.endswith("Start"):
         yield Atom(Role.MARK, [node], opens=(name.removesuffix("Start"), node.get("w:id")))
     elif name.endswith("End"):
@@ -72,8 +76,18 @@ def _items(node: Node) -> Iterator[Item]:
         yield Atom(_ROLES.get(name, Role.MARK), [node])
 
 
-def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
-    items = _content(path[-1] if path else node)
+def _is_kept(node: Node, treatments: Treatments) -> bool:
+    """A citation is then read as kept text and not as an atom, so that the report can list it."""
+    runs = [
+        run
+        for run in node.descendants("w:r")
+        if any(t.text.strip() for t in run.descendants("w:t"))
+    ]
+    return {treatments.get(run) for run in runs} == {Treatment.KEPT}
+
+
+def _container(node: Node, treatments: Treatments, *path: Node, is_link: bool = False) -> Group:
+    items = _content(path[-1] if path else node, treatments)
     group = with_own_look(inside(node, items, *path, is_link=is_link))
     if properties := node.find(f"{node.name}Pr") if not path else None:
         wrap = group.wrap
@@ -81,8 +95,8 @@ def _container(node: Node, *path: Node, is_link: bool = False) -> Group:
     return group
 
 
-def _run(node: Node) -> Iterator[Item]:
-    run = TextRun(node)
+def _run(node: Node, treatments: Treatments) -> Iterator[Item]:
+    run = TextRun(node, treatments)
     for child in node.elements():
         name = child.name
         if name == "w:t":
@@ -90,7 +104,7 @@ def _run(node: Node) -> Iterator[Item]:
         elif name in _HYPHENS:
             yield from run.items(_HYPHENS[name])
         elif name == "w:ruby" and (base := child.find("w:rubyBase")):
-            yield _container(run.holding(child), child, base)
+            yield _container(run.holding(child), treatments, child, base)
         elif name != "w:rPr" and name not in _STALE:
             yield Atom(_role_in_run(child), [run.holding(child)])
 
@@ -129,11 +143,17 @@ def _field(items: list[Item]) -> Item:
     shown = roles.index("separate") + 1
     head = _xml(items[:shown])
     field = _keyword("".join(n.text for n in Node("", {}, head).descendants("w:instrText")))
-    if field not in _TEXT_FIELDS or not text_of(*items[shown:]).strip():
-        return Atom(Role.NOTE if field == "NOTEREF" else Role.WORD, _xml(items))
-    group = with_own_look(between(head, items[shown:-1], _xml(items[-1:])))
-    group.is_link = field == "HYPERLINK"
-    return group
+    result = items[shown:-1]
+    group = between(head, result, _xml(items[-1:]))
+    if field in _TEXT_FIELDS and text_of(group).strip():
+        group.is_link = field == "HYPERLINK"
+        return with_own_look(group)
+    if (treatment := treatment_of(group)) is Treatment.KEPT:
+        group.treatment = treatment
+        return group
+    is_raised = {each.role if isinstance(each, Atom) else None for each in result} == {Role.NOTE}
+    role = Role.NOTE if field == "NOTEREF" or (field == "ADDIN" and is_raised) else Role.WORD
+    return Atom(Role.MARK if treatment is Treatment.APART else role, _xml(items))
 
 
 def _field_role(item: Item) -> str:

@@ -22,6 +22,8 @@ _HTML_CHARACTERS = "".join(
 )
 
 Handler = Callable[[Node], object]
+# A block's handler returns this if the handler of the next block may still change its node.
+WAIT = object()
 
 
 @dataclass(frozen=True)
@@ -30,15 +32,23 @@ class Rules:
 
     blocks: Mapping[str, Handler] = field(default_factory=dict)  # get the whole element
     starts: Mapping[str, Handler] = field(default_factory=dict)  # get it without its content
+    ends: Mapping[str, Handler] = field(default_factory=dict)  # as starts, and may add content
 
     def __or__(self, other: "Rules") -> "Rules":
-        return Rules({**self.blocks, **other.blocks}, {**self.starts, **other.starts})
+        return Rules(
+            {**self.blocks, **other.blocks},
+            {**self.starts, **other.starts},
+            {**self.ends, **other.ends},
+        )
 
-    def apply(self, node: Node) -> None:
+    def apply(self, node: Node) -> object:
         """A block's handler decides for itself whether the rules apply inside the block."""
         if start := self.starts.get(name := node.name):
             start(node)
-        self.blocks.get(name, self.apply_inside)(node)
+        result = self.blocks.get(name, self.apply_inside)(node)
+        if end := self.ends.get(name):
+            end(node)
+        return result
 
     def apply_inside(self, node: Node) -> None:
         for child in node.elements():
@@ -54,7 +64,16 @@ def scan(package: ZipPackage, part: str, rules: Rules, output: IO[bytes] | None 
 def start_tags(package: ZipPackage, part: str, *names: str) -> Iterator[Node]:
     """The elements with these names, without their content. The part is read as far as needed."""
     found: list[Node] = []
-    rules = Rules(starts=dict.fromkeys(names, found.append))
+    return _found(package, part, Rules(starts=dict.fromkeys(names, found.append)), found)
+
+
+def elements(package: ZipPackage, part: str, *names: str) -> Iterator[Node]:
+    """As `start_tags`, but with their content. One that lies inside another is not listed."""
+    found: list[Node] = []
+    return _found(package, part, Rules(dict.fromkeys(names, found.append)), found)
+
+
+def _found(package: ZipPackage, part: str, rules: Rules, found: list[Node]) -> Iterator[Node]:
     for _ in _PartParser(part, rules, None).steps(package.chunks(part)):
         yield from found
         found.clear()
@@ -75,6 +94,7 @@ class _PartParser:
         self._declarations: dict[str, str] = {}
         self._written: list[str] = []
         self._tag_is_unfinished = False
+        self._waiting: tuple[Node, int] | None = None  # a block, and its place in `_written`
 
         parser = self._parser = expat.ParserCreate(namespace_separator=SEPARATOR)
         parser.namespace_prefixes = parser.buffer_text = True
@@ -107,6 +127,7 @@ class _PartParser:
                 self._flush()
                 yield
             self._parser.Parse(b"", True)
+            self._release()
             self._flush()
             yield
         except expat.ExpatError as error:
@@ -125,7 +146,7 @@ class _PartParser:
         elif (name := usual_name(full_name)) in self._rules.blocks:
             self._block, self._block_nodes = node, 0
         else:
-            self._held_from = self._parser.CurrentByteIndex
+            self._let_go()
             if handler := self._rules.starts.get(name):
                 handler(node)
             if self._output:
@@ -139,17 +160,36 @@ class _PartParser:
         node = self._open.pop()
         if node is self._block:
             self._block = None
-            self._rules.apply(node)
-            self._add(node)
-        elif self._output and not self._block:
-            self._written.append(node.end_tag(self._tag_is_unfinished))
-            self._tag_is_unfinished = False
+            waits = self._rules.apply(node) is WAIT
+            self._release()
+            if waits and self._output:
+                self._write("")
+                self._waiting = node, len(self._written)
+            else:
+                self._add(node)
+        elif not self._block:
+            if handler := self._rules.ends.get(node.name):
+                handler(node)
+                for added in node.children:
+                    self._add(added)
+            if self._output:
+                self._written.append(node.end_tag(self._tag_is_unfinished))
+                self._tag_is_unfinished = False
+
+    def _release(self) -> None:
+        if self._waiting:
+            (node, at), self._waiting = self._waiting, None
+            self._written.insert(at, "".join(to_xml(node)))
+
+    def _let_go(self) -> None:
+        if not self._waiting:
+            self._held_from = self._parser.CurrentByteIndex
 
     def _add(self, item: Node | str) -> None:
         if self._block:
             self._hold(item)
         else:
-            self._held_from = self._parser.CurrentByteIndex
+            self._let_go()
             size = 0
             for xml in to_xml(item) if self._output else ():
                 self._write(xml)
@@ -176,7 +216,7 @@ class _PartParser:
         self._tag_is_unfinished = False
 
     def _flush(self) -> None:
-        if self._output:
+        if self._output and not self._waiting:
             self._output.write("".join(self._written).encode())
             self._written.clear()
 

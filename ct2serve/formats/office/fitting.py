@@ -1,0 +1,191 @@
+"""Whether a translation still fits its box on a slide, and by how much it must shrink if not.
+
+The document's fonts are not at hand, so the size of a text is an estimate. A translation is always
+allowed the room that its source took by the same estimate, so an error in that cancels out.
+All lengths are in points.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from ct2serve.bundle.errors import quoted
+from ct2serve.formats.office.editor import Editor
+from ct2serve.text.prose.styles import is_fixed_width_font
+
+SMALLEST = 0.5  # of the size that its author saw. Smaller text could not be read.
+_STEP = 0.025
+_LINE_HEIGHT = 1.2  # of the font's size
+_MARGIN = 0.03  # of the slide, at each edge
+_TOLERANCE = 2.0
+_MOST_NEIGHBOURS = 2000
+
+# The widths of characters in a font such as Arial, as shares of its size.
+_WIDTHS = {
+    **dict.fromkeys("ijl'’|", 0.23),
+    **dict.fromkeys(" \u00a0.,:;!ftI/[]", 0.28),
+    **dict.fromkeys("r-()", 0.34),
+    **dict.fromkeys("cksvxyz", 0.5),
+    **dict.fromkeys("mwMW%@", 0.83),
+}
+_SMALL_LETTER, _CAPITAL, _FIXED_WIDTH, _BOLD = 0.56, 0.69, 0.6, 1.07
+_FONT_WIDTHS = {
+    re.compile("(?i)narrow|condensed"): 0.82,
+    re.compile("(?i)calibri|carlito|times|garamond|gill sans|candara|corbel"): 0.92,
+    re.compile("(?i)verdana|dejavu|century gothic|lucida|montserrat|bookman|black"): 1.13,
+}
+_WORD = re.compile(r"[^ \-\u2e80-\ud7ff]*+[\-\u2e80-\ud7ff]? *+")  # a line may end after it
+
+Side = Literal["start", "middle", "end"]
+
+
+class Rect(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def turned(self) -> "Rect":
+        return Rect(self.top, self.left, self.height, self.width)
+
+
+class Paragraph(NamedTuple):
+    text: str  # with "\n" for a line break
+    size: float
+    font: str = ""
+    is_bold: bool = False
+    indent: float = 0
+    spacing: float = 1  # of its lines
+    gap: float = 0  # before and after it, together
+
+
+class Box(NamedTuple):
+    rect: Rect
+    padding: tuple[float, float] = (0, 0)  # left and right together, and top and bottom together
+    wraps: bool = True
+    grows: bool = False  # its height follows its text
+    alignment: Side = "start"
+    anchor: Side = "start"
+
+
+class Slide(NamedTuple):
+    rect: Rect
+    shapes: Sequence[Rect]
+
+
+def scale_to_fit(
+    before: Sequence[Paragraph],
+    after: Sequence[Paragraph],
+    box: Box,
+    slide: Slide,
+    scale: float = 1,
+) -> float | None:
+    """The factor for the size of the translation, or None if it fits at the `scale` that it has.
+
+    A factor below `SMALLEST * scale` means that it does not fit even at that size.
+    """
+    width = box.rect.width - box.padding[0]
+    if width <= 0:
+        return None
+
+    def extent(paragraphs: Sequence[Paragraph], factor: float) -> float:
+        if box.wraps:
+            return height(paragraphs, width, factor)
+        lines = ((line, each) for each in paragraphs for line in each.text.split("\n"))
+        return max((p.indent + factor * _width(line, p) for line, p in lines), default=0)
+
+    if box.wraps:
+        room = free_height(box.rect, box.anchor, slide) if box.grows else box.rect.height
+    else:
+        turned = Slide(slide.rect.turned(), [shape.turned() for shape in slide.shapes])
+        room = free_height(box.rect.turned(), box.alignment, turned)
+    room = max(room - box.padding[box.wraps], extent(before, scale)) + _TOLERANCE
+    factor = scale
+    while factor >= SMALLEST * scale and extent(after, factor) > room:
+        factor = round(factor - _STEP * scale, 5)
+    return factor if factor < scale else None
+
+
+def height(paragraphs: Iterable[Paragraph], width: float, scale: float = 1) -> float:
+    """Empty paragraphs at the end take no room that anyone sees."""
+    total = shown = 0.0
+    for each in paragraphs:
+        room = max(width - each.indent, each.size) / scale
+        lines = sum(_lines(line, each, room) for line in each.text.split("\n"))
+        total += lines * line_height(each.size * scale) * each.spacing + each.gap
+        shown = total if each.text.strip() else shown
+    return shown
+
+
+def line_height(size: float) -> float:
+    return size * _LINE_HEIGHT
+
+
+def free_height(rect: Rect, anchor: Side, slide: Slide) -> float:
+    """How high a shape may become before it meets another's edge or the margin of the slide."""
+    top, bottom = rect.top, rect.top + rect.height
+    margin = _MARGIN * slide.rect.height
+    above, below = top - margin, slide.rect.height - margin - bottom
+    for other in slide.shapes[:_MOST_NEIGHBOURS]:
+        overlap = min(rect.left + rect.width, other.left + other.width) - max(rect.left, other.left)
+        if other == rect or overlap <= _TOLERANCE:
+            continue
+        for edge in (other.top, other.top + other.height):
+            if edge > (top + bottom) / 2:
+                below = min(below, edge - bottom)
+            else:
+                above = min(above, top - edge)
+    spare = {"start": below, "middle": 2 * min(above, below), "end": above}[anchor]
+    return rect.height + max(spare, 0)
+
+
+def warn_of_growth(editor: Editor, before: Sequence[Paragraph], outcome: str) -> None:
+    start = next((each.text for each in before if each.text.strip()), "")
+    named = quoted(" ".join(start.split()))
+    editor.warn_in_writing("text_grew", f"The text that begins with {named} grew, and {outcome}")
+
+
+def outcome_of_shrinking(share: float) -> str:
+    """For a warning. `share` is the new size over the old."""
+    if share < SMALLEST:
+        return "may not fit its box even at half its size. Shorten it, or enlarge the box."
+    return f"was set to shrink to about {share:.0%} of its size, so that it fits its box."
+
+
+def warn_if_table_grew(
+    editor: Editor, before: Sequence[Paragraph], growth: float, rect: Rect, slide: Slide
+) -> None:
+    """A cell cannot be set to shrink: its row grows instead, by `growth` in all rows together."""
+    if rect.height + growth > free_height(rect, "start", slide) + _TOLERANCE:
+        outcome = "its table may now run off the slide, or over what is below it."
+        warn_of_growth(editor, before, outcome)
+
+
+def _lines(text: str, paragraph: Paragraph, room: float) -> int:
+    count, used = 1, 0.0
+    for word in _WORD.findall(text):
+        size = _width(word.rstrip(" "), paragraph)
+        if used and size and used + size > room:
+            count, used = count + 1, 0.0
+        broken = max(math.ceil(size / room) - 1, 0)  # a word that is longer than a line
+        count, used = count + broken, used + _width(word, paragraph) - broken * room
+    return count
+
+
+def _width(text: str, paragraph: Paragraph) -> float:
+    if is_fixed_width_font(paragraph.font):
+        return len(text) * _FIXED_WIDTH * paragraph.size
+    factor = next((f for name, f in _FONT_WIDTHS.items() if name.search(paragraph.font)), 1.0)
+    return (
+        sum(map(_character, text)) * paragraph.size * factor * (_BOLD if paragraph.is_bold else 1)
+    )
+
+
+def _character(character: str) -> float:
+    if unicodedata.combining(character):
+        return 0
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1
+    return _WIDTHS.get(character, _CAPITAL if character.isupper() else _SMALL_LETTER)
