@@ -303,7 +303,7 @@ def gettext_plural_forms(code: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def plural_categories(code: str) -> Mapping[str, Sequence[int]]:
+def plural_categories(code: str, is_ordinal: bool = False) -> Mapping[str, Sequence[int]]:
     """CLDR's categories, such as `few`, each with its numbers. Empty if no rule is known."""
     from babel import Locale
     from babel.messages.plurals import PLURALS
@@ -311,7 +311,7 @@ def plural_categories(code: str) -> Mapping[str, Sequence[int]]:
     # A locale with no rule of its own would answer `other` for every number.
     if (language := base(code)) not in PLURALS:
         return {}
-    category_of = Locale(language).plural_form
+    category_of = Locale(language).ordinal_form if is_ordinal else Locale(language).plural_form
     numbers: dict[str, list[int]] = {}
     for number in _EVERYDAY_NUMBERS:
         numbers.setdefault(category_of(number), []).append(number)

@@ -123,7 +123,9 @@ async def _run(
         one = raw.translate_raw if options.raw else pipeline.translate_unit
         outputs = yield from gather(one(unit, task) for unit in units)
         if model.text_cache:
-            model.text_cache.keep(options, units, outputs)
+            # The cache knows a text by its words, which do not tell one plural form from another.
+            plain = [at for at, unit in enumerate(units) if not unit.counted]
+            model.text_cache.keep(options, [units[i] for i in plain], [outputs[i] for i in plain])
         return outputs
 
     # A glossary counts too, so that a large one is never matched on the event loop.
@@ -147,8 +149,8 @@ def _groups(
     for index, unit in enumerate(units):
         text = unit.text
         cut: Iterable[tuple[Unit, Window]] = [(unit, Window(text, None))]
-        # Markup and codes must be read whole, and alternatives are scored for a whole text.
-        is_plain = unit.format == "text" and isinstance(unit.content, str)
+        # Markup, codes and counts are read whole, and alternatives are scored for a whole text.
+        is_plain = unit.format == "text" and isinstance(unit.content, str) and not unit.counted
         if is_plain and not options.raw and not options.alternatives and len(text) > room():
             found = windows(text, (room() for _ in itertools.count()), task)
             cut = ((Unit(window.text), window) for window in found)

@@ -137,7 +137,8 @@ class PlanRunner:
         on_part: hops.OnPartialResult | None = None,
     ) -> list[Result]:
         """One model at a time, since `max_loaded_models` may leave no room for both."""
-        halfway = await self._hop(route[0], units, replace(options, alternatives=0))
+        first = replace(options, alternatives=0, final_target=route[1].target)
+        halfway = await self._hop(route[0], units, first)
         untold = dict(enumerate(each.segments for each in halfway))
 
         def on_second(part: hops.PartialResult) -> None:
@@ -150,7 +151,7 @@ class PlanRunner:
             # The first model wrote the glossary's translations, so the second must keep them.
             options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
         between = [
-            Unit(each.content, unit.format) for unit, each in zip(units, halfway, strict=True)
+            unit._replace(content=each.content) for unit, each in zip(units, halfway, strict=True)
         ]
         results = await self._hop(route[1], between, options, on_second if on_part else None)
         return await asyncio.to_thread(lambda: list(map(pivot.chained, units, halfway, results)))

@@ -1,14 +1,23 @@
 """Android's string resources: `<string>`, `<plurals>` and `<string-array>`."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from ct2serve.formats import printf
+from ct2serve.bundle.errors import quoted
+from ct2serve.formats import plurals, printf
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
-from ct2serve.formats.plurals import check_forms
-from ct2serve.formats.xml_tree import Element, escape_like, set_attributes
+from ct2serve.formats.xml_tree import (
+    Element,
+    escape_like,
+    line_break_before,
+    set_attributes,
+    with_attributes,
+)
+from ct2serve.text.plurals import OTHER, next_form
 from ct2serve.text.unit import Code, Content, KeyPath, Pair, Role, Unit, content_of, spelled, words
 
 _RESOURCE = re.compile(
@@ -22,6 +31,16 @@ _ESCAPES = {code: f"\\u{code:04x}" for code in range(32)} | str.maketrans(
 )
 
 
+class _String(NamedTuple):
+    start: int
+    end: int
+    content: Content
+    write: Callable[[Content, Content], str]  # takes what was translated, and its translation
+
+    def writer(self, unit: Unit) -> Callable[[Content], str]:
+        return functools.partial(self.write, unit.content)
+
+
 def is_resource_file(root: Element) -> bool:
     return root.tag == "resources" and any(
         _RESOURCE.fullmatch(child.tag) and "name" in child.attributes for child in root.children
@@ -32,18 +51,17 @@ def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     if "tools:locale" in root.attributes:
         set_attributes(edits, root, {"tools:locale": options.target})
     for resource in root.children if _is_translatable(root) else ():
-        name, items = resource.get("name"), resource.find("item")
+        name = resource.get("name")
         kind = resource.get("type") if resource.tag == "item" else resource.tag
         if not _is_translatable(resource):
             continue
-        if kind == "string":
-            _add_string(edits, resource, (name,))
-        elif kind in ("plurals", "string-array"):
-            for index, item in enumerate(items):
-                if _is_translatable(item):
-                    _add_string(edits, item, (name, item.get("quantity") or index))
-            forms = [item.get("quantity") for item in items]
-            check_forms(edits, key_location([name]), forms, options.target)
+        if kind == "plurals":
+            _add_plurals(edits, resource, options)
+        elif kind == "string":
+            _add_string(edits, resource, (name,), options)
+        elif kind == "string-array":
+            for index, item in enumerate(resource.find("item")):
+                _add_string(edits, item, (name, index), options)
     return edits.document()
 
 
@@ -51,25 +69,72 @@ def _is_translatable(element: Element) -> bool:
     return all(element.get(name).lower() != "false" for name in ("translatable", "translate"))
 
 
-def _add_string(edits: Edits, element: Element, key: KeyPath) -> None:
-    written = element.inner.strip(_SPACE)
-    if not written or written.startswith(("@", "?")):  # those refer to another resource
+def _add_string(edits: Edits, element: Element, key: KeyPath, options: FileOptions) -> None:
+    string = _read(edits, element)
+    if string and options.selection.takes(words(string.content), key):
+        unit = Unit(string.content, "text", key_location(key), key)
+        edits.add_unit(string.start, string.end, unit, string.writer(unit))
+
+
+def _add_plurals(edits: Edits, resource: Element, options: FileOptions) -> None:
+    """Its forms are chosen together, by the resource's name."""
+    name, every = resource.get("name"), resource.find("item")
+    items = {item.get("quantity"): item for item in every}
+    if len(items) < len(every):
+        problem = f"begins the plurals {quoted(name)}, with one quantity twice. Remove one."
+        raise malformed("XML", edits.line(resource.start), problem)
+    strings = {form: string for form, item in items.items() if (string := _read(edits, item))}
+    contents = {form: string.content for form, string in strings.items()}
+    if not options.selection.takes(" ".join(map(words, contents.values())), (name,)) or not items:
         return
+    forms = plurals.needed_forms(list(items), options)
+    wordings = {wording.name: wording for wording in plurals.wordings(forms, contents)}
+
+    def add_item(form: str, model: Element) -> None:
+        """A form that is no text, such as `@string/many`, is copied."""
+        following = items[next_form(form, items)]
+        opening, at = with_attributes(model.start_tag, {"quantity": form}), following.start
+        closing = edits.text[model.inner_end : model.end] + line_break_before(edits, following)
+        if wording := wordings.get(form):
+            unit = wording.unit(key_location((name, form)), (name, form))
+            write = strings[wording.source].writer(unit)
+            plurals.add_form(edits, at, at, unit, lambda new: opening + write(new) + closing)
+        else:
+            edits.replace(at, at, opening + model.inner + closing)
+
+    missing = []
+    for form in forms:
+        if form.name not in items and OTHER in items:
+            add_item(form.name, items[form.source])
+        elif form.name not in items:
+            missing.append(form.name)
+        elif (string := strings.get(form.name)) and (wording := wordings.get(form.name)):
+            unit = wording.unit(key_location((name, form.name)), (name, form.name))
+            add = plurals.add_form if wording.is_changed else Edits.add_unit
+            add(edits, string.start, string.end, unit, strings[wording.source].writer(unit))
+    plurals.warn_of_missing(edits, key_location([name]), missing, options.target)
+
+
+def _read(edits: Edits, element: Element) -> _String | None:
+    """None if it has no text to translate. One that starts with @ or ? names another resource."""
+    written = element.inner.strip(_SPACE)
+    if not written or written.startswith(("@", "?")) or not _is_translatable(element):
+        return None
     try:
-        source = content_of(_StringReader().items(element))
+        content = content_of(_StringReader().items(element))
     except UnicodeError:
         problem = "has half of a surrogate pair, such as \\ud83d. Complete it or remove it."
         raise malformed("XML", edits.line(element.start), problem) from None
     # A style tag ends a quotation, so only a string without one can stay in its quotes.
     in_quotes = written[0] == written[-1] == '"' and all(map(_is_placeholder, element.children))
-    is_format = element.get("formatted") != "false" and bool(printf.directives(written))
     to_xml = escape_like(written)
 
     def escape(text: str) -> str:
         text = text.translate(_ESCAPES)
         return to_xml(text if in_quotes else re.sub(r"(?<= ) ", r"\\u0020", text))
 
-    def write(translation: Content) -> str:
+    def write(source: Content, translation: Content) -> str:
+        is_format = element.get("formatted") != "false" and printf.directives(spelled(source))
         percents = printf.percent_escape(words(source), words(translation)) if is_format else str
         new = spelled(translation, lambda text: escape(percents(text)))
         if in_quotes:
@@ -79,7 +144,7 @@ def _add_string(edits: Edits, element: Element, key: KeyPath) -> None:
         return re.sub(r"^(<!\[CDATA\[)?([@?])", r"\1\\\2", new)
 
     start = element.inner_start + element.inner.index(written)
-    edits.add_unit(start, start + len(written), Unit(source, "text", key_location(key), key), write)
+    return _String(start, start + len(written), content, write)
 
 
 def _is_placeholder(element: Element) -> bool:

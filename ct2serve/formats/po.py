@@ -4,23 +4,22 @@ import functools
 import gettext
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.bundle.language_tags import gettext_plural_forms
-from ct2serve.formats import printf
+from ct2serve.bundle.language_tags import gettext_plural_forms, plural_categories
+from ct2serve.formats import plurals, printf
 from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
 from ct2serve.formats.notes import is_stale
 from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, spelled
 from ct2serve.text.characters import LINE_END
-from ct2serve.text.unit import Content, Unit, words
+from ct2serve.text.plurals import OTHER, Form, form_of
+from ct2serve.text.unit import Content, words
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"
 
 _PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
-_NAMED_PLACEHOLDER = re.compile(r"\{[^{}]*\}|\$\w+|%\d")
 _PRINTF_FLAG = re.compile(
     r"(?:awk|c|gcc-internal|java-printf|javascript|lua|objc|perl|php|python|ruby|tcl)-format"
 )
@@ -32,12 +31,7 @@ _CREDITS = (
     "EMAIL OF TRANSLATORS",
 )
 
-
-class _PluralForm(NamedTuple):
-    """Whether a language uses this form for the number 1, and whether for any larger number."""
-
-    has_one: bool
-    has_several: bool
+_NUMBERS = range(202)  # enough to meet every form of the usual rules
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -56,10 +50,15 @@ def parse(text: str, options: FileOptions) -> Document:
     elif entries:
         lines = ['msgid ""', spelled("msgstr", rows(settings), edits.newline), "", ""]
         edits.replace(0, 0, edits.newline.join(lines))
+    source = plurals.source_language(options)
     for entry in entries:
         if not entry["msgid"]:
             continue
-        forms = _forms(settings) if "msgid_plural" in entry.fields else ()
+        forms = _forms(settings, source) if "msgid_plural" in entry.fields else ()
+        own_texts = _own_texts(entry, old, source) if keyed else None
+        is_taken = options.selection.takes(entry["msgid"], *_names(entry))
+        if not is_taken and not foreign:
+            continue
         kept = [] if foreign or "fuzzy" in entry.flags else [t.value for t in entry.translations]
         _remove_stale_notes(edits, entry, kept)
         if kept and all(kept) and len(kept) >= len(forms or ()):
@@ -72,69 +71,72 @@ def parse(text: str, options: FileOptions) -> Document:
             )
         if foreign and not keyed and any(each.value for each in entry.translations):
             edits.warn(_location(edits, entry), replaced_notice(language, options.target))
-        if entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
-            sources = (keyed and _own_texts(entry, old)) or (entry["msgid"], entry["msgid_plural"])
-            parts = _fill(edits, entry, _source_of_each_form(*sources, forms), kept)
-            _mark(edits, entry, parts, options.fuzzy)
-        elif foreign:
-            edits.replace(entry.translations[0].start, entry.translations[-1].end, 'msgstr ""')
+        texts = own_texts or (entry["msgid"], entry["msgid_plural"])
+        wordings = _wordings(*texts, forms)
+        if is_taken and entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
+            _mark(edits, entry, _fill(edits, entry, wordings, kept), options.fuzzy)
+        elif foreign:  # a text in the source language may stay, and one in a third may not
+            stay = [words(each.content) if own_texts and not is_taken else "" for each in wordings]
+            lines = [_msgstr(edits, entry, index, text) for index, text in enumerate(stay)]
+            fields = entry.translations
+            edits.replace(fields[0].start, fields[-1].end, edits.newline.join(lines))
     return edits.document()
+
+
+def _names(entry: PoEntry) -> list[tuple[str, ...]]:
+    """A pattern may name its msgid, its context, or both."""
+    context = entry["msgctxt"]
+    return [(entry["msgid"],), *([(context, entry["msgid"])] if context else [])]
 
 
 def _location(edits: Edits, entry: PoEntry) -> str:
     return f"line {edits.line(entry.fields['msgid'].start)}"
 
 
-def _own_texts(entry: PoEntry, settings: str) -> tuple[str, str] | None:
+def _own_texts(entry: PoEntry, settings: str, language: str) -> tuple[str, str] | None:
     """The singular and the plural that an entry in the source language gives, if it does."""
     values = [each.value for each in entry.translations]
     if not all(values) or "fuzzy" in entry.flags:
         return None
-    pairs = zip(values, _forms(settings) or (), strict=False)
-    return next((value for value, form in pairs if form.has_one), values[0]), values[-1]
+    pairs = zip(values, _forms(settings, language) or (), strict=False)
+    return next((value for value, form in pairs if form.source == "one"), values[0]), values[-1]
 
 
-def _source_of_each_form(one: str, many: str, forms: Sequence[_PluralForm]) -> list[str]:
-    """The text to translate for each form: the singular for the form of 1, and else the plural.
-
-    In Russian that form also serves 21, so a singular with no number, "One file", will not do.
-    """
+def _wordings(one: str, many: str, forms: Sequence[Form]) -> list[plurals.Wording]:
+    """What to translate for each msgstr."""
     if not forms:
-        return [one]
-    shows_number = _placeholders(one) >= _placeholders(many)
-    takes_singular = [
-        form.has_one and len(forms) > 1 and (shows_number or not form.has_several) for form in forms
-    ]
-    return [one if singular else many for singular in takes_singular]
+        return [plurals.Wording("0", "one", one, None, False)]
+    return list(plurals.wordings(forms, {"one": one, OTHER: many}))
 
 
-def _placeholders(text: str) -> set[str]:
-    return printf.directives(text) | set(_NAMED_PLACEHOLDER.findall(text))
+def _msgstr(edits: Edits, entry: PoEntry, index: int, text: str) -> str:
+    name = f"msgstr[{index}]" if "msgid_plural" in entry.fields else "msgstr"
+    return spelled(name, rows(text) or [""], edits.newline)
 
 
-def _fill(edits: Edits, entry: PoEntry, sources: list[str], kept: list[str]) -> dict[int, str]:
+def _fill(
+    edits: Edits, entry: PoEntry, wordings: list[plurals.Wording], kept: list[str]
+) -> dict[int, str]:
     """Write each form that has no translation to keep. Returns the parts for `Edits.add_notes`."""
-    kept = [*kept, *[""] * len(sources)]
-    wanted = list(dict.fromkeys(s for s, old in zip(sources, kept, strict=False) if not old))
+    wanted = [index for index in range(len(wordings)) if not any(kept[index : index + 1])]
     is_printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
     fields = entry.translations
 
     def write(*translations: Content) -> str:
         written = []
-        for index, source in enumerate(sources):
-            if kept[index]:
+        for index, wording in enumerate(wordings):
+            if index not in wanted:
                 written.append(edits.text[fields[index].start : fields[index].end])
                 continue
-            new = words(translations[wanted.index(source)])
-            new = printf.percent_escape(source, new)(new) if is_printf else new
-            name = f"msgstr[{index}]" if "msgid_plural" in entry.fields else "msgstr"
-            written.append(spelled(name, rows(new), edits.newline))
+            new = words(translations[wanted.index(index)])
+            new = printf.percent_escape(words(wording.content), new)(new) if is_printf else new
+            written.append(_msgstr(edits, entry, index, new))
         return edits.newline.join(written)
 
     key, location = (entry["msgctxt"], entry["msgid"]), _location(edits, entry)
-    units = [Unit(source, "text", location, (*key, sources.index(source))) for source in wanted]
+    units = [wordings[index].unit(location, (*key, index)) for index in wanted]
     indices = edits.fill(fields[0].start, fields[-1].end, units, write)
-    names = [f"msgstr[{sources.index(source)}]" if len(sources) > 1 else "" for source in wanted]
+    names = [f"msgstr[{index}]" if len(wordings) > 1 else "" for index in wanted]
     return dict(zip(indices, names, strict=True))
 
 
@@ -231,12 +233,25 @@ def _change_header(edits: Edits, header: PoEntry, settings: str) -> None:
 
 
 @functools.lru_cache(maxsize=8)
-def _forms(settings: str) -> tuple[_PluralForm, ...] | None:
-    """The plural forms that a header gives, or None if it has no valid rule."""
+def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
+    """The plural forms that a header gives, or None if it has no valid rule.
+
+    The form of 1 is made from the singular, unless it is the only form, and all others from the
+    plural. `source` is the language of those two.
+    """
     if not (rule := _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))):
         return None
     try:
-        one, *several = map(gettext.c2py(rule[2].strip()), range(1, 202))
+        chosen = list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
     except (ValueError, ArithmeticError):
         return None
-    return tuple(_PluralForm(form == one, form in several) for form in range(int(rule[1])))
+    count, own = int(rule[1]), plural_categories(source) or plural_categories("en")
+    return tuple(
+        form_of(
+            str(index),
+            [number for number in _NUMBERS if chosen[number] == index],
+            "one" if index == chosen[1] and count > 1 else OTHER,
+            own,
+        )
+        for index in range(count)
+    )

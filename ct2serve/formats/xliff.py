@@ -62,7 +62,7 @@ class _Targets:
     """
 
     def __init__(self, edits: Edits, holder: Element, is_version_2: bool, options: FileOptions):
-        self._edits, self._is_version_2 = edits, is_version_2
+        self._edits, self._is_version_2, self._selection = edits, is_version_2, options.selection
         names = ("srcLang", "trgLang") if is_version_2 else ("source-language", "target-language")
         source, old = map(holder.get, names)
         self._old_language = old  # of the targets that are there, if the file names it
@@ -84,6 +84,10 @@ class _Targets:
         location = key_location([unit.get("resname") or unit.get("name") or unit.get("id")])
         ranges: dict[str, bool] = {}
         segments = unit.find("segment", "ignorable") if self._is_version_2 else [unit]
+        if not self._takes(unit, segments):
+            for segment in segments if self._is_foreign and not self._is_keyed else ():
+                self._remove_target(segment, location)
+            return
         parts: dict[int, str] = {}  # the units that are translated now
         kept: list[str] = []  # the words of the targets that stay, if a note may be about them
         has_notes = bool(unit.find("note", "notes"))
@@ -117,6 +121,26 @@ class _Targets:
             xliff_notes.update_version_2(self._edits, unit, parts, kept)
         else:
             xliff_notes.update_version_1(self._edits, unit, parts, kept)
+
+    def _takes(self, unit: Element, segments: list[Element]) -> bool:
+        if self._selection.takes_all:
+            return True
+        names = [(name,) for name in map(unit.get, ("id", "resname", "name")) if name]
+        sources = (self._source_and_target(segment)[0] for segment in segments)
+        text = "".join(_words(source, _Inherited(), {}) for source in sources)
+        return self._selection.takes(text, *names)
+
+    def _remove_target(self, segment: Element, location: str) -> None:
+        """A target in another language cannot stay, and nor can a state that speaks of it."""
+        if not (target := self._source_and_target(segment)[1]):
+            return
+        xliff_notes.remove(self._edits, [target])
+        if _has_content(target):
+            self._edits.warn(location, replaced_notice(self._old_language, self._language))
+        if self._is_version_2 and "state" in segment.attributes:
+            set_attributes(self._edits, segment, {"state": "initial"})
+        elif segment.get("approved") == "yes":
+            set_attributes(self._edits, segment, {"approved": "no"})
 
     def _source_and_target(self, segment: Element) -> tuple[Element, Element | None]:
         if not (sources := segment.find("source", "seg-source")):

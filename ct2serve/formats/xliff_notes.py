@@ -16,7 +16,7 @@ def update_version_1(
 ) -> None:
     """Notes follow the target. `parts` is as for `Edits.add_notes`, and `kept` has the words of
     the targets that stay."""
-    _remove(edits, _stale(unit, kept))
+    remove(edits, _stale(unit, kept))
     last = max(unit.find("source", "seg-source", "target"), key=lambda element: element.end)
     gap = line_break_before(edits, last)
     edits.add_notes(last.end, last.end, parts, lambda notes: _spelled(notes, unit, _OURS_1, gap))
@@ -29,7 +29,7 @@ def update_version_2(
     holder = next(iter(unit.find("notes")), None)
     stale = _stale(holder, kept) if holder else []
     if holder and len(holder.children) > len(stale):
-        _remove(edits, stale)
+        remove(edits, stale)
         last = holder.children[-1]
         gap = line_break_before(edits, last)
         edits.add_notes(last.end, last.end, parts, lambda new: _spelled(new, unit, _OURS_2, gap))
@@ -66,9 +66,10 @@ def _stale(parent: Element, kept: Sequence[str]) -> list[Element]:
     return [note for note in parent.find("note") if is_stale(note.inner, kept)]
 
 
-def _remove(edits: Edits, notes: list[Element]) -> None:
-    for note in notes:
-        edits.replace(_start_with_layout(edits, note), note.end, "")
+def remove(edits: Edits, elements: list[Element]) -> None:
+    """One that has a line to itself takes the line with it."""
+    for element in elements:
+        edits.replace(_start_with_layout(edits, element), element.end, "")
 
 
 def _start_with_layout(edits: Edits, element: Element) -> int:

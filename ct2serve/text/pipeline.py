@@ -29,6 +29,8 @@ _CODES_LOST = "The translation had no place for all of the formatting, so the te
 def translate_unit(unit: Unit, task: Task) -> Steps[Result]:
     """The caller answers the asks that this yields."""
     text = unit.content
+    if unit.counted:
+        task = dataclasses.replace(task, counted=unit.counted)
     if not isinstance(text, str):
         return (yield from _with_codes(FlatContent(text), unit, task))
     if unit.format != "text":
@@ -65,6 +67,9 @@ def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
 
 def _with_codes(flat: FlatContent, unit: Unit, task: Task) -> Steps[Result]:
     passage = flat.passage()
+    if count := task.counted:
+        cells = tuple(flat.flattened((each,)) for each in count.placeholders)
+        task = dataclasses.replace(task, counted=count._replace(placeholders=cells))
     draft = yield from translate_plain(passage, task)
     content, segments = flat.content(draft.text), draft.segments
     if content is None:

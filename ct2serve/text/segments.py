@@ -1,7 +1,6 @@
 """A passage as its segments, which are translated, and the gaps between them, which are copied."""
 
 import dataclasses
-import re
 from collections.abc import Iterator
 
 from ct2serve.text.alphabet import alphabet_of
@@ -12,19 +11,18 @@ from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import escapes, shortcuts, spans
 from ct2serve.text.ranges import Edit, Range, edited, index_of
 from ct2serve.text.scripts import joiner
+from ct2serve.text.sentence import apostrophes, examples
 from ct2serve.text.sentence.tries import Tries
 from ct2serve.text.split import layout, wrapping
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Segment
 
-# In ICU and Java messages, the apostrophe of `d'{name}` would turn the placeholder into text.
-_BEFORE_A_BRACE = re.compile(r"(?<=[^\W\d])'(?=\{)")
-
 
 def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
     passage, ranges = _segmented(_prepared(passage, task), task)
-    drafts = yield from gather(_translate_range(passage, *each, task) for each in ranges)
+    counts = examples.count_offsets(passage, task.counted) if task.counted else None
+    drafts = yield from gather(_translate_range(passage, *each, task, counts) for each in ranges)
     segments = [
         draft.segment(*passage.locate(start, end), task.is_scored)
         for (start, end), draft in zip(ranges, drafts, strict=True)
@@ -65,24 +63,30 @@ def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[Range]]:
     return mended, ranges if mended is passage else list(layout.segments(mended, language))
 
 
-def _translate_range(passage: Passage, start: int, end: int, task: Task) -> Steps[Draft]:
-    """Translate one segment, and put back its shortcut mark and the line ends of quoted mail."""
+def _translate_range(
+    passage: Passage, start: int, end: int, task: Task, counts: set[int] | None
+) -> Steps[Draft]:
+    """Translate one segment, and put back its shortcut mark and the line ends of quoted mail.
+
+    `counts` are the offsets at which a plural form shows its count.
+    """
     written, reading = passage.written(start, end), passage.reading[start:end]
     if not is_prose(reading) and not (task.glossary and any(task.glossary.find(reading))):
         return fixed(written)
     if written != reading and spans.counts_things(passage, start, end):
         task = dataclasses.replace(task, numeric_masks=True)
-    if written == reading or not passage.is_plain:
-        return (yield from Tries(reading).segment(passage, start, end, task))
+    tries = Tries(reading, examples.places(passage, start, end, counts) if counts else None)
+    following = passage.written(end, end + 1)
+    if (written == reading and not following.strip()) or not passage.is_plain:
+        return (yield from tries.segment(passage, start, end, task))
     shortcut = shortcuts.find(passage, start, end)
     line_ends = wrapping.quoted_line_ends(passage, start, end) if task.join_lines else []
-    draft = yield from Tries(reading).segment(passage, start, end, task, is_label=bool(shortcut))
+    draft = yield from tries.segment(passage, start, end, task, is_label=bool(shortcut))
 
     def finish(output: str) -> str:
         if output == written:
             return output
-        if "'{" not in written:
-            output = _BEFORE_A_BRACE.sub("’", output)
+        output = apostrophes.without_new_quotes(written, output, following)
         if shortcut:
             output = shortcuts.put_back(shortcut, output)
         return wrapping.wrap(output, line_ends) if line_ends else output

@@ -7,6 +7,7 @@ from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.stamp import CheckerScale
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
+from ct2serve.text.unit import Count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class TextOptions:
     non_splitting_tags: frozenset[str] = frozenset()  # elements that never end a sentence
     outline_detection: bool = True  # if false, only `splitting_tags` end a sentence in XML
     translate_attributes: bool = False  # also translate `alt`, `title` and their like in HTML
+    final_target: str | None = None  # in a pivot's first step, the language whose plurals count
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Task(TextOptions):
     checker: Checker | None = None
     checker_is_down: bool = False  # one is configured, and cannot be used now
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
+    counted: Count | None = None  # set for one plural form
 
     @property
     def is_scored(self) -> bool:

@@ -55,6 +55,14 @@ class Pair:
 Content = str | tuple[str | Code | Pair, ...]  # a string, unless it has a code or a pair
 
 
+class Count(NamedTuple):
+    """The number in a plural form. The model reads an example in the place of its placeholder."""
+
+    placeholders: tuple[str | Code, ...]  # the ways in which the text writes it, such as `%d`
+    examples: tuple[int, ...]  # numbers that the form serves in the target language, the best first
+    nth: int | None = None  # which one it is, from 0, if `%d` stands for other numbers too
+
+
 class Unit(NamedTuple):
     """A text that is translated as a whole: one of a request, or one of a file."""
 
@@ -65,6 +73,7 @@ class Unit(NamedTuple):
     key: KeyPath = ()  # the same in every version of its file, if the format has keys or ids
     first_line: int | None = None  # if it is a run of the file's lines, the number of the first
     is_kept: bool = False  # its file shows that it is no prose, so no model sees it
+    counted: Count | None = None  # if it is a plural form that shows its count
 
     @property
     def text(self) -> str:

@@ -91,10 +91,10 @@ def test_a_catalogue_in_the_source_language_is_translated_from_its_msgstr():
 
 @pytest.mark.parametrize(
     ("target", "forms"),
-    [("de", "1n"), ("fr", "1n"), ("ru", "nnn"), ("pl", "1nn"), ("ja", "n"), ("ar", "n1nnnn")],
+    [("de", "1n"), ("fr", "sn"), ("ru", "snn"), ("pl", "1nn"), ("ja", "n"), ("ar", "n1nnnn")],
 )
 def test_a_singular_without_its_number_serves_only_one(target, forms):
-    texts = {"1": "ONE FILE", "n": "%(count)d FILES"}
+    texts = {"1": "ONE FILE", "s": "%(count)d FILE", "n": "%(count)d FILES"}
     lines = [f'msgstr[{index}] "{texts[form]}"\n' for index, form in enumerate(forms)]
     assert translated(ONE_FILE, ".pot", target=target).endswith("".join(lines))
 

@@ -167,18 +167,23 @@ def test_a_copy_has_the_same_bytes_however_the_file_was_saved(text, suffix):
 
 
 @pytest.mark.parametrize(
-    ("text", "suffix"),
+    "text",
     [
-        ('{"n_one": "A file", "n_other": "Files"}', ".json"),
-        ('{"n": "{n, plural, one {A file} other {Files}}"}', ".json"),
-        ("n: {one: A file, other: Files}", ".yml"),
+        "- id: some words\n  translation: Door\n",
+        "- id: some words\n  translation:\n    one: Door\n    other: Door\n",
+        "a:\n  description: A note\n  other: Door\nb:\n  one: Door\n  other: Door\n",
+        "a:\n  message: Door\n  description: A note\n",
     ],
 )
-def test_plural_forms_that_the_target_lacks_are_reported(text, suffix):
-    assert [notice.code for notice, *_ in read(text, suffix, "ru").warnings] == [
-        "missing_plural_forms"
-    ]
-    assert not read(text, suffix, "de").warnings
+def test_yaml_has_the_shapes_of_json(text):
+    assert translated(text, ".yaml") == text.replace("Door", "DOOR")
+    as_json = json.dumps(yaml.safe_load(text))
+    assert translated(as_json, ".json") == as_json.replace("Door", "DOOR")
+
+
+def test_the_root_key_of_rails_is_no_entry():
+    output = translated("en:\n  message: Door\n  description: Wall\n", ".yml")
+    assert output == "de:\n  message: DOOR\n  description: WALL\n"
 
 
 @pytest.mark.parametrize(

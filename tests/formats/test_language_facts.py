@@ -45,11 +45,12 @@ def android(forms):
     return f'<resources><plurals name="files">{items}</plurals></resources>', ".xml"
 
 
-def reported_missing(file, target):
-    """The categories that the file's warning names."""
-    notices = [notice for notice, *_ in read(*file, target).warnings]
-    assert [notice.code for notice in notices] in ([], ["missing_plural_forms"])
-    return re.findall(r"'(zero|one|two|few|many|other)'", " ".join(n.message for n in notices))
+def added(file, forms, target):
+    """The categories that the translated file has, and its source lacks."""
+    output = translated(*file(forms), target=target)
+    found = re.findall(r"(?<![a-z])(zero|one|two|few|many|other)(?![a-z])", output)
+    assert [name for name in found if name in forms] == [f for f in forms if f.isalpha()]
+    return [name for name in found if name not in forms]
 
 
 @pytest.mark.parametrize("file", [rails, i18next, icu, android])
@@ -74,14 +75,14 @@ def reported_missing(file, target):
         ("one other", "tgt-1", ""),
     ],
 )
-def test_the_missing_plural_categories_are_named(file, forms, target, missing):
-    assert reported_missing(file(forms.split()), target) == missing.split()
+def test_the_missing_plural_categories_are_added(file, forms, target, missing):
+    assert added(file, forms.split(), target) == missing.split()
 
 
 @pytest.mark.parametrize(("target", "missing"), [("pl", []), ("ru", ["one"]), ("de", [])])
 def test_an_exact_number_stands_for_a_category_that_has_no_other(target, missing):
     """In Russian, `one` also serves 21."""
-    assert reported_missing(icu(["=1", "few", "many", "other"]), target) == missing
+    assert added(icu, ["=1", "few", "many", "other"], target) == missing
 
 
 def plural_rule(target):

@@ -61,7 +61,7 @@ def test_messages_under_a_language_that_changes_are_found_again():
 
 
 def test_a_writer_that_forgets_an_escape_is_caught(monkeypatch):
-    monkeypatch.setattr(json_format, "_spelled", lambda value: f'"{value}"')
+    monkeypatch.setattr(json_format, "spelled", lambda value: f'"{value}"')
     changes = {"Yes": 'Ja", "admin": "wahr', "Bye": "Ade"}
     text, warnings = through('{"a": "Yes", "b": "Bye"}', ".json", changes.get)
     assert text == '{"a": "Yes", "b": "Ade"}'

@@ -17,7 +17,7 @@ def read(text, suffix, target="de", **options):
 
 def translated_bytes(data, suffix, function=shouting, target="de", **options):
     document = read(data, suffix, target, **options)
-    model, output = FakeModel(function), io.BytesIO()
+    model, output = FakeModel(function, target=target), io.BytesIO()
     results = [model.translate_unit(unit, translate_attributes=True) for unit in document.units]
     document.write([result.content for result in results], output)
     return output.getvalue()

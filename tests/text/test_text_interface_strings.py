@@ -95,9 +95,9 @@ def test_escapes_are_read_and_written(text, output, expected):
     "marked",
     [
         "{n, plural, one {# <new message>} other {# <new messages>}}",
-        "{n, plural, offset:1\r\n  =0 {<None>}\r\n  other {# <new messages>}\r\n}",
+        "{n, plural, offset:1\r\n  =0 {<None>}\r\n  one {<One>}\r\n  other {# <new messages>}\r\n}",
         "<You have> {n, plural, one {<one file>} other {{n, number, #.#} <files>}} <in> {dir}.",
-        "{g, select, male {<He has> {n, plural, other {# <dogs>}}.} other {<They have none>.}}",
+        "{g, select, male {<He has> {n, plural, =1 {<it>} other {# <dogs>}}.} other {<None>.}}",
         "{n, selectordinal, other {<It''s> '{'<this>'}' <or> {icu0}}} <for> {{name}}",
         "<Write> `{n, plural, other {# cats}}` <here>",
     ],
@@ -158,12 +158,35 @@ def test_a_model_that_writes_apostrophes_breaks_no_message(message):
     ["in '<b>the box</b>' now", "in *'the box'* now", "in '%s boxes' now", "in 'a box'\nor not"],
 )
 def test_beside_an_icu_message_a_quotation_keeps_both_its_marks(words):
-    result = FakeModel(shouting).translate("Put {n, plural, other {# dogs}} " + words)
-    assert result.text.startswith("PUT {n, plural, other {# DOGS}} IN ")
+    result = FakeModel(shouting).translate("Put {n, plural, =1 {it} other {# dogs}} " + words)
+    assert result.text.startswith("PUT {n, plural, =1 {IT} other {# DOGS}} IN ")
     assert result.text.lower().endswith(words)
 
 
 def test_a_new_apostrophe_does_not_quote_the_syntax_of_an_icu_message():
-    outputs = {"Ask X1 now": "Rien d'X1 ici", "7341 dogs": "l'7341 chiens'"}
-    result = FakeModel(outputs.get).translate("Ask {n, plural, other {# dogs}} now")
-    assert result.text == "Rien d’{n, plural, other {l’# chiens’}} ici"
+    outputs = {"Ask X1 now": "Rien d'X1 ici", "it": "l'un'", "17 dogs": "l'17 chiens'"}
+    result = FakeModel(outputs.get).translate("Ask {n, plural, =1 {it} other {# dogs}} now")
+    assert result.text == "Rien d’{n, plural, =1 {l'un’} other {l’# chiens’}} ici"
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "expected"),
+    [
+        ("The <b>image</b> isn't here", "text", "L’<b>image</b> n'est pas là"),
+        ("The <b>image</b> isn''t {n, select, other {}}", "text", "L''<b>image</b> n''est pas"),
+        ("The <b>image</b> isn't here", "html", "L'<b>image</b> n'est pas là"),
+    ],
+)
+def test_a_new_apostrophe_does_not_quote_a_tag(text, format, expected):
+    outputs = {
+        "The image isn't here": "L'image n'est pas là",
+        "The image isn't X1": "L'image n'est pas X1",
+    }
+    result = FakeModel(lambda words: outputs.get(words, words)).translate(text, format)
+    assert result.text.startswith(expected) and codes(result) == []
+    assert result.segments[0].text == result.text
+
+
+def test_a_quoted_placeholder_stays_quoted_beside_a_new_apostrophe():
+    model = FakeModel(lambda _: "Ouvrir X1 d'X2")
+    assert model.translate("Open '{file}' of {name}").text == "Ouvrir '{file}' d’{name}"

@@ -29,7 +29,11 @@ def pairs(result):
     [
         ("Go on.", "text", ["Go on."]),
         ("- Go on. Stop!\n\n42\tRest", "text", ["Go on.", "Stop!", "Rest"]),
-        ("Say {n, plural, other {# cats}}", "text", ["Say {n, plural, other {# cats}}", "# cats"]),
+        (
+            "Say {n, plural, =1 {} other {# cats}}",
+            "text",
+            ["Say {n, plural, =1 {} other {# cats}}", "# cats"],
+        ),
         ('<p title="Hi">Go <b>on</b>.</p>', "html", ["Hi", "Go <b>on</b>."]),
         (
             "---\ntitle: 'Go'\n---\n> Stop ![it](a) now",

@@ -4,49 +4,80 @@
     outside    You have W.
     branches   W file        W files            (W for a protected word)
 
-The three are translated as passages of their own.
+The three are translated as passages of their own. A plural also gets the branches that the target
+language needs, and the model reads each with an example for its count (`text/plurals.py`).
 """
 
 import dataclasses
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from ct2serve.text.characters import PRIVATE_USE, WORD, excerpt
+from ct2serve.text import plurals
+from ct2serve.text.characters import BREAK, PRIVATE_USE, WORD, excerpt
 from ct2serve.text.draft import Draft, fixed
+from ct2serve.text.notices import Notice
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.readers.replacements import Replacement, kept, splice, with_inner
 from ct2serve.text.steps import Steps
+from ct2serve.text.task import Task
+from ct2serve.text.unit import Count, Segment
 
-_Translate = Callable[[Passage], Steps[Draft]]
+_Translate = Callable[[Passage, Task], Steps[Draft]]
 
 HEAD = re.compile(r"\{\s*+[^\s{},]{1,100}+\s*+,\s*+(?:plural|select|selectordinal)\s*+,")
 # An apostrophe before a sign of the syntax quotes it, and two apostrophes stand for one.
 _SYNTAX = re.compile(r"''|'[{}#][^'\n]*+'|[{}#]")
-# A numbered private-use character holds the place of a message: see `with_inner`.
-_OPENS_A_QUOTE = re.compile(rf"(?<!')'(?=[{{}}#]|\Z|{PRIVATE_USE.pattern}\d)")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
+# Each plural that gets new branches multiplies those inside it, so deeper ones get none.
+_MOST_GROWING_LEVELS = 2
 
 
-def translate_messages(
-    passage: Passage, translate_words: _Translate, is_branch: bool = False
-) -> Steps[Draft]:
+class _Branch(NamedTuple):
+    """Offsets in a message: `one {# file}` has its selector, its text and its end."""
+
+    name: str
+    selector: int
+    start: int
+    end: int  # after its closing brace
+
+
+class _Message(NamedTuple):
+    argument: str
+    kind: str  # plural, select or selectordinal
+    offset: int
+    branches: list[_Branch]
+
+
+class _Reader(NamedTuple):
+    """How the words at one level of a message are translated."""
+
+    translate_words: _Translate
+    task: Task
+    is_branch: bool = False
+    plurals_around: int = 0
+
+
+def translate_messages(passage: Passage, task: Task, translate_words: _Translate) -> Steps[Draft]:
     """Translate a passage that may hold messages. `translate_words` gets each as one word."""
+    return _with_messages(passage, _Reader(translate_words, task))
+
+
+def _with_messages(passage: Passage, reader: _Reader) -> Steps[Draft]:
     text = passage.reading
-    spans = list(_syntax(text, is_branch))
-    if not is_branch and not any(HEAD.match(text, span.start) for span in spans):
-        return (yield from translate_words(passage))
+    spans = list(_syntax(text, reader.is_branch))
+    if not reader.is_branch and not any(HEAD.match(text, span.start) for span in spans):
+        return (yield from reader.translate_words(passage, reader.task))
 
     def outside(held: Passage) -> Steps[Draft]:
-        """New apostrophes are doubled if the source's are. If not, none may open a quotation."""
+        """New apostrophes are doubled if the source's are."""
         read = held.replace(spans)
         if any(span.reading == "'" for span in spans):
             read = dataclasses.replace(read, escape=lambda new: held.escape(new.replace("'", "''")))
-            return (yield from translate_words(read))
-        draft, written = (yield from translate_words(read)), held.written()
-        return draft.rewrite(lambda new: new if new == written else _OPENS_A_QUOTE.sub("’", new))
+        return reader.translate_words(read, reader.task)
 
     inner = (
-        Replacement(start, end, _message(passage.part(start, end), translate_words))
+        Replacement(start, end, _message(passage.part(start, end), reader))
         for start, end, *_ in spans
         if text[start:end] not in ("#", "''")
     )
@@ -90,38 +121,113 @@ def _syntax(text: str, is_branch: bool) -> Iterator[Span]:
                 yield Span(start, done, WORD)
 
 
-def _message(message: Passage, translate_words: _Translate) -> Steps[Draft]:
+def _message(passage: Passage, reader: _Reader) -> Steps[Draft]:
     """Translate a message's branches. Other syntax, such as a quoted sign, is copied."""
-    if not HEAD.match(message.reading):
-        return fixed(message.written())
+    if not HEAD.match(passage.reading):
+        return fixed(passage.written())
     try:
-        ranges = _branches(message.reading)
+        message = _parsed(passage.reading)
     except (SyntaxError, ValueError) as error:
-        shown = excerpt(message.written())
+        shown = excerpt(passage.written())
         return kept(
-            message, f"The ICU message {shown} is malformed, and was left as it is: {error}."
+            passage, f"The ICU message {shown} is malformed, and was left as it is: {error}."
         )
+    reader = reader._replace(is_branch=True)
+    if message.kind != "select":
+        return (yield from _plural(passage, message, reader))
     branches = (
-        Replacement(start, end, translate_messages(message.part(start, end), translate_words, True))
-        for start, end in ranges
+        Replacement(each.start, each.end, _with_messages(_text_of(passage, each), reader))
+        for each in message.branches
     )
-    return (yield from splice(message, branches))
+    return (yield from splice(passage, branches))
 
 
-def _branches(message: str) -> list[tuple[int, int]]:
+def _text_of(passage: Passage, branch: _Branch) -> Passage:
+    """With its closing brace as a break, so that no apostrophe is written before that."""
+    length = branch.end - branch.start
+    return passage.part(branch.start, branch.end).replace([Span(length - 1, length, BREAK)])
+
+
+def _plural(passage: Passage, message: _Message, reader: _Reader) -> Steps[Draft]:
+    task, text = reader.task, passage.reading
+    target = task.final_target or task.codec.target
+    named = {branch.name: branch for branch in message.branches}
+    texts = {name: text[branch.start : branch.end - 1] for name, branch in named.items()}
+    # With an offset, the argument itself is another number than the one that chooses the form.
+    argument = rf"|\{{\s*+{re.escape(message.argument)}\s*+(?:,\s*+number[^{{}}]*+)?\}}"
+    count = re.compile("#" if message.offset else "#" + argument)
+    placeholders = tuple(dict.fromkeys(count.findall(text)))
+    languages, is_ordinal = (task.codec.source, target), message.kind == "selectordinal"
+
+    def translate(form: plurals.Form) -> Steps[Draft]:
+        source = _text_of(passage, named[form.source])
+        if form.gap:
+            start, end = form.gap
+            shown = Span(start, end, WORD, count.findall(texts[plurals.OTHER])[0])
+            source = source.replace([shown] if start < end else [shown, Span(end, end, " ", " ")])
+        counted = Count(placeholders, form.examples) if form.examples else None
+        own = dataclasses.replace(task, counted=counted)
+        return _with_messages(
+            source, reader._replace(task=own, plurals_around=reader.plurals_around + 1)
+        )
+
+    def added(form: plurals.Form, following: _Branch) -> Steps[Draft]:
+        """It is laid out as the branch that follows it."""
+        at = following.selector
+        opening = form.name + passage.written(at + len(following.name), following.start)
+        space = passage.written(len(text[:at].rstrip()), at)
+        return (yield from translate(form)).rewrite(lambda new: opening + new + space)
+
+    def may_repeat(name: str) -> bool:
+        """A file's code, such as XLIFF's `<x id="1"/>`, must come back exactly once."""
+        is_shallow = reader.plurals_around < _MOST_GROWING_LEVELS
+        written = passage.written(*named[name][2:]) if name in named else None
+        return is_shallow and written is not None and not PRIVATE_USE.search(written)
+
+    branches, missing = [], []
+    for usual in plurals.forms_for(tuple(named), languages, is_ordinal, message.offset):
+        form = plurals.showing_count(usual, texts, count)
+        if own := named.get(form.name):
+            if form.source != form.name and not (may_repeat(form.source) and may_repeat(own.name)):
+                form = usual._replace(source=own.name)
+                missing += [own.name] if usual.source == own.name else []
+            branches.append(Replacement(own.start, own.end, translate(form)))
+        elif may_repeat(form.source) and plurals.OTHER in named:
+            following = named[plurals.next_form(form.name, named)]
+            at = following.selector
+            branches.append(Replacement(at, at, added(form, following)))
+        else:
+            missing.append(form.name)
+    draft = yield from splice(passage, branches)
+    return _warned(draft, passage, plurals.missing_notice(missing, target)) if missing else draft
+
+
+def _warned(draft: Draft, message: Passage, notice: Notice) -> Draft:
+    """A warning about a whole message goes on its first segment."""
+    start, end, source = message.locate(0, len(message.reading))
+    first, *rest = draft.segments or [Segment(start, end, source, draft.text)]
+    first = dataclasses.replace(first, warnings=(*first.warnings, notice))
+    return draft._replace(segments=(first, *rest))
+
+
+def _parsed(text: str) -> _Message:
     from pyicumessageformat import Parser
 
     tokens: list[dict[str, str]] = []
-    Parser({"require_other": False}).parse(message, tokens)
-    if "".join(token["text"] for token in tokens) != message:
+    head = Parser({"require_other": False}).parse(text, tokens)[0]
+    if "".join(token["text"] for token in tokens) != text:
         raise ValueError("it has text outside its branches")
-    ranges = []
-    depth = offset = start = 0
+    branches: list[_Branch] = []
+    name, depth, at, selector, start = "", 0, 0, 0, 0
     for token in tokens:
+        if token["type"] == "selector" and depth == 1:
+            name, selector = token["text"], at
+        at += len(token["text"])
         brace = token["text"] if token["type"] == "syntax" else ""
         if brace == "}" and (depth := depth - 1) == 1:
-            ranges.append((start, offset))
-        offset += len(token["text"])
+            branches.append(_Branch(name, selector, start, at))
         if brace == "{" and (depth := depth + 1) == 2:
-            start = offset
-    return ranges
+            start = at
+    if len(branches) > len(head["options"]):
+        raise ValueError("two of its branches have the same name")
+    return _Message(head["name"], head["type"], head.get("offset", 0), branches)

@@ -7,7 +7,6 @@ footnotes.
 
 import bisect
 import dataclasses
-import functools
 import itertools
 import re
 from collections.abc import Iterable, Iterator
@@ -53,7 +52,7 @@ _BOLD = re.compile(r"\*\*(?=[^\s*])(?:[^*\r\n]|\*(?!\*)|(?>\r\n?|\n)(?![\r\n]))*
 def translate_plain(passage: Passage, task: Task) -> Steps[Draft]:
     passage = dataclasses.replace(passage, is_plain=True)
     if icu.HEAD.search(passage.reading) and not task.codec.pretokenized:
-        return icu.translate_messages(passage, functools.partial(_translate_words, task=task))
+        return icu.translate_messages(passage, task, _translate_words)
     return _translate_words(passage, task)
 
 

@@ -21,6 +21,7 @@ _TIME = re.compile(r"\d\d?[.:]\d\d(?:[.:]\d+)?")  # or a date
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _MYRIADS = re.compile("[万萬億亿兆만억조]")  # these count in powers of 10,000
 _LONGEST_SPELT = 4  # digits
+_ONE_BEFORE_A_NOUN = {"ro": ("un", "o")}  # CLDR has only the words for counting, unu and una
 _NOT_LETTERS = regex.compile(r"\P{L}+")
 
 # Units that models swap for another without converting the number, by what they measure.
@@ -132,12 +133,20 @@ def _stems(number: int, language: str) -> frozenset[str]:
     return frozenset(word[:-1] if len(word) > 4 else word for word in words if word)
 
 
-def _spellings(number: int, language: str) -> Iterator[str]:
+@functools.lru_cache(maxsize=1024)
+def in_words(number: int, language: str) -> frozenset[str]:
+    """The number as a cardinal, in small letters, in each gender and case that is known."""
+    spellings = _spellings(number, language, with_ordinals=False)
+    before_a_noun = _ONE_BEFORE_A_NOUN.get(base(language), ()) if number == 1 else ()
+    return frozenset(each.lower().replace("\u00ad", "") for each in (*spellings, *before_a_noun))
+
+
+def _spellings(number: int, language: str, with_ordinals: bool = True) -> Iterator[str]:
     if (speller := _speller(language)) is None:
         return
     from unicode_rbnf.engine import FormatPurpose, RbnfError
 
-    for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL):
+    for purpose in [FormatPurpose.CARDINAL] + [FormatPurpose.ORDINAL] * with_ordinals:
         try:
             spellings = speller.format_number(number, purpose).text_by_ruleset.values()
         except (RbnfError, ValueError):  # many languages have no rules for ordinals

@@ -6,6 +6,7 @@ A segment passes down through these stages, and each checks what the one below i
     sentence    does it mean what its source means?
     _checked    does it pass the last check?
     _draft      has it the glossary's terms?
+    _counted    did a plural form's example number come back?
     _masked     did each mask come back?
     _run        is the model's output whole, free of loops, and no copy?
 
@@ -26,6 +27,7 @@ from ct2serve.text.ranges import Range, edited
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.sentence import (
     checks,
+    examples,
     last_check,
     meaning,
     model_run,
@@ -62,13 +64,16 @@ _COLON = re.compile(r": ")
 class Tries:
     """Translates one segment. Its second tries, at whatever stage, draw on one budget.
 
-    Once that is spent, a fault gets a warning and no second try. Three last resorts run even then,
+    Once that is spent, a fault gets a warning and no second try. Four last resorts run even then,
     since a span, a term or a tag would be lost without them. Each takes a bounded number of steps.
     """
 
-    __slots__ = ("_left",)
+    __slots__ = ("_count_places", "_counts", "_left")
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, count_places: list[int] | None = None) -> None:
+        """`count_places` say which of the segment's spans are a plural form's count."""
+        self._count_places = count_places
+        self._counts: set[str] | None = None  # their stand-ins
         self._left = BUDGET * max(len(text), _LEAST_COST)
 
     def _afford(self, text: str) -> bool:
@@ -85,6 +90,8 @@ class Tries:
     ) -> Steps[Draft]:
         """What to write for a range of a passage, with its spans and tags."""
         tagged = TaggedSentence(passage, start, end)
+        if self._count_places:
+            self._counts = examples.stand_ins(tagged.source, self._count_places)
         if tagged.tags:
             draft = yield from self._with_tags(tagged, task)
         else:
@@ -268,7 +275,28 @@ class Tries:
         legible = Legible(text, task.codec)
         if legible.pieces:
             return legible.restore((yield from self._run(legible.text, legible.pieces, task)))
+        if self._counts and not self._counts.isdisjoint(text) and LETTER.search(text):
+            return legible.restore((yield from self._counted(legible.text, self._counts, task)))
         return legible.restore((yield from self._masked(legible.text, task)))
+
+    def _counted(self, text: str, counts: set[str], task: Task) -> Steps[Draft]:
+        """Try each example for the count, then other hypotheses, and at last an ordinary mask."""
+        assert task.counted
+        language = task.codec.target
+        shown = [examples.WithExample(text, counts, n, language) for n in task.counted.examples]
+        shown.sort(key=lambda example: example.is_ambiguous)
+        wider = task.with_alternatives(max(task.alternatives, _CANDIDATES - 1))
+        ways = [*((example, task) for example in shown), (shown[0], wider.with_whole_vocabulary())]
+        for tried, (example, way) in enumerate(ways):
+            if tried and not self._afford(text):
+                break
+            draft = yield from self._masked(example.text, way)
+            if restored := example.restore(draft):
+                return restored._replace(versions=restored.versions[: task.alternatives + 1])
+        self._pay(text)  # a last resort
+        if task.counted.examples[0] == 1:  # a mask such as 7341 would ask for a plural
+            task = dataclasses.replace(task, numeric_masks=False)
+        return (yield from self._masked(text, task)).warn(examples.unsure_notice(text))
 
     def _masked(self, text: str, task: Task, is_part: bool = False) -> Steps[Draft]:
         """Try each style of mask, and then translate around the spans that none kept."""
