@@ -144,7 +144,7 @@ def _tag_line(state: State, line: int, end: int, silent: bool) -> bool:
 
 def _definition(state: State, line: int, end: int, silent: bool) -> bool:
     """A colon starts a definition, as a dash starts a list's item. Its term is a paragraph."""
-    marker = _DEFINITION.match(state.line_at(line)) if line else None
+    marker = _DEFINITION.match(state.line_at(line))
     if not marker or state.is_code_block(line):
         return False
     if not silent:

@@ -68,9 +68,9 @@ class Reader:
         self, pattern: re.Pattern[str], start: int, end: int
     ) -> Iterator[re.Match[str]]:
         """The matches in a tag, less those in an attribute's expression."""
-        while found := pattern.search(self._text, start, end):
-            if (brace := self._text.find("={", start, found.start())) >= 0:
+        for found in pattern.finditer(self._text, start, end):
+            while start <= (brace := self._text.find("={", start, found.start())):
                 start = self.end_of_braces(brace + 1) or end
-            else:
+            if start <= found.start():
                 yield found
                 start = found.end()

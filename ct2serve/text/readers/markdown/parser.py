@@ -214,7 +214,7 @@ def parse(page: MaskedPage, start: int) -> Steps[ParsedPage]:
         rows = slice(first, first + size)
         tokens = block_tokens("\n".join(lines[rows]), parsed.names, is_loose)
         is_last = rows.stop >= len(lines)
-        row, count = (0, len(tokens)) if is_last else _last_block(tokens)
+        row, count = (0, len(tokens)) if is_last else _last_block(tokens, lines[rows])
         parsed.blocks.extend(_with_words(tokens[:count], lines[rows], starts[rows]))
         parsed.outline.extend(_outline(tokens[:count], starts[rows]))
         if is_last:
@@ -223,11 +223,13 @@ def parse(page: MaskedPage, start: int) -> Steps[ParsedPage]:
         yield []
 
 
-def _last_block(tokens: list[Token]) -> tuple[int, int]:
-    """The row on which the last outermost block or list item begins, and its first token."""
+def _last_block(tokens: list[Token], lines: list[str]) -> tuple[int, int]:
+    """The row and first token of the last outermost list item, or block after an empty line."""
     row = index = 0
     for at, token in enumerate(tokens):
-        if token.map and token.map[0] > row and token.level == (token.type == "list_item_open"):
+        is_item = token.type == "list_item_open"
+        is_outermost = token.map and token.map[0] > row and token.level == is_item
+        if token.map and is_outermost and (is_item or not lines[token.map[0] - 1].strip()):
             row, index = token.map[0], at
     return row, index
 
