@@ -141,7 +141,7 @@ def test_a_files_warnings_come_in_its_order_with_one_cap_and_true_counts(server)
         ("left_untranslated", 70),
         ("unknown_characters", 70),
     ]
-    cues = "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\nՀայաստան.\n\n" for n in range(1, 1471))
+    cues = "".join(f"{n}\n{n}:00:01,000 --> {n}:00:02,000\nՀայաստան.\n\n" for n in range(1, 1471))
     *listed, rest = finished(server, submit(server, cues, "a.srt"))[0]["warnings"]
     assert [each["location"] for each in listed] == [f"cue {n}" for n in range(1, 51)]
     assert rest["count"] == 1420 and "1,420 more" in rest["message"]

@@ -37,7 +37,7 @@ def unseen(count):
 
 
 def subtitles(lines):
-    cues = (f"{n}\n00:00:01,000 --> 00:00:02,000\n{line}\n" for n, line in enumerate(lines, 1))
+    cues = (f"{n}\n{n}:00:01,000 --> {n}:00:02,000\n{line}\n" for n, line in enumerate(lines, 1))
     return "\n".join(cues).encode()
 
 
