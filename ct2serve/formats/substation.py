@@ -17,6 +17,8 @@ _KIND = "SubStation"
 _USUAL_FIELDS = "Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text"
 _SECTION = re.compile(r"[\s\ufeff]*+\[([A-Za-z\d +]++)\]\s*+$")
 _ENTRY = re.compile(r"\s*+(format|dialogue)\s*+:", re.IGNORECASE)
+_OTHER_ENTRY = re.compile(r"\s*+(?:[;!\[\x1a]|\w++:|$)")
+_NO_EVENT = "The line is no event, so it was not translated. Was it broken off the line before?"
 _TIME = re.compile(r"(-?)(\d{1,9}):(\d{1,9}):(\d{1,9}(?:[.:]\d{1,9})?)")
 
 
@@ -60,7 +62,8 @@ def _events(edits: Edits) -> Iterator[Cue]:
             problem = f"is {quoted(line[0])}. Expected [Script Info]. Is it another format?"
             raise malformed(_KIND, number, problem)
         elif not (entry := _ENTRY.match(line[0])):
-            continue
+            if section == "events" and not _OTHER_ENTRY.match(line[0]):
+                edits.warn(f"line {number}", Notice("untranslated", _NO_EVENT))
         elif entry[1].lower() == "dialogue":
             yield _event(edits.text, line.start() + entry.end(), line.end(), names, number)
         elif section == "events":

@@ -180,6 +180,11 @@ def test_events_are_chosen_by_their_style(choice, texts):
     assert units(text, records=choice) == texts
 
 
+def test_text_that_belongs_to_no_event_gets_a_warning():
+    [warning] = read(script("I would\nnever go.") + "\n; A remark\n", ".ass").warnings
+    assert (warning.location, warning.notice.code) == ("line 18", "untranslated")
+
+
 def test_a_file_from_windows_gives_the_same_result():
     text = script(r"I would\Nnever", "go home.")
     saved = "\ufeff" + text.replace("\n", "\r\n")
