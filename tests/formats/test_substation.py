@@ -79,6 +79,7 @@ def test_the_text_is_found_by_the_format_line(events):
         (r"{\k9}We {\k8}go {\k7}on.", ["We go on."], r"{\k9}WE {\k8}GO {\k7}ON."),
         (r"{\pos(1,1)}Ann\NHead Cook", ["Ann", "Head Cook"], r"{\pos(1,1)}ANN\NHEAD COOK"),
         (r"The end\N{\fs9}A film", ["The end", "A film"], r"THE END\N{\fs9}A FILM"),
+        (r"The end\N{\fs9}2 films", ["The end", "2 films"], r"THE END\N{\fs9}2 FILMS"),
     ],
 )
 def test_the_model_reads_only_words_and_the_markup_comes_back(text, texts, expected):

@@ -179,7 +179,7 @@ def _speech_starts(cue: Cue) -> Iterator[int]:
             or _NEW_SPEAKER.match(row.shown)
             or _ENDS_APART.search(before.shown)
             or (is_capital and not is_song_closed and _SUNG.search(first.shown[:8]))
-            or (is_capital and not row.shown.isupper() and _look(row))
+            or ((is_capital or row.shown[0].isdigit()) and not row.shown.isupper() and _look(row))
             or (is_list and not row.shown[0].islower() and not _is_cut(before.shown, row.shown))
         ):
             first = row
