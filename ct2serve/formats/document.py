@@ -1,7 +1,7 @@
 """What reading a file gives: its units of text, and a way to write the file again."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
@@ -78,6 +78,11 @@ class ReaderWarning(NamedTuple):
     position: int  # how many of the document's units come before it
 
 
+class Landmark(NamedTuple):
+    value: Hashable
+    location: str
+
+
 Written = Iterable[ReaderWarning] | None  # the warnings that arose in writing a file, if any can
 
 
@@ -98,6 +103,8 @@ class Document:
     owners: Sequence[int] = ()  # in a dataset, the index of the record that each unit belongs to
     skipped: Skipped = NOTHING_SKIPPED
     replaced: Collection[int] = ()  # the indices of the units whose translation takes their place
+    # What a translation must leave as it is, where units have no keys to show that: cues' times.
+    outline: Sequence[Landmark] = ()
 
     def write_all(
         self, translations: Sequence[Content], output: BinaryIO, findings: Findings

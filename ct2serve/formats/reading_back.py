@@ -7,6 +7,7 @@ keeping all of it would be worse than a wrong tag, so it gets a warning with the
 import contextlib
 import dataclasses
 import io
+import itertools
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,7 @@ from ct2serve.formats.document import (
     Document,
     FileOptions,
     Findings,
+    Landmark,
     ReaderWarning,
     Written,
     locate,
@@ -51,13 +53,14 @@ def checked(document: Document, suffix: str, options: FileOptions) -> Document:
                 notice = Notice(_CODE, f"The translated file is not valid. {error}")
                 return [*warnings, ReaderWarning(notice, WHOLE_FILE, 0)]
             faults = dict(_faults(document, contents, read_back, options.target))
+            moved = [*itertools.islice(_moved(document.outline, read_back.outline), 1)]
             del read_back
             units = document.units
             if kept := {at for at in faults if units[at].format == "text"}:
                 mended = [units[at].content if at in kept else c for at, c in enumerate(contents)]
                 draft.truncate(draft.seek(0))
                 warnings = document.write_all(mended, draft, findings)
-            return warnings + [_warning(units[at], faults[at], at in kept) for at in faults]
+            return warnings + moved + [_warning(units[at], faults[at], at in kept) for at in faults]
 
     return dataclasses.replace(document, write_with_findings=write)
 
@@ -93,6 +96,13 @@ def _faults(
             yield at, Difference("does not read back as it was written")
         elif found := difference(unit, content if now is None else now):
             yield at, found
+
+
+def _moved(old: Sequence[Landmark], new: Sequence[Landmark]) -> Iterator[ReaderWarning]:
+    notice = Notice(_CODE, "From here on, the translation's parts differ from the source's.")
+    for one, other in itertools.zip_longest(old, new):
+        if one != other:
+            yield ReaderWarning(notice, (one or other).location, 0)
 
 
 def _letters(content: Content) -> str:

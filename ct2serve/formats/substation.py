@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.cues.karaoke import karaoke
 from ct2serve.formats.cues.rows import SUBSTATION, Cue, read_rows
 from ct2serve.formats.cues.units import add_cues
-from ct2serve.formats.document import Document, FileOptions, malformed
+from ct2serve.formats.document import Document, FileOptions, Landmark, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.text.characters import LINE
 from ct2serve.text.notices import Notice
@@ -26,7 +27,8 @@ def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
     taken: list[Cue] = []
     styles: dict[str, list[Cue]] = {}
-    for cue in sorted(_events(edits), key=lambda cue: cue.start):
+    events = list(_events(edits))
+    for cue in sorted(events, key=lambda cue: cue.start):
         style, words = cue.track[0], " ".join(row.shown for row in cue.rows)
         if words and options.selection.takes(words, (style,)):
             taken.append(cue)
@@ -36,7 +38,8 @@ def parse(text: str, options: FileOptions) -> Document:
         edits.warn(f"line {edits.line(_first_offset(group))}", _karaoke_notice(group))
     kept = {cue for group in groups for cue in group}
     add_cues(edits, [cue for cue in taken if cue not in kept], SUBSTATION, options.source)
-    return edits.document()
+    outline = [Landmark((e.start, e.end, e.track), f"event {at}") for at, e in enumerate(events, 1)]
+    return replace(edits.document(), outline=outline)
 
 
 def _first_offset(cues: list[Cue]) -> int:

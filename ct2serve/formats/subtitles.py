@@ -2,12 +2,12 @@
 
 import itertools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.cues.rows import SRT, WEBVTT, Cue, read_rows
 from ct2serve.formats.cues.units import add_cues
-from ct2serve.formats.document import Document, FileOptions, malformed, split_lines
+from ct2serve.formats.document import Document, FileOptions, Landmark, malformed, split_lines
 from ct2serve.formats.edits import Edits
 from ct2serve.text.ranges import Range
 
@@ -47,7 +47,8 @@ def _parse(text: str, kind: str, options: FileOptions) -> Document:
     if kind == "WebVTT" and (language := _VTT_LANGUAGE.match(text)):
         edits.replace(*language.span(1), options.target)
     add_cues(edits, cues, syntax, options.source)
-    return edits.document()
+    outline = [Landmark((cue.start, cue.end), f"cue {at}") for at, cue in enumerate(cues, 1)]
+    return replace(edits.document(), outline=outline)
 
 
 def _blocks(text: str, kind: str) -> list[_Block]:

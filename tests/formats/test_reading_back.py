@@ -11,6 +11,7 @@ from ct2serve.core.file_progress import Progress
 from ct2serve.core.files import SourceFile, write_translation
 from ct2serve.formats import json as json_format
 from ct2serve.formats.document import FileOptions
+from ct2serve.formats.edits import Edits
 from support import dataset_files
 from support.dataset_files import Capitals
 
@@ -80,6 +81,14 @@ def test_a_page_whose_tags_differ_gets_a_warning_with_the_line(old, new, fault):
     text, ((location, message),) = through(page, ".html", lambda text: text.replace(old, new))
     assert text == page.replace(old, new)
     assert location == "line 3" and fault in message
+
+
+def test_a_cue_that_the_writer_has_added_is_named(monkeypatch):
+    cue = "{0}\n00:00:0{0},000 --> 00:00:0{0},900\nHello.\n\n"
+    render = Edits.render
+    monkeypatch.setattr(Edits, "render", lambda *given: render(*given) + cue.format(3))
+    _, ((location, message),) = through(cue.format(1) + cue.format(2), ".srt", str.upper)
+    assert location == "cue 3" and "differ from the source's" in message
 
 
 def test_raw_mode_gives_what_the_model_wrote():
