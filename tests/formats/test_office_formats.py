@@ -66,7 +66,7 @@ def test_nothing_is_lost_when_every_word_moves(samples, suffix):
     for name in before:
         if re.search(r"\.png$|theme|\.rels$|embeddings|Content_Types|manifest|Layout", name):
             assert after[name] == before[name], name
-        elif after[name] != before[name]:
+        elif after[name] != before[name] and name != "xl/styles.xml":  # which gains some that wrap
             assert census(after[name]) == census(before[name]), name
             for old, new in zip(paragraphs(before[name]), paragraphs(after[name]), strict=True):
                 assert sorted(re.findall(r"\w", new.upper())) == sorted(
