@@ -68,7 +68,7 @@ def test_our_route_says_which_cell_was_left_untranslated(server):
     left = {
         w["message"].split()[0]: w["location"] for w in warnings if w["code"] == "left_untranslated"
     }
-    assert left == {"'Price'": "sheet 'Orders'", "'Paid'": "sheet 'Orders', cell B2"}
+    assert left == {"'Price'": "sheet 'Orders', cell C1", "'Paid'": "sheet 'Orders', cell B2"}
     result = openpyxl.load_workbook(io.BytesIO(server.client.get(f"{path}/result").content))
     assert result.active["B2"].value == "Paid"
 
