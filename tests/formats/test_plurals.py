@@ -154,6 +154,20 @@ def test_an_ordinal_gets_the_targets_ordinal_categories():
     assert len(json.loads(translated(source, ".json", target="pl"))) == 2
 
 
+@pytest.mark.parametrize("lead", ["{n} ", "<b>{n, number}</b> "])
+def test_a_count_before_its_message_is_read_with_each_branch(lead):
+    outputs = {"1 cat": "o pisică", "17 cats": "17 pisici", "21 cats": "21 de pisici"}
+    model = FakeModel(lambda sentence: outputs.get(sentence, sentence), target="ro")
+    result = model.translate(lead + "{n, plural, one {cat} other {cats}}")
+    assert result.text == lead + "{n, plural, one {pisică} few {pisici} other {de pisici}}"
+    assert [segment.text for segment in result.segments] == ["pisică", "pisici", "de pisici"]
+
+
+def test_a_count_that_the_model_moves_into_a_branch_is_not_used():
+    model = FakeModel({"17 left": "noch 17", "left": "übrig"}.get, target="ja")
+    assert model.translate("{n} {n, plural, other {left}}").text == "{n} {n, plural, other {übrig}}"
+
+
 def test_a_new_branch_is_laid_out_as_the_others_are():
     message = "{n, plural,\r\n  one {# file}\r\n  other {# files}\r\n}"
     expected = message.replace("  other", "  few {# files}\r\n  other")

@@ -54,7 +54,10 @@ def test_tags_and_alternatives(toy):
         ("Copy %s to %d folders", "Kopieren Sie %s in %d Ordner"),
         ("_Save", "_Speichern"),
         ("Search and &replace", "Suchen und E&rsetzen"),
-        ("{n, plural, other {# new messages}}", "{n, plural, other {# neue Nachrichten}}"),
+        (
+            "{n, plural, one {# person is waiting} other {# days}}",
+            "{n, plural, one {# Person wartet} other {# Tage}}",
+        ),
         ("Use --help for more.", "Verwenden Sie --help für mehr."),
         (r"Don\'t delete the file.", "Löschen Sie die Datei nicht."),
         ("The car\u00adpet is red.", "Der Teppich ist rot."),

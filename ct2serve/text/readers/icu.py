@@ -31,6 +31,7 @@ _SYNTAX = re.compile(r"''|'[{}#][^'\n]*+'|[{}#]")
 _PARAGRAPH_END = re.compile(r"\n\s*\n|\Z")
 # Each plural that gets new branches multiplies those inside it, so deeper ones get none.
 _MOST_GROWING_LEVELS = 2
+_LONGEST_ARGUMENT = 150  # characters
 
 
 class _Branch(NamedTuple):
@@ -77,11 +78,15 @@ def _with_messages(passage: Passage, reader: _Reader) -> Steps[Draft]:
         return reader.translate_words(read, reader.task)
 
     inner = (
-        Replacement(start, end, _message(passage.part(start, end), reader))
+        Replacement(start, end, _message(passage.part(start, end), _before(text, start), reader))
         for start, end, *_ in spans
         if text[start:end] not in ("#", "''")
     )
     return (yield from with_inner(passage, inner, outside))
+
+
+def _before(text: str, offset: int) -> str:
+    return text[max(offset - _LONGEST_ARGUMENT, 0) : offset]
 
 
 def messages(text: str) -> Iterator[tuple[int, int, bool]]:
@@ -121,7 +126,7 @@ def _syntax(text: str, is_branch: bool) -> Iterator[Span]:
                 yield Span(start, done, WORD)
 
 
-def _message(passage: Passage, reader: _Reader) -> Steps[Draft]:
+def _message(passage: Passage, before: str, reader: _Reader) -> Steps[Draft]:
     """Translate a message's branches. Other syntax, such as a quoted sign, is copied."""
     if not HEAD.match(passage.reading):
         return fixed(passage.written())
@@ -134,7 +139,7 @@ def _message(passage: Passage, reader: _Reader) -> Steps[Draft]:
         )
     reader = reader._replace(is_branch=True)
     if message.kind != "select":
-        return (yield from _plural(passage, message, reader))
+        return (yield from _plural(passage, message, before, reader))
     branches = (
         Replacement(each.start, each.end, _with_messages(_text_of(passage, each), reader))
         for each in message.branches
@@ -148,7 +153,8 @@ def _text_of(passage: Passage, branch: _Branch) -> Passage:
     return passage.part(branch.start, branch.end).replace([Span(length - 1, length, BREAK)])
 
 
-def _plural(passage: Passage, message: _Message, reader: _Reader) -> Steps[Draft]:
+def _plural(passage: Passage, message: _Message, before: str, reader: _Reader) -> Steps[Draft]:
+    """`before` is the text that leads up to the message."""
     task, text = reader.task, passage.reading
     target = task.final_target or task.codec.target
     named = {branch.name: branch for branch in message.branches}
@@ -156,7 +162,11 @@ def _plural(passage: Passage, message: _Message, reader: _Reader) -> Steps[Draft
     # With an offset, the argument itself is another number than the one that chooses the form.
     argument = rf"|\{{\s*+{re.escape(message.argument)}\s*+(?:,\s*+number[^{{}}]*+)?\}}"
     count = re.compile("#" if message.offset else "#" + argument)
-    placeholders = tuple(dict.fromkeys(count.findall(text)))
+    placeholders = tuple(dict.fromkeys(["#", *count.findall(text)]))
+    # As in `{n} {n, plural, one {file} other {files}}`.
+    follows_count = not count.search(text) and re.search(
+        rf"(?=\{{)(?:{count.pattern})(?:</\w++>)?\s?\Z", before
+    )
     languages, is_ordinal = (task.codec.source, target), message.kind == "selectordinal"
 
     def translate(form: plurals.Form) -> Steps[Draft]:
@@ -167,8 +177,10 @@ def _plural(passage: Passage, message: _Message, reader: _Reader) -> Steps[Draft
             source = source.replace([shown] if start < end else [shown, Span(end, end, " ", " ")])
         counted = Count(placeholders, form.examples) if form.examples else None
         own = dataclasses.replace(task, counted=counted)
-        return _with_messages(
-            source, reader._replace(task=own, plurals_around=reader.plurals_around + 1)
+        inner = reader._replace(task=own, plurals_around=reader.plurals_around + 1)
+        has_words_alone = "{" not in texts[form.source]
+        return (_after_count if follows_count and has_words_alone else _with_messages)(
+            source, inner
         )
 
     def added(form: plurals.Form, following: _Branch) -> Steps[Draft]:
@@ -200,6 +212,18 @@ def _plural(passage: Passage, message: _Message, reader: _Reader) -> Steps[Draft
             missing.append(form.name)
     draft = yield from splice(passage, branches)
     return _warned(draft, passage, plurals.missing_notice(missing, target)) if missing else draft
+
+
+def _after_count(branch: Passage, reader: _Reader) -> Steps[Draft]:
+    """Translate a branch with its count before it, and then take the count away again."""
+    lead = "#" if branch.reading[0].isspace() else "# "
+    spans = [Span(0, 0, WORD if sign == "#" else sign, sign) for sign in lead]
+    draft = yield from _with_messages(branch.replace(spans), reader)
+    if not draft.text.startswith(lead) or any(segment.warnings for segment in draft.segments):
+        return (yield from _with_messages(branch, reader))
+    draft = draft.without(lambda text: not text.startswith(lead))
+    segments = (dataclasses.replace(s, text=s.text.removeprefix("# ")) for s in draft.segments)
+    return draft.rewrite(lambda text: text.removeprefix(lead))._replace(segments=tuple(segments))
 
 
 def _warned(draft: Draft, message: Passage, notice: Notice) -> Draft:
