@@ -39,7 +39,7 @@ _FOR_REVIEW = "needs_review"
 _LEAVES = ("stringUnit", "stringSet")  # the second holds the phrases of an App Shortcut
 # A substitution's own number, a substitution, and Foundation's ^[3 file](inflect: true).
 _SYNTAX = re.compile(
-    r"(?P<code>%arg|%(?:\d++\$)?#@\w++@)|\^\[(?P<words>[^\[\]]*+)(?P<closing>\]\([^()]*+\))"
+    r"(?P<code>%arg|%(?:\d++\$)?#@[^@%\s]++@)|\^\[(?P<words>[^\[\]]*+)(?P<closing>\]\([^()]*+\))"
 )
 _Tree = dict[str, Any]
 

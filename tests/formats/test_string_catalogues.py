@@ -120,6 +120,7 @@ def test_the_phrases_of_a_shortcut_are_translated():
 def test_syntax_is_kept_and_new_signs_are_escaped():
     source = entry(en=unit("Add ^[%lld item](inflect: true) now"))
     assert localizations(source)["de"] == new("ADD ^[%lld ITEM](inflect: true) NOW")
+    assert localizations(entry(en=unit("See %#@all.files@")))["de"] == new("SEE %#@all.files@")
     output = localizations(entry(en=unit("Open %@")), function=lambda s: awkward(s) + " 5%")
     assert output["de"] == new("""l'Open: "é" & ü %@ 5%%""")
 
