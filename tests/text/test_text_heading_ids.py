@@ -45,7 +45,8 @@ def test_the_anchor_of_a_title_stands_below_it_so_that_menus_do_not_show_it(line
         ("---\ntitle: A\n---", '<a id="first-steps"></a>'),
         ("[A](other.md)", '<a id="first-steps"></a>'),
         ("!!! note", '<a id="first-steps"></a>'),
-        ("## A { #a }", '<a id="first-steps"></a>'),
+        ("## A { #a }", " { #first-steps }"),
+        ("``` { .sh .no-copy }\n```", " { #first-steps }"),
         ("---\nweight: 1\n---\n{% include a %}", '<a id="first-steps"></a>'),
         ("import A from '@astrojs/a';\n\n:::tip\n:::", '<a id="first-steps"></a>'),
         ("{{< toc >}}", " {#first-steps}"),
@@ -72,7 +73,7 @@ def test_mdx_of_an_unknown_generator_gets_html():
     [
         ("[A](#a)", "Salt & pepper", ["salt--pepper", "salt-pepper"]),
         ("[A](#a)", "Café", ["café", "cafe"]),
-        ("## First steps { #first-steps }", "First steps", ["first-steps-1", "first-steps_1"]),
+        ("## First steps {: #first-steps }", "First steps", ["first-steps-1", "first-steps_1"]),
         ("!!! note\n\n## First steps", "First steps", ["first-steps_1"]),
         ("!!! note", ":material-go: First steps", ["first-steps"]),
     ],
@@ -92,7 +93,17 @@ def test_a_heading_with_its_own_id_keeps_it_at_its_end(own):
 
 def test_an_id_leaves_a_list_of_attributes_at_the_end():
     assert translated("{{< a >}}\n## First steps {.wide}").endswith(" {#first-steps .wide}")
-    assert translated("## First steps { .wide }").endswith('<a id="first-steps"></a> { .wide }')
+    assert translated("## First steps {: .wide }").endswith('<a id="first-steps"></a> {: .wide }')
+    assert translated('## Café { title="Guide" }') == (
+        '## Kaffeehaus<a id="café"></a> { #cafe title="Anleitung" }'
+    )
+
+
+def test_a_tab_keeps_the_ids_that_its_title_and_its_heading_may_give_it():
+    assert translated('## First steps\n\n=== "Guide"\n\n=== "Python"').splitlines()[2::2] == [
+        '=== "Anleitung<a id="guide"></a><a id="first-steps-guide"></a>"',
+        '=== "Python<a id="first-steps-python"></a>"',
+    ]
 
 
 def test_a_heading_whose_id_does_not_change_gets_none():

@@ -129,6 +129,17 @@ def test_a_link_whose_words_are_its_label_keeps_its_address():
     assert result.text == expected
 
 
+def test_a_link_before_a_footnote_keeps_its_address_and_an_unchanged_one_its_spelling():
+    result = translated(shouting, "See [guide][^1] and [FAQ].\n\n[guide]: /a\n[faq]: /b")
+    assert result.text.startswith("SEE [GUIDE][guide][^1] AND [FAQ].\n")
+
+
+@pytest.mark.parametrize("address", ["@anna", "https://a.org/b"])
+def test_no_word_is_joined_to_an_address_that_becomes_a_link(address):
+    result = translated(lambda _: "Die X1-Seite", f"The {address} page")
+    assert result.text == f"Die {address} Seite"
+
+
 @pytest.mark.parametrize(
     "output",
     [

@@ -49,6 +49,7 @@ MKDOCS = [
     '@ ++ctrl+alt+"go on"++ @ ==@== @\n\n*[CPU]: @',
     '[@](/go){ .md-button title="@" } ![@](a.png){: width="3" } :material-go:{ .lg } @',
     "<figure markdown>\n  ![@](go/on.png){ width=3 }\n  <figcaption>@</figcaption>\n</figure>",
+    '``` sh title="@"\ngo on {{\n```\n\n``` sh title="go on.sh"\n```\n@ }}',
     "@ [@ `go`][defined.elsewhere] [shop.Basket][] [[go on]]",
 ]
 DIRECTIVES = [
@@ -67,6 +68,7 @@ LATEX = [
 ]
 MDX = [
     "import Tabs from '../go';\nimport {\n  A,\n} from 'a';\n\n@ {go.on} {go ? 'go on' : {on}}",
+    "<!-- go on -->\nimport Go from 'on';\n\n```js title=\"@\"\ngo on\n```",
     "export const Go = () => {\n  const on = 1;\n\n  return <b>don't go</b>;\n};\n\n@",
     '<Tabs>\n  <TabItem value="go on" label="@" default>\n    @\n'
     "    ```\n    go on\n\ngo on\n    ```\n    - @\n  </TabItem>\n</Tabs>",

@@ -2,7 +2,8 @@
 
 A generator expands its templates first, and then reads what is left as Markdown. So does this:
 
-    templates.py   finds shortcodes, Liquid, JSX and formulas; `masks.py` hides each behind a mask
+    templates.py   finds shortcodes, Liquid, JSX and formulas, as the tags of `tags.py`
+    masks.py       hides each tag behind a mask, and translates the words in it
     parser.py      finds the blocks of the masked text; `boxes.py` has the rules for admonitions
     block.py       translates one block, with `inline.py` for its tokens and `escaping.py`
     check.py       compares the structure of a translation with its source's

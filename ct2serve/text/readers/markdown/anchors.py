@@ -6,7 +6,7 @@ gets its old one. A text that is not a page, such as a chat message, gets none.
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.characters import LINE_END
@@ -15,7 +15,7 @@ from ct2serve.text.readers import front_matter
 from ct2serve.text.readers.markdown import generators, parser
 from ct2serve.text.readers.markdown.generators import Generator
 from ct2serve.text.readers.markdown.masks import MASK, MaskedPage, tag_of
-from ct2serve.text.readers.markdown.templates import Part
+from ct2serve.text.readers.markdown.tags import Part
 
 _LAST_TAG = re.compile(rf"(?:{MASK.pattern}|<!--[^<>]*+-->)\Z")
 _OWN_ID = re.compile(r"""(?:\{:?|\s|<!--|/\*)(?:#|id=["']?)([^\s{}"'*>]++)""")
@@ -78,32 +78,52 @@ class Anchors:
             _OUTERMOST.match(self._page.passage.reading, heading.block.span[0])
         )
 
-    def edits(self, translated: dict[int, str]) -> Iterator[Edit]:
-        """The edits that add the ids. `translated` has the masked blocks by their offsets."""
+    def edits(self, translated: dict[int, str], tags: Mapping[str, str]) -> Iterator[Edit]:
+        """The edits that add the ids, given the new blocks by offset and the new tags by mask."""
         headings = [each for each in self._headings if each.own_id is None]
         outputs = [translated.get(each.block.span[0], each.written) for each in headings]
-        for heading, output, ids in zip(
-            headings, outputs, self._lost(headings, outputs), strict=True
-        ):
-            ids = [each for each in ids if f'id="{each}"' not in output]
-            if ids:
-                yield from self._with_ids(heading, output, ids)
+        lost = self._lost(headings, outputs)
+        for heading, output, ids in zip(headings, outputs, lost, strict=True):
+            if ids := [each for each in ids if f'id="{each}"' not in output]:
+                yield from self._with_ids(heading, output, ids, tags)
+        if self._headings:
+            yield from self._tabs(translated)
 
-    def _lost(self, headings: list[_Heading], outputs: list[str]) -> list[list[str]]:
-        """For each heading, the ids that it had and would no longer get."""
+    def _lost(self, headings: list[_Heading], outputs: list[str]) -> Iterator[list[str]]:
+        """For each heading, the ids that it may have had, or none if it will get them again."""
         before = [self._text(each.written) for each in headings]
         after = [self._text(each) for each in outputs]
         taken = [each.own_id for each in self._headings if each.own_id]
-        is_changed = before != after
-        lost: list[list[str]] = [[] for _ in headings]
-        for naming in self._generator.namings:
-            pairs = zip(naming.ids(before, taken), naming.ids(after, taken), strict=True)
-            for ids, text, (old, new) in zip(lost, before, pairs, strict=True):
-                # Whether an earlier heading with an id still counts as a repeat is not agreed.
-                is_repeat = is_changed and old != naming.slug(text)
-                if old and (old != new or is_repeat) and old not in ids:
-                    ids.append(old)
-        return lost
+        namings, is_changed = self._generator.namings, before != after
+        olds = zip(*(naming.ids(before, taken) for naming in namings), strict=True)
+        news = zip(*(naming.ids(after, taken) for naming in namings), strict=True)
+        for text, old, new in zip(before, olds, news, strict=True):
+            # Generators differ on whether an earlier heading with an id counts as a repeat.
+            is_repeat = is_changed and old[0] != namings[0].slug(text)
+            yield [*filter(None, dict.fromkeys(old))] if old != new or is_repeat else []
+
+    def _tabs(self, translated: dict[int, str]) -> Iterator[Edit]:
+        """A site of MkDocs may name a tab by its title, with or without its heading's id."""
+        slug, headings = generators.PYMDOWNX.slug, iter(self._headings)
+        taken = {each.own_id or slug(self._text(each.written)) for each in self._headings}
+        section, is_renamed = "", False
+        for block in self._parsed.blocks:
+            if not (block.level or block.kind == "tab"):
+                continue
+            written = self._page.passage.written(*block.span)
+            output = translated.get(block.span[0], written)
+            old, new = slug(self._text(written)), slug(self._text(output))
+            if block.level:
+                own_id = next(headings).own_id
+                section = own_id or old
+                is_renamed = old != new and not own_id and self._form == generators.HTML_ANCHOR
+                continue
+            ids = [old] * (old != new) + [f"{section}-{old}"] * bool(
+                section and (old != new or is_renamed)
+            )
+            if ids := [each for each in ids if old and each not in taken]:
+                taken.update(ids)
+                yield *block.span, output + _anchors(ids)
 
     def _text(self, written: str) -> str:
         tokens = parser.inline_tokens(written, self._parsed.names)
@@ -113,7 +133,9 @@ class Anchors:
         )
         return text.rstrip() if _LAST_TAG.search(written) else text
 
-    def _with_ids(self, heading: _Heading, output: str, ids: Sequence[str]) -> Iterator[Edit]:
+    def _with_ids(
+        self, heading: _Heading, output: str, ids: Sequence[str], tags: Mapping[str, str]
+    ) -> Iterator[Edit]:
         start, end = heading.block.span
         is_title = self._is_title(heading)
         if is_title and self._generator is Generator.DOCUSAURUS:
@@ -123,15 +145,15 @@ class Anchors:
         words = output[: last.start()].rstrip() if last and has_list else output
         ending = output[len(words) :]
         if self._form != generators.HTML_ANCHOR:
-            listed = _LIST_START.sub(rf"\g<0>#{ids[0]} ", self._page.unmasked(ending), count=1)
-            yield start, end, words + (listed or self._form % ids[0])
-            return
-        tags = "".join(generators.HTML_ANCHOR % each for each in ids)
-        if is_title:
-            # MkDocs and Docusaurus copy the title into menus, where a tag would show.
-            yield self._paragraph_after(end, tags)
-        else:
-            yield start, end, words + tags + ending
+            listed = _LIST_START.sub(
+                rf"\g<0>#{ids[0]} ", self._page.unmasked(ending, tags), count=1
+            )
+            ending = listed or self._form % ids[0]
+            ids = ids[1:] if self._generator is Generator.MKDOCS_WITH_ATTRIBUTES else ()
+        # MkDocs and Docusaurus copy the title into menus, where a tag would show.
+        yield start, end, words + ("" if is_title else _anchors(ids)) + ending
+        if is_title and ids:
+            yield self._paragraph_after(end, _anchors(ids))
 
     def _paragraph_after(self, end: int, text: str) -> Edit:
         page = self._page.passage.reading
@@ -144,10 +166,14 @@ class Anchors:
     def _form(self) -> str:
         """A page that gives some heading an id has shown a way that its generator can read."""
         own = next((each.last_tag for each in self._headings if each.own_id), "")
-        if not own or self._generator is Generator.MKDOCS:
+        if not own or self._generator is Generator.MKDOCS_WITH_ATTRIBUTES:
             return self._generator.form
         if own.startswith(tuple(_COMMENTS)):
             return next(form for start, form in _COMMENTS.items() if own.startswith(start))
         if own.startswith(("{#", "\\{#")):
             return " \\{#%s}" if own.startswith("\\") else " {#%s}"
         return self._generator.form
+
+
+def _anchors(ids: Sequence[str]) -> str:
+    return "".join(generators.HTML_ANCHOR % each for each in ids)

@@ -25,6 +25,8 @@ from ct2serve.text.task import Task
 
 _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+"""
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
+_OWN_LABEL = re.compile(r"(?<![\]\\])(\[[^\[\]]++\])\1(?! ?[(:\[])")
+_LABELLED = re.compile(r"\[[^\[\]]++\](?=\[(?!\^))")
 _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 
 
@@ -91,8 +93,9 @@ class BlockTranslator:
             content, inner, lambda held: translate_markup(held, tokens, dialect, self._task)
         )
         source = edited(text, edits)
+        draft = draft.rewrite(lambda new: escaping.with_whole_addresses(new, text))
         sound = self._sound(draft, source, kind)
-        return sound and sound.rewrite(lambda new: text if new == source else new)
+        return sound and sound.rewrite(lambda new: text if new == source else _short(new, text))
 
     def _sound(self, draft: Draft, source: str, kind: str) -> Draft | None:
         """The versions that parse as the source does, or None if the best is not among them."""
@@ -146,6 +149,12 @@ def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[Edit]:
             end = token.meta["range"][1]
             if text[last:end] in ("]", "][]"):
                 yield last, end, f"][{' '.join(text[first:last].split())}]"
+
+
+def _short(output: str, source: str) -> str:
+    """`[guide][guide]` is `[guide]` again, if its words did not change."""
+    labelled = set(_LABELLED.findall(source))
+    return _OWN_LABEL.sub(lambda link: link[0] if link[1] in labelled else link[1], output)
 
 
 def _kept(content: Passage) -> Draft:

@@ -15,7 +15,7 @@ from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock, html_block
 
 from ct2serve.text.readers.markdown.masks import MASK, tag_of
-from ct2serve.text.readers.markdown.templates import Part
+from ct2serve.text.readers.markdown.tags import Part
 
 _TITLE = r"(?P<title>.*\S)"
 # Lines of syntax by their kinds. They are matched without their indentation and trailing spaces.

@@ -1,7 +1,9 @@
 """Whether a translation has its source's structure: first each block alone, then the whole page."""
 
+import bisect
 import itertools
 from collections import Counter
+from collections.abc import Iterator
 
 from ct2serve.text.readers.markdown import parser, templates
 from ct2serve.text.readers.markdown.masks import MASK, MaskedPage
@@ -57,13 +59,22 @@ def first_difference(
     (page, parsed), (new_page, new_parsed) = source, output
 
     def shape(entry: Entry | None, owner: MaskedPage) -> object:
-        return entry and (entry.type, owner.unmasked(entry.info), owner.unmasked(entry.syntax))
+        language = entry and owner.unmasked(entry.info).partition("title=")[0]
+        return entry and (entry.type, language, owner.unmasked(entry.syntax))
 
     offset = 0
     for old, new in itertools.zip_longest(parsed.outline, new_parsed.outline):
         offset = page.passage.starts[old.offset] if old else offset
         if shape(old, page) != shape(new, new_page):
             return offset
-    missing = Counter(map(page.syntax_of, page.occurrences))
-    missing.subtract(map(new_page.syntax_of, new_page.occurrences))
-    return next((tag.start for tag in page.occurrences if missing[page.syntax_of(tag)] > 0), None)
+    tags = dict(_tags(*source))
+    missing = Counter(tags.values()) - Counter(kind for _, kind in _tags(*output))
+    return next((start for start, kind in tags.items() if kind in missing), None)
+
+
+def _tags(page: MaskedPage, parsed: ParsedPage) -> Iterator[tuple[int, object]]:
+    """Where each tag starts, and what it is, with the number of the block that it stands in."""
+    starts = [page.passage.starts[entry.offset] for entry in parsed.outline]
+    for tag in page.occurrences:
+        if tag.syntax != "title":  # that of a block of code, which is known only by its words
+            yield tag.start, (bisect.bisect(starts, tag.start), tag.syntax, tag.name, tag.part)

@@ -38,6 +38,7 @@ _NUMBERED = re.compile(r"^(\d{1,9})(?=[.)] )")
 _BRACKETED = re.compile(r"\[([^\[\]^][^\[\]]*+)\](?![(\[:])")
 _BRACKET = re.compile(r"[\[\]]")
 _BRACE = re.compile(rf"(?!{MASK.pattern})\{{")
+_BARE_ADDRESS = re.compile(r"(?<![^\s(])(?<!\]\()(?:@|https?://|www\.)[\w./#?=&%~-]*[\w/]")
 _SOFT_LINE_END = re.compile(r"(?<!  )(?<!\\)\n[ \t]*+")
 
 read_text = markup.Dialect(True, _TEXT, str, keeps_line_ends=True).read_text
@@ -48,8 +49,10 @@ def dialect(content: str, tokens: Sequence[Token], names: Names, is_mdx: bool) -
     texts = (token for token in tokens if token.kind is TokenKind.TEXT)
     syntax = _PATTERNS[is_mdx or not any(_BARE_SIGN.search(content, *each[:2]) for each in texts)]
 
+    escaped = set(re.findall(r"\\(.)", content))
+
     def spelled(sign: re.Match[str]) -> str:
-        return f"\\{sign[0]}" if f"\\{sign[0]}" in content else _escaped(sign[0])
+        return f"\\{sign[0]}" if sign[0] in escaped else _escaped(sign[0])
 
     def escape(text: str) -> str:
         text = _NUMBERED.sub(r"\1\\", syntax.sub(spelled, text))
@@ -68,6 +71,19 @@ def _escaped(sign: str) -> str:
 def without_new_braces(html: str, source: str) -> str:
     """In MDX, a brace opens an expression inside HTML too."""
     return html if _BRACE.search(source) else _BRACE.sub("&#123;", html)
+
+
+def with_whole_addresses(output: str, source: str) -> str:
+    """A bare address or a mention becomes a link, and must not grow as in `@name-Konto`."""
+    addresses = set(_BARE_ADDRESS.findall(source))
+
+    def parted(found: re.Match[str]) -> str:
+        address, _, word = found[0].rpartition("-")
+        return (
+            f"{address} {word}" if address in addresses and found[0] not in addresses else found[0]
+        )
+
+    return _BARE_ADDRESS.sub(parted, output) if addresses else output
 
 
 def _first_escaped(text: str) -> str:

@@ -60,7 +60,8 @@ def _vitepress(text: str) -> str:
 # drops HTML unless it is told otherwise, and Docusaurus's check of links does not see it.
 HTML_ANCHOR = '<a id="%s"></a>'
 _GITHUB = Naming(_github, "-")  # also that of Docusaurus, Jekyll and Astro
-_MKDOCS = (Naming(_python_markdown, "_"), Naming(_pymdownx, "_"))  # a site may choose either
+PYMDOWNX = Naming(_pymdownx, "_")
+_MKDOCS = (Naming(_python_markdown, "_"), PYMDOWNX)  # a site may choose either
 
 
 class Generator(enum.Enum):
@@ -68,6 +69,7 @@ class Generator(enum.Enum):
 
     UNKNOWN = (_GITHUB, *_MKDOCS), HTML_ANCHOR
     MKDOCS = _MKDOCS, HTML_ANCHOR
+    MKDOCS_WITH_ATTRIBUTES = _MKDOCS, " { #%s }"  # it needs the extension `attr_list`
     HUGO = (Naming(_hugo, "-"),), " {#%s}"
     VITEPRESS = (Naming(_vitepress, "-"),), " {#%s}"
     DOCUSAURUS = (_GITHUB,), " \\{#%s}"  # MDX compiles it whatever the site's settings are
@@ -90,6 +92,8 @@ _KEYS = {
     Generator.MKDOCS: re.compile(r"^icon: *+(?:material|octicons|fontawesome)/|^hide:", re.M),
 }
 _HUGO_ARCHETYPE = [re.compile(rf"^{key}:", re.M) for key in ("date", "draft", "title")]
+_HAS_LIST = ("attributes", "icon")
+_SPACED_LIST = re.compile(r"(?:^|:)\{ (?:[#.]|[\w-]++=)")  # as the manuals of MkDocs write them
 _DOCUSAURUS_IMPORT = re.compile(r"""['"]@(?:theme|site|docusaurus)/""")
 _DOCUSAURUS_BOX = re.compile(r":{3,}+(?:note|tip|info|warning|danger|caution|important)\b")
 _VITEPRESS_BOX = re.compile(r":{3,}+ (?:tip|info|warning|danger|details|code-group)\b")
@@ -106,8 +110,13 @@ def recognise(page: MaskedPage, parsed: ParsedPage) -> Generator:
         return Generator.HUGO
     if _DOCUSAURUS_IMPORT.search(modules):
         return Generator.DOCUSAURUS
+    lists = [page.written(mask) for mask, tag in page.tags.items() if tag.syntax in _HAS_LIST]
+    lists += [entry.info.strip() for entry in parsed.outline if entry.type == "fence"]
+    if not page.is_mdx and any(map(_SPACED_LIST.search, lists)):
+        return Generator.MKDOCS_WITH_ATTRIBUTES
     if any(line.info in ("box", "tab", "block", "reference") for line in lines):
-        return Generator.MKDOCS
+        has_lists = "attributes" in syntaxes
+        return Generator.MKDOCS_WITH_ATTRIBUTES if has_lists else Generator.MKDOCS
     if "astro" in modules or "liquid" in syntaxes:  # to Jinja, `{#` would open a comment
         return Generator.UNKNOWN
     if any(_DOCUSAURUS_BOX.match(line.syntax) for line in lines):

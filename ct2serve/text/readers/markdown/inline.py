@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from markdown_it.token import Token as Parsed
 
 from ct2serve.text.readers.markdown.masks import MASK, Tags, tag_of
-from ct2serve.text.readers.markdown.templates import Part
+from ct2serve.text.readers.markdown.tags import Part
 from ct2serve.text.readers.tokens import Token, TokenKind, html_tokens
 from ct2serve.text.stopping import stoppable
 

@@ -15,9 +15,9 @@ from collections.abc import Iterable, Mapping
 from ct2serve.text.characters import PRIVATE_USE, unused_characters
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
-from ct2serve.text.ranges import edited, index_of
+from ct2serve.text.ranges import index_of
 from ct2serve.text.readers.markdown import templates
-from ct2serve.text.readers.markdown.templates import Part, Tag
+from ct2serve.text.readers.markdown.tags import Part, Tag
 from ct2serve.text.readers.plain import translate_plain
 from ct2serve.text.readers.replacements import Replacement, splice
 from ct2serve.text.steps import Steps
@@ -73,11 +73,6 @@ class MaskedPage:
     def written(self, mask: str) -> str:
         tag = self.tags.get(mask)
         return self.source.reading[tag.start : tag.end] if tag else mask
-
-    def syntax_of(self, tag: Tag) -> str:
-        """The tag without its words."""
-        edits = ((start - tag.start, end - tag.start, "") for start, end in tag.words)
-        return edited(self.source.reading[tag.start : tag.end], edits)
 
     def unmasked(self, text: str, translated: Mapping[str, str] | None = None) -> str:
         """`translated` has the tags whose words have changed, by their masks."""

@@ -48,11 +48,12 @@ def translate_markdown(source: Passage, task: Task, is_mdx: bool = False) -> Ste
 
     def join(outputs: list[str], has_anchors: bool = True) -> str:
         edits = {part[:2]: new for part, new in zip(parts, outputs, strict=False)}
+        tags = dict(zip(masks, outputs[len(parts) :], strict=True))
         if has_anchors:
             by_offset = {start: new for (start, _), new in edits.items()}
-            edits |= {(start, end): new for start, end, new in anchors.edits(by_offset)}
+            edits |= {(start, end): new for start, end, new in anchors.edits(by_offset, tags)}
         masked = edited(text, sorted((*span, new) for span, new in edits.items()))
-        return page.unmasked(masked, dict(zip(masks, outputs[len(parts) :], strict=True)))
+        return page.unmasked(masked, tags)
 
     whole, best = combine(drafts, join), [draft.text for draft in drafts]
     segments = whole.segments

@@ -31,7 +31,7 @@ _LINES_IN_A_ROUND = 4000
 _ALL_SYNTAX = ("code_block", "fence", "math_block", "syntax_line")
 _WIKI_LINK = re.compile(r"\[\[[^\[\]*\n]++\]\]|(?<![\w\]])\[\w++(?:\.\w++)++\]\[\]")
 _INDEX = re.compile(r"(?<=[\]!])|(?<=\w)\[[^\s\[\]]*+\]")  # as in rows[i][j]
-_LABEL = re.compile(r"\]\[([\w .-]++)\](?![\[(])")
+_LABEL = re.compile(r"\]\[([\w .-]++)\](?!\(|\[(?!\^))")
 _Rule = Callable[[StateInline, bool], bool]
 
 
@@ -45,7 +45,7 @@ class Names(NamedTuple):
 class MarkdownBlock(NamedTuple):
     """A part of a page that may hold words, in its text or in its template tags."""
 
-    kind: str  # "paragraph", "heading", "title", "cell", "html", "definition" or "tags"
+    kind: str  # "paragraph", "heading", "title", "tab", "cell", "html", "definition" or "tags"
     lines: list[tuple[int, int]]  # each without its line end and its list's or quotation's prefix
     level: int = 0  # of a heading
 
@@ -129,19 +129,25 @@ def _pattern_rule(pattern: re.Pattern[str], token_type: str) -> _Rule:
 
 
 def _link(state: StateInline, silent: bool) -> bool:
-    """markdown-it's rule, but `[words][label]` is a link even if another text defines the label."""
-    start, references = state.pos, state.env["references"]
+    """markdown-it's rule, and two links that it does not see: `[guide]` before a footnote's mark,
+    and `[words][label]` whose label is defined in another text."""
+    start, limit, references = state.pos, state.posMax, state.env["references"]
     if link(state, silent):
         return True
     if silent or state.src[start] != "[" or _INDEX.match(state.src, start):
         return False
     end = state.md.helpers.parseLinkLabel(state, start, True)
-    if end <= start + 1 or not (label := _LABEL.match(state.src, end, state.posMax)):
+    if end <= start + 1:
         return False
-    elsewhere = {normalizeReference(label[1]): {"href": label[1], "title": ""}}
-    state.env["references"] = ChainMap(references, elsewhere)
+    if _FOOTNOTE_MARK.match(state.src, end + 1, limit):
+        state.posMax = end + 1
+    elif label := _LABEL.match(state.src, end, limit):
+        elsewhere = {normalizeReference(label[1]): {"href": label[1], "title": ""}}
+        state.env["references"] = ChainMap(references, elsewhere)
+    else:
+        return False
     is_link = link(state, silent)
-    state.env["references"] = references
+    state.posMax, state.env["references"] = limit, references
     return is_link
 
 
@@ -263,8 +269,9 @@ def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> lis
             )
         elif token.type == "syntax_line" and "title" in token.meta:
             first, last = token.meta["title"]
-            found.append(MarkdownBlock("title", [(starts[row] + first, starts[row] + last)]))
-        elif token.type == "tag_line":
+            kind = "tab" if token.info == "tab" else "title"
+            found.append(MarkdownBlock(kind, [(starts[row] + first, starts[row] + last)]))
+        elif token.type == "tag_line" or (token.type == "fence" and MASK.search(token.info)):
             found.append(MarkdownBlock("tags", [(starts[row], starts[row] + len(lines[row]))]))
         elif token.type == "inline" and before and before.type in ("th_open", "td_open"):
             written = token.content.replace("|", "\\|")

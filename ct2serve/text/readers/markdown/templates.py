@@ -5,7 +5,6 @@ another of its kind, or else its failure is remembered, so the time is linear.
 """
 
 import bisect
-import enum
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -13,29 +12,8 @@ from typing import NamedTuple
 
 from ct2serve.text.ranges import Range, skip
 from ct2serve.text.readers.markdown import javascript
+from ct2serve.text.readers.markdown.tags import PARAMETER, Part, Tag, holds_code, shown_values
 from ct2serve.text.stopping import check
-
-
-class Part(enum.Enum):
-    """The part that a tag plays among the words."""
-
-    WORD = enum.auto()  # it stands for a value, and moves as a word does
-    OPENING = enum.auto()
-    CLOSING = enum.auto()
-    BLOCK = enum.auto()  # it ends a sentence
-    COMMENT = enum.auto()
-    ATTRIBUTES = enum.auto()  # `{#id .class}`, which belongs to whatever it follows
-
-
-class Tag(NamedTuple):
-    """A piece of template syntax. An element whose content is code is one tag."""
-
-    start: int
-    end: int
-    part: Part
-    syntax: str  # "hugo", "liquid", "jsx", "esm", "myst", "math" and so on
-    name: str = ""
-    words: tuple[Range, ...] = ()  # the text for people inside it, with any quotation marks
 
 
 class Found(NamedTuple):
@@ -61,7 +39,7 @@ _KEY = r"""(?:[\w-]++|"[^"\n]{1,40}+")"""
 _PATTERNS = {
     "fence": r"^(?:[ \t>]|[-+*:][ \t]|\d{1,9}[.)][ \t])*+"
     r"(?P<signs>`{3,}+(?![^`\n]*+`)|~{3,}+|:{3,}+(?=\{[a-z]))",
-    "esm": r"^(?<!\S\n)(?<!\S \n)(?:import|export)[ {]",
+    "esm": r"^(?P<after_gap>(?<!\S\n)(?<!\S \n))?(?:import|export)[ {]",
     "math": "|".join(
         [_delimited(rf"(?<!\\)\\\\?\{a}", rf"\\\\?\{b}") for a, b in ("[]", "()")]
         + [r"\$\$(?!\$)" + _up_to(r"\$\$", "`") + r"\$\$"]
@@ -95,30 +73,14 @@ _REST_OF_LINE = re.compile(r"[^\n]*+")
 _INDENTED_AT_ONCE = re.compile(r"[ \t]*+\n(?:  |\t)")
 # Brackets that were merely escaped hold words, and none of these signs.
 _IS_FORMULA = re.compile(r"\\[A-Za-z]|[=^{+]|(?<!\\)_|\w\(|\A\W{2,4}\n|\A(?!(?s:.)*?[^\W\d_]{3})")
-_HOLDS_CODE = re.compile(
-    r"highlight|code(?:-?block|-toggle|snippet)?|(?:ka|la)?tex|(?:block|inline)?math|mermaid"
-    r"|plantuml|graphviz|goat|chart|comment|script|style|javascript|schema|syntaxhighlighter",
-    re.I,
-)
-_SAYS_CODE = re.compile(r"""\s(?:(?:code)?lang(?:uage)?=(?!["']?en\b)|translate=["']no)""")
 _BRANCHES = ("else", "elsif", "elif", "when", "empty", "case", "endcase")
-_PARAMETER = re.compile(
-    r"""(?:(?<![\w-])(?P<name>[\w-]++)\s*+=\s*+)?(?P<value>"(?:\\"|[^"])*+"|'[^']*+'|`[^`]*+`"""
-    r"|(?<==)[A-Z][a-z]++(?=\s))"
-)
-_FOR_PEOPLE = re.compile(
-    r"alt|title|subtitle|caption|label|summary|description|placeholder|text|link-?text|header"
-    r"|heading|tooltip|aria-label|data-toc-label",
-    re.I,
-)
-_TITLED = ("accordion", "collapse", "details", "expand", "tab")  # their first parameter is a title
-_IDENTIFIER = re.compile(r"\W?[a-z]\w*?(?:[-_./:][\w-]++|[A-Z])\S*+")
 _DIRECTIVE = re.compile(r"\{([\w:-]++)\}[ \t]*+([^\n]*+)")
 _PROSE_DIRECTIVE = re.compile(
     r"(?P<titled>admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning"
     r"|dropdown|card|grid-item-card|margin|sidebar|tab-item|table|list-table|topic)"
     r"|deprecated|epigraph|figure|grid|grid-item|tab-set|versionadded|versionchanged"
 )
+_CODE_TITLE = re.compile(r'\stitle=("[A-Z][a-z]*+,? [^"`]++")')  # a phrase, and no file's name
 _OPTIONS = re.compile(r"(?:\n[ \t>]*+:[\w-]++:[^\n]*+)*+")
 _LABELLED = re.compile(r"([^<>]*[^<>\s]) <[^<>]++>")
 
@@ -154,6 +116,7 @@ class _Scanner:
             self._closers[found.lastgroup, found[found.lastgroup]].append(found.span())
         self._next: dict[str, Range] = {}  # what was last found for each pattern
         self._open: list[Tag] = []  # the elements inside which text may be indented
+        self._code_end = 0  # of the last fenced block
         self._directives: list[str] = []  # the fences of MyST's open directives
 
     def tags(self) -> Iterator[Tag]:
@@ -166,7 +129,7 @@ class _Scanner:
                 at = result
             else:
                 yield from result
-                at = result[-1].end
+                at = max(result[-1].end, self._code_end)
 
     def _search(self, pattern: str, start: int) -> Range:
         """The next match, or an empty range at the end. Nothing is searched twice."""
@@ -215,12 +178,16 @@ class _Scanner:
         closer = self._search(rf"{prefix}{re.escape(signs)}{signs[0]}*+(?=[ \t]*+$)", line_end)
         if closer[0] == closer[1]:
             return line_end
+        title = _CODE_TITLE.search(self._text, after, line_end)
+        words = (title.span(1),) if title else ()
         if self.is_mdx or self._open or signs[0] == ":":  # where the parser would not find it
-            return [Tag(start, closer[1], Part.BLOCK, "code")]
-        return closer[1]
+            return [Tag(start, closer[1], Part.BLOCK, "code", "", words)]
+        self._code_end = closer[1]
+        return [Tag(*span, Part.WORD, "title", "", words) for span in words] or closer[1]
 
     def _esm(self, found: re.Match[str]) -> list[Tag] | int:
-        if not (self.is_mdx or javascript.STATEMENT.match(self._text, found.start())):
+        is_certain = self.is_mdx and found["after_gap"] is not None
+        if not (is_certain or javascript.STATEMENT.match(self._text, found.start())):
             return found.end() - 1
         self.is_mdx = True
         return [Tag(found.start(), self._code.end_of_statements(found.start()), Part.BLOCK, "esm")]
@@ -292,24 +259,16 @@ class _Scanner:
                 first = self._open.pop().end
                 self.loose += [] if self._open else [(first, end)]
             return [tag]
-        tag = tag._replace(words=self._words(start, end, name.lower() in _TITLED))
+        tag = tag._replace(words=self._words(start, end, name))
         written = self._text[start:end]
         closer = self._closer(syntax, name, end)
         if not closer or written.rstrip("}%> ").endswith("/"):
             return [tag._replace(part=Part.WORD)]
-        is_code = _HOLDS_CODE.fullmatch(name) or name.lower() in self._ignored
-        if is_code or _SAYS_CODE.search(written):
+        if name.lower() in self._ignored or holds_code(name, written):
             return [self._code_tag(start, closer[1], syntax)._replace(words=tag.words)]
         if syntax == "jsx" or _INDENTED_AT_ONCE.match(self._text, end):
             self._open.append(tag)
         return [tag._replace(part=Part.OPENING)]
 
-    def _words(self, start: int, end: int, is_titled: bool = False) -> tuple[Range, ...]:
-        """The values of a tag's parameters that a reader of the page sees."""
-        words = []
-        for index, found in enumerate(self._code.outside_braces(_PARAMETER, start + 2, end)):
-            is_title = is_titled and index == 0 and not found["name"]
-            is_shown = is_title or _FOR_PEOPLE.fullmatch(found["name"] or "")
-            if is_shown and not _IDENTIFIER.fullmatch(found["value"]):
-                words.append(found.span("value"))
-        return tuple(words)
+    def _words(self, start: int, end: int, name: str = "") -> tuple[Range, ...]:
+        return tuple(shown_values(name, self._code.outside_braces(PARAMETER, start + 2, end)))
