@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats import named_values, printf
+from ct2serve.formats import apple_syntax, named_values
 from ct2serve.formats.document import Document, FileOptions, invalid, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import skip
-from ct2serve.text.unit import Code, Content, Pair, Role, content_of, spelled, words
+from ct2serve.text.unit import Content
 
 _KIND = ".strings"
 _GAP = re.compile(r"(?:[ \t-\r\u2028\u2029]|//[^\r\n\u2028\u2029]*+|/\*.*?(?:\*/|\Z))*+", re.S)
@@ -19,14 +19,6 @@ _UNESCAPED = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", 
 _ESCAPES = {code: f"\\U{code:04x}" for code in range(32)} | str.maketrans(
     {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", '"': r"\""}
 )
-# The pipeline knows the usual specifiers. These are Apple's own.
-_SYNTAX = re.compile(
-    r"(?P<variable>%\d++\$#@\w++@)"  # it names a plural of the .stringsdict
-    r"|(?P<quad>%(?P<position>\d++\$)?q[diouxX])"  # an older spelling of %lld
-    r"|(?P<menu>%(?:\d++\$)?\[)(?P<items>[^\[\]]++)\]@"  # in a rule editor: %1$[is,is not]@
-    r"|\^\[(?P<phrase>[^\[\]]++)(?P<attributes>\]\([^()]*+\))"  # ^[%lld file](inflect: true)
-)
-_NOT_IN_A_MENU = str.maketrans("[]", "()", ",")
 # The keys of an InfoPlist.strings that hold the app's name, its version or the name of a file.
 _BUNDLE_KEY = re.compile(
     r"CFBundle(?!TypeName)\w++|NSPrincipalClass|(?:NS|UI)Main(?:Nib|Storyboard)File"
@@ -100,12 +92,10 @@ def _add_value(
     if any(int(found[2] or "0", 8) > 127 for found in _ESCAPE.finditer((value or key)[0])):
         named_values.warn_untranslated(edits, name, "it has octal escapes in NeXTSTEP's encoding")
         return
-    source = content_of(_items(text))
+    source = apple_syntax.read(text)
 
     def write(translation: Content) -> str:
-        is_format = printf.directives(text)
-        percents = printf.percent_escape(words(source), words(translation)) if is_format else str
-        new = spelled(_with_whole_menus(translation), percents).translate(_ESCAPES)
+        new = apple_syntax.written(source, translation).translate(_ESCAPES)
         return f'"{new}"' if value else f' = "{new}"'
 
     start, end = value.span() if value else (key.end(), key.end())
@@ -122,33 +112,3 @@ def _read(edits: Edits, string: re.Match[str]) -> str:
     written = string[0][1:-1] if string[0][0] in "\"'" else string[0]
     text = _ESCAPE.sub(unescaped, LINE_END.sub("\n", written))
     return named_values.whole_characters(text, _KIND, edits.line(string.start()))
-
-
-def _items(text: str) -> Iterator[str | Code | Pair]:
-    done = 0
-    for found in _SYNTAX.finditer(text):
-        yield text[done : found.start()]
-        if found["variable"]:
-            yield Code(Role.WORD, found[0])
-        elif found["quad"]:
-            yield Code(Role.WORD if found["position"] else Role.ORDERED, found[0])
-        elif found["menu"]:
-            for at, item in enumerate(found["items"].split(",")):
-                yield from (Code(Role.BREAK, "," if at else found["menu"]), item)
-            yield Code(Role.BREAK, "]@")
-        else:
-            yield Pair(found["phrase"], "^[", found["attributes"])
-        done = found.end()
-    yield text[done:]
-
-
-def _with_whole_menus(translation: Content) -> Content:
-    """A comma in the translation of a menu's item would make two items of it."""
-    if isinstance(translation, str):
-        return translation
-    items, in_menu = [], False
-    for item in translation:
-        if isinstance(item, Code) and item.role is Role.BREAK:
-            in_menu = item.written != "]@"
-        items.append(item.translate(_NOT_IN_A_MENU) if in_menu and isinstance(item, str) else item)
-    return tuple(items)

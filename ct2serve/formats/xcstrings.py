@@ -11,36 +11,25 @@ is then written into the file.
 """
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ct2serve.bundle import language_tags
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats import json_syntax, keys, plurals, printf
+from ct2serve.formats import apple_syntax, json_syntax, keys, plurals
 from ct2serve.formats.document import Document, FileOptions, invalid, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.json_syntax import Member
 from ct2serve.formats.locales import same_language
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import (
-    Code,
     Content,
     KeyPath,
-    Pair,
-    Role,
     Unit,
-    content_of,
-    spelled,
-    words,
 )
 
 _FOR_REVIEW = "needs_review"
 _LEAVES = ("stringUnit", "stringSet")  # the second holds the phrases of an App Shortcut
-# A substitution's own number, a substitution, and Foundation's ^[3 file](inflect: true).
-_SYNTAX = re.compile(
-    r"(?P<code>%arg|%(?:\d++\$)?#@[^@%\s]++@)|\^\[(?P<words>[^\[\]]*+)(?P<closing>\]\([^()]*+\))"
-)
 _Tree = dict[str, Any]
 
 
@@ -137,7 +126,7 @@ class _Catalogue:
                 problem = "begins a localization with a value that is no string. Correct it."
                 raise malformed("string catalogue", self._edits.line(offset), problem)
             keys.check_characters(self._edits, offset, value)
-            return _Text(Unit(_content(value), "text", _location(path), (*path, *index)))
+            return _Text(Unit(apple_syntax.read(value), "text", _location(path), (*path, *index)))
 
         if isinstance(values := node.get("values"), list):
             return {"state": _FOR_REVIEW, "values": [text(v, at) for at, v in enumerate(values)]}
@@ -226,19 +215,6 @@ def _location(path: KeyPath) -> str:
     return keys.key_location([path[0], *steps])
 
 
-def _content(value: str) -> Content:
-    items: list[str | Code | Pair] = []
-    done = 0
-    for found in _SYNTAX.finditer(value):
-        items.append(value[done : found.start()])
-        if code := found["code"]:
-            items.append(Code(Role.ORDERED if code.startswith("%#") else Role.WORD, code))
-        else:
-            items.append(Pair(_content(found["words"]), "^[", found["closing"]))
-        done = found.end()
-    return content_of([*items, value[done:]])
-
-
 def _leaves(node: Any) -> Iterator[_Tree]:
     for name, each in node.items() if isinstance(node, dict) else ():
         yield from [each] if name in _LEAVES and isinstance(each, dict) else _leaves(each)
@@ -277,9 +253,7 @@ def _is_finished(node: Any, copies: set[str]) -> bool:
 def _filled(node: Any, translations: dict[Unit, Content]) -> Any:
     if isinstance(node, _Text):
         source = node.unit.content
-        new = translations.get(node.unit, source)
-        is_format = bool(printf.directives(spelled(source)))
-        return spelled(new, printf.percent_escape(words(source), words(new)) if is_format else str)
+        return apple_syntax.written(source, translations.get(node.unit, source))
     if isinstance(node, dict):
         return {name: _filled(each, translations) for name, each in node.items()}
     return [_filled(each, translations) for each in node] if isinstance(node, list) else node

@@ -29,7 +29,7 @@ def difference(source: Unit, translation: Content) -> Difference | None:
     when a plural gets more forms."""
     if source.format == "text":
         return _in_message(source.content, translation)
-    if source.format == "markdown":
+    if source.format in ("markdown", "mdx"):
         return None
     return _in_page(source.text, words(translation), source.format)
 
