@@ -24,9 +24,15 @@ def written(document, translations):
     return output.getvalue()
 
 
-def translated(data, suffix, function=shouting, target="de"):
+def translated(data, suffix, function=shouting, target="de", **options):
     """The document after the text pipeline, with `function` as the model."""
-    return text_files.translated_bytes(data, suffix, function, target)
+    return text_files.translated_bytes(data, suffix, function, target, **options)
+
+
+def units(data, suffix, **options):
+    """Each unit in short. One that is kept stands in backticks."""
+    found = read(data, suffix, **options).units
+    return [f"`{unit.text}`" if unit.is_kept else text_files.sketch(unit.content) for unit in found]
 
 
 def backwards(sentence):

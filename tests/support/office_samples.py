@@ -47,9 +47,9 @@ def field(instruction, result):
     return f"{begin}<w:r><w:instrText>{instruction}</w:instrText></w:r>{separate}{result}{end}"
 
 
-def bare_docx(*paragraphs):
+def bare_docx(*paragraphs, body=None):
     """A Word file with one paragraph for each piece of XML, and no other part."""
-    body = "".join(f"<w:p>{paragraph}</w:p>" for paragraph in paragraphs)
+    body = body or "".join(f"<w:p>{paragraph}</w:p>" for paragraph in paragraphs)
     document = f"<w:document {nsdecls('w', 'r', 'm')}><w:body>{body}</w:body></w:document>"
     schemas = "http://schemas.openxmlformats.org/package/2006"
     return zipped(
@@ -58,6 +58,48 @@ def bare_docx(*paragraphs):
             "_rels/.rels": f'<Relationships xmlns="{schemas}/relationships"><Relationship Id="a" '
             f'Type="{_RELATIONSHIPS}/officeDocument" Target="word/document.xml"/></Relationships>',
             "word/document.xml": document,
+        }
+    )
+
+
+def styled_docx(*paragraphs, styles=""):
+    """As `bare_docx`, with these styles, and with Calibri and English as the defaults."""
+    contents = parts(bare_docx(*paragraphs))
+    defaults = '<w:rPr><w:rFonts w:ascii="Calibri"/><w:lang w:val="en-GB"/></w:rPr>'
+    contents["word/styles.xml"] = (
+        f"<w:styles {nsdecls('w')}><w:docDefaults><w:rPrDefault>{defaults}</w:rPrDefault>"
+        f"</w:docDefaults>{styles}</w:styles>"
+    )
+    contents["word/_rels/document.xml.rels"] = contents["_rels/.rels"].replace(
+        b'/officeDocument" Target="word/document', b'/styles" Target="styles'
+    )
+    return zipped(contents)
+
+
+def odf_file(body, automatic="", named="", kind="text"):
+    """An OpenDocument file in English. A presentation's slides are 28 cm wide and 21 cm high."""
+    names = {name: name for name in ("office", "text", "style", "table", "presentation")}
+    names |= {"draw": "drawing", "fo": "xsl-fo-compatible", "svg": "svg-compatible"}
+    prefixes = " ".join(f'xmlns:{prefix}="{_ODF}:{name}:1.0"' for prefix, name in names.items())
+    media_type = f"application/vnd.oasis.opendocument.{kind}"
+    entries = {"/": media_type, "content.xml": "text/xml", "styles.xml": "text/xml"}
+    return zipped(
+        {
+            "mimetype": media_type,
+            "META-INF/manifest.xml": f'<m:manifest xmlns:m="{_ODF}:manifest:1.0">'
+            + "".join(
+                f'<m:file-entry m:full-path="{p}" m:media-type="{t}"/>' for p, t in entries.items()
+            )
+            + "</m:manifest>",
+            "content.xml": f"<office:document-content {prefixes}><office:automatic-styles>"
+            f"{automatic}</office:automatic-styles><office:body><office:{kind}>{body}"
+            f"</office:{kind}></office:body></office:document-content>",
+            "styles.xml": f"<office:document-styles {prefixes}><office:styles><style:default-style "
+            f'style:family="{"paragraph" if kind == "text" else "graphic"}"><style:text-properties '
+            f'fo:language="en" fo:country="GB"/></style:default-style>{named}</office:styles>'
+            '<office:automatic-styles><style:page-layout style:name="Page">'
+            '<style:page-layout-properties fo:page-width="28cm" fo:page-height="21cm"/>'
+            "</style:page-layout></office:automatic-styles></office:document-styles>",
         }
     )
 

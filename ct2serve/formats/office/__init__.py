@@ -8,5 +8,7 @@ They all go through the same steps, except that the pipeline reads a book's chap
     units       turns items into the content of units, and translations into items
     editor      runs over the parts twice: to collect the units, and to put translations in
 
-A format's own module says which parts hold text, and what to do with which element.
+A format's own module says which parts hold text, and what to do with which element. The
+`*_styles` modules find what a run inherits, from which `text/prose/runs.py` decides whether it is
+kept. `fitting` estimates whether a translation fits its box on a slide.
 """

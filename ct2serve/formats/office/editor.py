@@ -173,7 +173,8 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
         changed = [part for part in parts(writer) if part.name in changing or part.in_turn]
         rewrites = {part.name: functools.partial(rewrite, part) for part in changed}
         package.write(output, rewrites, last=[part.name for part in changed if part.in_turn])
-        return list(writer.warnings.values())
+        order = {part.location: at for at, part in enumerate(changed)}  # not the zip file's
+        return sorted(writer.warnings.values(), key=lambda each: order.get(each.location, 0))
 
     units = [unit._replace(location=location) for unit, location in reader.units.items()]
     return Document(units, write, reader.distinct_characters, list(reader.warnings.values()))

@@ -8,7 +8,7 @@ All lengths are in points.
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ct2serve.bundle.errors import quoted
@@ -33,12 +33,16 @@ _WIDTHS = {
 _SMALL_LETTER, _CAPITAL, _FIXED_WIDTH, _BOLD = 0.56, 0.69, 0.6, 1.07
 _FONT_WIDTHS = {
     re.compile("(?i)narrow|condensed"): 0.82,
-    re.compile("(?i)calibri|carlito|times|garamond|gill sans|candara|corbel"): 0.92,
+    re.compile("(?i)calibri|carlito|times|garamond|gill sans|candara|corbel"): 0.905,
     re.compile("(?i)verdana|dejavu|century gothic|lucida|montserrat|bookman|black"): 1.13,
 }
 _WORD = re.compile(r"[^ \-\u2e80-\ud7ff]*+[\-\u2e80-\ud7ff]? *+")  # a line may end after it
 
 Side = Literal["start", "middle", "end"]
+Overflow = Literal["grows", "spill", "closed"]
+# The share of the free room around a box that its text may take. The picture behind a slide may
+# have a footer, which is no shape, so text that spills gets only half.
+_SHARE_OF_ROOM = {"grows": 1, "spill": 0.5, "closed": 0}
 
 
 class Rect(NamedTuple):
@@ -65,7 +69,8 @@ class Box(NamedTuple):
     rect: Rect
     padding: tuple[float, float] = (0, 0)  # left and right together, and top and bottom together
     wraps: bool = True
-    grows: bool = False  # its height follows its text
+    # "grows" with its text, lets it "spill" over an edge that nobody sees, or is "closed".
+    overflow: Overflow = "closed"
     alignment: Side = "start"
     anchor: Side = "start"
 
@@ -87,7 +92,7 @@ def scale_to_fit(
     A factor below `SMALLEST * scale` means that it does not fit even at that size.
     """
     width = box.rect.width - box.padding[0]
-    if width <= 0:
+    if width <= 0 or not _is_shown(box.rect, slide):
         return None
 
     def extent(paragraphs: Sequence[Paragraph], factor: float) -> float:
@@ -97,15 +102,34 @@ def scale_to_fit(
         return max((p.indent + factor * _width(line, p) for line, p in lines), default=0)
 
     if box.wraps:
-        room = free_height(box.rect, box.anchor, slide) if box.grows else box.rect.height
+        spare = free_height(box.rect, box.anchor, slide) - box.rect.height
+        room = box.rect.height + _SHARE_OF_ROOM[box.overflow] * spare
     else:
-        turned = Slide(slide.rect.turned(), [shape.turned() for shape in slide.shapes])
+        turned = Slide(slide.rect.turned(), [*map(Rect.turned, slide.shapes[:_MOST_NEIGHBOURS])])
         room = free_height(box.rect.turned(), box.alignment, turned)
-    room = max(room - box.padding[box.wraps], extent(before, scale)) + _TOLERANCE
+    room = max(room - box.padding[box.wraps], extent(before, scale))
+    return _largest(lambda factor: extent(after, factor) <= room + _TOLERANCE, scale)
+
+
+def scale_for_table(
+    before: float, after: Callable[[float], float], rect: Rect, slide: Slide
+) -> float | None:
+    """As `scale_to_fit`. `before` is the table's height, and `after` gives it for each factor."""
+    room = before + free_height(rect, "start", slide) - rect.height
+    return _largest(lambda f: after(f) <= room + _TOLERANCE, 1) if _is_shown(rect, slide) else None
+
+
+def _largest(fits: Callable[[float], bool], scale: float) -> float | None:
     factor = scale
-    while factor >= SMALLEST * scale and extent(after, factor) > room:
+    while factor >= SMALLEST * scale and not fits(factor):
         factor = round(factor - _STEP * scale, 5)
     return factor if factor < scale else None
+
+
+def _is_shown(rect: Rect, slide: Slide) -> bool:
+    """Authors park text beside a slide. A file need not say how large its slides are."""
+    x, y = rect.left + rect.width / 2, rect.top + rect.height / 2
+    return not slide.rect.width or (0 <= x <= slide.rect.width and 0 <= y <= slide.rect.height)
 
 
 def height(paragraphs: Iterable[Paragraph], width: float, scale: float = 1) -> float:
@@ -141,26 +165,14 @@ def free_height(rect: Rect, anchor: Side, slide: Slide) -> float:
     return rect.height + max(spare, 0)
 
 
-def warn_of_growth(editor: Editor, before: Sequence[Paragraph], outcome: str) -> None:
-    start = next((each.text for each in before if each.text.strip()), "")
-    named = quoted(" ".join(start.split()))
-    editor.warn_in_writing("text_grew", f"The text that begins with {named} grew, and {outcome}")
-
-
-def outcome_of_shrinking(share: float) -> str:
-    """For a warning. `share` is the new size over the old."""
+def warn_of_growth(editor: Editor, before: Iterable[Paragraph], share: float, what: str) -> None:
+    """`what` is a text or a table, and `share` is its new size over its old."""
+    start = quoted(" ".join(next((each.text for each in before if each.text.strip()), "").split()))
     if share < SMALLEST:
-        return "may not fit its box even at half its size. Shorten it, or enlarge the box."
-    return f"was set to shrink to about {share:.0%} of its size, so that it fits its box."
-
-
-def warn_if_table_grew(
-    editor: Editor, before: Sequence[Paragraph], growth: float, rect: Rect, slide: Slide
-) -> None:
-    """A cell cannot be set to shrink: its row grows instead, by `growth` in all rows together."""
-    if rect.height + growth > free_height(rect, "start", slide) + _TOLERANCE:
-        outcome = "its table may now run off the slide, or over what is below it."
-        warn_of_growth(editor, before, outcome)
+        outcome = "may not fit even at half its size. Shorten it, or give it more room."
+    else:
+        outcome = f"was set to shrink to about {share:.0%} of its size, so that it fits."
+    editor.warn_in_writing("text_grew", f"The {what} that begins with {start} grew, and {outcome}")
 
 
 def _lines(text: str, paragraph: Paragraph, room: float) -> int:

@@ -10,19 +10,20 @@ from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.odf_fit import FrameFitter
-from ct2serve.formats.office.odf_paragraph import Place, read_paragraph, spell_spaces
+from ct2serve.formats.office.odf_paragraph import read_paragraph, spell_spaces
 from ct2serve.formats.office.odf_runs import OdfRuns
 from ct2serve.formats.office.odf_styles import (
     LANGUAGE_ATTRIBUTES,
     AddedStyles,
     OdfStyles,
+    Place,
     common_styles,
     language_properties,
 )
 from ct2serve.formats.office.package import ZipPackage, encrypted, resolve
 from ct2serve.formats.office.xmlstream import Rules, elements, scan, start_tags
 from ct2serve.text.prose.runs import RunJudge, Treatment
-from ct2serve.text.prose.styles import Languages, Run
+from ct2serve.text.prose.styles import Run
 
 _MANIFEST = "META-INF/manifest.xml"
 _LOCATIONS = {
@@ -118,14 +119,10 @@ def _text_rules(
 
     def keep_language(place: Place, run: Run) -> None:
         """Put the text in a span that states its language, since its styles get the target."""
-        parent, at = place
-        if not editor.language or not isinstance(text := parent.children[at], str):
-            return
-        script = editor.language.script_class
-        own = dict(language_properties(Languages(**{script: getattr(run.languages, script)})))
-        if own and text.strip() and (name := added.name(styles, "text", "", own)):
-            parent.children[at] = span = parent.new("text:span", text)
-            span.set("text:style-name", name)
+        if editor.language and run.text.strip():
+            script = editor.language.script_class
+            if own := language_properties(script, getattr(run.languages, script)):
+                added.apply(styles, place, own)
 
     def cell(node: Node) -> None:
         """A cell with a number or a formula shows a text that is computed from it."""

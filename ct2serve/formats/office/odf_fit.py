@@ -1,15 +1,17 @@
 """Sets the text of a frame on an OpenDocument slide to shrink, if its translation has outgrown it.
 
-The file only says that the text shrinks. The program that shows it decides by how much.
+The file only says that the text shrinks. The program that shows it decides by how much. A table,
+or a line that does not wrap, gets smaller fonts instead.
 """
 
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 
 from ct2serve.formats.office import fitting
 from ct2serve.formats.office.editor import Editor
-from ct2serve.formats.office.fitting import Box, Paragraph, Rect, Side, Slide
+from ct2serve.formats.office.fitting import Box, Overflow, Paragraph, Rect, Side, Slide
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.odf_runs import FRAMES, OdfRuns, frame_style
 from ct2serve.formats.office.odf_styles import AddedStyles, OdfStyle, value
@@ -20,6 +22,8 @@ _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,20})(cm|mm|in|pt|pc|px|%)")
 _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 _USUAL_SIZE = 18
 _LIST_INDENT = 27  # points for each level. The true one is in the style of the list.
+_CELL_PADDING = 14  # points, at the left and right together
+_FONT_SIZES = ("fo:font-size", "style:font-size-asian", "style:font-size-complex")
 _SIDES: dict[str, Side] = {"center": "middle", "middle": "middle", "bottom": "end", "right": "end"}
 _SHRINKING = {
     "style:shrink-to-fit": "true",
@@ -63,25 +67,22 @@ class FrameFitter:
 
     def _cells(self, frame: Node) -> list[list[Paragraph]]:
         """The paragraphs of each cell of a table. Any other frame is one cell."""
-        cells = [*frame.descendants("table:table-cell", "table:covered-table-cell")]
-        return [[*self._measured(cell, 0)] for cell in cells or [frame]]
+        if not (rows := [*frame.descendants("table:table-row")]):
+            return [[*self._measured(frame)]]
+        return [[*self._measured(cell, row, cell)] for row in rows for cell in row.elements()]
 
-    def _measured(self, parent: Node, depth: int) -> Iterator[Paragraph]:
-        for node in parent.elements():
-            if node.name not in ("text:p", "text:h"):
-                yield from self._measured(node, depth + (node.name == "text:list"))
-                continue
-            pieces, layout = [*self._runs.pieces(node)], self._runs.inherited(node, depth)
+    def _measured(self, parent: Node, *around: Node) -> Iterator[Paragraph]:
+        for node, holders in _paragraphs(parent, around):
+            pieces, layout = [*self._runs.pieces(node)], self._runs.inherited(node, holders)
             longest = max(pieces, key=lambda piece: len(piece.text), default=None)
             look = (longest.styles if longest else []) + layout
-            sizes = (_length(style.properties.get("fo:font-size", "")) for style in look)
             spacing = _LENGTH.fullmatch(value(layout, "fo:line-height"))
             yield Paragraph(
                 "".join(piece.text for piece in pieces),
-                next((size for size in sizes if size >= 1), _USUAL_SIZE),
+                _font_size(look),
                 next(filter(None, (style.facts.font for style in look)), ""),
                 value(look, "fo:font-weight") == "bold",
-                _LIST_INDENT * depth,
+                _LIST_INDENT * sum(holder.name == "text:list" for holder in holders),
                 float(spacing[1]) / 100 if spacing and spacing[2] == "%" else 1,
                 _sum(layout, "fo:margin", "top", "bottom"),
             )
@@ -90,30 +91,29 @@ class FrameFitter:
         self, frame: Node, before: list[list[Paragraph]], after: list[list[Paragraph]]
     ) -> None:
         rect, slide = _rect(frame), self._slides[self._slide]
-        if any(frame.descendants("table:table")):
-            growth = self._table_height(frame, after) - self._table_height(frame, before)
-            whole = [paragraph for cell in before for paragraph in cell]
-            fitting.warn_if_table_grew(self._editor, whole, growth, rect, slide)
-            return
-        box = _box(rect, self._runs.of_frame(frame))
-        if (needed := fitting.scale_to_fit(before[0], after[0], box, slide)) is None:
-            return
-        family, key, attribute = frame_style(frame)
-        name = self._added.name(self._runs.styles, family, key, _SHRINKING) if box.wraps else key
-        if name == key:
-            outcome = "may now run off the slide, or over what is beside it."
+        box = _box(rect, chain := self._runs.of_frame(frame))
+        if is_table := any(frame.descendants("table:table")):
+            old, new = _table_height(frame, before), functools.partial(_table_height, frame, after)
+            needed = fitting.scale_for_table(old, new, rect, slide)
         else:
-            frame.set(attribute, name)
-            outcome = fitting.outcome_of_shrinking(needed)
-        fitting.warn_of_growth(self._editor, before[0], outcome)
+            needed = fitting.scale_to_fit(before[0], after[0], box, slide)
+        if needed is None:
+            return
+        what = "table" if is_table else "text"
+        fitting.warn_of_growth(self._editor, itertools.chain(*before), needed, what)
+        if is_table or not box.wraps:
+            self._scale_fonts(frame, max(needed, fitting.SMALLEST))
+        elif value(chain, "style:shrink-to-fit") != "true":
+            family, key, attribute = frame_style(frame)
+            if name := self._added.name(self._runs.styles, family, key, _SHRINKING):
+                frame.set(attribute, name)
 
-    def _table_height(self, frame: Node, cells: list[list[Paragraph]]) -> float:
-        """Its columns count as equally wide, and its rows as equally high at the least."""
-        rows = [*frame.descendants("table:table-row")]
-        columns, rect = max(len(cells) // max(len(rows), 1), 1), _rect(frame)
-        heights = [fitting.height(cell, rect.width / columns) for cell in cells]
-        least = rect.height / max(len(rows), 1)
-        return sum(max(least, *heights[at : at + columns]) for at in range(0, len(cells), columns))
+    def _scale_fonts(self, frame: Node, factor: float) -> None:
+        for node, holders in _paragraphs(frame):
+            layout = self._runs.inherited(node, holders)
+            for piece in [*self._runs.pieces(node)]:
+                size = f"{_font_size(piece.styles + layout) * factor:.1f}pt"
+                self._added.apply(self._runs.styles, piece.place, dict.fromkeys(_FONT_SIZES, size))
 
     @functools.cached_property
     def _slides(self) -> list[Slide]:
@@ -137,14 +137,45 @@ class FrameFitter:
         return Rect(0, 0, *max(sizes, key=lambda size: size[0] - size[1], default=(0, 0)))
 
 
+def _paragraphs(
+    parent: Node, holders: tuple[Node, ...] = ()
+) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """Each with the elements that hold it."""
+    for node in parent.elements():
+        if node.name in ("text:p", "text:h"):
+            yield node, holders
+        else:
+            yield from _paragraphs(node, (*holders, node))
+
+
+def _font_size(chain: list[OdfStyle]) -> float:
+    sizes = (_length(style.properties.get("fo:font-size", "")) for style in chain)
+    return next((size for size in sizes if size >= 1), _USUAL_SIZE)
+
+
+def _table_height(frame: Node, cells: list[list[Paragraph]], scale: float = 1) -> float:
+    """Its columns count as equally wide, and its rows as equally high at the least."""
+    rows, rect = max(len([*frame.descendants("table:table-row")]), 1), _rect(frame)
+    columns = max(len(cells) // rows, 1)
+    heights = [fitting.height(cell, rect.width / columns - _CELL_PADDING, scale) for cell in cells]
+    starts = range(0, len(cells), columns)
+    return sum(max(rect.height / rows, *heights[at : at + columns]) for at in starts)
+
+
 def _box(rect: Rect, chain: list[OdfStyle]) -> Box:
+    is_drawn = {value(chain, "draw:fill"), value(chain, "draw:stroke")} - {"", "none"}
+    overflow: Overflow = "closed"
+    if value(chain, "style:shrink-to-fit") != "true":
+        if value(chain, "draw:auto-grow-height") != "false":
+            overflow = "grows"
+        elif not is_drawn:
+            overflow = "spill"
+    widens = value(chain, "draw:auto-grow-width") == "true"
     return Box(
         rect,
         (_sum(chain, "fo:padding", "left", "right"), _sum(chain, "fo:padding", "top", "bottom")),
-        value(chain, "fo:wrap-option") != "no-wrap"
-        and value(chain, "draw:auto-grow-width") != "true",
-        value(chain, "draw:auto-grow-height") != "false"
-        and value(chain, "style:shrink-to-fit") != "true",
+        value(chain, "fo:wrap-option") != "no-wrap" and not widens,
+        overflow,
         _SIDES.get(value(chain, "draw:textarea-horizontal-align"), "start"),
         _SIDES.get(value(chain, "draw:textarea-vertical-align"), "start"),
     )

@@ -14,7 +14,7 @@ from ct2serve.formats.office.items import (
     with_ranges,
 )
 from ct2serve.formats.office.nodes import Children, Node
-from ct2serve.formats.office.odf_styles import OdfStyles
+from ct2serve.formats.office.odf_styles import OdfStyles, Place
 from ct2serve.formats.office.runs import is_index, with_own_look
 from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.unit import Role
@@ -31,8 +31,6 @@ _ROLES = {
 }
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPACES = re.compile(r"((?<= ) +)")
-
-Place = tuple[Node, int]  # of some text: its element, and its index among that element's children
 
 
 def _is_raised_or_lowered(look: Look) -> bool:

@@ -1,17 +1,21 @@
 """The facts about the text of an OpenDocument paragraph: its styles, and what it stands in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.odf_paragraph import CONTAINERS, Place
-from ct2serve.formats.office.odf_styles import OdfStyle, OdfStyles
+from ct2serve.formats.office.odf_paragraph import CONTAINERS
+from ct2serve.formats.office.odf_styles import OdfStyle, OdfStyles, Place
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.prose.styles import Run, Style, is_citation_field
 
 FRAMES = ("draw:frame", "draw:custom-shape", "draw:rect", "draw:ellipse")
 _KINDS = {"outline": "body", "date-time": "date", "page-number": "number"}
+_CELL_STYLES = {
+    "table:table-row": "table:default-cell-style-name",
+    "table:table-cell": "table:style-name",
+}
 _MARKS = ("text:reference-mark-start", "text:reference-mark-end")
 _FIRST_LEVEL = re.compile(r"(?<=outline)1$")
 
@@ -35,7 +39,7 @@ class OdfRuns:
     def rules(self) -> Rules:
         names = ["text:section", "text:bibliography", "text:index-title"]
         if self._is_presentation:
-            names += [*FRAMES, "presentation:notes", "table:table", "text:list"]
+            names += [*FRAMES, "presentation:notes", *_CELL_STYLES, "text:list"]
         ends = dict.fromkeys(names, lambda _: self._around.pop())
         return Rules({}, dict.fromkeys(names, self._around.append), ends)
 
@@ -49,17 +53,24 @@ class OdfRuns:
         if "presentation:notes" in around:
             return ["notes"]
         frame = self._frame()
-        kind = "table" if "table:table" in around else frame.get("presentation:class") or "shape"
+        kind = (
+            "table" if "table:table-cell" in around else frame.get("presentation:class") or "shape"
+        )
         return [_KINDS.get(kind, kind), frame.get("draw:name")]
 
-    def inherited(self, paragraph: Node, depth: int | None = None) -> list[OdfStyle]:
-        """The styles of a paragraph that stands in so many lists, and those of its frame."""
+    def inherited(self, paragraph: Node, holders: Sequence[Node] = ()) -> list[OdfStyle]:
+        """The styles of a paragraph, and of its frame or cell. `holders` are the elements around
+        it that the rules have not entered."""
         own = self.styles.chain("paragraph", paragraph.get("text:style-name"))
         if not self._is_presentation:
             return own + self.styles.default("paragraph")
-        if depth is None:
-            depth = sum(node.name == "text:list" for node in self._around)
-        return own + self.of_frame(self._frame(), depth)
+        around = [*self._around, *holders]
+        if cells := [
+            node.get(_CELL_STYLES[node.name]) for node in around if node.name in _CELL_STYLES
+        ]:
+            key = next(filter(None, reversed(cells)), "")
+            return own + self.styles.chain("table-cell", key) + self.styles.default("graphic")
+        return own + self.of_frame(self._frame(), sum(node.name == "text:list" for node in around))
 
     def of_frame(self, frame: Node, depth: int = 0) -> list[OdfStyle]:
         chain = self.styles.chain(*frame_style(frame)[:2])

@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ct2serve.formats.office.items import Look
@@ -26,6 +26,8 @@ _PROPERTIES = ("style:graphic-properties", "style:paragraph-properties", "style:
 _MOST_STYLES = 10_000
 _MOST_PROPERTIES = 120
 _DEEPEST = 20
+
+Place = tuple[Node, int]  # of some text: its element, and its index among that element's children
 
 
 class OdfStyle(NamedTuple):
@@ -122,6 +124,15 @@ class AddedStyles:
             self._bases[name] = next((style.node for style in styles.chain(family, base)), None)
         return self._wanted[key]
 
+    def apply(self, styles: OdfStyles, place: Place, properties: Mapping[str, str]) -> None:
+        """Put the text at this place in a span with these properties."""
+        parent, at = place
+        if isinstance(text := parent.children[at], str) and (
+            name := self.name(styles, "text", "", properties)
+        ):
+            parent.children[at] = span = parent.new("text:span", text)
+            span.set("text:style-name", name)
+
     def write(self, parent: Node) -> None:
         """A handler for the end of `office:automatic-styles`."""
         self._has_place = True
@@ -141,11 +152,10 @@ class AddedStyles:
             parent.children.append(style)
 
 
-def language_properties(languages: Languages) -> Iterator[tuple[str, str]]:
-    for script, code in languages._asdict().items():
-        if code:
-            language, _, country = code.partition("-")
-            yield from zip(LANGUAGE_ATTRIBUTES[script], (language, country or "none"), strict=False)
+def language_properties(script: str, code: str) -> dict[str, str]:
+    language, _, country = code.partition("-")
+    names = LANGUAGE_ATTRIBUTES[script]
+    return {names[0]: language, names[1]: country or "none"} if code else {}
 
 
 def _facts(name: str, properties: dict[str, str]) -> Style:

@@ -1,15 +1,17 @@
 """Sets the text of a PowerPoint shape to shrink, if its translation has outgrown the shape.
 
 PowerPoint shows the scale that the file states, and computes one only when the text is edited.
-LibreOffice computes its own. It shrinks no line that does not wrap, so that gets a smaller font.
+LibreOffice computes its own. A table, or a line that does not wrap, gets smaller fonts instead.
 """
 
 import functools
+import itertools
+import math
 from collections.abc import Iterator
 
 from ct2serve.formats.office import fitting
 from ct2serve.formats.office.editor import Editor
-from ct2serve.formats.office.fitting import Box, Paragraph, Rect, Side, Slide
+from ct2serve.formats.office.fitting import Box, Overflow, Paragraph, Rect, Side, Slide
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import ZipPackage
 from ct2serve.formats.office.slide_styles import (
@@ -29,6 +31,7 @@ _USUAL_SIZE = 1800  # hundredths of a point
 _PADDING = {"l": 91_440, "r": 91_440, "t": 45_720, "b": 45_720}
 _SIDES: dict[str, Side] = {"ctr": "middle", "b": "end", "r": "end"}
 _FITS = ("a:noAutofit", "a:normAutofit", "a:spAutoFit")
+_FILLS = ("a:solidFill", "a:gradFill", "a:blipFill", "a:pattFill", "a:grpFill")
 _AFTER_FIT = ("a:scene3d", "a:sp3d", "a:flatTx", "a:extLst")
 
 
@@ -60,7 +63,7 @@ class _Groups:
             y = outer.height / inner.height if inner.height else 1
             left, top = (rect.left - inner.left) * x, (rect.top - inner.top) * y
             rect = Rect(outer.left + left, outer.top + top, rect.width * x, rect.height * y)
-        return rect
+        return rect if all(map(math.isfinite, rect)) else None
 
 
 class SlideFitter:
@@ -82,12 +85,12 @@ class SlideFitter:
         fit = next((fit for each in settings for fit in each.descendants(*_FITS)), Node(""))
         scale = number([fit], "fontScale", _WHOLE) / _WHOLE
         layout = styles.of_paragraph(body.find("a:p") or Node(""))
-        box = _box(rect, settings, fit.name == "a:spAutoFit", first(layout, "algn"))
+        box = _box(rect, settings, _overflow(fit, styles.shapes), first(layout, "algn"))
         if not 0.01 <= scale <= 1:
             scale = 1
         if (needed := fitting.scale_to_fit(before, after, box, self._slide, scale)) is None:
             return
-        fitting.warn_of_growth(self._editor, before, fitting.outcome_of_shrinking(needed / scale))
+        fitting.warn_of_growth(self._editor, before, needed / scale, "text")
         needed = max(needed, fitting.SMALLEST * scale)
         if not box.wraps:
             _scale_fonts(body, styles, needed / scale)
@@ -99,12 +102,14 @@ class SlideFitter:
         if reduction := fit.get("lnSpcReduction"):
             shrinking.set("lnSpcReduction", reduction)
 
-    def check_table(self, frame: Node, before: list[list[Paragraph]]) -> None:
+    def fit_table(self, frame: Node, before: list[list[Paragraph]]) -> None:
         """`before` is what `cells` gave before the translation."""
-        if (after := self.cells(frame)) != before and (rect := self._groups.rect([frame])):
-            growth = _table_height(frame, after) - _table_height(frame, before)
-            whole = [paragraph for cell in before for paragraph in cell]
-            fitting.warn_if_table_grew(self._editor, whole, growth, rect, self._slide)
+        if (after := self.cells(frame)) == before or not (rect := self._groups.rect([frame])):
+            return
+        old, new = _table_height(frame, before), functools.partial(_table_height, frame, after)
+        if needed := fitting.scale_for_table(old, new, rect, self._slide):
+            fitting.warn_of_growth(self._editor, itertools.chain(*before), needed, "table")
+            _scale_fonts(frame, self._styles.of(self._part, frame), max(needed, fitting.SMALLEST))
 
     def cells(self, frame: Node) -> list[list[Paragraph]]:
         styles = self._styles.of(self._part, frame)
@@ -161,15 +166,23 @@ def _spacing(layout: list[Node], name: str, size: float) -> float:
     return number([path(setting, "a:spcPct")], "val") / _WHOLE
 
 
-def _box(rect: Rect, settings: list[Node], grows: bool, alignment: str) -> Box:
+def _box(rect: Rect, settings: list[Node], overflow: Overflow, alignment: str) -> Box:
     left, right, top, bottom = (number(settings, f"{s}Ins", p) / POINT for s, p in _PADDING.items())
     if first(settings, "vert") not in ("", "horz"):
-        rect, grows = rect._replace(width=rect.height, height=rect.width), False
+        rect, overflow = rect._replace(width=rect.height, height=rect.width), "closed"
     if (columns := number(settings, "numCol", 1)) > 1:
         rect = rect._replace(width=rect.width / columns, height=rect.height * columns)
     wraps = first(settings, "wrap") != "none"
     sides = (_SIDES.get(each, "start") for each in (alignment, first(settings, "anchor")))
-    return Box(rect, (left + right, top + bottom), wraps, grows, *sides)
+    return Box(rect, (left + right, top + bottom), wraps, overflow, *sides)
+
+
+def _overflow(fit: Node, shapes: list[Node]) -> Overflow:
+    if fit.name == "a:spAutoFit":
+        return "grows"
+    looks = filter(None, (each.find("p:spPr") for each in shapes))
+    is_drawn = shapes[0].find("p:style") or any(any(each.descendants(*_FILLS)) for each in looks)
+    return "closed" if is_drawn or fit.name == "a:normAutofit" else "spill"
 
 
 def _scale_fonts(body: Node, styles: ShapeStyles, factor: float) -> None:
@@ -180,7 +193,7 @@ def _scale_fonts(body: Node, styles: ShapeStyles, factor: float) -> None:
             run.ensure("a:rPr").set("sz", str(max(int(size * factor) // 10 * 10, 100)))
 
 
-def _table_height(frame: Node, cells: list[list[Paragraph]]) -> float:
+def _table_height(frame: Node, cells: list[list[Paragraph]], scale: float = 1) -> float:
     widths = [number([column], "w") / POINT for column in frame.descendants("a:gridCol")]
     remaining = iter(cells)
 
@@ -196,7 +209,7 @@ def _table_height(frame: Node, cells: list[list[Paragraph]]) -> float:
             )
             width = sum(widths[at : at + int(number([cell], "gridSpan", 1))]) - left - right
             rows = max(number([cell], "rowSpan", 1), 1)
-            yield (fitting.height(paragraphs, width) + top + bottom) / rows
+            yield (fitting.height(paragraphs, width, scale) + top + bottom) / rows
 
     return sum(max(heights(row)) for row in frame.descendants("a:tr"))
 

@@ -46,7 +46,7 @@ class SlideText:
             kind = "table" if any(node.descendants("a:tbl")) else "shape"
             self._translate(self._styles.of(part, node), kind, _name(node))
             if before:
-                fitter.check_table(node, before)
+                fitter.fit_table(node, before)
 
         return self._drawing | fitter.rules | Rules({"p:sp": shape, "p:graphicFrame": frame})
 
