@@ -12,6 +12,7 @@ import regex
 from ct2serve.text.characters import LINE, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.protect.templates import scanner
 from ct2serve.text.ranges import Range, index_of
 from ct2serve.text.scripts import CJK, IN_WORD
 from ct2serve.text.stopping import stoppable
@@ -120,7 +121,7 @@ _BEFORE_A_WORD = re.compile(rf"{TAG}* {TAG}*[^\W\d]")
 _PROSE = regex.compile(
     r"\{\s*+\w++\s*+,\s*+(?:plural|select)"
     r"|(?=.{0,200}?\p{L}{2} \p{L}{2})(?!\{\w+, ?(?:number|date|time))"
-    r"(?:\{[\w\s,.!?'’-]++\}|<[\p{L}\s,.!?'’-]++>)$"
+    r"(?:\{[\w\s,.!?'’-]++\}|<[\p{L}\s,.!?'’-]++>|`[\w\s,.!?'’-]++`_)$"
 )
 
 
@@ -148,6 +149,8 @@ def protect_cut_terms(passage: Passage, glossary: Glossary, segments: list[Range
 def covered(text: str) -> set[int]:
     """The offsets of a finished translation at which nothing may be inserted."""
     ranges = [(span.start, span.end) for span in find(text)]
+    if syntax := scanner.find(text):
+        ranges += [(span.start, span.end) for span in syntax.spans]
     ranges += [found.span() for found in _LINK_TARGET.finditer(text)]
     return {at for start, end in ranges for at in range(start, end)}
 

@@ -8,6 +8,7 @@ from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
 from ct2serve.text.readers import marked_languages, markup, tree
 from ct2serve.text.readers.replacements import Replacement, paced, with_inner
+from ct2serve.text.readers.templates import with_templates
 from ct2serve.text.readers.tokens import (
     Attribute,
     Token,
@@ -87,7 +88,7 @@ def _translate_value(passage: Passage, task: Task) -> Steps[Draft]:
         passage = passage.part(1, len(written) - 1)
     value, reference = passage.reading, "&quot;" if quote == '"' else "&#39;"
     passage = dataclasses.replace(passage, escape=_VALUE.escape).replace(_VALUE.read_text(value))
-    draft = yield from translate_passage(passage, task)
+    draft = yield from with_templates(passage, task, lambda read: translate_passage(read, task))
     return draft.rewrite(
         lambda new: written if new == value else quote + new.replace(quote, reference) + quote
     )

@@ -16,6 +16,7 @@ from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.readers import elements, marked_languages, note_marks
 from ct2serve.text.readers.arrangement import arrange, space_mark
 from ct2serve.text.readers.replacements import paced
+from ct2serve.text.readers.templates import with_templates
 from ct2serve.text.readers.tokens import CDATA, Token, TokenKind
 from ct2serve.text.readers.tree import Tree, build
 from ct2serve.text.segments import translate_passage
@@ -76,8 +77,10 @@ def translate_markup(
     del tree, reader  # frees a long page's tokens, which take more memory than its passage
     passage = dataclasses.replace(passage, escape=dialect.escape).replace(spans)
     del spans
-    passage = arrange(passage, ORNAMENT if dialect.is_html else ORDERED)
-    draft = yield from translate_passage(passage, task)
+    placeholder = ORNAMENT if dialect.is_html else ORDERED
+    draft = yield from with_templates(
+        passage, task, lambda read: translate_passage(arrange(read, placeholder), task)
+    )
     return draft._replace(segments=(*draft.segments, *kept))
 
 

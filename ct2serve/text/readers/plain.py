@@ -1,4 +1,4 @@
-"""Plain text, with the ICU messages and the Markdown that people type in it.
+"""Plain text, with the ICU messages, template syntax and Markdown that people type in it.
 
 Plain text is not parsed as Markdown, in which `__init__` is bold and an indented line is code.
 Only what can hardly be anything else is taken for markup: fenced code, emphasis, links, images and
@@ -14,9 +14,11 @@ from collections.abc import Iterable, Iterator
 from ct2serve.text.characters import BREAK, LINE, LINE_END, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage, Span, TagKind
+from ct2serve.text.protect.templates import scanner
 from ct2serve.text.readers import icu
 from ct2serve.text.readers.arrangement import arrange
 from ct2serve.text.readers.replacements import Replacement, with_inner
+from ct2serve.text.readers.templates import with_templates
 from ct2serve.text.segments import translate_passage
 from ct2serve.text.steps import Steps
 from ct2serve.text.stopping import stoppable
@@ -57,7 +59,7 @@ def translate_plain(passage: Passage, task: Task) -> Steps[Draft]:
 
 
 class Unbroken:
-    """The ranges that this reader must see whole: fenced code, ICU messages and bold text.
+    """The ranges that this reader must see whole: code, formulas, ICU messages and pairs.
 
     At any line end outside them, a text can be cut into parts that are translated apart. If the
     text `may_go_on`, a block of code or a message that is still open reaches past its end.
@@ -65,6 +67,7 @@ class Unbroken:
 
     def __init__(self, text: str, may_go_on: bool = False) -> None:
         ranges = [found.span() for found in _BOLD.finditer(text)]
+        ranges += scanner.unbroken(text, may_go_on)
         for start, end, is_closed in icu.messages(text):
             ranges.append((start, len(text) + 1 if may_go_on and not is_closed else end))
         for start, end, is_code in _blocks(text) if "```" in text or "~~~" in text else ():
@@ -82,6 +85,10 @@ class Unbroken:
 
 
 def _translate_words(passage: Passage, task: Task) -> Steps[Draft]:
+    return with_templates(passage, task, lambda read: _with_markdown(read, task))
+
+
+def _with_markdown(passage: Passage, task: Task) -> Steps[Draft]:
     text = passage.reading
     if not _SIGN.search(text):
         return translate_passage(arrange(passage, ORNAMENT), task)
