@@ -103,6 +103,12 @@ def test_a_pair_follows_its_words(opening, closing):
     assert result.text == f"{opening}Hausregeln{closing} zuerst."
 
 
+@pytest.mark.parametrize("first", ["[code]%s[/code]", "[url=%s]here[/url]"])
+def test_placeholders_inside_syntax_keep_their_order(first):
+    model = FakeModel(lambda text: " ".join(reversed(text.split())))
+    assert model.translate(f"{first} has %d").text == f"{first} has %d"
+
+
 def test_buttons_side_by_side_are_translated_apart():
     model = FakeModel(shouting)
     model.translate("[button id=1]Log in[/button] [button id=2]Sign up[/button]")

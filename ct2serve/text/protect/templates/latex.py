@@ -58,7 +58,7 @@ _LAYOUT = _any_of("""
 """)
 _NAMES_OR_CODE = _any_of(r"""
     author texttt url path lstinline mintinline ensuremath math[a-z]++ operatorname def
-    [a-z]*?cite[a-z]*+ [A-Za-z]*?ref include[a-z]*+ input usepackage (?:re)?new[a-z]++
+    [a-z]{0,8}cite[a-z]*+ [a-z]{0,8}ref include[a-z]*+ input usepackage (?:re)?new[a-z]++
 """)
 # In a string, `\name` is more often a typed line end or tab before a word.
 _LIKE_AN_ESCAPE = _any_of("""
@@ -107,6 +107,6 @@ FORMS = (
         r"(?!\w)(?:\\ )?",
         WORD,
     ),
-    Form("\\", r"\\[%$#](?![\w{(])|\\&", WORD),
+    Form("\\", r"\\[%$#](?![-+.#]?[\w{(*])|\\&", WORD),
     Form("\\", r"\\[$\[]", UNREAD),
 )

@@ -23,6 +23,8 @@ _CODE = (
     Form("`", r"``(?:[^`\n]|`(?!`))++``|`[^`\n]++`", UNREAD),
 )
 _NEW_SENTENCE = regex.compile(r"\s*+\p{Lu}")
+# A form that holds a placeholder with no name must keep its order, as the placeholder would.
+_UNNAMED = re.compile(r"%[-+#.\d]{0,8}+l{0,2}[sdifux@](?![A-Za-z\d])|(?<![A-Za-z])\{\}")
 _CLOSING_NAME = re.compile(r"\[/([\w-]{1,64})\]")
 _OPENS_A_BLOCK = f"{latex.OPENS_A_BLOCK}|{bbcode.OPENS_A_BLOCK}"
 _REACH = 20_000  # characters; a block that was opened further back is taken for a stray one
@@ -133,6 +135,8 @@ class _Scanner:
 
     def _pair(self, opening: _End, first: Range, closing: _End, last: Range) -> None:
         reading, written = opening.form.reading, _respelled(closing)
+        if reading == TAG and _UNNAMED.search(self._text, *first):
+            reading = ORDERED
         is_tag = reading == TAG
         spans = (
             Span(*first, reading, kind=opening.form.kind if is_tag else None),
@@ -145,6 +149,8 @@ class _Scanner:
         if reading == FIGURE:
             is_apart = _NEW_SENTENCE.match(self._text, end)
             reading = BREAK if is_apart else ORDERED if code.form.alone else WORD
+        if reading == WORD and _UNNAMED.search(self._text, start, end):
+            reading = ORDERED
         if reading != UNREAD:
             opener = start if reading == TAG else None
             self._add(code, Span(start, end, reading, _respelled(code), opener))
