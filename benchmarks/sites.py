@@ -112,9 +112,8 @@ def translate(names, folder, work, arguments):
         shutil.copytree(source, folder, dirs_exist_ok=True)
         return 0
     translated.mkdir()
-    program = Path(sys.executable).with_name("ct2serve")
-    command = [program, "translate", source, "--output-dir", translated]
-    command += ["--model", arguments.model, "--source-lang", "en"]
+    command = [sys.executable, "-m", "ct2serve.cli", "translate", source]
+    command += ["--output-dir", translated, "--model", arguments.model, "--source-lang", "en"]
     command += ["--target-lang", arguments.target, "--beam-size", "1", "--copy-others"]
     with (work / "translate.log").open("w") as log:
         status = subprocess.call(command, stdout=log, stderr=log)
