@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 BUILT = "built"
 COMPLAINT = re.compile(r"WARN|ERROR|Error\b|Cause:|not found|contains an? .*link|-> linking to")
-POSITION = re.compile(r":\d+:\d+|\d+:\d+-\d+:\d+")  # it moves when lines are wrapped anew
+POSITION = re.compile(r"\d+:\d+")  # it moves when lines are wrapped anew
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 # A broken link would end the build, and so hide every other fault. The template's `v4` flags turn
