@@ -121,6 +121,10 @@ def test_a_text_that_a_script_stored_as_a_result_is_translated():
     assert rows_of(translate(source)[0]) == [["De Bath"]]
 
 
+def test_an_error_that_was_pasted_as_text_stays():
+    assert column(translate(workbook([["#N/A"], ["#DIV/0!"]]))[0]) == ["#N/A", "#DIV/0!"]
+
+
 def test_cells_need_not_state_their_place():
     source = edited(workbook(PEOPLE), SHEET, r' r="\w+"', "")
     assert column(translate(source, skip=["C:C"])[0], 2) == ["City", "Bath", "Nice"]
@@ -398,6 +402,11 @@ def test_a_text_that_would_become_too_small_wraps_in_a_taller_row():
 def test_a_text_that_has_room_or_never_had_any_is_left_alone(translation, row):
     cell, grew = fitted(translation, row)
     assert (cell.alignment.shrink_to_fit, cell.alignment.wrap_text, grew) == (None, None, [])
+
+
+def test_a_text_that_would_wrap_to_many_lines_only_gets_the_warning():
+    cell, grew = fitted("Alle Ausgaben " * 9, ["Expenses", 5])
+    assert (cell.alignment.wrap_text, cell.alignment.shrink_to_fit, grew) == (None, None, ["A1"])
 
 
 def test_a_merged_cell_has_the_room_of_its_columns_and_no_more():

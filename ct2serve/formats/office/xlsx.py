@@ -14,9 +14,9 @@ from ct2serve.formats.office import ooxml
 from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.excel.agreement import heading_of
 from ct2serve.formats.office.excel.areas import areas_in
-from ct2serve.formats.office.excel.fitting import Styles
 from ct2serve.formats.office.excel.references import Table
 from ct2serve.formats.office.excel.sheet import Sheet
+from ct2serve.formats.office.excel.styles import Styles
 from ct2serve.formats.office.excel.texts import Plan, Texts
 from ct2serve.formats.office.excel.workbook import Workbook
 from ct2serve.formats.office.items import Atom, Group, Item

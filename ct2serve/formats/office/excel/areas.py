@@ -10,6 +10,7 @@ from typing import NamedTuple
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 # A cell such as $B2, or one end of whole columns or rows. A dollar sign fixes what follows it.
 CORNER = re.compile(r"(?:(\$?)([A-Za-z]{1,3}))?(?:(\$?)([0-9]{1,7}))?")
+_MOST_EDGES = 2**16
 
 
 class Area(NamedTuple):
@@ -60,7 +61,10 @@ def areas_in(sheet: int, written: str) -> Iterator[Area]:
 
 
 class CellSet:
-    """For each column, the rows at which a run of its members starts and at which it has ended."""
+    """For each column, the rows at which a run of its members starts and at which it has ended.
+
+    In a column with very many runs, a new one joins the run above it, with the cells between them.
+    """
 
     def __init__(self) -> None:
         self._edges: dict[tuple[int, int], array[int]] = {}
@@ -72,6 +76,8 @@ class CellSet:
             if (edges := self._edges.get((area.sheet, column))) is None:
                 edges = self._edges[area.sheet, column] = array("i")
             first = bisect.bisect_left(edges, area.top)
+            if len(edges) >= _MOST_EDGES and first % 2 == 0 and first:
+                first -= 1
             last = bisect.bisect_right(edges, area.bottom + 1)
             new = [area.top] * (first % 2 == 0) + [area.bottom + 1] * (last % 2 == 0)
             edges[first:last] = array("i", new)

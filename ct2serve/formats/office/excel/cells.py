@@ -17,6 +17,7 @@ from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.scripts import LETTER
 
 _NOTHING = Node("")
+_ERRORS = ("#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!")  # pasted as text
 _WIDEST_ARRAY = 256  # bounds the work for one formula
 
 
@@ -44,7 +45,7 @@ def is_on(written: str) -> bool:
 
 def worded(text: str) -> str:
     """The text, or nothing if it has no letter to translate and no wildcard to heed."""
-    return text if LETTER.search(text) or is_special(text) else ""
+    return text if (LETTER.search(text) or is_special(text)) and text not in _ERRORS else ""
 
 
 def holders_in(string: Node) -> list[Node]:

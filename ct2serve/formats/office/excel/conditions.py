@@ -2,6 +2,7 @@
 pivot tables and charts. Each becomes the formulas or the demands that it amounts to."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 
 from ct2serve.formats.office.excel.areas import Area, areas_in, hull
@@ -13,6 +14,7 @@ from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.xmlstream import Handler, Rules
 
 _FORMULAS = ("x:formula", "x:formula1", "x:formula2", "xm:f")
+_MOST_AREAS = 1000  # a rule that has more counts as having one around them all
 
 
 class Conditions:
@@ -44,7 +46,7 @@ class Conditions:
         def criterion(node: Node) -> None:
             need = Need.MATCH if node.name == "x:customFilter" else Need.EQUALITY
             need = Need.ORDER if "Than" in node.get("operator") else need
-            self._demand(need, column, frozenset({node.get("val")}), len(node.get("val")))
+            self._demand(need, column, node.get("val"))
 
         def chart_data(node: Node) -> None:
             self._later(corner, len(node.text), self._charts, node.text, Place.of(corner))
@@ -74,16 +76,16 @@ class Conditions:
             sheet = self._names.sheets.get(node.get("sheet").lower(), 0)
             place = Place.of(Area(sheet, 1, 1, 1, 1))
             if table := self._names.tables.get(node.get("name").lower()):
-                source.append(table.area)
+                source[:] = [table.area]
             elif not node.get("r:id"):  # which would lead to another workbook
                 value = self._logic.follow(node.get("ref") or node.get("name"), place)
-                source.extend(each for each in value if isinstance(each, Area))
+                source[:] = [each for each in value if isinstance(each, Area)][:1]
 
         def enter_field(node: Node) -> None:
             nonlocal offset, has_items
             offset, has_items = offset + 1, False
             for area in source:
-                self._demand(Need.EQUALITY, area.row(0), frozenset({node.get("name")}))
+                self._demand(Need.EQUALITY, area.row(0), node.get("name"))
             remember(node.get("name"))
 
         def item(node: Node) -> None:
@@ -116,7 +118,10 @@ class Conditions:
         cells = frozenset(place.area for place in places)
         for rule in node.descendants("x:cfRule", "x14:cfRule") if places else ():
             if rule.get("type") in ("duplicateValues", "uniqueValues"):
-                self._demand(Need.EQUALITY, cells, cells)
+                first = places[0].area
+                self._later(
+                    first, 0, self._logic.demand, Demand(Need.EQUALITY, cells, cells), first
+                )
             need = Need.EQUALITY if rule.get("operator") in ("equal", "notEqual") else Need.ORDER
             for formula in rule.descendants(*_FORMULAS):
                 self._follow(formula.text, places, need if rule.get("type") == "cellIs" else None)
@@ -153,12 +158,9 @@ class Conditions:
             if not self._later(place.area, len(formula), follow, place):
                 return
 
-    def _demand(
-        self, need: Need, cells: Area | Value, other: Value = NUMBER, size: int = 0
-    ) -> None:
-        first = frozenset({cells}) if isinstance(cells, Area) else cells
-        source = min(each for each in first if isinstance(each, Area))
-        self._later(source, size, self._logic.demand, Demand(need, first, other), source)
+    def _demand(self, need: Need, cells: Area, text: str = "") -> None:
+        demand = Demand(need, frozenset({cells}), frozenset({text}) if text else NUMBER)
+        self._later(cells, len(text), self._logic.demand, demand, cells)
 
     def _later(self, source: Area, size: int, step: Callable[..., object], *given: object) -> bool:
         if has_room := self._has_room(size):
@@ -171,6 +173,7 @@ class Conditions:
 def _places(sheet: int, node: Node) -> Iterator[Place]:
     """A rule's formula is written for the top left cell of all its areas."""
     written = node.get("sqref") or "".join(each.text for each in node.descendants("xm:sqref"))
-    if areas := list(areas_in(sheet, written)):
-        whole = hull(areas)
-        yield from (Place(area, whole.top, whole.left) for area in areas)
+    if areas := list(itertools.islice(areas_in(sheet, written), _MOST_AREAS)):
+        whole = functools.reduce(lambda *both: hull(both), areas_in(sheet, written))
+        for area in areas if len(areas) < _MOST_AREAS else [whole]:
+            yield Place(area, whole.top, whole.left)

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
     | (?P<area>
         (?:{_CELL}(?::{_CELL})?|\$?[A-Za-z]{{1,3}}:\$?[A-Za-z]{{1,3}}|\$?[0-9]{{1,7}}:\$?[0-9]{{1,7}})
         (?![\w.(\[]))
-    | (?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][+-]?[0-9]++)?)
+    | (?P<number>(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[Ee][+-]?[0-9]++)?(?![\w.]))
     | (?P<call>[\w.\\]++\()
     | (?P<table>[\w.\\]*+\[(?:{_IN_BRACKETS}|\[{_IN_BRACKETS}*+\])*+\])
     | (?P<name>[\w.\\][\w.\\?]*+)
@@ -32,6 +32,7 @@ _MOVING_ROW = re.compile(r"(?<![$0-9])[0-9]+")
 _PREFIX = re.compile(r"^(?:_XL(?:FN|WS)\.)+")  # of the functions that are newer than the format
 COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _LEVELS = (COMPARISONS, ("&",), ("+", "-", "*", "/", "^"), (":",))  # the loosest first
+_LONGEST = 2**15  # Excel allows 8,192 characters, to which a file adds prefixes
 _ENDS = (",", ";", ")", "}", "")
 
 
@@ -55,6 +56,8 @@ class UnreadableFormula(Exception):
 
 
 def parse(formula: str) -> Expression:
+    if len(formula) > _LONGEST:
+        raise UnreadableFormula
     tokens = [(m.lastgroup or "", m[0]) for m in _TOKEN.finditer(formula.strip().lstrip("="))]
     return _Parser([token for token in tokens if token[0] != "space"]).list_up_to("")
 
@@ -67,7 +70,7 @@ def shape(formula: str, row: int) -> str:
             return token[0]
         return _MOVING_ROW.sub(lambda number: f"<{int(number[0]) - row}>", token[0])
 
-    return _TOKEN.sub(relative, formula)
+    return _TOKEN.sub(relative, formula) if len(formula) <= _LONGEST else formula
 
 
 def number_of(expression: Expression) -> float | None:

@@ -75,6 +75,7 @@ class Logic:
         self.doubts: dict[Area, str] = {}  # why the formula that starts there may differ
         self.extents: dict[int, Area] = {}  # of each sheet, the area that is in use
         self._names, self._steps = names, 0
+        self._has_given_up = False
         self._texts = CellSet()
         # In each column, the texts that a lookup takes for a pattern, and the rows that they span.
         self._special: dict[tuple[int, int], dict[str, Area]] = defaultdict(dict)
@@ -132,8 +133,8 @@ class Logic:
         return bool(areas)
 
     def give_up(self, area: Area) -> None:
-        if _TOO_MANY not in self.doubts.values():
-            self.doubts[area] = _TOO_MANY
+        if not self._has_given_up:
+            self.doubts[area], self._has_given_up = _TOO_MANY, True
 
     def settle(self) -> None:
         self._steps = 0

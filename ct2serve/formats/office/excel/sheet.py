@@ -17,6 +17,7 @@ from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.xmlstream import Rules
 from ct2serve.text.prose.columns import ColumnTally
 
+SIZE_OF_A_COLUMN = 40  # what is known of one takes as much memory as this many characters
 _ROWS_TO_FIND_HEADINGS = 20
 _LONGEST_HEADING = 255
 _USUAL_WIDTH, _USUAL_HEIGHT = 9.14, 15.0
@@ -136,13 +137,14 @@ class Survey:
             "x:col": self._span,
             "x:mergeCell": self._merge,
             "x:sheetFormatPr": self._usual_sizes,
-            **dict.fromkeys(("x:headerFooter", "x:dataValidation"), has_text),
+            **dict.fromkeys(("x:headerFooter", "x:dataValidation", "x14:dataValidation"), has_text),
         }
         return row_rules(self._sheet.index, strings, self._row) | Rules(starts=starts)
 
     def finish(self) -> None:
         self._find_headings()
         self._sheet.spans.sort()
+        self._hold(SIZE_OF_A_COLUMN * len(self._sheet.columns))
         self._logic.extents[self._sheet.index] = Area(self._sheet.index, right=self._width)
 
     def _row(self, _: Node, row: int, cells: list[Cell]) -> None:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
@@ -19,8 +20,9 @@ from ct2serve.formats.office.excel.cells import (
     xml_of,
 )
 from ct2serve.formats.office.excel.comparing import comparable, unescaped
-from ct2serve.formats.office.excel.fitting import Fitter, Styles
+from ct2serve.formats.office.excel.fitting import Fitter
 from ct2serve.formats.office.excel.sheet import Sheet
+from ct2serve.formats.office.excel.styles import Styles
 from ct2serve.formats.office.excel.uses import Fate, Use, Uses
 from ct2serve.formats.office.excel.workbook import Workbook
 from ct2serve.formats.office.nodes import Node
@@ -31,7 +33,7 @@ from ct2serve.text.scripts import LETTER
 from ct2serve.text.unit import Role
 
 _LONGEST_CELL = 32_767  # Excel does not open a file with a longer one
-_MOST_KEPT, _LONGEST_COPY = 200_000, 255  # of the texts that are remembered for their copies
+_MOST_COPIED, _LONGEST_COPY = 200_000, 255  # of the texts that are remembered for their copies
 _REASONS = {
     Fate.NAMED: "a formula, filter, list of choices or pivot table refers to that text",
     Fate.READ: "a formula or pivot table takes it apart, measures it, sorts it or groups by it",
@@ -44,7 +46,9 @@ class _Version(NamedTuple):
 
     position: int  # among the strings of the new file
     use: Use
-    cell: tuple[Sheet, int, int]  # the first of them
+    sheet: Sheet  # the first of those cells
+    row: int
+    column: int
 
 
 class Plan:
@@ -53,26 +57,35 @@ class Plan:
     def __init__(self, workbook: Workbook) -> None:
         self.workbook, self.uses = workbook, Uses(workbook)
         self.agreement = Agreement(workbook, self.uses)
-        self.versions: dict[int, list[_Version]] = defaultdict(list)  # by shared string
+        self._firsts: dict[int, _Version] = {}  # by shared string. Most have only one version.
+        self._others: dict[int, dict[Hashable, _Version]] = defaultdict(dict)
         self.added = 0  # shared strings, which go after the file's own
         self.translated: dict[str, Use] = {}  # in some cell
         self.kept: set[str] = set()  # in some cell
 
-    def version(self, index: int, use: Use, cell: tuple[Sheet, int, int]) -> _Version:
-        versions = self.versions[index]
-        for each in versions:
-            if (each.use.fate, each.use.patterns) == (use.fate, use.patterns):
-                return each
-        if versions:
-            self.workbook.hold(len(self.workbook.strings[index]))
-            index, self.added = len(self.workbook.strings) + self.added, self.added + 1
-        versions.append(_Version(index, use, cell))
-        return versions[-1]
+    def version(self, index: int, use: Use, sheet: Sheet, cell: Cell) -> _Version:
+        """Cells share a version if they fare alike."""
+        if index not in self._firsts:
+            self._firsts[index] = _Version(index, use, sheet, cell.row, cell.column)
+        first, key = self._firsts[index], (use.fate, use.patterns)
+        if key == (first.use.fate, first.use.patterns):
+            return first
+        if key not in (others := self._others[index]):
+            self.workbook.hold(len(cell.text))
+            position, self.added = len(self.workbook.strings) + self.added, self.added + 1
+            others[key] = _Version(position, use, sheet, cell.row, cell.column)
+        return others[key]
+
+    def versions(self, index: int) -> list[_Version]:
+        first = self._firsts.get(index)
+        return [first, *self._others.get(index, {}).values()] if first else []
 
     def note(self, text: str, use: Use) -> None:
+        if len(text) > _LONGEST_COPY or len(self.translated) + len(self.kept) >= _MOST_COPIED:
+            return
         if use.is_translated:
             self.translated.setdefault(text, use)
-        elif len(self.kept) < _MOST_KEPT and len(text) <= _LONGEST_COPY:
+        else:
             self.kept.add(text)
 
 
@@ -104,9 +117,9 @@ class Texts:
 
         def string(node: Node) -> None:
             index = next(indices)
-            versions = plan.versions.get(index, [])
+            versions = plan.versions(index)
             copies = [node, *(copy_of(node) for _ in versions[1:])]
-            for (new_index, use, (sheet, *cell)), copy in zip(versions, copies, strict=False):
+            for (new_index, use, sheet, *cell), copy in zip(versions, copies, strict=False):
                 self._editor.location, text = sheet.locate(*cell), self._workbook.strings[index]
                 if (new := self._string(copy, text, use)) != text:
                     self._new_strings[new_index] = new
@@ -142,7 +155,7 @@ class Texts:
             self._tell_of_unchosen(sheet, cell, use)
         if cell.shared is None:
             return self._string(cell.holder, text, use)
-        index = self._plan.version(cell.shared, use, (sheet, cell.row, cell.column)).position
+        index = self._plan.version(cell.shared, use, sheet, cell).position
         if index != cell.shared:
             cell.holder.children = [str(index)]
         return self._new_strings.get(index, text)
@@ -154,7 +167,7 @@ class Texts:
             what = "" if sheet.is_hidden else f"column {column_letters(cell.column)} of the "
             self._editor.left_untranslated(
                 f"Text in the hidden {what}{sheet.location} was not translated, because no formula "
-                "shows it. To translate hidden text too, choose the field '*'."
+                "shows it. To translate hidden text too, give --field '*'."
             )
 
     def _stored_result(self, sheet: Sheet, cell: Cell, use: Use) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ct2serve.formats.office.excel.areas import column_letters
 from ct2serve.formats.office.excel.comparing import comparable, is_special
-from ct2serve.formats.office.excel.sheet import Column, Sheet
+from ct2serve.formats.office.excel.sheet import SIZE_OF_A_COLUMN, Column, Sheet
 from ct2serve.formats.office.excel.workbook import Workbook
 from ct2serve.text.unit import KeyPath
 
@@ -40,6 +40,7 @@ class Uses:
     def __init__(self, workbook: Workbook) -> None:
         options = workbook.package.options
         self._marks, self._selection = workbook.logic.marks, options.selection
+        self._hold = workbook.hold
         self._takes_hidden = bool(options.records.fields)  # the user has said what to translate
         # A column is named `C:C` only for a pattern that spells that out, and so not for `c*`.
         patterns = (*options.records.fields, *options.records.skip)
@@ -48,6 +49,8 @@ class Uses:
 
     def names(self, sheet: Sheet, row: int, number: int) -> tuple[KeyPath, ...]:
         """By which a pattern may choose a cell."""
+        if self._selection.takes_all:
+            return ()
         return self._chosen(sheet, sheet.column_at(row, number), number)[0]
 
     def of(self, sheet: Sheet, row: int, number: int, text: str) -> Use:
@@ -85,5 +88,6 @@ class Uses:
             if (letters := column_letters(number)) in self._lettered:
                 own.append(f"{letters}:{letters}")
             names = ((sheet.name,), *((n,) for n in own), *((sheet.name, n) for n in own))
+            self._hold(SIZE_OF_A_COLUMN)
             self._columns[column] = names, self._selection.takes("", *names)
         return self._columns[column]

@@ -16,7 +16,7 @@ from ct2serve.formats.office.xmlstream import Rules, scan
 _OF_THE_WORKBOOK = ("sharedStrings", "styles", "pivotCacheDefinition")
 _OF_A_SHEET = ("comments", "threadedComment", "table", "pivotTable", *ooxml.DRAWINGS)
 # Texts that are skipped or kept do not count towards the limit on characters, but take memory.
-_HELD_FOR_EACH_CHARACTER = 4
+_HELD_FOR_EACH_CHARACTER, _COST_OF_HOLDING = 4, 8
 # Formulas that are no copies, rules and merged cells: their number, and their characters.
 _MOST_RECORDS, _MOST_IN_RECORDS = 200_000, 10_000_000
 
@@ -51,7 +51,7 @@ class Workbook:
 
     def hold(self, size: int) -> None:
         """Count a text that stays in memory."""
-        self._characters += size + 1
+        self._characters += size + _COST_OF_HOLDING if size else 1
         if self._characters > _HELD_FOR_EACH_CHARACTER * self.package.options.max_characters:
             raise too_much_text(self.package.options)
 
