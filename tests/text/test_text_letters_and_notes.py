@@ -39,7 +39,7 @@ def translated(text, format="html", **options):
         "<a href=#n>*</a>",
         "<a href=#a>1</a>,<a href=#b>2</a>",
         "<a href=#n><b>3</b></a>",
-        "<a href=#n><sup>3</sup></a>",
+        '<a href="#the-third-note" class="footnote" id="back-from-it"><sup>[3]</sup></a>',
         "<sup><a href=#n>[a]</a></sup>",
         "<sup>3</sup>",
         "<span class=fn>3</span>",

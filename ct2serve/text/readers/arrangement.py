@@ -31,6 +31,7 @@ _TWO_WORDS_GLUED = regex.compile(r"\p{L}\p{Ll}\p{Lu}\p{L}")
 # English words with which no line ends unless its sentence goes on.
 _UNFINISHED = re.compile(r"\S \S+ (?:an?|and|at|by|for|from|in|of|on|or|the|to|with)$")
 _SYMBOLS = regex.compile(r"[^\p{L}\p{N}\s.,;:!?'\"()\[\]\p{Pi}\p{Pf}\p{Pd}%\ufdd0-\ufdd3]{1,3}")
+_FOR_PLACING: set[TagKind] = {TagKind.DROP_CAP}  # the kinds that matter once tags are arranged
 
 
 class _TagPair(NamedTuple):
@@ -55,7 +56,7 @@ def arrange(passage: Passage, placeholder: str) -> Passage:
     arranger.separate_elements()
     arranger.read_empty_elements(placeholder)
     reading = "".join(arranger.reading)
-    kinds = {at: kind for at, kind in passage.kinds.items() if kind is TagKind.DROP_CAP}
+    kinds = {at: kind for at, kind in passage.kinds.items() if kind in _FOR_PLACING}
     arranged = dataclasses.replace(
         passage, reading=reading, partners=arranger.partners, kinds=kinds
     )

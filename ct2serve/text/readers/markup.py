@@ -26,7 +26,7 @@ from ct2serve.text.tags import letters
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Segment
 
-_CONTEXT = 40  # characters before a superscript that are looked at
+_NEAR, _CONTEXT = 6, 40  # the tokens and characters before a superscript that are looked at
 _TEXT = re.compile(
     r"(?P<reference>&(?:#\d{1,8}+|#[xX][\da-fA-F]{1,8}+|[A-Za-z][A-Za-z\d]{1,31}+);?)"
     rf"|(?P<space>[ \t\n\r\f]{{2,}}|[\t\n\r\f])|{RESERVED.pattern}"
@@ -146,7 +146,7 @@ class _TokenReader:
         movable = tree.is_closed(index) and index in self._inline
         if self._is_html and name in elements.PRONUNCIATIONS:
             return mark
-        if movable and token.is_note and not _WORD.search(self._shown(*span[:2])):
+        if movable and token.is_note and not _WORD.search(self._shown(span)):
             return mark
         is_ignored = token.untouched or name in self._ignored
         if movable and self._holds_no_text(index, last):
@@ -156,7 +156,7 @@ class _TokenReader:
         if is_ignored:
             return span._replace(reading=WORD if movable else BREAK)
         if movable and self._is_html and name == "sup":
-            before, raised = self._shown(span.start - _CONTEXT, span.start), self._shown(*span[:2])
+            before, raised = self._words_before(index), self._shown(span)
             if letters.is_ordinal(before, raised, self._language):
                 return None
             if last == index + 1 or note_marks.is_raised_note(before, raised):
@@ -180,9 +180,13 @@ class _TokenReader:
     def _written(self, span: Span) -> str:
         return self._text[span.start : span.end]
 
-    def _shown(self, start: int, end: int) -> str:
-        """A range without its tags."""
-        return html.unescape(_MARKUP.sub("", self._text[max(start, 0) : end]))
+    def _shown(self, span: Span) -> str:
+        return html.unescape(_MARKUP.sub("", self._written(span)))
+
+    def _words_before(self, index: int) -> str:
+        near = self._tree.tokens[max(index - _NEAR, 0) : index]
+        texts = (self._text[each.start : each.end] for each in near if each.kind is TokenKind.TEXT)
+        return html.unescape("".join(texts)[-_CONTEXT:])
 
     def _note_prose(self, name: str, span: Span) -> None:
         for piece in _MARKUP.split(self._written(span)):
