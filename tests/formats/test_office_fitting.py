@@ -111,7 +111,7 @@ def test_a_box_has_the_scale_of_its_group():
 def test_a_line_that_does_not_wrap_gets_a_smaller_font():
     data, warnings = grown(deck_with_a_box(wraps=False, neighbour=(14, 4)), ".pptx")
     assert len(warnings) == 1
-    assert Pt(12) < shape(data).text_frame.paragraphs[0].runs[0].font.size < Pt(14)
+    assert Pt(11) < shape(data).text_frame.paragraphs[0].runs[0].font.size < Pt(14)
 
 
 @pytest.mark.parametrize(("top", "shrinks"), [(2, False), (16, True)])
@@ -158,4 +158,4 @@ def test_an_opendocument_table_gets_smaller_fonts():
     root = tree(parts(data)["content.xml"])
     of_span = "//style:style[@style:name = //text:span/@text:style-name]/*/@fo:font-size"
     (size,) = root.xpath(of_span, namespaces=root.nsmap)
-    assert len(warnings) == 1 and 11 < float(size.removesuffix("pt")) < 14
+    assert len(warnings) == 1 and 10 < float(size.removesuffix("pt")) < 14

@@ -267,3 +267,10 @@ def test_what_is_kept_in_an_opendocument_text():
     for text, language in ((QUOTE, "fr"), ("exit", "en")):
         of_text = f'//style:style[@style:name = //*[text() = "{text}"]/@text:style-name]'
         assert root.xpath(f"{of_text}/*/@fo:language", namespaces=root.nsmap) == [language]
+
+
+def test_a_citation_that_came_from_word_is_kept_in_an_opendocument_text():
+    start = '<f:fieldmark-start><f:param f:value="ADDIN EN.CITE"/></f:fieldmark-start>'
+    content = f"Dogs {start}(Baker and Cook)<f:fieldmark-end/> bark."
+    data = odf_file(f'<text:p xmlns:f="urn:field">{content}</text:p>')
+    assert units(data, ".odt") == ["Dogs {1 mark}{2 word}{3 mark} bark."]

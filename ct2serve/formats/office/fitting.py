@@ -17,6 +17,7 @@ from ct2serve.text.prose.styles import is_fixed_width_font
 
 SMALLEST = 0.5  # of the size that its author saw. Smaller text could not be read.
 _STEP = 0.025
+_FONT_MARGIN = 1.1  # for fonts that we make smaller, since no program corrects our estimate of them
 _LINE_HEIGHT = 1.2  # of the font's size
 _MARGIN = 0.03  # of the slide, at each edge
 _TOLERANCE = 2.0
@@ -108,7 +109,8 @@ def scale_to_fit(
         turned = Slide(slide.rect.turned(), [*map(Rect.turned, slide.shapes[:_MOST_NEIGHBOURS])])
         room = free_height(box.rect.turned(), box.alignment, turned)
     room = max(room - box.padding[box.wraps], extent(before, scale))
-    return _largest(lambda factor: extent(after, factor) <= room + _TOLERANCE, scale)
+    margin = 1 if box.wraps else _FONT_MARGIN
+    return _largest(lambda factor: extent(after, factor) <= room + _TOLERANCE, scale, margin)
 
 
 def scale_for_table(
@@ -116,14 +118,17 @@ def scale_for_table(
 ) -> float | None:
     """As `scale_to_fit`. `before` is the table's height, and `after` gives it for each factor."""
     room = before + free_height(rect, "start", slide) - rect.height
-    return _largest(lambda f: after(f) <= room + _TOLERANCE, 1) if _is_shown(rect, slide) else None
+    if not _is_shown(rect, slide):
+        return None
+    return _largest(lambda factor: after(factor) <= room + _TOLERANCE, 1, _FONT_MARGIN)
 
 
-def _largest(fits: Callable[[float], bool], scale: float) -> float | None:
-    factor = scale
-    while factor >= SMALLEST * scale and not fits(factor):
+def _largest(fits: Callable[[float], bool], scale: float, margin: float) -> float | None:
+    if fits(factor := scale):
+        return None
+    while factor >= SMALLEST * scale and not fits(factor * margin):
         factor = round(factor - _STEP * scale, 5)
-    return factor if factor < scale else None
+    return factor
 
 
 def _is_shown(rect: Rect, slide: Slide) -> bool:
@@ -171,7 +176,7 @@ def warn_of_growth(editor: Editor, before: Iterable[Paragraph], share: float, wh
     if share < SMALLEST:
         outcome = "may not fit even at half its size. Shorten it, or give it more room."
     else:
-        outcome = f"was set to shrink to about {share:.0%} of its size, so that it fits."
+        outcome = f"was set to shrink to about {share:.0%} of its size. Check how it looks."
     editor.warn_in_writing("text_grew", f"The {what} that begins with {start} grew, and {outcome}")
 
 

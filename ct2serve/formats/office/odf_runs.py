@@ -17,6 +17,7 @@ _CELL_STYLES = {
     "table:table-cell": "table:style-name",
 }
 _MARKS = ("text:reference-mark-start", "text:reference-mark-end")
+_WORDS_FIELD_MARKS = ("?:fieldmark-start", "?:fieldmark-end")  # in a file that came from Word
 _FIRST_LEVEL = re.compile(r"(?<=outline)1$")
 
 
@@ -108,6 +109,9 @@ class OdfRuns:
                     yield from inside(child, own + spans)
                 elif name in _MARKS and is_citation_field(mark := child.get("text:name")):
                     citation = mark if name.endswith("start") else ""
+                elif name in _WORDS_FIELD_MARKS:
+                    values = (parameter.get("?:value") for parameter in child.elements())
+                    citation = next(filter(is_citation_field, values), "")
 
         return inside(paragraph, [])
 
