@@ -150,6 +150,8 @@ class PlanRunner:
         if isinstance(glossary := options.glossary, Glossary):
             # The first model wrote the glossary's translations, so the second must keep them.
             options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
+        if any(unit.format != "text" for unit in units):  # its tags still name the first language
+            options = replace(options, first_source=route[0].source)
         between = [
             unit._replace(content=each.content) for unit, each in zip(units, halfway, strict=True)
         ]

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from ct2serve.text.characters import LINE_END, excerpt
 from ct2serve.text.protect import spans
+from ct2serve.text.protect.templates import scanner
+from ct2serve.text.ranges import edited
 from ct2serve.text.readers import icu, tokens
 from ct2serve.text.unit import Code, Content, Pair, Unit, words
 
@@ -57,7 +59,14 @@ def _in_message(source: Content, translation: Content) -> Difference | None:
 
 
 def _spans(text: str) -> list[str]:
+    text = _without_templates(text)
     return [text[span.start : span.end] for span in spans.find(text)]
+
+
+def _without_templates(text: str) -> str:
+    r"""The braces of `\emph{word}` hold no placeholder."""
+    found = scanner.find(text)
+    return edited(text, ((span.start, span.end, " ") for span in found.spans)) if found else text
 
 
 def _codes(content: Content) -> Iterator[str]:
@@ -70,7 +79,7 @@ def _codes(content: Content) -> Iterator[str]:
 
 def _arguments(message: str) -> set[str]:
     """The names that an ICU library finds. There are none in a text that is no valid message."""
-    if "{" not in message:
+    if "{" not in (message := _without_templates(message)):
         return set()
     from pyicumessageformat import Parser
 

@@ -30,6 +30,7 @@ class TextOptions:
     outline_detection: bool = True  # if false, only `splitting_tags` end a sentence in XML
     translate_attributes: bool = False  # also translate `alt`, `title` and their like in HTML
     final_target: str | None = None  # in a pivot's first step, the language whose plurals count
+    first_source: str | None = None  # on a pivot's second hop, the source of the first
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,13 @@ def test_xml_marks_a_language_with_its_own_attribute():
     assert translated(text.format("en", "door", "run"), ".xml") == text.format("de", "DOOR", "RUN")
 
 
-def test_a_book_keeps_a_quotation_in_another_language():
-    book = book_file('<p>He said <q xml:lang="fr">bonjour</q> to us.</p>')
+def test_a_book_keeps_a_quotation_in_the_target_language():
+    book = book_file('<p>He said <q xml:lang="de">guten Tag</q> to us.</p>')
     chapters = b"".join(parts(translated_bytes(book, ".epub")).values()).decode(errors="replace")
-    assert '<p>HE SAID <q xml:lang="fr">bonjour</q> TO US.</p>' in chapters
+    assert '<p>HE SAID <q xml:lang="de">guten Tag</q> TO US.</p>' in chapters
+
+
+def test_the_second_model_of_a_pivot_judges_by_the_first_language():
+    page = "<p>@ <b lang=fr>@</b></p><p lang=en>an English motto</p>"
+    result = shouted(page.replace("@", "go on"), first_source="fr")
+    assert result.text == page.replace("@", "GO ON")

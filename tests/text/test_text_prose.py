@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from ct2serve.text.prose.languages import is_other_language
 from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect.glossary import Glossary
 from support.fake_model import FakeModel
@@ -94,3 +95,16 @@ def test_the_order_of_a_date_is_kept_and_the_names_of_days_are_not():
 def test_a_label_under_the_key_of_a_setting_is_translated(messages):
     expected = {key: value.upper() for key, value in messages.items()}
     assert json.loads(translated(json.dumps(messages), ".json")) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "own", "is_other"),
+    [
+        ("fr", "en", True),
+        ("en-GB", "eng_Latn", False),
+        ("nb", "no", False),
+        ("{{lang}}", "en", False),
+    ],
+)
+def test_a_mark_names_another_language_only_if_it_is_one(marked, own, is_other):
+    assert is_other_language(marked, own) == is_other

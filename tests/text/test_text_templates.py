@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from ct2serve.formats import plain
 from ct2serve.formats.document import FileOptions
 from ct2serve.text.protect.templates import scanner
+from ct2serve.text.structure import difference
+from ct2serve.text.unit import Unit
 from support.fake_model import FakeModel, codes, shouting
 from support.text_files import translated
 
@@ -173,6 +175,12 @@ def test_a_block_is_whole_where_a_file_is_read_in_two_pieces(first, second):
         model = FakeModel(shouting)
         document.write([model.translate_unit(unit).content for unit in document.units], output)
     assert output.getvalue().decode() == f"GO\n{first}{second}ON\n"
+
+
+def test_the_check_after_writing_takes_no_argument_of_a_command_for_a_placeholder():
+    source = Unit(r"An \emph{old} house for {name}")
+    assert difference(source, r"Ein \emph{altes} Haus für {name}") is None
+    assert difference(source, r"Ein \emph{altes} Haus")
 
 
 PIECES = [

@@ -98,11 +98,12 @@ def _contents_rules(editor: Editor) -> Rules:
 def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
     if page.count("<") - page.count("</") + page.count('="') > MAX_BLOCK_NODES:
         raise _too_long(editor.location, f"{MAX_BLOCK_NODES:,} elements and attributes")
-    if editor.language:  # version 2 does not allow the attribute `lang`
-        page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
     texts = (token for token in xhtml_tokens(page) if token.kind is TokenKind.TEXT)
     size = sum(len(page[token.start : token.end].strip()) for token in texts)
-    return editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
+    page = editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
+    if editor.language:  # version 2 does not allow the attribute `lang`
+        page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
+    return page
 
 
 def _too_long(chapter: str, limit: str) -> Exception:

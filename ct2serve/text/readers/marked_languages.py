@@ -56,7 +56,7 @@ def foreign_tokens(passage: Passage, tree: Tree, task: Task) -> set[int]:
     """The tokens whose nearest mark names another language than the text's own."""
     if not any(token.language for token in tree.tokens):
         return set()
-    own = {task.codec.source}
+    own = {task.first_source or task.codec.source}
     if passage.starts[-1] - passage.starts[0] == len(passage.source):  # and not one block of it
         own.update(filter(parse, of_whole_page(passage.reading, tree)))
 
