@@ -10,6 +10,7 @@ GERMAN = {
     "Guide": "Anleitung",
     "First steps": "Erste Schritte",
     "Salt & pepper": "Salz & Pfeffer",
+    "3 steps": "3 Schritte",
     "Café": "Kaffeehaus",
     "Use X1 now": "Jetzt X1 nutzen",
 }
@@ -97,6 +98,10 @@ def test_an_id_leaves_a_list_of_attributes_at_the_end():
     assert translated('## Café { title="Guide" }') == (
         '## Kaffeehaus<a id="café"></a> { #cafe title="Anleitung" }'
     )
+
+
+def test_mkdocs_gets_no_id_that_looks_like_the_number_of_an_issue():
+    assert translated("## 3 steps { .wide }") == '## 3 Schritte { id="3-steps" .wide }'
 
 
 def test_a_tab_keeps_the_ids_that_its_title_and_its_heading_may_give_it():

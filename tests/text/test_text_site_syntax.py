@@ -50,6 +50,7 @@ MKDOCS = [
     '[@](/go){ .md-button title="@" } ![@](a.png){: width="3" } :material-go:{ .lg } @',
     "<figure markdown>\n  ![@](go/on.png){ width=3 }\n  <figcaption>@</figcaption>\n</figure>",
     '``` sh title="@"\ngo on {{\n```\n\n``` sh title="go on.sh"\n```\n@ }}',
+    "@\n<!-- go on --> @ [@][go.on] \\$5 @ \\$6 :go::on: go/go-on#12\n\n<!-- go --> [@](go/on)",
     "@ [@ `go`][defined.elsewhere] [shop.Basket][] [[go on]]",
 ]
 DIRECTIVES = [

@@ -126,6 +126,11 @@ class Anchors:
                 yield *block.span, output + _anchors(ids)
 
     def _text(self, written: str) -> str:
+        def unmasked_name(mask: re.Match[str]) -> str:
+            is_name = tag_of(mask[0], self._page.tags).syntax == "name"
+            return self._page.written(mask[0]) if is_name else mask[0]
+
+        written = MASK.sub(unmasked_name, written)
         tokens = parser.inline_tokens(written, self._parsed.names)
         shown = ("text", "text_special", "code_inline", "math_inline", "wiki_link")
         text = "".join(
@@ -149,7 +154,10 @@ class Anchors:
                 rf"\g<0>#{ids[0]} ", self._page.unmasked(ending, tags), count=1
             )
             ending = listed or self._form % ids[0]
-            ids = ids[1:] if self._generator is Generator.MKDOCS_WITH_ATTRIBUTES else ()
+            is_mkdocs = self._generator is Generator.MKDOCS_WITH_ATTRIBUTES
+            if is_mkdocs and ids[0][0].isdigit():  # its extension MagicLink takes `#1` for an issue
+                ending = ending.replace(f"#{ids[0]}", f'id="{ids[0]}"', 1)
+            ids = ids[1:] if is_mkdocs else ()
         # MkDocs and Docusaurus copy the title into menus, where a tag would show.
         yield start, end, words + ("" if is_title else _anchors(ids)) + ending
         if is_title and ids:

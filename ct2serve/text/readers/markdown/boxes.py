@@ -39,7 +39,9 @@ _DEFINITION = re.compile(r":[ \t]++(?=\S)")
 _TAGS = re.compile(rf"(?:{MASK.pattern}[ \t]*+)++")
 _HTML_TAGS = re.compile(rf"(?:(?:</?[A-Za-z][^<>]*+>|{MASK.pattern})[ \t]*+)++$", re.M)
 _RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.I)
-_SHOWS_MARKDOWN = re.compile(r"\]\(|\*\*\w|\smarkdown(?:=|[\s>])|\n[ \t]*+```\w")
+_AFTER_A_COMMENT = re.compile(r"<!--(?:(?!-->).)*+-->\s*+(?=[^\s<])")
+_MARKS = re.compile(r"[\[`]|\*\*|__")
+_SHOWS_MARKDOWN = re.compile(r"\]\(|[a-z`]\]\[[a-z]{3}|\*\*\w|\smarkdown(?:=|[\s>])|\n[ \t]*+```\w")
 _INTERRUPTS = ["paragraph", "reference", "blockquote"]
 
 
@@ -159,6 +161,8 @@ def _definition(state: State, line: int, end: int, silent: bool) -> bool:
 def _html(state: State, line: int, end: int, silent: bool) -> bool:
     """Where Markdown goes on inside HTML, only a line of nothing but tags is a block of HTML."""
     text = state.line_at(line)
+    if (rest := _AFTER_A_COMMENT.match(text)) and (silent or _MARKS.search(text, rest.end())):
+        return False  # to CommonMark the whole line is HTML, but not to MkDocs or MDX
     if not text.startswith("<") or _RAW_HTML.match(text) or state.is_code_block(line):
         return html_block(state, line, end, silent)
     if not (state.is_loose(line) or line < state.markdown_until):

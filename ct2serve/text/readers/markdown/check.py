@@ -34,7 +34,7 @@ def _block_types(text: str, names: Names) -> list[str]:
 def _unmasked_tags(text: str, page: MaskedPage) -> Counter[str]:
     """Escaped brackets around a short word look like a formula, and do no harm."""
     tags = templates.find(MASK.sub("_", text), 0, page.is_mdx).tags
-    return Counter(tag.syntax for tag in tags if tag.syntax != "math")
+    return Counter(tag.syntax for tag in tags if tag.syntax not in ("math", "name"))
 
 
 def _elements(content: str, names: Names) -> Counter[tuple[object, ...]]:
@@ -76,5 +76,5 @@ def _tags(page: MaskedPage, parsed: ParsedPage) -> Iterator[tuple[int, object]]:
     """Where each tag starts, and what it is, with the number of the block that it stands in."""
     starts = [page.passage.starts[entry.offset] for entry in parsed.outline]
     for tag in page.occurrences:
-        if tag.syntax != "title":  # that of a block of code, which is known only by its words
+        if tag.syntax not in ("title", "name"):  # these are known only by their words
             yield tag.start, (bisect.bisect(starts, tag.start), tag.syntax, tag.name, tag.part)

@@ -31,6 +31,7 @@ _PATTERNS = {
     True: re.compile(rf"{_SYNTAX}|{_SYNTAX_OF_MDX}"),
     False: re.compile(rf"{_SYNTAX}|\{{(?=[{{%#!*/:.])|(?<=\{{)\{{"),
 }
+_SIGNS_OF_EXTENSIONS = "$@#%^~"  # where the source escapes one, its generator may read it
 # MkDocs shows the backslash before any other sign.
 _ESCAPABLE = "\\`*_{}[]()>#+-.!"
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
@@ -50,6 +51,8 @@ def dialect(content: str, tokens: Sequence[Token], names: Names, is_mdx: bool) -
     syntax = _PATTERNS[is_mdx or not any(_BARE_SIGN.search(content, *each[:2]) for each in texts)]
 
     escaped = set(re.findall(r"\\(.)", content))
+    if of_extensions := escaped.intersection(_SIGNS_OF_EXTENSIONS):
+        syntax = re.compile("|".join([syntax.pattern, *map(re.escape, sorted(of_extensions))]))
 
     def spelled(sign: re.Match[str]) -> str:
         return f"\\{sign[0]}" if sign[0] in escaped else _escaped(sign[0])

@@ -34,6 +34,7 @@ def _delimited(opener: str, end: str, *, may_have_gaps: bool = False) -> str:
 
 _ATTRIBUTE = r"""(?:[#.][^\s{}#]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}"']++))"""
 _ATTRIBUTES = rf"\{{(?::[^{{}}\n]++|[ ]*+{_ATTRIBUTE}(?:[ ,]*+(?:{_ATTRIBUTE}|[\w-]++))*+[ ]*+)\}}"
+_EMOJI = r":[a-z][\w+-]*+:"
 _KEY = r"""(?:[\w-]++|"[^"\n]{1,40}+")"""
 # The name of each group is that of a method of the scanner, or else of a syntax.
 _PATTERNS = {
@@ -54,7 +55,8 @@ _PATTERNS = {
     "remark": _delimited(r"\{#[-\s]", r"#\}") + "|" + _delimited(r"\{/\*", r"\*/\}"),
     "include": _delimited(r"\{!", r"!\}") + "|" + _delimited(r"\{\* ", r" \*\}"),
     "role": r"\{[a-z][\w:+-]*+\}`(?P<target>[^`\n]++)`(?!`)",
-    "icon": rf"(?<![\w:]):[a-z][\w+-]*+:{_ATTRIBUTES}",
+    "icon": rf"(?<![\w:]){_EMOJI}(?:(?:{_EMOJI})*+{_ATTRIBUTES}|(?:{_EMOJI})++)",
+    "name": r"(?<![^\s(\[*_])(?:@\w++(?:[-/]\w++)++|[^\W_][\w.-]{0,40}+/[\w.-]++#\d++)",  # on GitHub
     "keys": rf"(?<![\w+])\+\+{_KEY}(?:\+{_KEY})*+\+\+(?![\w+])",
     "marked": r"(?<![\w=^{])(?P<mark>==|\^\^)(?=\w)[^=^\n`{<\\]++(?<=\S)(?P=mark)(?![\w=^])",
     "snippets": _delimited(r"-8<-++[ \t]*+\n", r"-8<-++[ \t]*+$"),
