@@ -134,6 +134,16 @@ def test_a_link_before_a_footnote_keeps_its_address_and_an_unchanged_one_its_spe
     assert result.text.startswith("SEE [GUIDE][guide][^1] AND [FAQ].\n")
 
 
+def test_a_label_on_the_next_line_is_kept_but_words_in_brackets_are_no_label():
+    result = translated(shouting, "> See [it]\n> [site.name] now.\n\n[Your name]\n[Your town]")
+    assert result.text == "> SEE [IT]\n> [site.name] NOW.\n\n[YOUR NAME]\n[YOUR TOWN]"
+
+
+def test_an_added_label_makes_no_formula():
+    result = translated(shouting, "[$5 a month]\n\n[$5 a month]: /a")
+    assert result.text.startswith("[\\$5 A MONTH][$5 a month]\n")
+
+
 @pytest.mark.parametrize("address", ["@anna", "https://a.org/b"])
 def test_no_word_is_joined_to_an_address_that_becomes_a_link(address):
     result = translated(lambda _: "Die X1-Seite", f"The {address} page")

@@ -13,7 +13,7 @@ from ct2serve.text.draft import Draft, fixed
 from ct2serve.text.passage import Passage, Span
 from ct2serve.text.ranges import Edit, edited
 from ct2serve.text.readers.html import attribute_values, translate_html
-from ct2serve.text.readers.markdown import escaping, inline, parser
+from ct2serve.text.readers.markdown import escaping, inline, links, parser
 from ct2serve.text.readers.markdown.check import parses_alike
 from ct2serve.text.readers.markdown.masks import MaskedPage
 from ct2serve.text.readers.markup import translate_markup
@@ -25,8 +25,6 @@ from ct2serve.text.task import Task
 
 _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+"""
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
-_OWN_LABEL = re.compile(r"(?<![\]\\])(\[[^\[\]]++\])\1(?! ?[(:\[])")
-_LABELLED = re.compile(r"\[[^\[\]]++\](?=\[(?!\^))")
 _DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 
 
@@ -72,7 +70,7 @@ class BlockTranslator:
 
     def _inline(self, content: Passage, kind: str) -> Steps[Draft]:
         parsed = parser.inline_tokens(content.reading, self._names)
-        labels = list(_labels(content.reading, parsed))
+        labels = list(links.with_labels(content.reading, parsed))
         draft = yield from self._words(content, parsed, kind, labels)
         # Beside its new neighbours, a `*` may no longer be emphasis, so `<em>` is tried instead.
         # The model sees no tags, so this asks it for the same sentences again.
@@ -95,7 +93,9 @@ class BlockTranslator:
         source = edited(text, edits)
         draft = draft.rewrite(lambda new: escaping.with_whole_addresses(new, text))
         sound = self._sound(draft, source, kind)
-        return sound and sound.rewrite(lambda new: text if new == source else _short(new, text))
+        return sound and sound.rewrite(
+            lambda new: text if new == source else links.tidied(new, text)
+        )
 
     def _sound(self, draft: Draft, source: str, kind: str) -> Draft | None:
         """The versions that parse as the source does, or None if the best is not among them."""
@@ -139,22 +139,6 @@ def _emphasis_as_html(parsed: Sequence[Parsed]) -> Iterator[Edit]:
     for token in parsed:
         if token.tag in ("em", "strong", "s"):
             yield *inline.syntax_range(token), f"<{'/' * (token.nesting < 0)}{token.tag}>"
-
-
-def _labels(text: str, parsed: Sequence[Parsed]) -> Iterator[Edit]:
-    """In `[guide]`, the words are also the label. As `[guide][guide]`, they are free to change."""
-    for token in parsed:
-        if "label_end" in token.meta and "label" in token.meta:
-            first, last = token.meta["label_start"], token.meta["label_end"]
-            end = token.meta["range"][1]
-            if text[last:end] in ("]", "][]"):
-                yield last, end, f"][{' '.join(text[first:last].split())}]"
-
-
-def _short(output: str, source: str) -> str:
-    """`[guide][guide]` is `[guide]` again, if its words did not change."""
-    labelled = set(_LABELLED.findall(source))
-    return _OWN_LABEL.sub(lambda link: link[0] if link[1] in labelled else link[1], output)
 
 
 def _kept(content: Passage) -> Draft:

@@ -5,13 +5,11 @@ Its tokens know only their lines, and its renderers would respell the document.
 
 import functools
 import re
-from collections import ChainMap
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.common.utils import normalizeReference
-from markdown_it.rules_inline import StateInline, link
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
@@ -20,18 +18,16 @@ from ct2serve.bundle.errors import TooLarge
 from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.readers.markdown import boxes
+from ct2serve.text.readers.markdown.links import FOOTNOTE_MARK, lenient_link
 from ct2serve.text.readers.markdown.masks import MASK, MaskedPage, Tags
 from ct2serve.text.steps import Steps
 
 _DEEPEST = 100  # levels of nesting, at which markdown-it silently drops the rest
-_FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]`]++\]")
 _DEEPEST_BRACKETS = 20  # deeper ones are text. Each level costs another look at what follows.
 _FORMULA = re.compile(r"(?<![\w$])(\$\$?)(?!\s)[^$`\n]++(?<![\s\\*(])\1(?![\w{(])")
 _LINES_IN_A_ROUND = 4000
 _ALL_SYNTAX = ("code_block", "fence", "math_block", "syntax_line")
 _WIKI_LINK = re.compile(r"\[\[[^\[\]*\n]++\]\]|(?<![\w\]])\[\w++(?:\.\w++)++\]\[\]")
-_INDEX = re.compile(r"(?<=[\]!])|(?<=\w)\[[^\s\[\]]*+\]")  # as in rows[i][j]
-_LABEL = re.compile(r"\]\[([\w .-]++)\](?!\(|\[(?!\^))")
 _Rule = Callable[[StateInline, bool], bool]
 
 
@@ -92,9 +88,9 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     parser.disable(["fragments_join", "text_join"])
     ruler = parser.inline.ruler
     # The plugins' own rules take quadratic time on a row of `[^`, and `$A/$B` for a formula.
-    ruler.at("footnote_ref", _pattern_rule(_FOOTNOTE_MARK, "footnote_ref"))
+    ruler.at("footnote_ref", _pattern_rule(FOOTNOTE_MARK, "footnote_ref"))
     ruler.at("math_inline", _pattern_rule(_FORMULA, "math_inline"))
-    ruler.at("link", _link)
+    ruler.at("link", lenient_link)
     ruler.after("link", "wiki_link", _pattern_rule(_WIKI_LINK, "wiki_link"))
     ruler.after("text", "template", _pattern_rule(MASK, "template"))
     for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
@@ -126,29 +122,6 @@ def _pattern_rule(pattern: re.Pattern[str], token_type: str) -> _Rule:
         return bool(found)
 
     return run
-
-
-def _link(state: StateInline, silent: bool) -> bool:
-    """markdown-it's rule, and two links that it does not see: `[guide]` before a footnote's mark,
-    and `[words][label]` whose label is defined in another text."""
-    start, limit, references = state.pos, state.posMax, state.env["references"]
-    if link(state, silent):
-        return True
-    if silent or state.src[start] != "[" or _INDEX.match(state.src, start):
-        return False
-    end = state.md.helpers.parseLinkLabel(state, start, True)
-    if end <= start + 1:
-        return False
-    if _FOOTNOTE_MARK.match(state.src, end + 1, limit):
-        state.posMax = end + 1
-    elif label := _LABEL.match(state.src, end, limit):
-        elsewhere = {normalizeReference(label[1]): {"href": label[1], "title": ""}}
-        state.env["references"] = ChainMap(references, elsewhere)
-    else:
-        return False
-    is_link = link(state, silent)
-    state.posMax, state.env["references"] = limit, references
-    return is_link
 
 
 def _with_ranges(name: str, rule: _Rule) -> _Rule:

@@ -56,7 +56,8 @@ _PATTERNS = {
     "include": _delimited(r"\{!", r"!\}") + "|" + _delimited(r"\{\* ", r" \*\}"),
     "role": r"\{[a-z][\w:+-]*+\}`(?P<target>[^`\n]++)`(?!`)",
     "icon": rf"(?<![\w:]){_EMOJI}(?:(?:{_EMOJI})*+{_ATTRIBUTES}|(?:{_EMOJI})++)",
-    "name": r"(?<![^\s(\[*_])(?:@\w++(?:[-/]\w++)++|[^\W_][\w.-]{0,40}+/[\w.-]++#\d++)",  # on GitHub
+    # GitHub's names of people and issues, whose parts would be taken for words.
+    "name": r"(?<![^\s(\[*_])(?:@\w++(?:[-/]\w++)++|[^\W_][\w.-]{0,40}+/[\w.-]++#\d++)",
     "keys": rf"(?<![\w+])\+\+{_KEY}(?:\+{_KEY})*+\+\+(?![\w+])",
     "marked": r"(?<![\w=^{])(?P<mark>==|\^\^)(?=\w)[^=^\n`{<\\]++(?<=\S)(?P=mark)(?![\w=^])",
     "snippets": _delimited(r"-8<-++[ \t]*+\n", r"-8<-++[ \t]*+$"),
