@@ -1,12 +1,10 @@
 """Which of the languages on offer a text is in."""
 
-import functools
 import re
-import threading
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ct2serve.bundle.errors import Unavailable
+from ct2serve.bundle.language_identifier import likelihoods
 from ct2serve.bundle.language_tags import base
 
 SURE = 0.7  # digits and unknown scripts score up to about 0.4
@@ -18,7 +16,6 @@ _SCRIPTS = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORE
 _PARAGRAPH_END = re.compile(r"[\r\n]|</(?:p|div|li|td|h\d)>", re.IGNORECASE)
 _SHORTEST_PARAGRAPH = 30  # characters
 _MOST_PARAGRAPHS = 200
-_LOADING = threading.Lock()
 
 
 class Guess(NamedTuple):
@@ -36,29 +33,9 @@ class Detected(NamedTuple):
     paragraphs: Sequence[tuple[str, Guess]] = ()  # those whose own language is sure
 
 
-@functools.cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier  # over 100 MB, so only if asked
-
-    try:
-        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
-    except OSError as error:
-        raise Unavailable(
-            "detection_unavailable",
-            "The language detector unpacks into the server's temporary folder, and could not: "
-            f"{error.strerror}. Name the source language, or give the server a writable /tmp.",
-        ) from None
-
-
 def rank(text: str, offered: Sequence[str]) -> list[Guess]:
     """`offered`, likeliest first. A text in none of them gives each a low confidence."""
-    with _LOADING:
-        identifier = _identifier()
-    sample = " ".join(_NOT_PROSE.sub(" ", text[: 20 * _SAMPLE]).split())[:_SAMPLE]
-    scores: dict[str, float] = {}
-    if any(map(str.isalpha, sample)):
-        for label, score in identifier.rank(sample.lower() if sample.isupper() else sample):
-            scores[base(label)] = scores.get(base(label), 0.0) + score
+    scores = likelihoods(" ".join(_NOT_PROSE.sub(" ", text[: 20 * _SAMPLE]).split())[:_SAMPLE])
     guesses = [Guess(code, min(scores.get(base(code), 0.0), 1.0)) for code in offered]
     guesses.sort(key=lambda guess: -guess.confidence)
     if guesses and (best := guesses[0]).confidence >= _NOISE:

@@ -2,6 +2,7 @@ import tempfile
 
 import pytest
 
+from ct2serve.bundle import language_identifier
 from ct2serve.bundle.errors import BadRequest, Unavailable
 from ct2serve.bundle.stamp import Languages
 from ct2serve.core import detection
@@ -89,7 +90,7 @@ def test_detection_says_when_it_is_in_doubt(text, offered, clear):
 
 def test_detection_says_when_it_has_nowhere_to_unpack(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
-    detection._identifier.cache_clear()
+    language_identifier._identifier.cache_clear()
     with pytest.raises(Unavailable, match="writable /tmp"):
         detection.rank("The gate is open.", ["en"])
 
