@@ -108,3 +108,12 @@ def test_a_label_under_the_key_of_a_setting_is_translated(messages):
 )
 def test_a_mark_names_another_language_only_if_it_is_one(marked, own, is_other):
     assert is_other_language(marked, own) == is_other
+
+
+@pytest.mark.parametrize(
+    "mark", ['class="csl-entry"', 'epub:type="biblioentry"', 'role="doc-biblioentry"']
+)
+def test_an_entry_of_a_bibliography_is_kept_and_its_heading_is_not(mark):
+    page = f"<h2>@</h2><div {mark}>Smith, J. <i>The old house</i>.</div>"
+    result = FakeModel(str.upper).translate(page.replace("@", "Sources"), "html")
+    assert result.text == page.replace("@", "SOURCES")

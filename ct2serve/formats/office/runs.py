@@ -13,6 +13,7 @@ from ct2serve.formats.office.editor import LAYOUT
 from ct2serve.formats.office.items import Atom, Group, Item, Look, merged, split_text, text_of
 from ct2serve.formats.office.nodes import Children, Node, usual_name
 from ct2serve.text.prose.runs import Treatment
+from ct2serve.text.tags.letters import is_surely_an_ending
 from ct2serve.text.unit import Role
 
 # Elements and attributes that make no difference that a reader would see, or that only choose the
@@ -30,7 +31,6 @@ _EMPHASIS = re.compile(
 )
 _ROLES = {"a:pPr": Role.BREAK, "a:endParaRPr": Role.BREAK, "a:br": Role.LINE_BREAK}
 _OFF = ("0", "false", "none", "normal", "noStrike", "baseline")
-_ORDINAL = ("st", "nd", "rd", "th")
 _LONGEST_INDEX = 3
 
 Treatments = Mapping[Node, Treatment]  # of a paragraph's runs. One that it lacks is prose.
@@ -88,7 +88,7 @@ def read_runs(node: Node, others: Role, treatments: Treatments | None = None) ->
 
 def is_index(text: str) -> bool:
     """Whether raised or lowered text is a mark or an index, as in m² or H₂O, and no word."""
-    return 0 < len(text.strip()) == len(text) <= _LONGEST_INDEX and text not in _ORDINAL
+    return 0 < len(text.strip()) == len(text) <= _LONGEST_INDEX and not is_surely_an_ending(text)
 
 
 def with_own_look(group: Group) -> Group:

@@ -6,6 +6,7 @@ against the rest of the document.
 
 import functools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import regex
@@ -34,6 +35,8 @@ _CITATION_FIELD = re.compile(
     r"(?i)\s*(?:ADDIN\s+)?(?:BIBLIOGRAPHY\b|CITATION\b|ZOTERO_(?:ITEM|BIBL)|CSL_(?:CITATION|BIBL)"
     r"|MENDELEY[ _](?:CITATION|BIBLIOGRAPHY)|EN\.(?:CITE|REFLIST)|CITAVI)"
 )
+# EPUB's type, ARIA's role, and the class that Zotero, pandoc and other citation processors write.
+_BIBLIOGRAPHY_ELEMENTS = frozenset({"biblioentry", "doc-biblioentry", "csl-entry"})
 # A file's own note of a font's pitch is of no use: it also marks the usual fonts of Chinese and
 # Japanese prose, and Word writes it for any font that is not installed.
 _FIXED_WIDTH_FONT = re.compile(
@@ -100,6 +103,11 @@ def is_code_or_citation(run: Run) -> bool:
 def is_citation_field(field: str) -> bool:
     """Whether a program fills this field with a citation or a list of references."""
     return bool(_CITATION_FIELD.match(field[:_LONGEST_NAME]))
+
+
+def is_bibliography_entry(names: Iterable[str]) -> bool:
+    """By the classes, roles and EPUB types of an element of HTML."""
+    return not _BIBLIOGRAPHY_ELEMENTS.isdisjoint(names)
 
 
 def is_fixed_width(run: Run) -> bool:

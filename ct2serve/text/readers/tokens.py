@@ -10,6 +10,7 @@ import turbohtml
 from turbohtml import TokenType
 
 from ct2serve.text.characters import LINE_END
+from ct2serve.text.prose.styles import is_bibliography_entry
 
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
@@ -137,6 +138,8 @@ def _with_meaning(tag: Token, value_of: Callable[[str], str | None]) -> Token:
     name, classes = tag.name, (value_of("class") or "").lower().split()
     untouched = (value_of("translate") or "").lower() == "no" or "notranslate" in classes
     untouched = untouched or (name == "span" and not _CODE_CLASSES.isdisjoint(classes))
+    roles = f"{value_of('epub:type') or ''} {value_of('role') or ''}".split()
+    untouched = untouched or is_bibliography_entry([*classes, *roles])
     is_icon = any(map(_ICON_CLASS.match, classes)) or (name == "i" and "icon" in classes)
     is_note = name == "a" and "noteref" in (value_of("epub:type") or value_of("role") or "")
     is_drop_cap = any(map(_DROP_CAP_CLASS.search, classes))

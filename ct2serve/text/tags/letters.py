@@ -70,6 +70,11 @@ def is_ordinal(before: str, raised: str, language: str) -> bool:
     return is_ending and bool(_NUMBER_BEFORE.match(before, len(before)))
 
 
+def is_surely_an_ending(raised: str) -> bool:
+    """In whatever language. One letter, as in the French 2e, may also be the mark of a note."""
+    return len(raised) > 1 and raised in _ANY_ENDING
+
+
 def is_drop_cap(letters: str, following: str) -> bool:
     """Whether an element that opens a sentence holds only the first letter of a longer word."""
     return bool(_CAPITAL.fullmatch(letters) and _REST_OF_WORD.match(following))
