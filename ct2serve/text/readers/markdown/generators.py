@@ -81,7 +81,7 @@ class Generator(enum.Enum):
 _KEYS = {
     Generator.HUGO: re.compile(
         r"^(?:weight|link[tT]itle|menus?|cascade|lastmod|publish[dD]ate|expiry[dD]ate|params"
-        r"|(?:book|geekdoc)[A-Z]\w++):",
+        r"|(?:book|geekdoc)[A-Z]\w++):|^aliases:[\s\[\"'-]*+/",
         re.M,
     ),
     Generator.DOCUSAURUS: re.compile(
