@@ -26,6 +26,7 @@ BLOCKS = HEADINGS | PARAGRAPHS | BOXES | {"div", "label", "ol", "ul"}
 BOX_CLASS = re.compile(
     r"admonition|alert|annotate|card|columns|grid|hint|result|steps|\btab(s|bed|Item|\b)"
 )
+CLASS_HASH = re.compile(r"_[\w-]{4}(?!\S)")  # Docusaurus makes it of the path of the site's folder
 SYNTAX = re.compile(r"\{[#:.{%]|\{ [#.]|[>%]\}\}|:::|!!!|\?\?\?|===|///|\]\(|\]\[|\*\*|`|</?\w+>")
 WORD = re.compile(r"[^\W\d_]+")
 # A paragraph with none of these is a list of names, or the Latin filler of an example.
@@ -75,7 +76,7 @@ def outside_code(element):
 
 
 def box(element):
-    classes = element.get("class", "")
+    classes = CLASS_HASH.sub("", element.get("class", ""))
     if element.tag in BOXES or (element.tag == "div" and BOX_CLASS.search(classes)):
         inside = sum(each.tag in PARAGRAPHS | {"pre"} for each in outside_code(element))
         return f"{element.tag}.{'.'.join(sorted(classes.split()))}".rstrip("."), inside
