@@ -51,6 +51,7 @@ MKDOCS = [
     "<figure markdown>\n  ![@](go/on.png){ width=3 }\n  <figcaption>@</figcaption>\n</figure>",
     '``` sh title="@"\ngo on {{\n```\n\n``` sh title="go on.sh"\n```\n@ }}',
     "@\n<!-- go on --> @ [@][go.on] \\$5 @ \\$6 :go::on: go/go-on#12\n\n<!-- go --> [@](go/on)",
+    "@ [@][go on]\n  [go on]: ../go/on.md",
     "@ [@ `go`][defined.elsewhere] [shop.Basket][] [[go on]]",
 ]
 DIRECTIVES = [

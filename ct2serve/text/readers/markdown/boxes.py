@@ -36,6 +36,7 @@ _PATTERNS = {kind: re.compile(pattern) for kind, pattern in _LINES.items()}
 _FIRST_SIGNS = frozenset("!?=/:[*;-<(")
 _SETTING = re.compile(r"[a-z_]++:(?: |$)")
 _DEFINITION = re.compile(r":[ \t]++(?=\S)")
+_ADDRESS = re.compile(r'\[[^\[\]^]++\]: ++(?=\S*?[#./]\w)[^\s<>()]++(?: "[^"]*+")?')
 _TAGS = re.compile(rf"(?:{MASK.pattern}[ \t]*+)++")
 _HTML_TAGS = re.compile(rf"(?:(?:</?[A-Za-z][^<>]*+>|{MASK.pattern})[ \t]*+)++$", re.M)
 _RAW_HTML = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.I)
@@ -58,7 +59,7 @@ class State(StateBlock):
 def plugin(parser: MarkdownIt) -> None:
     ruler = parser.block.ruler
     ruler.before("table", "indented", _rule(_indented))
-    for each in (_syntax_line, _tag_line, _definition):
+    for each in (_syntax_line, _tag_line, _definition, _address):
         ruler.before("table", each.__name__, _rule(each), {"alt": _INTERRUPTS})
     ruler.at("html_block", _rule(_html), {"alt": _INTERRUPTS})
 
@@ -156,6 +157,13 @@ def _definition(state: State, line: int, end: int, silent: bool) -> bool:
         _nested(state, line, line, end, min(indent, outer[1] + 4))
         state.tShift[line], state.sCount[line] = outer
     return True
+
+
+def _address(state: State, line: int, end: int, silent: bool) -> bool:
+    """To MkDocs, the definition of a link ends a paragraph. markdown-it's rule then reads it."""
+    return (
+        silent and not state.is_code_block(line) and bool(_ADDRESS.fullmatch(state.line_at(line)))
+    )
 
 
 def _html(state: State, line: int, end: int, silent: bool) -> bool:
