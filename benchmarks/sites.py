@@ -101,7 +101,8 @@ def choose(folder, built, addresses, count):
 
 def translate(names, folder, work, arguments):
     """Replace these pages of the folder, and the files beside them. Returns the exit status."""
-    source, translated = work / "source", work / "translated"
+    # The pages stay inside the project, whose config shows the command which generator it is.
+    source, translated = folder / "to-translate", work / "translated"
     beside = {(folder / name).parent for name in names}
     companions = [path for each in beside for pattern in COMPANIONS for path in each.glob(pattern)]
     for path in [folder / name for name in names] + companions:
@@ -109,7 +110,7 @@ def translate(names, folder, work, arguments):
         moved.parent.mkdir(parents=True, exist_ok=True)
         path.rename(moved)
     if arguments.untouched:
-        shutil.copytree(source, folder, dirs_exist_ok=True)
+        shutil.copytree(source.rename(work / "source"), folder, dirs_exist_ok=True)
         return 0
     translated.mkdir()
     command = [sys.executable, "-m", "ct2serve.cli", "translate", source]
@@ -117,6 +118,7 @@ def translate(names, folder, work, arguments):
     command += ["--target-lang", arguments.target, "--beam-size", "1", "--copy-others"]
     with (work / "translate.log").open("w") as log:
         status = subprocess.call(command, stdout=log, stderr=log)
+    source.rename(work / "source")
     shutil.copytree(translated, folder, dirs_exist_ok=True)
     return status
 

@@ -6,6 +6,7 @@ They are the fields of the HTTP API, and `core/fields.py` checks both.
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+from ct2serve.text.task import SiteGenerator
 from ct2serve.text.unit import Format
 
 
@@ -16,6 +17,7 @@ class _Keywords(TypedDict, total=False):
     split_sentences: bool
     join_lines: bool
     translate_attributes: bool
+    site_generator: SiteGenerator | None
     raw: bool
     beam_size: int | None
     glossary: Mapping[str, str] | str | None

@@ -17,11 +17,13 @@ from ct2serve.core.config.schema import MOST_WORKERS
 from ct2serve.core.file_progress import FileWarning
 from ct2serve.formats import SUFFIXES
 from ct2serve.formats.document import RecordOptions
+from ct2serve.text.task import SiteGenerator
 from ct2serve.text.unit import Format
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
 from ct2serve.workflows.translate.output import copy_files
 from ct2serve.workflows.translate.run import translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
+from ct2serve.workflows.translate.sites import generator_of
 from ct2serve.workflows.translate.summary import summary_of
 from ct2serve.workflows.translate.worklist import (
     WorkItem,
@@ -61,6 +63,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-split-sentences", action="store_true", help="take each line as one sentence")
     add("--join-lines", action="store_true", help="read a line end inside a paragraph as a space")
     add("--no-translate-attributes", action="store_true", help="leave a page's alt and title")
+    add(
+        "--site-generator",
+        type=str.lower,
+        choices=get_args(SiteGenerator),
+        metavar="G",
+        help="what builds the Markdown: one of %(choices)s; default: by the project around it",
+    )
     add("--fuzzy", action="store_true", help="mark new gettext translations for review")
     add("--glossary", type=Path, metavar="F", help="a CSV or TSV file of terms")
     add("--checker", type=Path, metavar="DIR", help="a checker's bundle, to check the meaning")
@@ -121,6 +130,7 @@ def _name(typed: str) -> str:
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.ray and (arguments.workers or 1) > MOST_WORKERS:
         raise UserError(f"--workers goes up to {MOST_WORKERS} on one machine.")
+    worklist = _worklist(arguments)
     settings = TranslateSettings(
         models=arguments.model,
         device=arguments.device,
@@ -132,6 +142,7 @@ def run(arguments: argparse.Namespace) -> int:
         split_sentences=not arguments.no_split_sentences,
         join_lines=arguments.join_lines,
         translate_attributes=not arguments.no_translate_attributes,
+        site_generator=arguments.site_generator or generator_of(worklist),
         fuzzy=arguments.fuzzy,
         glossary=arguments.glossary,
         beam_size=arguments.beam_size,
@@ -148,7 +159,6 @@ def run(arguments: argparse.Namespace) -> int:
         cpu_threads=arguments.cpu_threads,
         gpu_share=arguments.gpu_share,
     )
-    worklist = _worklist(arguments)
     with contextlib.closing(_ProgressBar(worklist)) as progress:
         if arguments.ray:
             from ct2serve.workflows.translate.cluster import translate_on_cluster  # imports Ray

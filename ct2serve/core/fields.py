@@ -20,6 +20,7 @@ from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.files import SourceFile
 from ct2serve.core.options import Options
 from ct2serve.formats.document import RecordOptions
+from ct2serve.text.task import SiteGenerator
 from ct2serve.text.unit import Format
 
 _FAULTS_SHOWN = 5
@@ -61,6 +62,9 @@ class _SharedFields(BaseModel):
     beam_size: int | None = Field(default=None, ge=1, description="By default, the model's.")
     glossary: Terms | None = Field(
         default=None, description="Terms and their translations, or a configured glossary's name."
+    )
+    site_generator: SiteGenerator | None = Field(
+        default=None, description="What builds Markdown pages. It decides how ids are written."
     )
 
     def options(self) -> Options:

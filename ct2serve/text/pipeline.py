@@ -54,7 +54,7 @@ def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
     if unit.format in ("markdown", "mdx"):
         from ct2serve.text.readers.markdown import translate_markdown
 
-        return translate_markdown(passage, task, is_mdx=unit.format == "mdx")
+        return translate_markdown(passage, task, unit.format == "mdx", unit.skipped)
     from ct2serve.text.readers import html, markup, tokens
 
     if unit.format == "xml":

@@ -1,13 +1,15 @@
 """What the pipeline is told about a text, apart from the text itself."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.stamp import CheckerScale
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.steps import Decoding
 from ct2serve.text.unit import Count
+
+SiteGenerator = Literal["docusaurus", "hugo", "mkdocs", "mkdocs-attr-list", "vitepress"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,7 @@ class TextOptions:
     non_splitting_tags: frozenset[str] = frozenset()  # elements that never end a sentence
     outline_detection: bool = True  # if false, only `splitting_tags` end a sentence in XML
     translate_attributes: bool = False  # also translate `alt`, `title` and their like in HTML
+    site_generator: SiteGenerator | None = None  # of Markdown; by default, what a page shows
     final_target: str | None = None  # in a pivot's first step, the language whose plurals count
     first_source: str | None = None  # on a pivot's second hop, the source of the first
 

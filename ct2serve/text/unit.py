@@ -16,6 +16,7 @@ from ct2serve.text.notices import Notice
 
 Format = Literal["text", "html", "xml", "markdown"]
 KeyPath = tuple[str | int, ...]
+BODY: KeyPath = ()  # all of a page that follows its front matter
 _Item = TypeVar("_Item")
 _CODE_SIZE = 12
 
@@ -74,6 +75,7 @@ class Unit(NamedTuple):
     first_line: int | None = None  # if it is a run of the file's lines, the number of the first
     is_kept: bool = False  # its file shows that it is no prose, so no model sees it
     counted: Count | None = None  # if it is a plural form that shows its count
+    skipped: tuple[KeyPath, ...] = ()  # in a Markdown page, the keys not chosen, or `BODY`
 
     @property
     def text(self) -> str:

@@ -68,6 +68,21 @@ def test_a_dataset_counts_what_is_skipped_among_its_fields(suffix, write):
     assert totals == (2400, (600, 2400, ()))
 
 
+@pytest.mark.parametrize(
+    "fences", ["---\ntitle: {}\nsummary: {}\n---", '+++\ntitle = "{}"\nsummary = "{}"\n+++']
+)
+def test_a_page_has_the_keys_of_its_front_matter_and_a_body(fences):
+    page = fences + "\n\n{}\n"
+    source = page.format("Bath", "Warm", "Come in.")
+    assert translated(source, ".md", **chosen(skip=["title"])) == page.format(
+        "Bath", "WARM", "COME IN."
+    )
+    assert translated(source, ".mdx", **chosen(["title"])) == page.format(
+        "BATH", "Warm", "Come in."
+    )
+    assert translated(source, ".md", **chosen(["body"])) == page.format("Bath", "Warm", "COME IN.")
+
+
 def test_an_array_of_records_is_a_document_too():
     source = '[{"name": "Bath", "text": "Warm"}]'
     assert translated(source, ".json", **chosen(["*.text"])) == source.replace("Warm", "WARM")

@@ -5,6 +5,8 @@ import json
 import pytest
 
 import ct2serve
+from ct2serve.workflows.translate.sites import generator_of
+from ct2serve.workflows.translate.worklist import worklist_for_file
 from support import serving
 
 ENGLISH, GERMAN = "The dog is small.", "Das Hund ist klein."
@@ -81,3 +83,31 @@ def test_python_counts_what_it_skips_and_can_name_a_format(bundle, tmp_path):
             translator.translate_file(source, tmp_path / "b")
         done = translator.translate_file(source, tmp_path / "b", format="json", skip="name")
     assert (done.characters, done.skipped_texts, done.skipped_characters) == (17, 1, 17)
+
+
+@pytest.mark.parametrize(
+    ("files", "page", "expected"),
+    [
+        ({"hugo.toml": ""}, "content/en/a.md", "hugo"),
+        ({"config/_default/params.toml": ""}, "content/a.md", "hugo"),
+        ({"docusaurus.config.ts": ""}, "docs/api/a.mdx", "docusaurus"),
+        ({"docs/.vitepress/config.js": ""}, "docs/guide/a.md", "vitepress"),
+        ({"mkdocs.yml": "markdown_extensions:\n  # - attr_list\n"}, "docs/a.md", "mkdocs"),
+        ({"mkdocs.yml": "markdown_extensions:\n  - attr_list\n"}, "docs/a.md", "mkdocs-attr-list"),
+        ({"mkdocs.yml": ""}, "README.md", None),
+        ({}, "docs/a.md", None),
+    ],
+)
+def test_the_project_around_a_page_shows_its_generator(tmp_path, files, page, expected):
+    for name, text in (files | {page: ENGLISH}).items():
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    assert generator_of(worklist_for_file(tmp_path / page, tmp_path / "out")) == expected
+
+
+def test_a_page_that_shows_nothing_of_its_generator_gets_ids_that_it_reads(run, tmp_path):
+    files = {"content/a.md": f"## {ENGLISH}\n", "hugo.toml": ""}
+    assert run(files).returncode == 0
+    assert tree(tmp_path / "out") == {"content/a.md": f"## {GERMAN} {{#the-dog-is-small}}\n"}
+    assert run(files, "--site-generator", "Docusaurus").returncode == 0
+    assert tree(tmp_path / "out") == {"content/a.md": f"## {GERMAN} \\{{#the-dog-is-small}}\n"}

@@ -5,7 +5,7 @@ import functools
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
@@ -16,6 +16,9 @@ from ct2serve.text.readers.replacements import Replacement, at_once, kept
 from ct2serve.text.readers.yaml_strings import InvalidYaml, Value
 from ct2serve.text.steps import Steps
 from ct2serve.text.task import Task
+from ct2serve.text.unit import KeyPath
+
+INVALID = (InvalidYaml, tomllib.TOMLDecodeError)
 
 # Its first line must be a setting, since `---`, a line and `---` may also be a rule and a heading.
 _FRONT_MATTER = re.compile(
@@ -42,32 +45,37 @@ def body_start(text: str) -> int:
     return found.end() if (found := find(text)) else int(text.startswith("\ufeff"))
 
 
-def values(page: Passage, task: Task) -> list[Replacement]:
-    """The values that a reader sees, at any depth."""
+def values(page: Passage, task: Task, skipped: Collection[KeyPath] = ()) -> list[Replacement]:
     if not (found := find(page.reading)):
         return []
-    read = _yaml_values if found["yaml"] else _toml_values
     try:
-        strings = list(read(page.reading, *found.span("yaml" if found["yaml"] else "toml")))
-    except (InvalidYaml, tomllib.TOMLDecodeError) as error:
+        chosen = [value for key, value in texts(page.reading) if key not in skipped]
+    except INVALID as error:
         message = f"The front matter is not valid, so it was left as it is. {error}"
         return [Replacement(*found.span(), at_once(kept(page.part(*found.span()), message)))]
     return [
-        Replacement(each.start, each.end, _translate_value(page, each, task)) for each in strings
+        Replacement(each.start, each.end, _translate_value(page, each, task)) for each in chosen
     ]
 
 
-def _yaml_values(text: str, start: int, end: int) -> Iterator[Value]:
+def texts(text: str) -> Iterator[tuple[KeyPath, Value]]:
+    """The values that a reader sees, at any depth, with their keys. It may raise `INVALID`."""
+    if found := find(text):
+        read = _yaml_values if found["yaml"] else _toml_values
+        yield from read(text, *found.span("yaml" if found["yaml"] else "toml"))
+
+
+def _yaml_values(text: str, start: int, end: int) -> Iterator[tuple[KeyPath, Value]]:
     for scalar in yaml_strings.scalars(text, start, end):
         if not scalar.is_key and scalar.path and str(scalar.path[-1]).lower() in _FOR_PEOPLE:
-            yield yaml_strings.value_of(text, scalar)
+            yield scalar.path, yaml_strings.value_of(text, scalar)
 
 
-def _toml_values(text: str, start: int, end: int) -> Iterator[Value]:
+def _toml_values(text: str, start: int, end: int) -> Iterator[tuple[KeyPath, Value]]:
     write = functools.partial(json.dumps, ensure_ascii=False)
     for found in _TOML_STRING.finditer(text, start, end):
         if found[1].lower() in _FOR_PEOPLE:
-            yield Value(*found.span(2), tomllib.loads(found[0])[found[1]], write)
+            yield (found[1],), Value(*found.span(2), tomllib.loads(found[0])[found[1]], write)
 
 
 def _translate_value(page: Passage, value: Value, task: Task) -> Steps[Draft]:

@@ -12,6 +12,7 @@ from ct2serve.core.local import is_config_file, read_local_config, with_resource
 from ct2serve.core.options import Options
 from ct2serve.formats.decoding import encoding_named
 from ct2serve.formats.document import NO_RECORDS, RecordOptions
+from ct2serve.text.task import SiteGenerator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,7 @@ class TranslateSettings:
     split_sentences: bool = True
     join_lines: bool = False
     translate_attributes: bool = True
+    site_generator: SiteGenerator | None = None
     fuzzy: bool = False
     glossary: Path | None = None
     beam_size: int | None = None
@@ -52,6 +54,7 @@ class TranslateSettings:
             split_sentences=self.split_sentences,
             join_lines=self.join_lines,
             translate_attributes=self.translate_attributes,
+            site_generator=self.site_generator,
             beam_size=self.beam_size,
             glossary=read_terms(self.glossary) if self.glossary else None,
             segments=bool(self.report),
@@ -93,6 +96,8 @@ class TranslateSettings:
         if config.checker:
             checker = config.checker.path
             fields["checker"] = [_file_state(checker / name) for name in (WEIGHTS_FILE, STAMP_FILE)]
+        if self.site_generator:
+            fields["site_generator"] = self.site_generator
         if self.report:  # its run saves every segment, and judges each if there is a checker
             fields["report"] = True
         if self.records != NO_RECORDS:

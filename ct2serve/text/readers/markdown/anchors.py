@@ -16,6 +16,7 @@ from ct2serve.text.readers.markdown import generators, parser
 from ct2serve.text.readers.markdown.generators import Generator
 from ct2serve.text.readers.markdown.masks import MASK, MaskedPage, tag_of
 from ct2serve.text.readers.markdown.tags import Part
+from ct2serve.text.task import SiteGenerator
 
 _LAST_TAG = re.compile(rf"(?:{MASK.pattern}|<!--[^<>]*+-->)\Z")
 _OWN_ID = re.compile(r"""(?:\{:?|\s|<!--|/\*)(?:#|id=["']?)([^\s{}"'*>]++)""")
@@ -41,12 +42,14 @@ class _Heading(NamedTuple):
 class Anchors:
     """The headings of one page."""
 
-    def __init__(self, page: MaskedPage, parsed: parser.ParsedPage) -> None:
+    def __init__(
+        self, page: MaskedPage, parsed: parser.ParsedPage, named: SiteGenerator | None
+    ) -> None:
         self._page, self._parsed = page, parsed
         self._headings = [self._read(block) for block in parsed.blocks if block.level]
         self._generator = Generator.UNKNOWN
         if self._headings:
-            self._generator = generators.recognise(page, parsed)
+            self._generator = generators.generator_of(page, parsed, named)
             self._headings = self._headings if self._is_page() else []
 
     def _read(self, block: parser.MarkdownBlock) -> _Heading:

@@ -1,4 +1,4 @@
-"""Which program will render a page, as far as the page itself shows, and how it names headings."""
+"""Which program will render a page, and how it names headings."""
 
 import enum
 import re
@@ -11,6 +11,7 @@ import regex
 from ct2serve.text.readers import front_matter
 from ct2serve.text.readers.markdown.masks import MaskedPage
 from ct2serve.text.readers.markdown.parser import ParsedPage
+from ct2serve.text.task import SiteGenerator
 
 
 class Naming(NamedTuple):
@@ -99,7 +100,23 @@ _DOCUSAURUS_BOX = re.compile(r":{3,}+(?:note|tip|info|warning|danger|caution|imp
 _VITEPRESS_BOX = re.compile(r":{3,}+ (?:tip|info|warning|danger|details|code-group)\b")
 
 
-def recognise(page: MaskedPage, parsed: ParsedPage) -> Generator:
+_NAMED: dict[SiteGenerator, Generator] = {
+    "docusaurus": Generator.DOCUSAURUS,
+    "hugo": Generator.HUGO,
+    "mkdocs": Generator.MKDOCS,
+    "mkdocs-attr-list": Generator.MKDOCS_WITH_ATTRIBUTES,
+    "vitepress": Generator.VITEPRESS,
+}
+
+
+def generator_of(page: MaskedPage, parsed: ParsedPage, named: SiteGenerator | None) -> Generator:
+    shown = _recognise(page, parsed)
+    if named == "mkdocs" and shown is Generator.MKDOCS_WITH_ATTRIBUTES:
+        return shown
+    return _NAMED[named] if named else shown
+
+
+def _recognise(page: MaskedPage, parsed: ParsedPage) -> Generator:
     """Syntax in the body counts for more than a key of the front matter."""
     syntaxes = {tag.syntax for tag in page.tags.values()}
     lines = [entry for entry in parsed.outline if entry.type == "syntax_line"]

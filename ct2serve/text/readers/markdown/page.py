@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ct2serve.text.draft import Draft, combine
 from ct2serve.text.notices import Notice
@@ -18,7 +18,7 @@ from ct2serve.text.readers.tokens import TokenKind, html_tokens
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.steps import Steps, gather
 from ct2serve.text.task import Task
-from ct2serve.text.unit import Segment
+from ct2serve.text.unit import BODY, KeyPath, Segment
 
 _CODE_ELEMENTS = ("code", "pre")
 _CHANGED = Notice(
@@ -28,18 +28,23 @@ _CHANGED = Notice(
 )
 
 
-def translate_markdown(source: Passage, task: Task, is_mdx: bool = False) -> Steps[Draft]:
+def translate_markdown(
+    source: Passage, task: Task, is_mdx: bool = False, skipped: Collection[KeyPath] = ()
+) -> Steps[Draft]:
+    """`skipped` has the keys of the front matter that stay as they are, and perhaps `BODY`."""
     page, parsed = yield from _read(source, task, is_mdx)
     text = page.passage.reading
-    translator, anchors = BlockTranslator(page, parsed.names, task), Anchors(page, parsed)
-    blocks = yield from paced(_translatable(text, parsed.blocks, task))
+    translator = BlockTranslator(page, parsed.names, task)
+    anchors = Anchors(page, parsed, task.site_generator)
+    chosen = [] if BODY in skipped else parsed.blocks
+    blocks = yield from paced(_translatable(text, chosen, task))
     parts = yield from paced(
         Replacement(*block.span, translator.translate(block))
         for block in blocks
         if block.kind != "tags" and LETTER.search(text, *block.span)
     )
     if task.translate_attributes:
-        parts += front_matter.values(page.passage, task)
+        parts += front_matter.values(page.passage, task, skipped)
     parts.sort(key=lambda part: part[:2])
     masks = [mask for block in blocks for mask in MASK.findall(text, *block.span)]
     masks = [mask for mask in masks if tag_of(mask, page.tags).words]
