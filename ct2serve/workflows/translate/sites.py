@@ -22,7 +22,7 @@ def generator_of(worklist: Worklist) -> SiteGenerator | None:
     """None unless all the pages lie in projects of one generator."""
     pages = (item.source_file for item in worklist.items if item.suffix.lower() in _MARKDOWN)
     around = functools.cache(_around)
-    found = {page and around(page.resolve().parent) for page in pages}
+    found = {around(page.resolve().parent) if page else None for page in pages}
     return found.pop() if len(found) == 1 else None
 
 
