@@ -90,12 +90,16 @@ def test_python_counts_what_it_skips_and_can_name_a_format(bundle, tmp_path):
     [
         ({"hugo.toml": ""}, "content/en/a.md", "hugo"),
         ({"config/_default/params.toml": ""}, "content/a.md", "hugo"),
-        ({"docusaurus.config.ts": ""}, "docs/api/a.mdx", "docusaurus"),
-        ({"docs/.vitepress/config.js": ""}, "docs/guide/a.md", "vitepress"),
-        ({"mkdocs.yml": "markdown_extensions:\n  # - attr_list\n"}, "docs/a.md", "mkdocs"),
-        ({"mkdocs.yml": "markdown_extensions:\n  - attr_list\n"}, "docs/a.md", "mkdocs-attr-list"),
+        ({"docusaurus.config.ts": ""}, "docs/api/a.markdown", "docusaurus"),
+        ({"docs/.vitepress/config.js": ""}, "docs/guide/a.markdown", "vitepress"),
+        ({"mkdocs.yml": "markdown_extensions:\n  # - attr_list\n"}, "docs/a.markdown", "mkdocs"),
+        (
+            {"mkdocs.yml": "markdown_extensions:\n  - attr_list\n"},
+            "docs/a.markdown",
+            "mkdocs-attr-list",
+        ),
         ({"mkdocs.yml": ""}, "README.md", None),
-        ({}, "docs/a.md", None),
+        ({}, "docs/a.markdown", None),
     ],
 )
 def test_the_project_around_a_page_shows_its_generator(tmp_path, files, page, expected):
