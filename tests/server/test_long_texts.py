@@ -111,7 +111,7 @@ def test_a_reader_that_does_not_read_holds_no_model(serve, toy):
         assert sum(piece.get("text", "").count("𠀀") for piece in lines(reply)) == 4_000_000
 
 
-@pytest.mark.parametrize("unit", ["dog\n", "an\t"])
+@pytest.mark.parametrize("unit", ["dog\n", "is\t"])
 def test_only_a_window_of_a_text_is_prepared_and_it_goes_with_its_client(server, unit):
     server.inject(hold=True)
     before = len(server.engine_calls())
