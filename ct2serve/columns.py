@@ -5,15 +5,14 @@ Arrow, pandas and NumPy are recognised by what their objects offer, and are neve
 
 import copy
 import numbers
-import re
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeGuard
 
 from ct2serve.bundle.errors import BadRequest, RequestError, TooLarge
 from ct2serve.core.options import Translation
+from ct2serve.text.characters import SURROGATE
 
-_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON cannot carry one, but a Python string can
 _ENGINE_FAULTS_OF_A_TEXT = ("translation_failed", "out_of_memory")
 
 Translate = Callable[[list[str]], Awaitable[list[Translation]]]
@@ -43,7 +42,7 @@ def read_texts(given: object) -> list[str | None]:
 
 
 def require_unicode(text: str, subject: str) -> None:
-    if _SURROGATE.search(text):
+    if SURROGATE.search(text):  # JSON cannot carry one, but a Python string can
         raise BadRequest("invalid_request", f"{subject} is not valid Unicode: it has a surrogate.")
 
 

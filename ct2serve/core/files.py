@@ -70,7 +70,7 @@ class SourceFile:
             is_one_of_many=self.is_one_of_many,
         )
         documents = formats.read_file(self.content, self.name, self.suffix, options)
-        # Plain text has no structure, a library writes each record of a dataset, and raw mode
+        # Plain text and datasets are written as a stream, so they cannot be read again. Raw mode
         # promises the model's own output.
         if options.raw or self.suffix.lower() in (".txt", *formats.DATASET_SUFFIXES):
             return documents

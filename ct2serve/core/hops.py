@@ -123,9 +123,7 @@ async def _run(
         one = raw.translate_raw if options.raw else pipeline.translate_unit
         outputs = yield from gather(one(unit, task) for unit in units)
         if model.text_cache:
-            # The cache knows a text by its words, which do not tell one plural form from another.
-            plain = [at for at, unit in enumerate(units) if not (unit.counted or unit.skipped)]
-            model.text_cache.keep(options, [units[i] for i in plain], [outputs[i] for i in plain])
+            model.text_cache.keep(options, units, outputs)
         return outputs
 
     # A glossary counts too, so that a large one is never matched on the event loop.

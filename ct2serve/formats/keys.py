@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ct2serve.formats.document import FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
+from ct2serve.text.characters import SURROGATE
 from ct2serve.text.prose.settings import is_setting
 from ct2serve.text.readers.yaml_strings import Value
 from ct2serve.text.unit import Code, Content, KeyPath, Role, Unit, content_of, spelled
@@ -19,7 +20,6 @@ _REFERENCE = re.compile(
 )
 _IS_DATE_FORMAT = re.compile(r"(?<!\d)%[-_^]?[AaBbHIMYyZ](?![a-z])")
 _DATE_FIELD = re.compile(r"(%[-_^]?[A-Za-z])")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def key_location(path: Sequence[str | int]) -> str:
@@ -41,18 +41,24 @@ def names_source(path: KeyPath, value: str, options: FileOptions) -> bool:
 
 
 def check_characters(edits: Edits, offset: int, text: str) -> None:
-    if _SURROGATE.search(text):
+    if SURROGATE.search(text):
         raise invalid(
             f"Line {edits.line(offset)} of the file has half of a surrogate pair, "
             "such as \\ud83d, which is no character. Complete it or remove it."
         )
 
 
+def with_codes(text: str, code: re.Pattern[str]) -> list[str | Code]:
+    """Each match of `code`, which is one group, stands for a word that is not translated."""
+    pieces = enumerate(code.split(text))
+    return [Code(Role.WORD, piece) if at % 2 else piece for at, piece in pieces]
+
+
 def content_of_value(edits: Edits, value: Value) -> Content:
     """Each reference in it, or each field of a date format, is a code."""
     check_characters(edits, value.start, text := value.text)
-    pieces = (_DATE_FIELD if _IS_DATE_FORMAT.search(text) else _REFERENCE).split(text)
-    return content_of(Code(Role.WORD, each) if at % 2 else each for at, each in enumerate(pieces))
+    code = _DATE_FIELD if _IS_DATE_FORMAT.search(text) else _REFERENCE
+    return content_of(with_codes(text, code))
 
 
 def add_value(edits: Edits, value: Value, path: KeyPath, options: FileOptions) -> None:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ct2serve.formats import printf
-from ct2serve.formats.named_values import with_codes
+from ct2serve.formats.keys import with_codes
 from ct2serve.text.unit import Code, Content, Role, content_of, spelled, words
 
 _INSIDE = r"(?:[^{}']|'[^']*+')"

@@ -1,13 +1,11 @@
 """What Java's, .NET's and Apple's resource files share: a flat list of names and values."""
 
-import re
-
 from ct2serve.formats.document import FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import key_location
 from ct2serve.text.notices import Notice
 from ct2serve.text.prose.settings import is_setting
-from ct2serve.text.unit import Code, Content, Role, Unit, spelled
+from ct2serve.text.unit import Content, Unit, spelled
 
 
 def is_chosen(name: str, text: str, options: FileOptions) -> bool:
@@ -19,12 +17,6 @@ def is_chosen(name: str, text: str, options: FileOptions) -> bool:
 def unit_of(name: str, content: Content, is_kept: bool = False) -> Unit:
     is_kept = is_kept or is_setting((name,), spelled(content))
     return Unit(content, "text", key_location([name]), (name,), is_kept=is_kept)
-
-
-def with_codes(text: str, code: re.Pattern[str]) -> list[str | Code]:
-    """Each match of `code`, which is one group, stands for a word that is not translated."""
-    pieces = enumerate(code.split(text))
-    return [Code(Role.WORD, piece) if at % 2 else piece for at, piece in pieces]
 
 
 def warn_untranslated(edits: Edits, name: str, reason: str) -> None:

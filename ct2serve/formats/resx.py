@@ -6,6 +6,7 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.formats import named_values
 from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
+from ct2serve.formats.keys import with_codes
 from ct2serve.formats.xml_tree import Element, escape_like, read_tree
 from ct2serve.text.unit import Code, Content, Pair, Role, content_of, spelled
 
@@ -120,5 +121,5 @@ def _protected(content: Content, comment: str, is_filter: bool) -> Content:
     code = re.compile(f"({'|'.join(patterns)})")
     items: list[str | Code | Pair] = []
     for item in [content] if isinstance(content, str) else content:
-        items += named_values.with_codes(item, code) if isinstance(item, str) else [item]
+        items += with_codes(item, code) if isinstance(item, str) else [item]
     return content_of(items)

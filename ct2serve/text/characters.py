@@ -18,6 +18,7 @@ FIRST_FOREIGN = 0xF2000  # words that the model cannot read
 STAND_IN = re.compile("[\U000f0000-\U000f2fff]")
 ORDERED_STAND_IN = re.compile("[\U000f1000-\U000f1fff]")
 RESERVED = re.compile("[\ufdd0-\ufdd3\U000f0000-\U000f2fff]")
+SURROGATE = re.compile("[\ud800-\udfff]")  # half of a pair, which is no character
 LINE_END = re.compile(r"\r\n?|\n")
 LINE = re.compile(r"[^\r\n]+")
 # The characters that hold the place of a code, or of a range that is translated separately.

@@ -13,7 +13,7 @@ from ct2serve.text.characters import LINE_END, excerpt
 from ct2serve.text.protect import spans
 from ct2serve.text.protect.templates import scanner
 from ct2serve.text.ranges import edited
-from ct2serve.text.readers import icu, tokens
+from ct2serve.text.readers import icu
 from ct2serve.text.unit import Code, Content, Pair, Unit, words
 
 _PLACEHOLDER = re.compile(r"[$%#]?\{[^{}]*+\}\Z|\{\{|%[^%]|\$\w|</?\w")
@@ -112,6 +112,8 @@ def _in_page(source: str, translation: str, format: str) -> Difference | None:
 
 def _tags(text: str, format: str) -> Iterator[tuple[int, str]]:
     """Each tag by its offset, without the attributes that may be translated."""
+    from ct2serve.text.readers import tokens  # its parser takes a tenth of a second to import
+
     tokenize = tokens.html_tokens if format == "html" else tokens.xml_tokens
     for token in tokenize(text):
         if token.kind is tokens.TokenKind.END:

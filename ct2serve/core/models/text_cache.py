@@ -35,12 +35,14 @@ class TextCache:
     def keep(self, options: Options, units: Sequence[Unit], outputs: Sequence[Result]) -> None:
         if not _may_keep(options):
             return
-        for (text, markup, *_), output in zip(units, outputs, strict=True):
+        for unit, output in zip(units, outputs, strict=True):
             if options.checked_by is not None and any(
                 n.code == UNCHECKED.code for n in output.warnings
             ):
                 continue
-            if isinstance(text, str) and markup == "text" and len(text) <= _LONGEST:
+            # A text is known by its words, which do not tell one plural form from another.
+            text, is_plain = unit.content, unit.format == "text" and not unit.counted
+            if isinstance(text, str) and is_plain and len(text) <= _LONGEST:
                 parts = [text, output.text, *(notice.message for notice in output.warnings)]
                 parts += [part for each in output.segments for part in (each.source, each.text)]
                 parts += [alternative.text for alternative in output.alternatives]

@@ -95,6 +95,11 @@ class Node:
         """The same element with other content. The two share their attributes."""
         return Node(self.full_name, self.attributes, children)
 
+    def copy(self) -> "Node":
+        """A copy that shares nothing with it."""
+        children = [child.copy() if isinstance(child, Node) else child for child in self.children]
+        return Node(self.full_name, dict(self.attributes), children)
+
     def get(self, name: str) -> str:
         key = self._key(name)
         return self.attributes[key] if key else ""

@@ -138,7 +138,7 @@ class AddedStyles:
         self._has_place = True
         for (family, base, changes), name in self._wanted.items():
             if automatic := self._bases[name]:  # no style can inherit from such a one
-                style = _copy(automatic)
+                style = automatic.copy()
             else:
                 (style := parent.new("style:style")).set("style:family", family)
                 if base:
@@ -180,8 +180,3 @@ def _is_unseen(attribute: str) -> bool:
     return attribute.startswith(("officeooo:", "xmlns")) or any(
         word in attribute for word in ("language", "country")
     )
-
-
-def _copy(node: Node) -> Node:
-    children = [_copy(child) if isinstance(child, Node) else child for child in node.children]
-    return Node(node.full_name, dict(node.attributes), children)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
@@ -21,6 +20,7 @@ from ct2serve.formats.document import (
 )
 from ct2serve.formats.keys import path_name
 from ct2serve.formats.selection import Skipped
+from ct2serve.text.characters import SURROGATE
 from ct2serve.text.notices import Notice, capped
 from ct2serve.text.unit import Content, KeyPath, Unit, lowest, words
 
@@ -28,8 +28,6 @@ T = TypeVar("T")
 
 # A document ends here even if it has little to translate.
 _MOST_RECORDS, _MOST_SIZE = 5000, 2**22
-# A byte that could not be decoded is held as a surrogate, and JSON can spell one too.
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Text(NamedTuple):
@@ -91,7 +89,8 @@ def documents(
 
 
 def has_surrogate(text: str) -> bool:
-    return not text.isascii() and bool(_SURROGATE.search(text))
+    """A byte that could not be decoded is held as a surrogate, and JSON can spell one too."""
+    return not text.isascii() and bool(SURROGATE.search(text))
 
 
 def _has_words(text: str) -> bool:

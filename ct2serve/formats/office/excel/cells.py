@@ -59,11 +59,6 @@ def text_in(string: Node) -> str:
     return "".join(holder.text for holder in holders_in(string))
 
 
-def copy_of(node: Node) -> Node:
-    children = [copy_of(child) if isinstance(child, Node) else child for child in node.children]
-    return Node(node.full_name, dict(node.attributes), children)
-
-
 def xml_of(node: Node) -> str:
     return "".join(to_xml(node))
 

@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from ct2serve.formats.office.excel.cells import add_after, copy_of, is_on, whole_number, xml_of
+from ct2serve.formats.office.excel.cells import add_after, is_on, whole_number, xml_of
 from ct2serve.formats.office.excel.sheet import measure
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import ZipPackage
@@ -77,7 +77,7 @@ class Styles:
             index = next(indices)
             for setting in (SHRINK, WRAP):
                 if new_index := self._added.get((index, setting)):
-                    (copy := copy_of(node)).set("applyAlignment", "1")
+                    (copy := node.copy()).set("applyAlignment", "1")
                     copy.ensure("x:alignment").set(setting, "1")
                     copies[new_index] = xml_of(copy)
             if index == len(self._styles) - 1:

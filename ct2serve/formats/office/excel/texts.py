@@ -12,7 +12,6 @@ from ct2serve.formats.office.excel.areas import column_letters
 from ct2serve.formats.office.excel.cells import (
     Cell,
     add_after,
-    copy_of,
     holders_in,
     row_rules,
     text_in,
@@ -118,7 +117,7 @@ class Texts:
         def string(node: Node) -> None:
             index = next(indices)
             versions = plan.versions(index)
-            copies = [node, *(copy_of(node) for _ in versions[1:])]
+            copies = [node, *(node.copy() for _ in versions[1:])]
             for (new_index, use, sheet, *cell), copy in zip(versions, copies, strict=False):
                 self._editor.location, text = sheet.locate(*cell), self._workbook.strings[index]
                 if (new := self._string(copy, text, use)) != text:
@@ -188,7 +187,7 @@ class Texts:
         """Translate a string in place, and return its new text. Runs keep their formatting,
         unless the text must agree with others."""
         if len(holders_in(node)) > 1 and use.fate is Fate.TRANSLATED:
-            self._editor.names, before = use.names, copy_of(node).children
+            self._editor.names, before = use.names, node.copy().children
             self.rich_text(node)
             if self._passes(text, text_in(node), use):
                 return text_in(node)
