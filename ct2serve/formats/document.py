@@ -9,6 +9,7 @@ from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.formats.selection import NOTHING_SKIPPED, Selection, Skipped
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
+from ct2serve.text.ranges import Range
 from ct2serve.text.unit import Content, Format, Segment, Unit, words
 
 # The location of a unit that is a whole page. Each of its warnings names its own line.
@@ -105,6 +106,8 @@ class Document:
     replaced: Collection[int] = ()  # the indices of the units whose translation takes their place
     # What a translation must leave as it is, where units have no keys to show that: cues' times.
     outline: Sequence[Landmark] = ()
+    # In a strings file, where each unit stands in what `write` makes of the units' own content.
+    places: Callable[[], Sequence[Range]] | None = None
 
     def write_all(
         self, translations: Sequence[Content], output: BinaryIO, findings: Findings

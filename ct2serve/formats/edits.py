@@ -8,7 +8,7 @@ from ct2serve.formats.document import Document, Findings, ReaderWarning
 from ct2serve.formats.notes import note_for
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
-from ct2serve.text.ranges import edited
+from ct2serve.text.ranges import Range, edited
 from ct2serve.text.unit import Content, Unit, spelled, words
 
 
@@ -93,9 +93,21 @@ class Edits:
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
     def render(self, translations: Sequence[Content], findings: Findings | None = None) -> str:
-        ordered = sorted(self._edits, key=lambda edit: (edit.start, edit.end))
-        new = ((e.start, e.end, e.new_text(translations, findings or {})) for e in ordered)
+        new = ((e.start, e.end, e.new_text(translations, findings or {})) for e in self._ordered())
         return edited(self.text, new)
+
+    def _ordered(self) -> list[_Edit | _Notes]:
+        return sorted(self._edits, key=lambda edit: (edit.start, edit.end))
+
+    def _places(self) -> list[Range]:
+        contents, growth = [unit.content for unit in self._units], 0
+        places = [(0, 0)] * len(contents)
+        for edit in self._ordered():
+            start = edit.start + growth
+            growth += len(edit.new_text(contents, {})) - (edit.end - edit.start)
+            for index in edit.units if isinstance(edit, _Edit) else ():
+                places[index] = start, edit.end + growth
+        return places
 
     def document(self) -> Document:
         def write(
@@ -111,4 +123,5 @@ class Edits:
             self._warnings,
             write_with_findings=write,
             replaced=self._replaced,
+            places=self._places,
         )

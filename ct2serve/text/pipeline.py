@@ -9,6 +9,7 @@ from ct2serve.text.draft import Draft
 from ct2serve.text.passage import Passage
 from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import spans
+from ct2serve.text.readers import pages
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.readers.plain import translate_plain
 from ct2serve.text.sentence.tries import Tries
@@ -51,6 +52,9 @@ def _is_one_sentence(text: str) -> bool:
 
 def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
     """Each parser is imported when it is first needed."""
+    if unit.wanted is not None:
+        ranges = pages.ranges_of(passage.reading, unit.format, unit.wanted)
+        task = dataclasses.replace(task, wanted=ranges)
     if unit.format in ("markdown", "mdx"):
         from ct2serve.text.readers.markdown import translate_markdown
 

@@ -27,6 +27,12 @@ def index_of(ranges: Sequence[Range], start: int, end: int) -> int | None:
     return index if index >= 0 and end <= ranges[index][1] else None
 
 
+def overlaps(ranges: Sequence[Range], start: int, end: int) -> bool:
+    """Whether any of these sorted ranges has a part of the range from `start` to `end`."""
+    index = bisect.bisect_right(ranges, start, key=lambda each: each[1])
+    return index < len(ranges) and ranges[index][0] < end
+
+
 def skip(pattern: re.Pattern[str] | regex.Pattern[str], text: str, start: int, end: int) -> int:
     """The offset after what the pattern matches at `start`, which may be nothing."""
     found = pattern.match(text, start, end)

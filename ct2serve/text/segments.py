@@ -9,7 +9,7 @@ from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.passage import Passage
 from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import escapes, shortcuts, spans
-from ct2serve.text.ranges import Edit, Range, edited, index_of
+from ct2serve.text.ranges import Edit, Range, edited, index_of, overlaps
 from ct2serve.text.scripts import joiner
 from ct2serve.text.sentence import apostrophes, examples
 from ct2serve.text.sentence.tries import Tries
@@ -20,6 +20,8 @@ from ct2serve.text.unit import Segment
 
 
 def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
+    if task.wanted is not None and not overlaps(task.wanted, passage.starts[0], passage.starts[-1]):
+        return fixed(passage.written())
     passage, ranges = _segmented(_prepared(passage, task), task)
     counts = examples.count_offsets(passage, task.counted) if task.counted else None
     drafts = yield from gather(_translate_range(passage, *each, task, counts) for each in ranges)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.stamp import CheckerScale
 from ct2serve.text.protect.glossary import Glossary
+from ct2serve.text.ranges import Range
 from ct2serve.text.steps import Decoding
 from ct2serve.text.unit import Count
 
@@ -61,6 +62,7 @@ class Task(TextOptions):
     checker_is_down: bool = False  # one is configured, and cannot be used now
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
     counted: Count | None = None  # set for one plural form
+    wanted: tuple[Range, ...] | None = None  # set for a page of which only these are translated
 
     @property
     def is_scored(self) -> bool:

@@ -76,6 +76,7 @@ class Unit(NamedTuple):
     is_kept: bool = False  # its file shows that it is no prose, so no model sees it
     counted: Count | None = None  # if it is a plural form that shows its count
     skipped: tuple[KeyPath, ...] = ()  # in a Markdown page, the keys not chosen, or `BODY`
+    wanted: frozenset[int] | None = None  # in a page, the only pieces that are to be translated
 
     @property
     def text(self) -> str:
