@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from ct2serve.bundle.codec import Codec
 from ct2serve.bundle.stamp import CheckerScale
+from ct2serve.text.memory import Memory
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.ranges import Range
 from ct2serve.text.steps import Decoding
@@ -58,6 +59,7 @@ class Task(TextOptions):
     decoding: Decoding  # the beam and penalties in force; the pipeline sets the rest
     max_html_depth: int = 256
     glossary: Glossary | None = None
+    memory: Memory | None = None
     checker: Checker | None = None
     checker_is_down: bool = False  # one is configured, and cannot be used now
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts

@@ -93,7 +93,7 @@ class Segment:
     text: str
     warnings: tuple[Notice, ...] = ()
     score: float | None = None  # the mean log-probability of its tokens, if the model wrote it
-    origin: Literal["model", "kept"] = "kept"
+    origin: Literal["model", "memory", "kept"] = "kept"
     quality: float | None = None  # from 0 to 1, if a checker judged its meaning
 
 
