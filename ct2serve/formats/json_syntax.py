@@ -10,8 +10,8 @@ from ct2serve.text.ranges import Range, skip
 from ct2serve.text.readers.yaml_strings import MAX_DEPTH, TOO_DEEP
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}")
+COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{COMMENT}")
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*+")
@@ -52,11 +52,16 @@ def members(plain: str, start: int) -> dict[str, Member]:
     """Those of the object that begins at this offset of a text that `load` has accepted."""
     found, at = {}, start + 1
     while plain[at := skip(_BETWEEN_VALUES, plain, at, len(plain))] != "}":
-        key, key_end = _DECODER.raw_decode(plain, at)
+        key, key_end = value_at(plain, at)
         value_start = skip(_BETWEEN_VALUES, plain, key_end, len(plain))
-        value, end = _DECODER.raw_decode(plain, value_start)
+        value, end = value_at(plain, value_start)
         found[key], at = Member(value, at, key_end, value_start, end), end
     return found
+
+
+def value_at(plain: str, start: int) -> tuple[Any, int]:
+    """The value that begins at this offset of a text that `load` has accepted, and its end."""
+    return _DECODER.raw_decode(plain, start)
 
 
 def spelled(value: str) -> str:

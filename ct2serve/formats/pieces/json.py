@@ -1,0 +1,91 @@
+"""JSON as a tree of pieces. An object is a keyed group, and an array is a list."""
+
+import re
+from dataclasses import replace
+
+from ct2serve.formats import json_syntax
+from ct2serve.formats.edits import Edits
+from ct2serve.formats.pieces.members import ARRAY, OBJECT, OTHER, STRING, with_unique_keys
+from ct2serve.text.pieces import Group, Piece
+from ct2serve.text.ranges import skip
+
+_SPACE = re.compile(r"\s*+")
+_COLON = re.compile(r"[\s:]*+")
+_GAP = re.compile(rf"(?:\s++|{json_syntax.COMMENT})*+")
+_TAIL = re.compile(rf"(?:(?:[ \t]++|(?>{json_syntax.COMMENT}))++(?=[\r\n]))?")
+_FIRST_INDENT = re.compile(r'[\r\n]([ \t]++)["\[{]')
+
+
+def cut(text: str) -> Piece:
+    if not text.strip():
+        return Piece(group=Group(()), foot=text, kind=OBJECT)
+    return Cutter(text).whole()
+
+
+class Cutter:
+    def __init__(self, text: str) -> None:
+        self.text, self.edits = text, Edits(text)
+        self.plain = json_syntax.load(self.edits).plain
+        self._step = found[1] if (found := _FIRST_INDENT.search(text)) else ""
+
+    def whole(self) -> Piece:
+        start = skip(_SPACE, self.plain, 0, len(self.plain))
+        root, end = self.value((), start, self.edits.newline if self._step else "")
+        return replace(root, lead=self.text[:start], foot=root.foot + self.text[end:])
+
+    def value(self, path: tuple[str, ...], start: int, space: str) -> tuple[Piece, int]:
+        """The value that begins here, and its end. `space` is that of the group that holds it."""
+        if self.plain[start] in "[{":
+            return self._group(path, start, space)
+        value, end = json_syntax.value_at(self.plain, start)
+        body = self.text[start:end]
+        if value is None or isinstance(value, str):  # null is how some tools write "not translated"
+            return Piece(body=body, text=value or "", kind=STRING), end
+        return Piece(body=body, text=body, kind=OTHER), end
+
+    def _group(self, path: tuple[str, ...], start: int, outer: str) -> tuple[Piece, int]:
+        is_list = self.plain[start] == "["
+        at = head_end = self._past(_TAIL, start + 1)
+        pieces: list[Piece] = []
+        space = outer + self._step if outer.strip(" ") else outer
+        while self.text[first := self._past(_GAP, at)] not in "]}":
+            if len(pieces) < 2:
+                space = json_syntax.space_before(self.edits, first)
+                space = space or " " * bool(not pieces and outer)
+            piece, at = self._member(path, at, first, space, is_list)
+            pieces.append(piece)
+        members = tuple(pieces) if is_list else with_unique_keys(pieces)
+        piece = Piece(
+            head=self.text[start:head_end],
+            group=Group(members, is_list, space, ","),
+            foot=self.text[at : first + 1],
+            kind=ARRAY if is_list else OBJECT,
+        )
+        return piece, first + 1
+
+    def _member(
+        self, path: tuple[str, ...], at: int, first: int, space: str, is_item: bool
+    ) -> tuple[Piece, int]:
+        key, start = "", first
+        if not is_item:
+            key, key_end = json_syntax.value_at(self.plain, first)
+            start = skip(_COLON, self.plain, key_end, len(self.plain))
+        piece, end = self.value((*path, key), start, space)
+        foot, separator = "", ""
+        if self.text[comma := self._past(_GAP, end)] == ",":
+            gap, end = self.text[end:comma], comma + 1
+            foot, separator = (gap, ",") if gap.strip() else ("", gap + ",")
+        tail_end = self._past(_TAIL, end)
+        member = replace(
+            piece,
+            lead=self.text[at:first],
+            head=self.text[first:start] + piece.head,
+            foot=piece.foot + foot,
+            separator=separator,
+            tail=self.text[end:tail_end],
+            key=key,
+        )
+        return member, tail_end
+
+    def _past(self, pattern: re.Pattern[str], at: int) -> int:
+        return skip(pattern, self.text, at, len(self.text))
