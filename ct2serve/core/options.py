@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ct2serve.text.memory import Memory
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.task import TextOptions
@@ -23,6 +24,8 @@ class Options(TextOptions):
     raw: bool = False
     beam_size: int | None = None
     glossary: Glossary | Mapping[str, str] | str | None = None  # a string names a configured one
+    # A string names a configured one. The service turns it into a `Memory` before any cache.
+    memory: Memory | str | None = None
     # The texts belong together, as a file's do. One that is too short to show its own language
     # is taken to be in the language of them all.
     detect_together: bool = False
