@@ -57,6 +57,8 @@ class Arguments:
         if is_config_file(path):
             yield path.read_bytes()
         yield from (each.file.read_bytes() for each in config.glossaries.values() if each.file)
+        for status in (file.stat() for file in config.memory_files):  # too large to read for this
+            yield status.st_size, status.st_mtime_ns
         entries = list(config.entries.values())
         entries += [CheckerConfig(path=Path(self.checker))] if self.checker else []
         for folder in map(examine, entries):

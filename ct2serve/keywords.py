@@ -3,6 +3,7 @@
 They are the fields of the HTTP API, and `core/fields.py` checks both.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
@@ -21,6 +22,7 @@ class _Keywords(TypedDict, total=False):
     raw: bool
     beam_size: int | None
     glossary: Mapping[str, str] | str | None
+    memory: str | os.PathLike[str] | None
 
 
 class TextKeywords(_Keywords, total=False):

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Protocol
 
 from ct2serve.bundle.errors import BadRequest, RequestError, UserError
 from ct2serve.bundle.identity import bundle_id
-from ct2serve.core.config.glossaries import load_glossaries
+from ct2serve.core.config.resources import Resources, load_resources
 from ct2serve.core.config.schema import Config, ServerConfig
 from ct2serve.core.engine.host import Host
 from ct2serve.core.models.registry import Registry
@@ -15,7 +15,6 @@ from ct2serve.core.models.source import ModelSource
 from ct2serve.server.keys import Keys
 from ct2serve.server.ledger import Ledger, LocalLedger
 from ct2serve.server.metrics import Metrics, ModelGauges, Recorder
-from ct2serve.text.protect.glossary import Glossary
 
 log = logging.getLogger("ct2serve")
 
@@ -29,7 +28,9 @@ class Hub(Protocol):
     """The `LocalHub` of this process or, in a worker, a proxy for that of the main process."""
 
     keys: Keys
-    glossaries: Mapping[str, Glossary]  # the configured ones
+
+    @property
+    def resources(self) -> Resources: ...
 
     @property
     def models(self) -> ModelSource: ...
@@ -59,7 +60,7 @@ class LocalHub:
     def __init__(self, config: Config, host: Host, read_config: Callable[[], Config]) -> None:
         self.keys, self.ledger = Keys(config.server), LocalLedger()
         self.metrics = Metrics(str(host.runtime), self._gauges)
-        self.glossaries: Mapping[str, Glossary] = load_glossaries(config)
+        self.resources = asyncio.run(load_resources(config))  # the server has no event loop yet
         self.models = Registry(config, host, self.metrics)
         # Awaited at the end of a reload, so that the workers can be given the new config.
         self.on_reload: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
@@ -87,8 +88,8 @@ class LocalHub:
         async with self._reloading:
             try:
                 config = await asyncio.to_thread(self._read_config)
-                glossaries = await asyncio.to_thread(load_glossaries, config)
                 keys = Keys(config.server)
+                resources = await load_resources(config, self.resources)
                 fixed = {name: getattr(self.settings, name) for name in _FIXED_AT_START}
                 later = [name for name in fixed if getattr(config.server, name) != fixed[name]]
                 settings = config.server.model_copy(update=fixed)
@@ -102,7 +103,7 @@ class LocalHub:
                 raise BadRequest("reload_refused", message) from None
             if self.keys.required and not keys.required:
                 log.warning("The new config has no api_keys: anyone who can connect may translate.")
-            self.keys, self.glossaries = keys, glossaries
+            self.keys, self.resources = keys, resources
             await self.on_reload()
         self.metrics.reloaded(ok=True)
         log.info("The config was reloaded.")

@@ -17,7 +17,7 @@ class Instance:
         self._hub, self._source = hub, hub.models
         self.ledger, self.metrics = hub.ledger, hub.metrics
         self.stopping = False
-        self.service = Service(hub.models, lambda: hub.glossaries, hub.metrics)
+        self.service = Service(hub.models, lambda: hub.resources, hub.metrics)
         self._store = Store(lambda: self.settings)
         self.glossaries = Glossaries(self._store, lambda: self.settings)
         self.documents = Documents(

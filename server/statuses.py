@@ -12,6 +12,7 @@ _BY_CODE = {
     "unknown_document": 404,
     "unknown_file": 404,
     "unknown_glossary": 404,
+    "unknown_memory": 404,
     "unknown_model": 404,
     "unknown_route": 404,
     "wrong_method": 405,

@@ -1,8 +1,10 @@
 """The options of a request as its caller writes them, in our HTTP API and in Python."""
 
 import difflib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import (
@@ -12,6 +14,7 @@ from pydantic import (
     ConfigDict,
     Field,
     GetPydanticSchema,
+    PlainValidator,
     ValidationError,
 )
 from pydantic_core import ErrorDetails
@@ -42,6 +45,18 @@ Terms = Annotated[
 ]
 
 
+def _name_or_path(value: object) -> str | Path:
+    """JSON and forms cannot hold a path object, so only Python can give one."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, os.PathLike):
+        return Path(os.fsdecode(value))
+    raise ValueError("expected a memory's name")
+
+
+MemoryName = Annotated[str | Path, PlainValidator(_name_or_path, json_schema_input_type=str)]
+
+
 class _SharedFields(BaseModel):
     """Each field has the name of a field of `Options`."""
 
@@ -62,6 +77,9 @@ class _SharedFields(BaseModel):
     beam_size: int | None = Field(default=None, ge=1, description="By default, the model's.")
     glossary: Terms | None = Field(
         default=None, description="Terms and their translations, or a configured glossary's name."
+    )
+    memory: MemoryName | None = Field(
+        default=None, description="A configured translation memory, whose exact matches are used."
     )
     site_generator: SiteGenerator | None = Field(
         default=None, description="What builds Markdown pages. It decides how ids are written."

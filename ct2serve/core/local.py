@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.core.config.glossaries import load_glossaries
 from ct2serve.core.config.loader import load_config, validate_config
+from ct2serve.core.config.local_resources import LocalResources
 from ct2serve.core.config.schema import CHECKER, Config
 from ct2serve.core.engine.host import probe_host
 from ct2serve.core.metrics import Observer
@@ -132,7 +132,7 @@ async def open_service(
     """
     config = _without_shortcuts(config) if repeatable else config
     observer = Observer()
-    glossaries = await asyncio.to_thread(load_glossaries, config)
+    resources = await LocalResources.open(config)
     host = (await asyncio.to_thread(probe_host)).limited_to(1, cards)
     registry = await asyncio.to_thread(Registry, config, host, observer, repeatable)
     tending = asyncio.create_task(_tend(registry))
@@ -141,7 +141,7 @@ async def open_service(
         needed = [registry.models[name] for name in config.models or config.entries]
         if not any(model.usable for model in needed):
             raise needed[0].error()
-        yield Service(registry, lambda: glossaries, observer)
+        yield Service(registry, lambda: resources, observer)
     finally:
         tending.cancel()
         await registry.close()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from ct2serve.text.memory import Memory
 from ct2serve.text.notices import Notice
@@ -24,8 +25,9 @@ class Options(TextOptions):
     raw: bool = False
     beam_size: int | None = None
     glossary: Glossary | Mapping[str, str] | str | None = None  # a string names a configured one
-    # A string names a configured one. The service turns it into a `Memory` before any cache.
-    memory: Memory | str | None = None
+    # A string names a configured one, and outside a server a path names a file. The service puts
+    # the `Memory` itself here before it asks any cache.
+    memory: Memory | Path | str | None = None
     # The texts belong together, as a file's do. One that is too short to show its own language
     # is taken to be in the language of them all.
     detect_together: bool = False

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from ct2serve.bundle.language_tags import parse
 from ct2serve.core import detection, planning
 from ct2serve.core.admission import cost_of
 from ct2serve.core.checking import Checking, holding_checker, require_checker
+from ct2serve.core.config.resources import Resources
 from ct2serve.core.config.schema import CHECKER, Limits
 from ct2serve.core.daemon_pool import DaemonPool
 from ct2serve.core.detection import Detected, Guess
@@ -22,6 +23,7 @@ from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.plan_runner import PlanRunner
 from ct2serve.core.planning import Plan
+from ct2serve.text.memory import Memory
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.review import Review, review
@@ -55,12 +57,9 @@ class Service:
     """
 
     def __init__(
-        self,
-        source: ModelSource,
-        glossaries: Callable[[], Mapping[str, Glossary]],
-        observer: Observer,
+        self, source: ModelSource, resources: Callable[[], Resources], observer: Observer
     ) -> None:
-        self._glossaries = glossaries  # gives the configured ones, by name
+        self._resources = resources  # gives those of the latest reload
         self._source, self._observer = source, observer
         self._runner = PlanRunner(source, observer)
         self._detector = DaemonPool(1, "detection")
@@ -77,6 +76,7 @@ class Service:
         self, texts: Sequence[str], options: Options, account: Account | None = None
     ) -> list[Translation]:
         """One translation for each text, in order."""
+        options = await self.with_memory(options)
         plans = await self._plans(texts, options)
         if not options.detects_source and (cached := self._runner.cached(plans, texts, options)):
             if account:
@@ -106,6 +106,7 @@ class Service:
         if options.alternatives:
             message = "Alternatives are made for a whole text, so they cannot be streamed."
             raise BadRequest("invalid_option", message)
+        options = await self.with_memory(options)
         plans = await self._plans(texts, options)
         pieces: asyncio.Queue[Piece | None] = asyncio.Queue()
         async with self._admitted(_models_of(plans), texts, account, glossary_size(options)):
@@ -132,6 +133,7 @@ class Service:
         if any(unit.format != "text" for unit in units):
             self.check(replace(options, format="xml"))
         texts = [unit.text for unit in units]
+        options = await self.with_memory(options)
         plans = await self._plans(texts, options, context)
         results = await self._runner.results(plans, units, await self._prepared(texts, options))
         pairs = zip(results, plans, strict=True)
@@ -195,21 +197,31 @@ class Service:
         if options.quality:
             require_checker(self.models)
         if isinstance(options.glossary, str):
-            self._configured_glossary(options.glossary)
+            self._resources().glossary(options.glossary)
         if options.model == CHECKER and self.models.checker:
             raise BadRequest("unknown_model", "The checker is no model that translates.")
         if options.model is not None:
             self._require_usable(options.model)
 
+    async def with_memory(self, options: Options) -> Options:
+        """The options with the memory itself in place of its name, so no reload can change it."""
+        if options.memory is not None and options.raw:
+            message = "raw gives the model's own output, so it takes no memory."
+            raise BadRequest("invalid_option", message)
+        if options.memory is None or isinstance(options.memory, Memory):
+            return options
+        return replace(options, memory=await self._resources().memory(options.memory))
+
     async def compiled(self, options: Options) -> Options:
-        """The options with their glossary ready for use, which a file needs only once."""
+        """The options with their glossary and memory ready for use, as a file needs only once."""
+        options = await self.with_memory(options)
         terms = options.glossary
         if terms is None or isinstance(terms, Glossary):
             return options
         if not terms:
             glossary = None
         elif isinstance(terms, str):
-            glossary = self._configured_glossary(terms)
+            glossary = self._resources().glossary(terms)
         elif len(terms) <= _INLINE_TERMS:
             glossary = Glossary(terms)
         else:
@@ -225,13 +237,6 @@ class Service:
     def count_warning(self, model: str | None, code: str) -> None:
         """For a warning that a protocol adds itself."""
         self._observer.warned(model, code)
-
-    def _configured_glossary(self, name: str) -> Glossary:
-        if name not in (glossaries := self._glossaries()):
-            known = ", ".join(glossaries) or "none"
-            message = f"There is no glossary {quoted(name)}. Configured: {known}."
-            raise BadRequest("unknown_glossary", message)
-        return glossaries[name]
 
     def _require_usable(self, name: str) -> None:
         if error := self.models.by_name(name).error:

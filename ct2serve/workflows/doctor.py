@@ -1,5 +1,6 @@
 """What this host can run, and what stands in the way. It never imports CTranslate2 itself."""
 
+import asyncio
 import dataclasses
 import importlib.metadata
 import platform
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config.loader import load_config
+from ct2serve.core.config.resources import load_resources
 from ct2serve.core.config.schema import CHECKER
 from ct2serve.core.engine.advice import gpu_obstacles, suited_runtime
 from ct2serve.core.engine.checkup import check_runtime
@@ -24,7 +26,7 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(config_file: Path | None) -> Diagnosis:
-    """Examine the host, and judge each model of the config. With no config, all cards count."""
+    """Examine the host, and judge all that the config names. With no config, all cards count."""
     host, report = examine_host()
     report |= {"config_error": None, "models": {}, "checker": None}
     wanted_cards = set(host.gpus)
@@ -37,6 +39,7 @@ def diagnose(config_file: Path | None) -> Diagnosis:
                 report["models"][name] = verdict_report(Model.inspect(name, entry, host))
             if config.checker:
                 report["checker"] = verdict_report(Model.inspect(CHECKER, config.checker, host))
+            asyncio.run(load_resources(config))  # a server would not start with a bad one
         except UserError as error:
             report["config_error"] = str(error)
     verdicts = list(filter(None, [*report["models"].values(), report["checker"]]))

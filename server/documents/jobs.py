@@ -20,6 +20,7 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, RequestError, Unavailable
 from ct2serve.core.config.schema import ServerConfig
+from ct2serve.core.fields import FileFields
 from ct2serve.core.models.source import Release
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
@@ -81,7 +82,7 @@ class Documents:
     ) -> None:
         self._glossaries, self._store, self._settings = glossaries, store, settings
         self._ledger, self._ask_other_workers = ledger, ask_other_workers
-        self._translator = FileTranslator(service, ledger)
+        self._service, self._translator = service, FileTranslator(service, ledger)
         self._running: dict[Place, _Running] = {}
 
     @property
@@ -243,8 +244,12 @@ class Documents:
         """Store the job's outcome, and return what went wrong."""
         touching = asyncio.create_task(self._keep_touching(place, tracker))
         try:
+            job = JobOptions.model_validate(head["options"])
+            # The memory is taken before the wait, so that no reload changes it for an accepted job.
+            own = job.fields and await self._service.with_memory(job.fields.options())
             async with self._translator.turn(head["name"], size):
-                await self._translate(place, head, tracker)
+                options = own or await job.deepl_options(self._glossaries, place.owner)
+                await self._translate(place, head, options, job.fields, tracker)
             return None
         except RequestError as caught:
             error = caught
@@ -262,14 +267,19 @@ class Documents:
                 await self._store.change(place, lambda _: _failed(head, error))
         return error
 
-    async def _translate(self, place: Place, head: dict[str, Any], tracker: Tracker) -> None:
-        job = JobOptions.model_validate(head["options"])
-        options = await job.resolved(self._glossaries, place.owner)
+    async def _translate(
+        self,
+        place: Place,
+        head: dict[str, Any],
+        options: Options,
+        fields: FileFields | None,
+        tracker: Tracker,
+    ) -> None:
         with await self._store.scratch_file() as source, await self._store.scratch_file() as output:
             if not await self._store.copy_body(place, source):
                 return  # it was deleted while it waited
             upload = Upload(head["name"], source)
-            facts = await self._translator.translate(upload, output, options, job.fields, tracker)
+            facts = await self._translator.translate(upload, output, options, fields, tracker)
             done = {"key": head["key"], "status": "done"} | facts
             await self._store.write_file(place, done, output, only_replace=True)
 

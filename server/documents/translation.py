@@ -49,9 +49,8 @@ class JobOptions(BaseModel):
     glossary_ids: tuple[str, ...] = ()
     fields: FileFields | None = None  # our own API's, in place of all the above
 
-    async def resolved(self, glossaries: Glossaries, owner: str) -> Options:
-        if self.fields:
-            return self.fields.options()
+    async def deepl_options(self, glossaries: Glossaries, owner: str) -> Options:
+        """The options of a job that has no `fields`."""
         options = Options(
             source=self.source_lang or "auto", target=self.target_lang, allow_same_language=True
         )

@@ -75,7 +75,7 @@ class Segment(TypedDict):
     warnings: list[TextNotice]
     score: float | None
     quality: float | None
-    origin: Literal["model", "kept"]
+    origin: Literal["model", "memory", "kept"]
 
 
 class Alternative(TypedDict):
@@ -205,7 +205,7 @@ _MEANINGS = {
     400: "The request cannot be read, or asks for what is not on offer.",
     401: "The key is missing or wrong.",
     403: "Admin routes are off.",
-    404: "There is no such model, glossary or document.",
+    404: "There is no such model, glossary, memory or document.",
     408: "The request arrived too slowly.",
     409: "Nothing was changed.",
     413: "The request is past a limit.",

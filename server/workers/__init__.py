@@ -4,5 +4,5 @@ The main process holds the hub, and so the weights, the queues and every count. 
 HTTP, the protocols and the text pipeline. Each has a private channel to the main process.
 
 `pool`, `link` and `usage` run in the main process. `worker`, `remote_hub` and `remote_models` run
-in each worker.
+in each worker. `transfer` has a side in both.
 """

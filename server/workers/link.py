@@ -12,6 +12,7 @@ from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.loaded import LoadedModel
 from ct2serve.core.models.source import Release
 from ct2serve.server.hub import LocalHub
+from ct2serve.server.workers.transfer import Sender
 from ct2serve.text.steps import Answer, Ask
 
 
@@ -29,6 +30,7 @@ class Link:
                 "admit": _as_lease(self._registry.admit),
                 "hold": self._hold,
                 "text_setup": self._text_setup,
+                "resource_part": Sender(lambda: hub.resources).part,
                 "submit": self._submit,
                 "touch": self._touch,
                 "unload": self._registry.unload,
@@ -47,8 +49,8 @@ class Link:
             }
         )
 
-    def send_keys_and_glossaries(self) -> None:
-        self.channel.tell("configure", self._hub.keys, self._hub.glossaries)
+    def send_keys_and_versions(self) -> None:
+        self.channel.tell("configure", self._hub.keys, self._hub.resources.versions)
 
     def send_catalog(self) -> None:
         """Send only what has changed, since a model's entry lists every variable of its weights."""

@@ -143,7 +143,7 @@ class WorkerPool:
 
         worker = _WorkerProcess(process)
         worker.link = Link(self._hub, {"alive": alive, "retire": retire, "ask_others": ask_others})
-        worker.link.send_keys_and_glossaries()
+        worker.link.send_keys_and_versions()
         worker.link.send_catalog()
         return worker
 
@@ -181,7 +181,7 @@ class WorkerPool:
 
     async def _on_reload(self) -> None:
         for worker in self._workers:
-            worker.link.send_keys_and_glossaries()
+            worker.link.send_keys_and_versions()
         await self._catch_up()
 
     async def _catch_up(self) -> None:

@@ -1,32 +1,41 @@
 """The hub as a worker sees it. Each method is carried out by the main process."""
 
-from collections.abc import Mapping
 from typing import Any, cast
 
 from ct2serve.core.channel import Channel
+from ct2serve.core.config.resources import Resources, Versions
 from ct2serve.core.metrics import ModelObserver
 from ct2serve.core.models.source import Release
 from ct2serve.server.keys import Keys
 from ct2serve.server.ledger import Allowance, FileSize
 from ct2serve.server.metrics import Recorder
 from ct2serve.server.workers.remote_models import RemoteModels
-from ct2serve.text.protect.glossary import Glossary
+from ct2serve.server.workers.transfer import Receiver
 
 
 class RemoteHub:
     """A `Hub` over the channel."""
 
-    # From the first `configure`, which comes before any request.
-    keys: Keys
-    glossaries: Mapping[str, Glossary]
+    keys: Keys  # from the first `configure`, which comes before any request
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.ledger, self.metrics = _RemoteLedger(channel), _RemoteRecorder(channel)
         self.models = RemoteModels(channel, self.metrics)
+        self._receiver = Receiver(channel)
 
-    def configure(self, keys: Keys, glossaries: Mapping[str, Glossary]) -> None:
-        self.keys, self.glossaries = keys, glossaries
+    @property
+    def resources(self) -> Resources:
+        return self._receiver.resources
+
+    def configure(self, keys: Keys, versions: Versions) -> None:
+        self.keys = keys
+        self._receiver.expect(versions)
+
+    async def prepared(self) -> None:
+        """Returns once this worker has the latest resources, and the loaded models' tokenizers."""
+        await self._receiver.prepared()
+        await self.models.prepared()
 
     async def broken(self) -> str | None:
         """This asks each time, so that a main process that hangs fails the health check."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import socket
@@ -15,6 +16,8 @@ from ct2serve.server import interpreter, logs
 from ct2serve.server.front import Front
 from ct2serve.server.state.folder import Place
 from ct2serve.server.workers.remote_hub import RemoteHub
+
+log = logging.getLogger("ct2serve")
 
 _HEARTBEAT = 1  # seconds
 
@@ -65,7 +68,7 @@ class _Worker:
     async def _start(self) -> None:
         logs.configure(self._hub.models.catalog.config.server.log_format)
         self.front = Front(self._hub, self._listener)
-        await self._hub.models.prepared()
+        await self._hub.prepared()
         gc.freeze()  # a full collection would walk every imported module, with requests waiting
         # On SIGTERM, the main process decides whether this worker stops, since a supervisor may
         # have sent the signal to all the server's processes.
@@ -75,7 +78,11 @@ class _Worker:
 
     async def _catch_up(self) -> None:
         """All that was sent before this call has been applied by now."""
-        await self._hub.models.prepared()
+        try:
+            await self._hub.prepared()
+        except Exception:  # as for want of RAM. It must not go on with an old glossary or memory.
+            log.exception("A worker could not take the new config, and will be replaced.")
+            self.channel.tell("retire")
 
     async def _progress(self, place: Place) -> tuple[bool, float] | None:
         return self.front.instance.documents.progress_here(place)

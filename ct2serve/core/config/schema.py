@@ -48,6 +48,13 @@ def _string_means(key: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
 
 
+def _one_or_more_files(value: Any) -> Any:
+    files = [value] if isinstance(value, str | Path) else value
+    if not files or not isinstance(files, list | tuple):
+        raise ValueError("expected a file's name, or a list of them")
+    return files
+
+
 def _device(value: Any) -> Any:
     """`auto`, `cpu`, `cuda` or `all`, or the numbers of some GPUs."""
     if _lower(value) in ("auto", "cpu", "cuda", "all"):
@@ -62,6 +69,7 @@ def _device(value: Any) -> Any:
 
 
 Located = Annotated[Path, AfterValidator(_located)]
+Files = Annotated[tuple[Located, ...], BeforeValidator(_one_or_more_files)]
 Auto = Annotated[PositiveInt | None, BeforeValidator(_auto)]  # None stands for auto
 Switch = Annotated[bool | None, BeforeValidator(_auto)]  # None stands for auto
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -240,8 +248,9 @@ class Config(Section):
     models: dict[Name, ModelConfig] = Field(min_length=1)
     checker: CheckerConfig | None = None
     glossaries: dict[Name, GlossaryConfig] = {}
+    memories: dict[Name, Files] = {}
 
-    @field_validator("server", "glossaries", mode="before")
+    @field_validator("server", "glossaries", "memories", mode="before")
     @classmethod
     def _may_be_left_empty(cls, value: Any) -> Any:
         return {} if value is None else value
@@ -283,6 +292,10 @@ class Config(Section):
     def entries(self) -> dict[str, ModelConfig]:
         """Everything that has a bundle, by name: the models, and then the checker."""
         return self.models | ({CHECKER: self.checker} if self.checker else {})
+
+    @property
+    def memory_files(self) -> list[Path]:
+        return [path for files in self.memories.values() for path in files]
 
     @property
     def ids(self) -> dict[str, int]:
