@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 import ct2serve
-from ct2serve.core.config import local_resources
+from ct2serve.formats import memories
 from support.memory_files import write_tmx
 from support.serving import write_config
 
@@ -19,15 +19,15 @@ SHOP, OTHER = "Der Hund ist klein.", "Das Tier ist klein."  # of one length, as 
 def config(bundle, tmp_path):
     write_tmx(tmp_path / "shop.tmx", {DOG: SHOP})
     (tmp_path / "broken.tmx").write_text("<tmx><body>\n<tu></body>")
-    memories = {"shop": "shop.tmx", "broken": "broken.tmx", "named.tmx": "shop.tmx"}
+    files = {"shop": "shop.tmx", "broken": "broken.tmx", "named.tmx": "shop.tmx"}
     models = {"toy": {"path": bundle, "device": "cpu", "beam_size": 1}}
-    return write_config(tmp_path / "models.yaml", {"models": models, "memories": memories})
+    return write_config(tmp_path / "models.yaml", {"models": models, "memories": files})
 
 
 @pytest.fixture
 def reader():
-    with mock.patch.object(local_resources, "read_memory", wraps=local_resources.read_memory) as m:
-        yield m
+    with mock.patch.object(memories, "read_memory", wraps=memories.read_memory) as counted:
+        yield counted
 
 
 def test_a_configured_memory_is_read_when_it_is_first_named(config, reader, tmp_path):

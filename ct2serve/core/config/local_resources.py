@@ -12,7 +12,6 @@ from ct2serve.bundle.files import require_file
 from ct2serve.core.config import memory_files
 from ct2serve.core.config.resources import Resources, load_resources, unknown
 from ct2serve.core.config.schema import Config
-from ct2serve.formats.memories import SUFFIXES, read_memory
 from ct2serve.text.memory import Memory
 
 _UNNAMED_KEPT = 16  # memories that were given by their paths; the least recently used is dropped
@@ -53,15 +52,19 @@ class LocalResources(Resources):
             raise BadRequest("invalid_memory", str(error)) from None
 
     def _files_of(self, name: str | Path) -> _Files:
+        from ct2serve.formats.memories import MEMORY_SUFFIXES  # most runs need no such reader
+
         if isinstance(name, str) and name in self.memories:
             return self.memories[name]
-        if isinstance(name, Path) or name.lower().endswith(tuple(SUFFIXES)):
+        if isinstance(name, Path) or name.lower().endswith(MEMORY_SUFFIXES):
             return (Path(name).expanduser().absolute(),)
-        hint = f" A memory file's name ends in one of {', '.join(SUFFIXES)}."
+        hint = f" A memory file's name ends in one of {', '.join(MEMORY_SUFFIXES)}."
         raise unknown("memory", name, list(self.memories), hint)
 
 
 def _read(files: _Files, version: str) -> Memory:
+    from ct2serve.formats.memories import read_memory
+
     memory = read_memory(files)
     memory_files.require_version(files, version)
     return memory
