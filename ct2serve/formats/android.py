@@ -50,10 +50,10 @@ def is_resource_file(root: Element) -> bool:
 def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     if "tools:locale" in root.attributes:
         set_attributes(edits, root, {"tools:locale": options.target})
-    for resource in root.children if _is_translatable(root) else ():
+    for resource in root.children if is_translatable(root) else ():
         name = resource.get("name")
         kind = resource.get("type") if resource.tag == "item" else resource.tag
-        if not _is_translatable(resource):
+        if not is_translatable(resource):
             continue
         if kind == "plurals":
             _add_plurals(edits, resource, options)
@@ -65,7 +65,7 @@ def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     return edits.document()
 
 
-def _is_translatable(element: Element) -> bool:
+def is_translatable(element: Element) -> bool:
     return all(element.get(name).lower() != "false" for name in ("translatable", "translate"))
 
 
@@ -116,15 +116,11 @@ def _add_plurals(edits: Edits, resource: Element, options: FileOptions) -> None:
 
 
 def _read(edits: Edits, element: Element) -> _String | None:
-    """None if it has no text to translate. One that starts with @ or ? names another resource."""
+    """None if it has no text to translate."""
     written = element.inner.strip(_SPACE)
-    if not written or written.startswith(("@", "?")) or not _is_translatable(element):
+    if not written or is_reference(element) or not is_translatable(element):
         return None
-    try:
-        content = content_of(_StringReader().items(element))
-    except UnicodeError:
-        problem = "has half of a surrogate pair, such as \\ud83d. Complete it or remove it."
-        raise malformed("XML", edits.line(element.start), problem) from None
+    content = read_content(edits, element)
     # A style tag ends a quotation, so only a string without one can stay in its quotes.
     in_quotes = written[0] == written[-1] == '"' and all(map(_is_placeholder, element.children))
     to_xml = escape_like(written)
@@ -145,6 +141,19 @@ def _read(edits: Edits, element: Element) -> _String | None:
 
     start = element.inner_start + element.inner.index(written)
     return _String(start, start + len(written), content, write)
+
+
+def is_reference(element: Element) -> bool:
+    """A string that starts with @ or ? names another resource."""
+    return element.inner.lstrip(_SPACE).startswith(("@", "?"))
+
+
+def read_content(edits: Edits, element: Element) -> Content:
+    try:
+        return content_of(_StringReader().items(element))
+    except UnicodeError:
+        problem = "has half of a surrogate pair, such as \\ud83d. Complete it or remove it."
+        raise malformed("XML", edits.line(element.start), problem) from None
 
 
 def _is_placeholder(element: Element) -> bool:

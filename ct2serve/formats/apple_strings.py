@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats import apple_syntax, named_values
@@ -12,7 +13,7 @@ from ct2serve.text.ranges import skip
 from ct2serve.text.unit import Content
 
 _KIND = ".strings"
-_GAP = re.compile(r"(?:[ \t-\r\u2028\u2029]|//[^\r\n\u2028\u2029]*+|/\*.*?(?:\*/|\Z))*+", re.S)
+GAP = re.compile(r"(?:[ \t-\r\u2028\u2029]|//[^\r\n\u2028\u2029]*+|/\*.*?(?:\*/|\Z))*+", re.S)
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[A-Za-z0-9_$/:.-]++""", re.S)
 _ESCAPE = re.compile(r"\\(?:(?:U|u(?=[0-9a-fA-F]{4}))([0-9a-fA-F]{1,4})|([0-7]{1,3})|(.))", re.S)
 _UNESCAPED = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
@@ -27,15 +28,25 @@ _BUNDLE_KEY = re.compile(
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    if text.lstrip().startswith(("<?xml", "<plist", "<!DOCTYPE")):
+    edits = Edits(text)
+    for key, value, _ in read_entries(edits):
+        _add_value(edits, key, value, options)
+    return edits.document()
+
+
+class Entry(NamedTuple):
+    key: re.Match[str]
+    value: re.Match[str] | None  # in `"key";` there is none, and the key is the value too
+    end: int  # of its semicolon
+
+
+def read_entries(edits: Edits) -> Iterator[Entry]:
+    if edits.text.lstrip().startswith(("<?xml", "<plist", "<!DOCTYPE")):
         raise invalid(
             "The .strings file is a property list in XML, as in a built app. "
             'Expected lines such as "key" = "value";. Translate the file of the app\'s source.'
         )
-    edits = Edits(text)
-    for key, value in _Parser(edits).entries():
-        _add_value(edits, key, value, options)
-    return edits.document()
+    return _Parser(edits).entries()
 
 
 class _Parser:
@@ -43,8 +54,7 @@ class _Parser:
         self._edits, self._text = edits, edits.text
         self._done = 0  # the end of the last string or sign
 
-    def entries(self) -> Iterator[tuple[re.Match[str], re.Match[str] | None]]:
-        """Each key with its value. In `"key";` there is none, and the key is the value too."""
+    def entries(self) -> Iterator[Entry]:
         in_braces = self._takes("{")
         while not (self._takes("}") if in_braces else self._next() == len(self._text)):
             key = self._string("a key")
@@ -56,14 +66,14 @@ class _Parser:
                     'Add it, or write a quotation mark inside a text as \\".'
                 )
                 raise malformed(_KIND, self._edits.line(self._done), problem)
-            yield key, value
+            yield Entry(key, value, self._done)
         if self._next() < len(self._text):
             problem = "goes on after the closing brace. Remove the braces around its entries."
             raise malformed(_KIND, self._edits.line(self._next()), problem)
 
     def _next(self) -> int:
         """Where the spaces and comments end."""
-        return skip(_GAP, self._text, self._done, len(self._text))
+        return skip(GAP, self._text, self._done, len(self._text))
 
     def _takes(self, sign: str) -> bool:
         if is_there := self._text.startswith(sign, start := self._next()):
@@ -86,7 +96,7 @@ class _Parser:
 def _add_value(
     edits: Edits, key: re.Match[str], value: re.Match[str] | None, options: FileOptions
 ) -> None:
-    name, text = _read(edits, key), _read(edits, value or key)
+    name, text = read_text(edits, key), read_text(edits, value or key)
     if not named_values.is_chosen(name, text, options):
         return
     if any(int(found[2] or "0", 8) > 127 for found in _ESCAPE.finditer((value or key)[0])):
@@ -103,7 +113,7 @@ def _add_value(
     edits.add_unit(start, end, unit, write)
 
 
-def _read(edits: Edits, string: re.Match[str]) -> str:
+def read_text(edits: Edits, string: re.Match[str]) -> str:
     def unescaped(found: re.Match[str]) -> str:
         if found[3]:
             return _UNESCAPED.get(found[3], found[3])

@@ -25,6 +25,10 @@ def note_for(notice: Notice, translation: str, part: str) -> str:
     return f"Warning by ct2serve ({subject}): {message} [{_checksum(translation)}]"
 
 
+def is_ours(note: str) -> bool:
+    return _NOTE.fullmatch(note.strip()) is not None
+
+
 def is_stale(note: str, kept: Iterable[str]) -> bool:
     """Whether ct2serve wrote the note, and about none of the translations that its entry keeps."""
     found = _NOTE.fullmatch(note.strip())

@@ -12,7 +12,7 @@ from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
 from ct2serve.formats.notes import is_stale
-from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, spelled
+from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, setting, spelled, with_setting
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.plurals import OTHER, Form, form_of
 from ct2serve.text.unit import Content, words
@@ -32,6 +32,7 @@ _CREDITS = (
 )
 
 _NUMBERS = range(202)  # enough to meet every form of the usual rules
+_setting = setting  # the name by which `memories/po.py` imports it
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -40,16 +41,13 @@ def parse(text: str, options: FileOptions) -> Document:
     entries = read_entries(edits)
     header = next((entry for entry in entries if entry.is_header), None)
     old = header["msgstr"] if header else ""
-    language = _setting(old, "Language")
+    language = setting(old, "Language")
     foreign = is_language(language) and not same_language(language, options.target)
     # A catalogue in the source language holds the texts to translate, and its msgids may be keys.
     keyed = foreign and is_source(language, options)
     settings = _new_settings(old, options.target, foreign)
-    if header:
-        _change_header(edits, header, settings)
-    elif entries:
-        lines = ['msgid ""', spelled("msgstr", rows(settings), edits.newline), "", ""]
-        edits.replace(0, 0, edits.newline.join(lines))
+    if entries:
+        write_header(edits, header, settings)
     source = plurals.source_language(options)
     for entry in entries:
         if not entry["msgid"]:
@@ -194,29 +192,22 @@ def _remove(edits: Edits, comment: re.Match[str]) -> None:
     edits.replace(comment.start(), (line_end or comment).end(), "")
 
 
-def _setting(settings: str, name: str) -> str:
-    found = re.search(rf"(?im)^{name}:(.*)", settings)
-    return found[1].strip() if found else ""
-
-
-def _with_setting(settings: str, name: str, value: str) -> str:
-    row = f"{name}: {value}\n" if value else ""
-    changed, count = re.subn(rf"(?im)^{name}:.*\n?", lambda _: row, settings)
-    return changed if count else (settings.rstrip("\n") + "\n" + row).lstrip("\n")
-
-
 def _new_settings(settings: str, target: str, foreign: bool) -> str:
-    if foreign or not is_language(_setting(settings, "Language")):
-        settings = _with_setting(settings, "Language", target.replace("-", "_"))
-    if foreign or not _PLURAL_RULE.match(_setting(settings, "Plural-Forms")):
-        settings = _with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
-    if not _setting(settings, "Content-Type").lower().endswith("utf-8"):
-        settings = _with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
+    if foreign or not is_language(setting(settings, "Language")):
+        settings = with_setting(settings, "Language", target.replace("-", "_"))
+    if foreign or not _PLURAL_RULE.match(setting(settings, "Plural-Forms")):
+        settings = with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
+    if not setting(settings, "Content-Type").lower().endswith("utf-8"):
+        settings = with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
     return settings
 
 
-def _change_header(edits: Edits, header: PoEntry, settings: str) -> None:
-    if settings == header["msgstr"]:
+def write_header(edits: Edits, header: PoEntry | None, settings: str) -> None:
+    if settings == (header["msgstr"] if header else ""):
+        return
+    if not header:
+        lines = ['msgid ""', spelled("msgstr", rows(settings), edits.newline), "", ""]
+        edits.replace(0, 0, edits.newline.join(lines))
         return
     field = header.translations[0]
     # A long setting that did not change stays wrapped as it was.
@@ -239,13 +230,9 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
     The form of 1 is made from the singular, unless it is the only form, and all others from the
     plural. `source` is the language of those two.
     """
-    if not (rule := _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))):
+    if not (rule := plural_rule(settings)):
         return None
-    try:
-        chosen = list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
-    except (ValueError, ArithmeticError):
-        return None
-    count, own = int(rule[1]), plural_categories(source) or plural_categories("en")
+    (count, chosen), own = rule, plural_categories(source) or plural_categories("en")
     return tuple(
         form_of(
             str(index),
@@ -255,3 +242,13 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
         )
         for index in range(count)
     )
+
+
+def plural_rule(settings: str) -> tuple[int, list[int]] | None:
+    """How many forms a header gives, and the form that each small number takes."""
+    if not (rule := _PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
+        return None
+    try:
+        return int(rule[1]), list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
+    except (ValueError, ArithmeticError):
+        return None

@@ -120,3 +120,15 @@ def rows(value: str) -> list[str]:
 def spelled(name: str, pieces: list[str], newline: str) -> str:
     strings = [f'"{piece.translate(_ESCAPES)}"' for piece in pieces]
     return newline.join([f"{name} {strings[0]}"] if len(strings) == 1 else [f'{name} ""', *strings])
+
+
+def setting(settings: str, name: str) -> str:
+    """The value of one row of a header's msgstr."""
+    found = re.search(rf"(?im)^{name}:(.*)", settings)
+    return found[1].strip() if found else ""
+
+
+def with_setting(settings: str, name: str, value: str) -> str:
+    row = f"{name}: {value}\n" if value else ""
+    changed, count = re.subn(rf"(?im)^{name}:.*\n?", lambda _: row, settings)
+    return changed if count else (settings.rstrip("\n") + "\n" + row).lstrip("\n")

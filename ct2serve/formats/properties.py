@@ -19,7 +19,7 @@ from ct2serve.text.unit import Content, words
 _KIND = "properties"
 _GOES_ON = r"\\(?:\r\n?|\n|\Z)[ \t\f]*+"  # a backslash joins the next line, without its indent
 _SPACE = rf"(?:[ \t\f]|{_GOES_ON})*+"
-_LINE = re.compile(
+LINE = re.compile(
     rf"{_SPACE}(?:[#!][^\r\n]*+|(?P<key>(?:[^\\=: \t\f\r\n]|{_GOES_ON}|\\.)*+)"
     rf"{_SPACE}[=:]?{_SPACE}(?P<value>(?:[^\\\r\n]|{_GOES_ON}|\\.)*+))(?:\r\n?|\n|\Z)"
 )
@@ -34,9 +34,9 @@ _KEYS = re.compile(r"(?:(?i:alt|cmd|control|ctrl|meta|shift|shortcut)[ +])*+[A-Z
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(_LINE.sub(lambda line: _in_ascii(line[0]) if _is_entry(line) else line[0], text))
-    for line in filter(_is_entry, _LINE.finditer(edits.text)):
-        name, value = (_read(edits, *line.span(part)) for part in ("key", "value"))
+    edits = Edits(LINE.sub(lambda line: _in_ascii(line[0]) if is_entry(line) else line[0], text))
+    for line in filter(is_entry, LINE.finditer(edits.text)):
+        name, value = (read_text(edits, *line.span(part)) for part in ("key", "value"))
         if not named_values.is_chosen(name, value, options):
             continue
         if icu.HEAD.search(value):  # it is for ICU's MessageFormat, and is read as in JSON
@@ -47,7 +47,7 @@ def parse(text: str, options: FileOptions) -> Document:
     return edits.document()
 
 
-def _is_entry(line: re.Match[str]) -> bool:
+def is_entry(line: re.Match[str]) -> bool:
     return bool(line["key"] or line["value"])
 
 
@@ -76,7 +76,7 @@ def _add_message(edits: Edits, start: int, end: int, name: str, value: str) -> N
         edits.fill(start, end, units, write)
 
 
-def _read(edits: Edits, start: int, end: int) -> str:
+def read_text(edits: Edits, start: int, end: int) -> str:
     def unescaped(found: re.Match[str]) -> str:
         if found[2] == "u":
             problem = r"has a \u without four hexadecimal digits. Write a backslash as \\."

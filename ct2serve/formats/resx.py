@@ -35,19 +35,23 @@ _MOST_TERMS = 100
 
 def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
-    root = read_tree(edits, ".resx")
-    if root.tag != "root":
-        raise invalid(f"The .resx file's root element is {quoted(root.tag)}. Expected 'root'.")
-    resources = root.find("data")
+    resources = read_root(edits).find("data")
     is_form = any(data.get("name").startswith((">>", "$this.")) for data in resources)
-    for data in filter(_is_string, resources):
+    for data in filter(is_string, resources):
         # A `data` with no elements inside it is its own value.
         for value in data.find("value")[:1] if data.children else [data]:
             _add_string(edits, data, value, is_form, options)
     return edits.document()
 
 
-def _is_string(data: Element) -> bool:
+def read_root(edits: Edits) -> Element:
+    root = read_tree(edits, ".resx")
+    if root.tag != "root":
+        raise invalid(f"The .resx file's root element is {quoted(root.tag)}. Expected 'root'.")
+    return root
+
+
+def is_string(data: Element) -> bool:
     """A name that starts with `>>` holds the designer's name, type or parent of a control."""
     kind = data.get("type").partition(",")[0].strip()
     is_plain = kind in ("", "System.String") and not data.get("mimetype")

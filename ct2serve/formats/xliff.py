@@ -18,7 +18,7 @@ _REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggest
 _REVIEW_2 = {"state": "translated", "subState": "ct2serve:needs-review"}
 _WAITING = ("new", "needs-translation", "initial")
 _FINISHED = ("final", "signed-off", "reviewed")
-_KEEPS_SPACE = {"preserve": True, "default": False}
+KEEPS_SPACE = {"preserve": True, "default": False}
 _COPIED = ("xmlns", "xml:space")  # the attributes that a target takes from its source
 
 _Marks = dict[str, str]
@@ -34,21 +34,29 @@ class _Inherited(NamedTuple):
     def inside(self, element: Element) -> "_Inherited":
         name = (element.get("original") or element.get("id")) if element.name == "file" else ""
         translate = may_translate(element, self.translate)
-        keep_space = _KEEPS_SPACE.get(element.get("xml:space"), self.keep_space)
+        keep_space = KEEPS_SPACE.get(element.get("xml:space"), self.keep_space)
         return _Inherited(translate, keep_space, name or self.file_name)
 
 
 def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text)
+    return read_units(edits, read_root(edits), options)
+
+
+def read_root(edits: Edits) -> Element:
     root = read_tree(edits, "XLIFF")
     if root.name != "xliff":
         problem = f"begins the element {quoted(root.tag)}. Expected xliff. Is it an .xml file?"
         raise malformed("XLIFF", edits.line(root.start), problem)
-    return read_units(edits, root, options)
+    return root
+
+
+def has_version_2(root: Element) -> bool:
+    return root.get("version").startswith("2") or "srcLang" in root.attributes
 
 
 def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
-    is_version_2 = root.get("version").startswith("2") or "srcLang" in root.attributes
+    is_version_2 = has_version_2(root)
     for holder in [root] if is_version_2 else root.find("file"):
         _Targets(edits, holder, is_version_2, options).add(holder, _Inherited().inside(root))
     return edits.document()
@@ -154,12 +162,7 @@ class _Targets:
             return False
         if target is None or self._is_foreign:
             return True
-        state = (segment if self._is_version_2 else target).get("state")
-        if state in _FINISHED or segment.get("approved") == "yes":
-            return False
-        may_be_a_copy = state in _WAITING or not (state or self._old_language)
-        is_copy = may_be_a_copy and target.inner.split() == source.inner.split()
-        return is_copy or not _has_content(target)
+        return is_unfilled(segment, source, target, bool(self._old_language))
 
     def _mark_for_review(self, segment: Element) -> dict[str, str]:
         """Mark a segment as new work. Returns the attributes that its target needs for that."""
@@ -196,6 +199,16 @@ class _Targets:
             return f"{opening}{spelled(new, escape) if is_changed else copy}</{tag}>"
 
         return edits.fill(start, end, units, write)
+
+
+def is_unfilled(segment: Element, source: Element, target: Element, names_language: bool) -> bool:
+    """Whether a target is empty or a mere copy of its source, and nobody has approved of that."""
+    state = (target if segment.name == "trans-unit" else segment).get("state")
+    if state in _FINISHED or segment.get("approved") == "yes":
+        return False
+    may_be_a_copy = state in _WAITING or not (state or names_language)
+    is_copy = may_be_a_copy and target.inner.split() == source.inner.split()
+    return is_copy or not _has_content(target)
 
 
 def _words(target: Element, inherited: _Inherited, ranges: dict[str, bool]) -> str:

@@ -90,6 +90,21 @@ def read_tree(edits: Edits, kind: str) -> Element:
     if not text.strip():
         raise invalid(f"The {kind} file is empty. Expected a root element.")
     declare_utf8(edits)
+    top, doctype = _read_tags(edits, kind)
+    _check_well_formed(_without(doctype, text) if doctype and top.children else text, kind)
+    return top.children[0] if top.children else top
+
+
+def fragment(text: str) -> Element:
+    """An element without tags around a part of a file that is known to be well-formed."""
+    top, _ = _read_tags(Edits(text), "XML")
+    top.inner_end = top.end = len(text)
+    return top
+
+
+def _read_tags(edits: Edits, kind: str) -> tuple[Element, Token | None]:
+    """An element that holds the outermost ones, and the DOCTYPE."""
+    text = edits.text
     stack = [top := Element(text, "", {}, 0, 0, 0, 0)]
     doctype = None
     for tag in xml_tokens(text):
@@ -107,8 +122,7 @@ def read_tree(edits: Edits, kind: str) -> Element:
             if len(stack) > MAX_DEPTH + 1:
                 problem = f"is nested more than {MAX_DEPTH} elements deep, which is the limit."
                 raise malformed(kind, edits.line(tag.start), problem)
-    _check_well_formed(_without(doctype, text) if doctype and top.children else text, kind)
-    return top.children[0] if top.children else top
+    return top, doctype
 
 
 def _without(doctype: Token, text: str) -> str:

@@ -1,0 +1,50 @@
+"""Apple's `.strings` as pieces. A body is ` = "value"`, which an entry such as `"key";` lacks."""
+
+import re
+from dataclasses import replace
+
+from ct2serve.formats.apple_strings import GAP, read_entries, read_text
+from ct2serve.formats.edits import Edits
+from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, visible
+from ct2serve.formats.pieces.members import STRING
+from ct2serve.text.pieces import Group, Piece
+from ct2serve.text.ranges import skip
+
+_TAIL = re.compile(r"(?:(?:[ \t]++|//[^\r\n\u2028\u2029]*+|(?>/\*(?s:.*?)\*/))++(?=[\r\n]|\Z))?")
+_INDENT = re.compile(r"[\r\n]([ \t]*+)\Z")
+
+
+def cut(text: str) -> Piece:
+    edits = Edits(text)
+    placed = []
+    for key, value, end in read_entries(edits):
+        last = value or key
+        piece = Piece(
+            head=key[0],
+            body=text[key.end() : last.end()],
+            foot=text[last.end() : end],
+            key=read_text(edits, key),
+            kind=STRING,
+            text=visible(read_text(edits, last)),
+        )
+        placed.append(Placed(key.start(), end, piece))
+    first = skip(GAP, text, 0, len(text))
+    if text.startswith("{", first):
+        opened = first + 1
+    else:
+        opened = end_of_preamble(text, 0, first) if placed else len(text.rstrip())
+    indent = _INDENT.search(text, 0, placed[0].start) if placed else None
+    group = Group((), space=edits.newline + (indent[1] if indent else ""))
+    return grouped(text, (0, len(text)), opened, placed, group, _TAIL)
+
+
+def renewed(old: Piece, new: Piece) -> Piece:
+    """The new value, after the spaces and comments that stood before the old one."""
+    if not (old.body and new.body):
+        return new
+    return replace(new, body=old.body[: _value_start(old)] + new.body[_value_start(new) :])
+
+
+def _value_start(piece: Piece) -> int:
+    sign = skip(GAP, piece.body, 0, len(piece.body))
+    return skip(GAP, piece.body, sign + 1, len(piece.body))
