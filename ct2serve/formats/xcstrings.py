@@ -28,8 +28,8 @@ from ct2serve.text.unit import (
     Unit,
 )
 
-_FOR_REVIEW = "needs_review"
-_LEAVES = ("stringUnit", "stringSet")  # the second holds the phrases of an App Shortcut
+FOR_REVIEW = "needs_review"
+LEAVES = ("stringUnit", "stringSet")  # the second holds the phrases of an App Shortcut
 _Tree = dict[str, Any]
 
 
@@ -115,7 +115,7 @@ class _Catalogue:
             return int(node) if node.is_integer() else node  # an argNum
         if not isinstance(node, dict):
             return node
-        if len(path) > 1 and path[-1] in _LEAVES:
+        if len(path) > 1 and path[-1] in LEAVES:
             return self._leaf(node, path[:-1], offset)
         copy = {name: self._copy(each, (*path, name), offset) for name, each in node.items()}
         return self._with_forms(copy, path) if path[1:][-2:] == ("variations", "plural") else copy
@@ -129,8 +129,8 @@ class _Catalogue:
             return _Text(Unit(apple_syntax.read(value), "text", _location(path), (*path, *index)))
 
         if isinstance(values := node.get("values"), list):
-            return {"state": _FOR_REVIEW, "values": [text(v, at) for at, v in enumerate(values)]}
-        return {"state": _FOR_REVIEW, "value": text(node.get("value"))}
+            return {"state": FOR_REVIEW, "values": [text(v, at) for at, v in enumerate(values)]}
+        return {"state": FOR_REVIEW, "value": text(node.get("value"))}
 
     def _with_forms(self, cases: _Tree, path: KeyPath) -> _Tree:
         """The forms that the target language uses. A form with variations of its own is copied."""
@@ -143,7 +143,7 @@ class _Catalogue:
         for wording in plurals.wordings(forms, contents):
             own = (*path, wording.name)
             text = _Text(wording.unit(_location(own), own), wording.name in categories)
-            leaf = {"stringUnit": {"state": _FOR_REVIEW, "value": text}}
+            leaf = {"stringUnit": {"state": FOR_REVIEW, "value": text}}
             new[wording.name] = cases[wording.source] | leaf
         missing = [form.name for form in forms if form.name not in new]
         plurals.warn_of_missing(self._edits, _location(path), missing, self._options.target)
@@ -156,7 +156,7 @@ class _Catalogue:
             if name not in present:
                 if (text := _text_of(part)) and text.is_needed:
                     self._insert(old, name, part)
-            elif name in _LEAVES:
+            elif name in LEAVES:
                 if not _is_finished({name: present[name].value}, copies):
                     self._replace(present[name], part)
             elif isinstance(part, dict):
@@ -217,20 +217,20 @@ def _location(path: KeyPath) -> str:
 
 def _leaves(node: Any) -> Iterator[_Tree]:
     for name, each in node.items() if isinstance(node, dict) else ():
-        yield from [each] if name in _LEAVES and isinstance(each, dict) else _leaves(each)
+        yield from [each] if name in LEAVES and isinstance(each, dict) else _leaves(each)
 
 
-def _values_of(leaf: _Tree) -> list[Any]:
+def values_of(leaf: _Tree) -> list[Any]:
     return values if isinstance(values := leaf.get("values"), list) else [leaf.get("value", "")]
 
 
 def _values(node: Any) -> Iterator[str]:
-    return (str(value) for leaf in _leaves(node) for value in _values_of(leaf))
+    return (str(value) for leaf in _leaves(node) for value in values_of(leaf))
 
 
 def _texts(node: _Tree) -> Iterator[_Text]:
-    leaves = [node] if node.get("state") == _FOR_REVIEW else _leaves(node)
-    return (text for leaf in leaves for text in _values_of(leaf))
+    leaves = [node] if node.get("state") == FOR_REVIEW else _leaves(node)
+    return (text for leaf in leaves for text in values_of(leaf))
 
 
 def _text_of(case: Any) -> _Text | None:
@@ -242,7 +242,7 @@ def _is_finished(node: Any, copies: set[str]) -> bool:
     """Whether any of its texts is a translation, and not empty or a new copy of the source."""
 
     def is_translation(leaf: _Tree) -> bool:
-        values = set(map(str, _values_of(leaf))) - {""}
+        values = set(map(str, values_of(leaf))) - {""}
         if leaf.get("state") == "new":
             return not values <= copies
         return bool(values) or leaf.get("state") == "translated"

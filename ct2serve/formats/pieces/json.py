@@ -5,32 +5,31 @@ from dataclasses import replace
 
 from ct2serve.formats import json_syntax
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.members import ARRAY, OBJECT, OTHER, STRING, with_unique_keys
+from ct2serve.formats.pieces.members import ARRAY, OBJECT, OTHER, STRING, Comments, with_unique_keys
 from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.ranges import skip
 
-_SPACE = re.compile(r"\s*+")
+_COMMENTS = Comments(
+    gap=re.compile(rf"(?:\s++|{json_syntax.COMMENT})*+"),
+    tail=re.compile(rf"(?:[ \t]++|{json_syntax.COMMENT})*+(?=[\r\n])"),
+)
 _COLON = re.compile(r"[\s:]*+")
-_GAP = re.compile(rf"(?:\s++|{json_syntax.COMMENT})*+")
-_TAIL = re.compile(rf"(?:(?:[ \t]++|(?>{json_syntax.COMMENT}))++(?=[\r\n]))?")
 _FIRST_INDENT = re.compile(r'[\r\n]([ \t]++)["\[{]')
 
 
 def cut(text: str) -> Piece:
-    if not text.strip():
-        return Piece(group=Group(()), foot=text, kind=OBJECT)
-    return Cutter(text).whole()
+    return Cutter(text).whole() if text.strip() else Piece(group=Group(()), foot=text, kind=OBJECT)
 
 
 class Cutter:
     def __init__(self, text: str) -> None:
-        self.text, self.edits = text, Edits(text)
-        self.plain = json_syntax.load(self.edits).plain
+        self.text, self._edits = text, Edits(text)
+        self.plain = json_syntax.load(self._edits).plain
         self._step = found[1] if (found := _FIRST_INDENT.search(text)) else ""
 
     def whole(self) -> Piece:
-        start = skip(_SPACE, self.plain, 0, len(self.plain))
-        root, end = self.value((), start, self.edits.newline if self._step else "")
+        start = _COMMENTS.past_gap(self.text, 0)
+        root, end = self.value((), start, self._edits.newline if self._step else "")
         return replace(root, lead=self.text[:start], foot=root.foot + self.text[end:])
 
     def value(self, path: tuple[str, ...], start: int, space: str) -> tuple[Piece, int]:
@@ -45,14 +44,16 @@ class Cutter:
 
     def _group(self, path: tuple[str, ...], start: int, outer: str) -> tuple[Piece, int]:
         is_list = self.plain[start] == "["
-        at = head_end = self._past(_TAIL, start + 1)
+        at = head_end = _COMMENTS.past_tail(self.text, start + 1)
         pieces: list[Piece] = []
         space = outer + self._step if outer.strip(" ") else outer
-        while self.text[first := self._past(_GAP, at)] not in "]}":
-            if len(pieces) < 2:
-                space = json_syntax.space_before(self.edits, first)
-                space = space or " " * bool(not pieces and outer)
-            piece, at = self._member(path, at, first, space, is_list)
+        while self.text[first := _COMMENTS.past_gap(self.text, at)] not in "]}":
+            if len(pieces) < 2:  # the second shows the spacing best, if there is one
+                space = json_syntax.space_before(self._edits, first)
+                space = space or " " * bool(outer and not pieces)
+            piece, end = self._member(path, first, space, is_list)
+            piece = replace(piece, lead=self.text[at:first])
+            piece, at = _COMMENTS.with_comma(piece, self.text, end)
             pieces.append(piece)
         members = tuple(pieces) if is_list else with_unique_keys(pieces)
         piece = Piece(
@@ -64,28 +65,11 @@ class Cutter:
         return piece, first + 1
 
     def _member(
-        self, path: tuple[str, ...], at: int, first: int, space: str, is_item: bool
+        self, path: tuple[str, ...], first: int, space: str, is_item: bool
     ) -> tuple[Piece, int]:
         key, start = "", first
         if not is_item:
             key, key_end = json_syntax.value_at(self.plain, first)
             start = skip(_COLON, self.plain, key_end, len(self.plain))
         piece, end = self.value((*path, key), start, space)
-        foot, separator = "", ""
-        if self.text[comma := self._past(_GAP, end)] == ",":
-            gap, end = self.text[end:comma], comma + 1
-            foot, separator = (gap, ",") if gap.strip() else ("", gap + ",")
-        tail_end = self._past(_TAIL, end)
-        member = replace(
-            piece,
-            lead=self.text[at:first],
-            head=self.text[first:start] + piece.head,
-            foot=piece.foot + foot,
-            separator=separator,
-            tail=self.text[end:tail_end],
-            key=key,
-        )
-        return member, tail_end
-
-    def _past(self, pattern: re.Pattern[str], at: int) -> int:
-        return skip(pattern, self.text, at, len(self.text))
+        return replace(piece, head=self.text[first:start] + piece.head, key=key), end

@@ -86,7 +86,7 @@ class _Collection:
 def scalars(text: str, start: int, end: int) -> Iterator[Scalar]:
     """Read from the parser's events, so that no alias is expanded and no object is built."""
     stack: list[_Collection] = []
-    for event in _events(text, start, end):
+    for event in events(text, start, end):
         if isinstance(event, yaml.CollectionEndEvent):
             stack.pop()
         if not isinstance(event, yaml.NodeEvent):
@@ -101,14 +101,14 @@ def scalars(text: str, start: int, end: int) -> Iterator[Scalar]:
         elif (
             isinstance(event, yaml.ScalarEvent)
             and path is not None
-            and (is_key or _is_string(event))
+            and (is_key or is_string(event))
         ):
             first = skip(_ANCHOR_AND_TAG, text, first, last)
             in_flow = bool(stack) and stack[-1].is_flow
             yield Scalar(path, is_key, event.value, event.style, in_flow, first, last)
 
 
-def _events(text: str, start: int, end: int) -> Iterator[yaml.Event]:
+def events(text: str, start: int, end: int) -> Iterator[yaml.Event]:
     try:
         yield from yaml.parse(text[start:end], _Loader)
     except yaml.MarkedYAMLError as error:
@@ -135,7 +135,7 @@ def _next_path(parent: _Collection, node: yaml.NodeEvent) -> tuple[KeyPath | Non
     return (*parent.path, parent.key if parent.is_mapping else index), is_key
 
 
-def _is_string(event: yaml.ScalarEvent) -> bool:
+def is_string(event: yaml.ScalarEvent) -> bool:
     if event.tag:
         return event.tag in ("!", _STRING_TAG)
     return bool(event.style) or (
