@@ -132,20 +132,20 @@ def mended(text: str, skeleton_text: str) -> str:
     """The result, declaring UTF-8 and each namespace that came in with a piece of the source."""
     edits = Edits(text)
     root = read_tree(edits, "XML")
-    if missing := set(_undeclared(root, frozenset({"xmlns:xml", "xmlns:xmlns"}))):
+    if missing := set(_undeclared(root, ())) - {"xmlns:xml", "xmlns:xmlns"}:
         known = dict(_declarations(fragment(skeleton_text)))
         set_attributes(edits, root, {name: known[name] for name in sorted(missing & set(known))})
     return edits.render([])
 
 
-def _undeclared(element: Element, declared: frozenset[str]) -> Iterator[str]:
-    if own := [name for name in element.attributes if name.startswith("xmlns:")]:
-        declared = declared.union(own)
+def _undeclared(element: Element, around: tuple[Element, ...]) -> Iterator[str]:
+    around = (*around, element)
     for name in (element.tag, *element.attributes):
-        if ":" in name and (needed := "xmlns:" + name.partition(":")[0]) not in declared:
-            yield needed
+        prefix, colon, _ = name.partition(":")
+        if colon and not any(f"xmlns:{prefix}" in each.attributes for each in around):
+            yield f"xmlns:{prefix}"
     for child in element.children:
-        yield from _undeclared(child, declared)
+        yield from _undeclared(child, around)
 
 
 def _declarations(element: Element) -> Iterator[tuple[str, str]]:

@@ -109,12 +109,12 @@ def renewed(old: Piece, new: Piece) -> Piece:
     """The new entry, below the comments that people wrote for the old one."""
     there = {each[0].strip() for each in _entry(new).comments} | {MACHINE_COMMENT}
     kept = [
-        comment + Edits(new.body).newline
+        comment
         for comment in _comments(_entry(old), "#")
         if not (comment.startswith(_OF_TOOLS) or comment.strip() in there)
         and not notes.is_ours(comment[1:])
     ]
-    return replace(new, body="".join(kept) + new.body)
+    return replace(new, body=Edits(new.body).newline.join([*kept, new.body]))
 
 
 def _comments(entry: PoEntry, *starts: str) -> list[str]:
