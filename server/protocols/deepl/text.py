@@ -46,7 +46,7 @@ async def translate(call: Call) -> Response:
     body = await read(call, _Translate)
     split = body.split_sentences or ("nonewlines" if body.tag_handling == "html" else "1")
     options = replace(
-        await body.job_options().resolved(call.backend.glossaries, call.caller.owner),
+        await body.job_options().deepl_options(call.backend.glossaries, call.caller.owner),
         format=body.tag_handling or "text",
         split_sentences=split != "0",
         join_lines=split == "nonewlines",
