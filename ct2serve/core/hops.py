@@ -62,7 +62,8 @@ async def through_model(
     checking: Checking,
     on_part: OnPartialResult | None = None,
 ) -> list[Result]:
-    """`options` name the languages as the model spells them, and hold a compiled glossary."""
+    """`options` name the languages as the model spells them, and hold a compiled glossary and a
+    memory, not their names."""
     task = _task(model, options, limits, checking)
     sizes = _STREAM_SIZES if on_part else _WHOLE_SIZES
     if not on_part and sum(len(unit.text) for unit in units) <= sizes[0]:
@@ -111,6 +112,7 @@ def _task(model: ServedModel, options: Options, limits: Limits, checking: Checki
         checking,
         decoding=decoding,
         glossary=options.glossary,
+        memory=options.memory,
         max_html_depth=limits.max_html_depth,
         **{name: getattr(options, name) for name in _TEXT_OPTIONS},
     )
@@ -149,7 +151,8 @@ def _groups(
         cut: Iterable[tuple[Unit, Window]] = [(unit, Window(text, None))]
         # Markup, codes and counts are read whole, and alternatives are scored for a whole text.
         is_plain = unit.format == "text" and isinstance(unit.content, str) and not unit.counted
-        if is_plain and not options.raw and not options.alternatives and len(text) > room():
+        is_cut = is_plain and not options.raw and not options.alternatives and len(text) > room()
+        if is_cut and not (task.memory and pipeline.from_memory(unit, task)):
             found = windows(text, (room() for _ in itertools.count()), task)
             cut = ((Unit(window.text), window) for window in found)
         for part, window in cut:

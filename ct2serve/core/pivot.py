@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from ct2serve.text.unit import Result, Segment, Unit
 
+_ORIGINS = ("kept", "memory", "model")  # a segment has the last of those that had a part in it
+
 
 def chained(unit: Unit, first: Result, second: Result) -> Result:
     """The second result, with segments whose sources and ranges are those of the original.
@@ -55,7 +57,7 @@ def _continued(first: Segment, later: list[Segment]) -> Segment:
         warnings=tuple(dict.fromkeys(notice for each in parts for notice in each.warnings)),
         score=min((each.score for each in parts if each.score is not None), default=None),
         quality=None,  # each model's was for its own step alone
-        origin="model" if any(each.origin == "model" for each in parts) else "kept",
+        origin=max((each.origin for each in parts), key=_ORIGINS.index),
     )
 
 

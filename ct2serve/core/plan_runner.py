@@ -16,12 +16,16 @@ from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
+from ct2serve.text.memory import Memory
+from ct2serve.text.memory.halfway import without_brackets
 from ct2serve.text.notices import Cap, Notice, capped
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.review import rejudged
 from ct2serve.text.sentence.meaning import UNCHECKED
 from ct2serve.text.steps import gather
-from ct2serve.text.unit import Result, Unit, unchanged
+from ct2serve.text.unit import Result, Segment, Unit, unchanged
+
+_MOST_LISTED = 20  # of a memory's languages, in a warning
 
 
 class PlanRunner:
@@ -43,11 +47,12 @@ class PlanRunner:
         if not model or not model.text_cache:
             return None
         serial = serial_now(self._models.catalog) if _is_checked(options) else None
-        outputs = model.text_cache.look_up(_for_hop(options, plan.hops[0], serial), texts)
+        own = _for_hop(_for_route(options, plan.hops), plan.hops[0], serial)
+        outputs = model.text_cache.look_up(own, texts)
         if not outputs:
             return None
         model.touch()
-        return [self.translation(output, plan, options) for output in outputs]
+        return [self.translation(each, plan, options) for each in _with_advice(outputs, own)]
 
     async def results(
         self, plans: list[Plan], units: Sequence[Unit], options: Options
@@ -57,8 +62,9 @@ class PlanRunner:
             routes.setdefault(() if units[index].is_kept else plan.hops, []).append(index)
         results: dict[int, Result] = {}
         for route, indices in routes.items():
-            done = await self._follow(route, [units[index] for index in indices], options)
-            results.update(zip(indices, done, strict=True))
+            own = _for_route(options, route)
+            done = await self._follow(route, [units[index] for index in indices], own)
+            results.update(zip(indices, _with_advice(done, own), strict=True))
         return [results[index] for index in range(len(plans))]
 
     async def stream(
@@ -72,7 +78,9 @@ class PlanRunner:
 
         def on_part(first: int, part: hops.PartialResult) -> None:
             index = first + part.index
-            plan = plans[index]._replace(warnings=()) if index in caps else plans[index]
+            plan = plans[index]
+            advice = () if index in caps else _advice(_for_route(options, plan.hops))
+            plan = plan._replace(warnings=() if index in caps else plan.warnings + advice)
             cap, warnings = caps.setdefault(index, Cap()), self.warnings(part.result, plan)
             listed = [notice for notice in warnings if cap.admits(notice.code)]
             listed += cap.summaries("text") if part.progress == 1 else ()
@@ -83,7 +91,8 @@ class PlanRunner:
         for route, run in itertools.groupby(range(len(units)), lambda index: plans[index].hops):
             indices = list(run)
             own = [units[index] for index in indices]
-            await self._follow(route, own, options, functools.partial(on_part, indices[0]))
+            on_own_part = functools.partial(on_part, indices[0])
+            await self._follow(route, own, _for_route(options, route), on_own_part)
 
     def translation(self, result: Result, plan: Plan, options: Options) -> Translation:
         return _translation(result, plan, capped(self.warnings(result, plan)), options)
@@ -145,8 +154,16 @@ class PlanRunner:
             """A text's first piece also brings the first model's warnings."""
             segments = untold.pop(part.index, ()) + part.result.segments
             if on_part:
-                on_part(replace(part, result=part.result._replace(segments=segments)))
+                on_part(replace(part, result=finished(part.result._replace(segments=segments))))
 
+        def finished(result: Result) -> Result:
+            return without_brackets(result) if first.memory else result
+
+        def chained(unit: Unit, one: Result, other: Result) -> Result:
+            return finished(pivot.chained(unit, one, other))
+
+        if options.memory:  # the first hop wrote its translations, in the final language
+            options = replace(options, memory=None, memory_languages=None, follows_memory=True)
         if isinstance(glossary := options.glossary, Glossary):
             # The first model wrote the glossary's translations, so the second must keep them.
             options = replace(options, glossary=await asyncio.to_thread(glossary.keeping))
@@ -156,7 +173,7 @@ class PlanRunner:
             unit._replace(content=each.content) for unit, each in zip(units, halfway, strict=True)
         ]
         results = await self._hop(route[1], between, options, on_second if on_part else None)
-        return await asyncio.to_thread(lambda: list(map(pivot.chained, units, halfway, results)))
+        return await asyncio.to_thread(lambda: list(map(chained, units, halfway, results)))
 
     async def _judged_end_to_end(
         self, results: list[Result], route: tuple[Hop, ...], options: Options
@@ -203,6 +220,39 @@ def _translation(
         result.segments if options.segments else (),
         result.quality if options.quality else None,
     )
+
+
+def _for_route(options: Options, route: tuple[Hop, ...]) -> Options:
+    """A memory is asked for the request's own languages, which may say more than a model's do."""
+    if options.memory is None or not route:
+        return options
+    source = None if options.detects_source else options.source
+    languages = source or route[0].source, options.target or route[-1].target
+    return replace(options, memory_languages=languages)
+
+
+def _advice(options: Options) -> tuple[Notice, ...]:
+    """A warning if the memory has nothing for these languages, which is most likely a mistake."""
+    memory, languages = options.memory, options.memory_languages
+    if not isinstance(memory, Memory) or not languages or memory.serves(*languages):
+        return ()
+    message = (
+        f"The memory has no entry from {languages[0]} to {languages[1]}, so it was not used. "
+        f"Its languages are: {', '.join(memory.languages[:_MOST_LISTED]) or 'none'}"
+        f"{', …' if len(memory.languages) > _MOST_LISTED else '.'}"
+    )
+    return (Notice("memory_unused", message),)
+
+
+def _with_advice(results: list[Result], options: Options) -> list[Result]:
+    """It goes on each text's first segment."""
+
+    def advised(result: Result) -> Result:
+        first, *rest = result.segments or [Segment(0, 0, "", "")]
+        return result._replace(segments=(replace(first, warnings=advice + first.warnings), *rest))
+
+    advice = _advice(options)
+    return [advised(each) if each.text.strip() else each for each in results] if advice else results
 
 
 def _is_checked(options: Options) -> bool:

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.draft import Draft
+from ct2serve.text.memory import recall
 from ct2serve.text.passage import Passage
 from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import spans
+from ct2serve.text.ranges import edited
 from ct2serve.text.readers import pages
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.readers.plain import translate_plain
@@ -32,16 +34,33 @@ def translate_unit(unit: Unit, task: Task) -> Steps[Result]:
     text = unit.content
     if unit.counted:
         task = dataclasses.replace(task, counted=unit.counted)
+    if (task.memory or task.follows_memory) and (result := from_memory(unit, task)):
+        return result
     if not isinstance(text, str):
         return (yield from _with_codes(FlatContent(text), unit, task))
     if unit.format != "text":
         draft = yield from _markup(Passage.of(text), unit, task)
-    elif _is_one_sentence(text) and not task.glossary:
+    elif _is_one_sentence(text) and not (task.glossary or task.memory):
         draft = yield from Tries(text).sentence(text, task)
         return _result(draft, (draft.segment(0, len(text), text, task.is_scored),), task)
     else:
         draft = yield from translate_plain(FlatContent(text).passage(), task)
     return _result(draft, tuple(_in_order(draft.segments, text)), task)
+
+
+def from_memory(unit: Unit, task: Task) -> Result | None:
+    """The result for a plain unit, if the memory has all of it as one entry."""
+    if unit.format != "text":
+        return None
+    flat = FlatContent(unit.content)
+    passage = dataclasses.replace(flat.passage(), is_plain=True)
+    if not (
+        match := recall.whole(passage, dataclasses.replace(task, code_spellings=flat.spellings))
+    ):
+        return None
+    content = flat.content(edited(passage.cells, [match]))
+    segment = Segment(*passage.locate(*match[:2]), match[2], origin="memory")
+    return None if content is None else Result(content, (flat.shown(segment),))
 
 
 def _is_one_sentence(text: str) -> bool:
@@ -71,6 +90,8 @@ def _markup(passage: Passage, unit: Unit, task: Task) -> Steps[Draft]:
 
 def _with_codes(flat: FlatContent, unit: Unit, task: Task) -> Steps[Result]:
     passage = flat.passage()
+    if task.memory:
+        task = dataclasses.replace(task, code_spellings=flat.spellings)
     if count := task.counted:
         cells = tuple(flat.flattened((each,)) for each in count.placeholders)
         task = dataclasses.replace(task, counted=count._replace(placeholders=cells))

@@ -1,12 +1,14 @@
 """A passage as its segments, which are translated, and the gaps between them, which are copied."""
 
+import bisect
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ct2serve.text.alphabet import alphabet_of
-from ct2serve.text.characters import TAG, excerpt
+from ct2serve.text.characters import BREAK, TAG, excerpt
 from ct2serve.text.draft import Draft, combine, fixed
-from ct2serve.text.passage import Passage
+from ct2serve.text.memory import halfway, recall
+from ct2serve.text.passage import Passage, Span
 from ct2serve.text.prose.shapes import is_prose
 from ct2serve.text.protect import escapes, shortcuts, spans
 from ct2serve.text.ranges import Edit, Range, edited, index_of, overlaps
@@ -22,13 +24,18 @@ from ct2serve.text.unit import Segment
 def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
     if task.wanted is not None and not overlaps(task.wanted, passage.starts[0], passage.starts[-1]):
         return fixed(passage.written())
-    passage, ranges = _segmented(_prepared(passage, task), task)
+    passage, recalled = _with_memory(_readable(passage, task), task)
+    passage, ranges = _segmented(_protected(passage, task), task)
     counts = examples.count_offsets(passage, task.counted) if task.counted else None
     drafts = yield from gather(_translate_range(passage, *each, task, counts) for each in ranges)
     segments = [
         draft.segment(*passage.locate(start, end), task.is_scored)
         for (start, end), draft in zip(ranges, drafts, strict=True)
     ]
+    if recalled:
+        ranges, drafts, segments = _merged(
+            passage, recalled, zip(ranges, drafts, segments, strict=True)
+        )
     for at in spans.kept_words(passage):
         _warn_of_kept_words(passage, at, ranges, segments)
 
@@ -45,16 +52,47 @@ def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
     return Draft(whole.versions, segments=tuple(segments))
 
 
-def _prepared(passage: Passage, task: Task) -> Passage:
-    """The passage as the model should read it, with whole words and with its spans protected."""
+def _readable(passage: Passage, task: Task) -> Passage:
+    """The passage with whole sentences and whole words."""
     if passage.is_plain and task.join_lines:
         passage = passage.replace(wrapping.soft_line_ends(passage, task.codec.source))
     if task.codec.pretokenized:  # then `@@` and `&apos;` are meant for the model
-        return spans.protect(passage, task.glossary, patterns=False)
+        return passage
     passage = escapes.without_soft_hyphens(passage)
-    if passage.is_plain:
-        passage = shortcuts.read(escapes.unescaped(passage), alphabet_of(task.codec).pieces)
-    return spans.protect(passage, task.glossary)
+    return escapes.unescaped(passage) if passage.is_plain else passage
+
+
+def _protected(passage: Passage, task: Task) -> Passage:
+    """The passage as the model should read it, with no shortcut marks and its spans protected."""
+    if passage.is_plain and not task.codec.pretokenized:
+        passage = shortcuts.read(passage, alphabet_of(task.codec).pieces)
+    return spans.protect(passage, task.glossary, patterns=not task.codec.pretokenized)
+
+
+def _with_memory(passage: Passage, task: Task) -> tuple[Passage, list[Segment]]:
+    """The segments that a memory translates, and the passage with a break in the place of each."""
+    if task.follows_memory:
+        found = list(halfway.matches(passage))
+    elif task.memory:
+        own = dataclasses.replace(task, glossary=None)  # a memory outranks it
+        ranges = recall.in_passage(passage, *_segmented(_protected(passage, own), own))
+        found = recall.matches(passage, ranges, task)
+    else:
+        return passage, []
+    segments = [Segment(*passage.locate(*each[:2]), each[2], origin="memory") for each in found]
+    return passage.replace(Span(start, end, BREAK) for start, end, _ in found), segments
+
+
+def _merged(
+    passage: Passage, recalled: list[Segment], translated: Iterable[tuple[Range, Draft, Segment]]
+) -> tuple[list[Range], list[Draft], list[Segment]]:
+    """The memory's segments among the model's, in order, each with its range and its draft."""
+    rows = list(translated)
+    for segment in recalled:
+        at = passage.reading.index(BREAK, bisect.bisect_left(passage.starts, segment.start))
+        rows.append(((at, at + 1), fixed(segment.text), segment))
+    rows.sort(key=lambda row: row[0])
+    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
 
 
 def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[Range]]:

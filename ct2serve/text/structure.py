@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ct2serve.text.characters import LINE_END, excerpt
+from ct2serve.text.memory.literals import LITERAL, meanings
 from ct2serve.text.protect import spans
 from ct2serve.text.protect.templates import scanner
 from ct2serve.text.ranges import edited
@@ -17,6 +18,7 @@ from ct2serve.text.readers import icu
 from ct2serve.text.unit import Code, Content, Pair, Unit, words
 
 _PLACEHOLDER = re.compile(r"[$%#]?\{[^{}]*+\}\Z|\{\{|%[^%]|\$\w|</?\w")
+_REAL_TAG = re.compile(r"(?i)</|/>|=[\"']|<(?:br|hr|li|p)>")
 _LINK = re.compile(r"\w++://")
 _TARGETS = ("href", "id", "name", "src")  # the attributes by which a page's parts find each other
 
@@ -38,24 +40,44 @@ def difference(source: Unit, translation: Content) -> Difference | None:
 
 def _in_message(source: Content, translation: Content) -> Difference | None:
     old, new = words(source), words(translation)
-    if lost := _arguments(old):
-        lost -= _arguments(new)
+    if lost := arguments(old):
+        lost -= arguments(new)
     if lost:
         return Difference(f"has no ICU argument {excerpt(min(lost))} that a program would find")
     if lost := set(_codes(source)) - set(_codes(translation)):
         return Difference(f"lacks {excerpt(min(lost))}")
-    if icu.HEAD.search(old):  # its braces hold words, and its arguments have been compared
+    if is_message(old):  # its arguments have been compared
         return None
     # A span may be found in one text and not in the other, where it has other neighbours.
     found = _spans(old)
-    if lost := {each for each in found if _PLACEHOLDER.match(each) and each not in new}:
+    lost = {each for each in found if _PLACEHOLDER.match(each) and each not in new}
+    gained = {each for each in _spans(new) if _PLACEHOLDER.match(each) and each not in old}
+    if respelled := (lost or gained) and _respelled(old, new):
+        lost, gained = ({e for e in each if not e.startswith(respelled)} for each in (lost, gained))
+    if lost:
         return Difference(f"lacks {excerpt(min(lost))}")
-    if gained := {each for each in _spans(new) if _PLACEHOLDER.match(each) and each not in old}:
+    if gained:
         return Difference(f"has {excerpt(min(gained))}, which a program would read as syntax")
     # A glossary may rightly put another address in a link's place.
     if sum(bool(_LINK.match(each)) for each in found) > new.count("://"):
         return Difference("lacks a link")
     return None
+
+
+def _respelled(old: str, new: str) -> tuple[str, ...]:
+    """The first signs of the placeholders that are all there, though spelled in another way.
+
+    People write `%2$s` for the second `%s`, and `<Datei>` for the `<file>` of a usage line.
+    """
+
+    def directives(text: str) -> set[str]:
+        found = (each["placeholder"] for each in LITERAL.finditer(text))
+        return set(meanings([each for each in found if each and each[0] == "%"]))
+
+    signs = ["%"] if directives(old) == directives(new) != set() else []
+    if old.count("<") == new.count("<") and not _REAL_TAG.search(f"{old}\n{new}"):
+        signs.append("<")
+    return tuple(signs)
 
 
 def _spans(text: str) -> list[str]:
@@ -77,7 +99,12 @@ def _codes(content: Content) -> Iterator[str]:
             yield from (item.opening, *_codes(item.content))
 
 
-def _arguments(message: str) -> set[str]:
+def is_message(text: str) -> bool:
+    """Whether it has an ICU plural or select, whose braces hold words."""
+    return bool(icu.HEAD.search(text))
+
+
+def arguments(message: str) -> set[str]:
     """The names that an ICU library finds. There are none in a text that is no valid message."""
     if "{" not in (message := _without_templates(message)):
         return set()

@@ -1,5 +1,6 @@
 """What the pipeline is told about a text, apart from the text itself."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -36,6 +37,8 @@ class TextOptions:
     site_generator: SiteGenerator | None = None  # of Markdown; by default, what a page shows
     final_target: str | None = None  # in a pivot's first step, the language whose plurals count
     first_source: str | None = None  # on a pivot's second hop, the source of the first
+    memory_languages: tuple[str, str] | None = None  # source and target, as the request names them
+    follows_memory: bool = False  # on a pivot's second hop, the first may have used a memory
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Task(TextOptions):
     checker_is_down: bool = False  # one is configured, and cannot be used now
     numeric_masks: bool = False  # set for one sentence whose placeholders stand for counts
     counted: Count | None = None  # set for one plural form
+    code_spellings: Mapping[int, str] | None = None  # set for a unit with codes, for a memory
     wanted: tuple[Range, ...] | None = None  # set for a page of which only these are translated
 
     @property

@@ -2,9 +2,11 @@
 cost several times what the rest of its request does."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ct2serve.core.cache import Cache
 from ct2serve.core.options import Options
+from ct2serve.text.memory import Memory
 from ct2serve.text.sentence.meaning import UNCHECKED
 from ct2serve.text.unit import Result, Unit
 
@@ -24,7 +26,7 @@ class TextCache:
         """The translations of all the texts, or None if any is missing."""
         if not _may_keep(options):
             return None
-        outputs = []
+        outputs, options = [], _as_key(options)
         for text in texts:
             if not (output := self._cache.get((self._version, options, text))):
                 return None
@@ -35,6 +37,7 @@ class TextCache:
     def keep(self, options: Options, units: Sequence[Unit], outputs: Sequence[Result]) -> None:
         if not _may_keep(options):
             return
+        options = _as_key(options)
         for unit, output in zip(units, outputs, strict=True):
             if options.checked_by is not None and any(
                 n.code == UNCHECKED.code for n in output.warnings
@@ -50,11 +53,18 @@ class TextCache:
                 self._cache.put((self._version, options, text), output, size)
 
 
+def _as_key(options: Options) -> Options:
+    """With a memory's digest in its place, so that the cache keeps no replaced memory alive."""
+    memory = options.memory
+    return replace(options, memory=memory.digest) if isinstance(memory, Memory) else options
+
+
 def _may_keep(options: Options) -> bool:
     """Whether translations with these options may be cached.
 
-    A glossary or a list of tags can be too large for a key. A configured glossary, and the limit on
-    the depth of markup, can also change at a reload.
+    A glossary or a list of tags can be too large for a key. A configured glossary, the memory
+    that a name stands for, and the limit on the depth of markup can also change at a reload.
     """
     tags = options.ignore_tags or options.splitting_tags or options.non_splitting_tags
-    return options.glossary is None and options.format == "text" and not tags
+    may_change = options.glossary is not None or isinstance(options.memory, str)
+    return not may_change and options.format == "text" and not tags

@@ -50,7 +50,7 @@ class FlatContent:
         self._characters: dict[Code | _End, str] = defaultdict(lambda: next(unused))
         self.text = self.flattened(content)
         self._codes = {character: code for code, character in self._characters.items()}
-        self._spellings = {ord(character): code.written for character, code in self._codes.items()}
+        self.spellings = {ord(character): code.written for character, code in self._codes.items()}
 
     def flattened(self, content: Content) -> str:
         """The string for this content, or for a translation of it."""
@@ -121,5 +121,5 @@ class FlatContent:
 
     def shown(self, segment: Segment) -> Segment:
         """A segment for a person to read, with each code as its file spells it."""
-        source, text = (each.translate(self._spellings) for each in (segment.source, segment.text))
+        source, text = (each.translate(self.spellings) for each in (segment.source, segment.text))
         return dataclasses.replace(segment, source=source, text=text)

@@ -168,6 +168,7 @@ def _plural(passage: Passage, message: _Message, before: str, reader: _Reader) -
         rf"(?=\{{)(?:{count.pattern})(?:</\w++>)?\s?\Z", before
     )
     languages, is_ordinal = (task.codec.source, target), message.kind == "selectordinal"
+    forms = plurals.forms_for(tuple(named), languages, is_ordinal, message.offset)
 
     def translate(form: plurals.Form) -> Steps[Draft]:
         source = _text_of(passage, named[form.source])
@@ -176,7 +177,9 @@ def _plural(passage: Passage, message: _Message, before: str, reader: _Reader) -
             shown = Span(start, end, WORD, count.findall(texts[plurals.OTHER])[0])
             source = source.replace([shown] if start < end else [shown, Span(end, end, " ", " ")])
         counted = Count(placeholders, form.examples) if form.examples else None
-        own = dataclasses.replace(task, counted=counted)
+        # An entry of a memory is one form, and does not say which.
+        is_shared = form.source != form.name or sum(f.source == form.name for f in forms) > 1
+        own = dataclasses.replace(task, counted=counted, memory=None if is_shared else task.memory)
         inner = reader._replace(task=own, plurals_around=reader.plurals_around + 1)
         has_words_alone = "{" not in texts[form.source]
         return (_after_count if follows_count and has_words_alone else _with_messages)(
@@ -197,7 +200,7 @@ def _plural(passage: Passage, message: _Message, before: str, reader: _Reader) -
         return is_shallow and written is not None and not PRIVATE_USE.search(written)
 
     branches, missing = [], []
-    for usual in plurals.forms_for(tuple(named), languages, is_ordinal, message.offset):
+    for usual in forms:
         form = plurals.showing_count(usual, texts, count)
         if own := named.get(form.name):
             if form.source != form.name and not (may_repeat(form.source) and may_repeat(own.name)):

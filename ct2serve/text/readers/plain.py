@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 
 from ct2serve.text.characters import BREAK, LINE, LINE_END, ORDERED, ORNAMENT, TAG, WORD
 from ct2serve.text.draft import Draft
+from ct2serve.text.memory import halfway
 from ct2serve.text.passage import Passage, Span, TagKind
 from ct2serve.text.protect.templates import scanner
 from ct2serve.text.readers import icu
@@ -67,6 +68,7 @@ class Unbroken:
 
     def __init__(self, text: str, may_go_on: bool = False) -> None:
         ranges = [found.span() for found in _BOLD.finditer(text)]
+        ranges += [found.span() for found in halfway.BRACKETED.finditer(text)]
         ranges += scanner.unbroken(text, may_go_on)
         for start, end, is_closed in icu.messages(text):
             ranges.append((start, len(text) + 1 if may_go_on and not is_closed else end))

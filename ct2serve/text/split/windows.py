@@ -62,9 +62,13 @@ def _places(text: str, near: int, task: Task) -> Iterator[tuple[int, str | None]
     """Where the pipeline itself would end a segment, in the stretch that begins at `near`."""
     stop = near + _SEARCHED
     ends = _PARAGRAPH_END if task.join_lines else LINE_END
+    if task.memory and _PARAGRAPH_END.search(text, near, stop):  # one entry may have a paragraph
+        ends = _PARAGRAPH_END
+    elif task.memory and stop >= len(text):
+        return
     breaks = [found.end() for found in ends.finditer(text, near, stop + 1) if found.end() <= stop]
     yield from ((end, None) for end in breaks)
-    if breaks and breaks[0] - near < _CONTEXT * 2:
+    if breaks and (task.memory or breaks[0] - near < _CONTEXT * 2):
         return
     if task.split_sentences and not task.codec.pretokenized:
         first = max(near - _CONTEXT, 0)
