@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ct2serve.formats import json_syntax
 from ct2serve.formats.edits import Edits
+from ct2serve.formats.pieces.layout import visible
 from ct2serve.formats.pieces.members import ARRAY, OBJECT, OTHER, STRING, Comments, with_unique_keys
 from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.ranges import skip
@@ -13,6 +14,7 @@ _COMMENTS = Comments(
     gap=re.compile(rf"(?:\s++|{json_syntax.COMMENT})*+"),
     tail=re.compile(rf"(?:[ \t]++|{json_syntax.COMMENT})*+(?=[\r\n])"),
 )
+_SPACE = re.compile(r"\s*+")
 _COLON = re.compile(r"[\s:]*+")
 _FIRST_INDENT = re.compile(r'[\r\n]([ \t]++)["\[{]')
 
@@ -39,7 +41,7 @@ class Cutter:
         value, end = json_syntax.value_at(self.plain, start)
         body = self.text[start:end]
         if value is None or isinstance(value, str):  # null is how some tools write "not translated"
-            return Piece(body=body, text=value or "", kind=STRING), end
+            return Piece(body=body, text=visible(value or ""), kind=STRING), end
         return Piece(body=body, text=body, kind=OTHER), end
 
     def _group(self, path: tuple[str, ...], start: int, outer: str) -> tuple[Piece, int]:
@@ -47,7 +49,7 @@ class Cutter:
         at = head_end = _COMMENTS.past_tail(self.text, start + 1)
         pieces: list[Piece] = []
         space = outer + self._step if outer.strip(" ") else outer
-        while self.text[first := _COMMENTS.past_gap(self.text, at)] not in "]}":
+        while self.plain[first := skip(_SPACE, self.plain, at, len(self.plain))] not in "]}":
             if len(pieces) < 2:  # the second shows the spacing best, if there is one
                 space = json_syntax.space_before(self._edits, first)
                 space = space or " " * bool(outer and not pieces)

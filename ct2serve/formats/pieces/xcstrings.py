@@ -3,6 +3,7 @@
 from ct2serve.formats import json_syntax
 from ct2serve.formats.pieces.json import Cutter
 from ct2serve.formats.pieces.json import cut as cut_json
+from ct2serve.formats.pieces.layout import visible
 from ct2serve.formats.pieces.members import STRING
 from ct2serve.formats.xcstrings import FOR_REVIEW, LEAVES, values_of
 from ct2serve.text.pieces import Piece
@@ -22,7 +23,7 @@ class _Catalogue(Cutter):
         leaf = Piece(
             body=self.text[start:end],
             kind=STRING,
-            text="\n".join(str(each) for each in values_of(unit) if each is not None),
+            text=visible("\n".join(str(each) for each in values_of(unit) if each is not None)),
             mark=state,
             is_doubted=state == FOR_REVIEW,
             indent=space.lstrip("\r\n"),

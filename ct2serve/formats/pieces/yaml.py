@@ -14,6 +14,7 @@ from ct2serve.formats import json_syntax
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language
+from ct2serve.formats.pieces.layout import end_of_preamble, visible
 from ct2serve.formats.pieces.members import ARRAY, OBJECT, Comments, with_unique_keys
 from ct2serve.formats.pieces.yaml_nodes import Node, documents, meaning
 from ct2serve.text.pieces import Group, Piece
@@ -90,7 +91,7 @@ class _Cutter:
         if node.is_block_scalar:
             text += self._missing_line_end(node)
         head, body = self._text[at:start], self._text[start:end]
-        return Piece(head=head, body=body, text=text, kind=node.kind, indent=indent), end
+        return Piece(head=head, body=body, text=visible(text), kind=node.kind, indent=indent), end
 
     def _end(self, node: Node) -> int:
         """A block's last line end belongs to what follows. So do blank lines that it drops."""
@@ -125,6 +126,7 @@ class _Cutter:
         first = _COMMENTS.past_gap(self._text, head_end)
         if head_end:  # a comment on the first line of the file is about the first key
             head_end = _COMMENTS.past_tail(self._text, head_end)
+        head_end = end_of_preamble(self._text, head_end, first)
         if head_end >= (line_start := self._edits.line_start(first)):
             head_end = first
         indent, pieces, end = " " * (first - line_start), [], head_end
