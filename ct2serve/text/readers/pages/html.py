@@ -7,6 +7,7 @@ import bisect
 import html
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ _END_OF_LINE = re.compile(r"[ \t]*+(?:\r\n?|\n)")
 _TAGS = (TokenKind.START, TokenKind.EMPTY)
 _ROOTS = ("html", "body")  # a translation declares its language and direction on them
 _IMPLIED = (*_ROOTS, "head", "tbody")  # their tags may be left out, so no kind names them
+_PROGRAMS = ("script", "style")
+_CODE = (*_PROGRAMS, "listing", "plaintext", "pre", "textarea", "xmp")
 _LONGEST_PATH = 8
 
 
@@ -77,15 +80,14 @@ class _Cutter:
             following = found[index].first if index < len(found) else len(self._tokens)
             outer = self._paths[self._tree.parents[first]]
             line = self._lines[bisect.bisect_right(self._lines, start) - 1]
-            is_exact = bool(name) and first < last
             yield Part(
                 start,
                 end,
                 self._end_of_foot(end, last, following),
                 path((*(each for each in outer if each != "div" or not name), name)) or "text",
-                LINE_END.sub("\n", written) if is_exact else self._wording(first, last),
+                self._wording(first, last),
                 self._has_prose(first, last),
-                None if is_exact else self._text[line : skip(_INDENT, self._text, line, start)],
+                None if name else self._text[line : skip(_INDENT, self._text, line, start)],
             )
 
     def _pieces(self) -> Iterator[_Found]:
@@ -165,8 +167,20 @@ class _Cutter:
         return skip(_END_OF_LINE, self._text, end, len(self._text))
 
     def _wording(self, first: int, last: int) -> str:
-        said = "".join(map(self._spelled, self._tokens[first : last + 1]))
-        return _SPACES.sub(" ", said).strip(" ")
+        """Any white space counts as one space, unless the piece holds code."""
+        tokens = self._tokens[first : last + 1]
+        if any(token.name in _CODE for token in tokens):
+            return self._code(first, last)
+        return _SPACES.sub(" ", "".join(map(self._spelled, tokens))).strip(" ")
+
+    def _code(self, first: int, last: int) -> str:
+        """A line end after `<pre>` is not shown, and a script may be indented as a whole."""
+        opening, *rest = self._tokens[first : last + 1]
+        if opening.name in _PROGRAMS:
+            code = "".join(self._written(each) for each in rest if each.kind is not TokenKind.END)
+            return self._spelled(opening) + textwrap.dedent(LINE_END.sub("\n", code)).strip()
+        code = LINE_END.sub("\n", "".join(map(self._spelled, rest)))
+        return self._spelled(opening) + code.removeprefix("\n")
 
     def _spelled(self, token: Token) -> str:
         """A token in one spelling, whatever its quotation marks, entities and letter case."""
@@ -174,7 +188,7 @@ class _Cutter:
         if token.kind is TokenKind.TEXT:
             return html.escape(html.unescape(written), quote=False)
         if token.kind is TokenKind.OTHER:
-            return written
+            return written.lower() if written[:9].lower() == "<!doctype" else written
         if token.kind is TokenKind.END:
             return f"</{token.name}>"
         if token.name not in written.lower():  # the tokenizer dropped it

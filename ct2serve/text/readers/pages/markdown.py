@@ -16,7 +16,7 @@ from ct2serve.text.readers.pages.parts import Part, page_of, path
 from ct2serve.text.readers.tokens import html_tokens
 
 _HEADING = re.compile(r"h\d")
-_HASHES = re.compile(r"#++(?:[ \t]++(?=\S))?")
+_HASHES = re.compile(r"#{1,6}+(?![^ \t])[ \t]*+")
 _ANCHORS = re.compile(r'(?:<a id="[^"<>]*+"></a>)++[ \t]*+')
 _BOXES = ("block", "box", "directive", "label", "reference")
 _CODE = {"code": "code", "math": "math", "esm": "esm"}  # by the syntax of a tag that holds it
@@ -66,7 +66,8 @@ class _Cutter:
         for leaf in leaves:
             above = joined[-1] if joined else None
             if above and _HEADING.fullmatch(above.name) and self._is_anchor(leaf, above):
-                joined[-1] = above._replace(last=leaf.last)
+                joined[-1] = above._replace(last=leaf.first)
+                joined += [leaf._replace(first=leaf.first + 1)] * (leaf.last > leaf.first)
             elif above and self._goes_on(leaf, above):
                 joined[-1] = above._replace(name="paragraph", last=leaf.last)
             else:
@@ -74,8 +75,11 @@ class _Cutter:
         return joined
 
     def _is_anchor(self, leaf: Leaf, heading: Leaf) -> bool:
-        is_one_line = leaf.first == leaf.last and not (leaf.containers or heading.containers)
-        return is_one_line and bool(_ANCHORS.fullmatch(self._lines[leaf.first]))
+        """A title's anchor may also be the first line of the paragraph that follows it."""
+        if leaf.containers or heading.containers or leaf.name not in ("paragraph", "html"):
+            return False
+        may_be = leaf.first == leaf.last or (heading.name, leaf.name) == ("h1", "paragraph")
+        return may_be and bool(_ANCHORS.fullmatch(self._lines[leaf.first]))
 
     def _goes_on(self, leaf: Leaf, above: Leaf) -> bool:
         """Whether a line of tags is in a paragraph depends on the words above and below it."""
@@ -130,10 +134,10 @@ class _Cutter:
     def _heading(self, leaf: Leaf, whole: Part) -> Part:
         """A title's underline or closing hashes are in its body, since an anchor may follow."""
         masked, words = self._page.passage.reading, leaf.token.content
-        assert leaf.token.map
-        row = leaf.token.map[1] - 1  # of its last words
-        is_underlined = not self._is_hashed(leaf, whole)
-        start = whole.start if is_underlined else skip(_HASHES, masked, whole.start, whole.end)
+        row = leaf.first + words.count("\n")  # of its last words
+        line_end = self._starts[leaf.first] + len(self._lines[leaf.first])
+        start = skip(_HASHES, masked, whole.start, min(line_end, whole.end))
+        is_underlined = start == whole.start
         lines = [line.strip() for line in words.split("\n")]
         text = wording.of_words("\n".join(lines), self._names)
         at = self._lines[row].find(lines[-1], max(start - self._starts[row], 0))
@@ -142,9 +146,6 @@ class _Cutter:
             after = "".join(masked[end : whole.end].split()) if at >= 0 else ""
             return whole._replace(start=start, text=f"{text} {_ending(after)}".strip() or "#")
         return whole._replace(start=start, end=end, text=text)
-
-    def _is_hashed(self, leaf: Leaf, whole: Part) -> bool:
-        return bool(_HASHED.match(self._page.passage.reading, whole.start, whole.end))
 
     def _of_html(self, leaf: Leaf, whole: Part) -> list[Part]:
         """A block of HTML is cut as a web page is, with spaces in the place of its prefixes."""
@@ -179,9 +180,6 @@ class _Cutter:
     def _has_words(self, part: Part) -> bool:
         masks = MASK.findall(self._page.passage.reading, part.start, part.end)
         return any(tag_of(mask, self._page.tags).words for mask in masks)
-
-
-_HASHED = re.compile(r"#{1,6}+(?![^ \t\r\n])")
 
 
 def _ending(written: str) -> str:

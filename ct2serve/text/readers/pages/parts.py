@@ -33,7 +33,9 @@ def page_of(text: str, parts: Sequence[Part]) -> Piece:
                 body=text[part.start : part.end],
                 foot=text[part.end : stop],
                 kind=part.kind,
-                text=part.text,
+                text=part.text
+                if part.text.strip()
+                else ascii(part.text),  # `&nbsp;` is not missing
                 indent=part.indent,
                 is_prose=part.is_prose,
             )
