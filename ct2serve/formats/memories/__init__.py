@@ -75,7 +75,10 @@ def _checked_size(path: Path, room: int) -> int:
     found = path.stat()
     if not stat.S_ISREG(found.st_mode):
         raise UserError("It is a folder, a pipe or a device. Expected a file.")
-    if found.st_size > (limit := _format_of(path).max_bytes):
+    limit = _format_of(path).max_bytes
+    if not found.st_size:
+        raise UserError("It is empty.")
+    if found.st_size > limit:
         raise UserError(
             f"It has {found.st_size:,} bytes, and the limit is {limit:,}. Export fewer entries."
         )

@@ -4,8 +4,8 @@ A format gives each text as a flat list of words and tags. Two halves that nest 
 `Pair`, and any other tag becomes a `Code`.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ct2serve.formats.memories import limits
@@ -23,6 +23,7 @@ class Tag(NamedTuple):
 
 
 Flat = Sequence[str | Tag]
+_Key = tuple[str, str, str]  # a side, a way to recognise a tag, and its value for the tag
 
 
 def has_content(text: Flat) -> bool:
@@ -33,7 +34,7 @@ def has_content(text: Flat) -> bool:
 def entry_of(texts: Mapping[str, Flat], kind: str, line: int) -> MemoryEntry:
     """`texts` has each language's text. `kind` and `line` are for an error."""
     entry: dict[str, Content] = {}
-    known: list[Tag] = []  # the entry's different tags. A tag's index is its place here.
+    numbering = _Numbering()
     for language, text in texts.items():
         if len(text) == 1 and isinstance(text[0], str):
             limits.check_length(len(text[0]), kind, line)
@@ -43,14 +44,14 @@ def entry_of(texts: Mapping[str, Flat], kind: str, line: int) -> MemoryEntry:
                 len(each) if isinstance(each, str) else len(each.written) or 1 for each in text
             )
             limits.check_length(sum(sizes), kind, line)
-            entry[language] = _content(text, known)
+            entry[language] = _content(text, numbering)
     return entry
 
 
-def _content(text: Flat, known: list[Tag]) -> Content:
+def _content(text: Flat, numbering: "_Numbering") -> Content:
     tags = {at: item for at, item in enumerate(text) if isinstance(item, Tag)}
     openings = _openings(tags)
-    indices = _indices({at: tag for at, tag in tags.items() if at not in openings}, known)
+    indices = numbering.indices({at: tag for at, tag in tags.items() if at not in openings})
     paired = set(openings.values())
     levels: list[list[str | Code | Pair]] = [[]]
     for at, item in enumerate(text):
@@ -84,7 +85,7 @@ def _openings(tags: Mapping[int, Tag]) -> dict[int, int]:
     return openings
 
 
-def _keys(tag: Tag) -> tuple[tuple[str, ...] | None, ...]:
+def _keys(tag: Tag) -> tuple[_Key | None, _Key | None]:
     """The ways to recognise a tag in another language, the surest first. Two tags that the file
     names differently are never the same, and nor are two placeholders with different spellings."""
     if tag.name:
@@ -96,23 +97,29 @@ def _keys(tag: Tag) -> tuple[tuple[str, ...] | None, ...]:
     return spelling if tag.written else None, (tag.side, "link", tag.link)
 
 
-def _indices(tags: Mapping[int, Tag], known: list[Tag]) -> dict[int, int]:
-    """The index of each tag, by its place. Equal tags are matched in their order, and a tag that
-    no earlier language has is added to `known`."""
-    indices: dict[int, int] = {}
-    for way in range(2 if known else 0):
-        taken = set(indices.values())
-        free: dict[tuple[str, ...] | None, deque[int]] = defaultdict(deque)
-        for index, tag in enumerate(known):
-            if index not in taken and (key := _keys(tag)[way]):
-                free[key].append(index)
+class _Numbering:
+    """The indices of one entry's tags."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._known: dict[_Key, list[int]] = defaultdict(list)
+
+    def indices(self, tags: Mapping[int, Tag]) -> dict[int, int]:
+        """The index of each tag of one text, by its place. Equal tags are matched in their order,
+        and a tag that no earlier language has gets a new index."""
+        indices: dict[int, int] = {}
+        taken: set[int] = set()
+        for way in range(2 if self._count else 0):
+            waiting: dict[_Key, Iterator[int]] = {}
+            for at, tag in tags.items():
+                if at not in indices and (key := _keys(tag)[way]):
+                    alike = waiting.setdefault(key, iter(self._known[key]))
+                    if (index := next((n for n in alike if n not in taken), None)) is not None:
+                        indices[at] = index
+                        taken.add(index)
         for at, tag in tags.items():
-            if at not in indices and (waiting := free.get(_keys(tag)[way])):
-                indices[at] = waiting.popleft()
-        if len(indices) == len(tags):
-            break
-    for at, tag in tags.items():
-        if at not in indices:
-            indices[at] = len(known)
-            known.append(tag)
-    return indices
+            if at not in indices:
+                indices[at], self._count = self._count, self._count + 1
+                for key in filter(None, _keys(tag)):
+                    self._known[key].append(indices[at])
+        return indices

@@ -11,7 +11,7 @@ MAX_BYTES = 4_000_000_000  # of all of its files together
 MAX_PO_BYTES = 64_000_000  # of one PO file, which unlike the others is read whole
 MAX_CHARACTERS = 100_000  # of one text, with the native spelling of its tags
 MAX_LANGUAGES = 1_000  # different language tags in one memory
-MAX_ENTRY_BYTES = 8_000_000  # of the XML of one entry, and of a comment or tag between entries
+MAX_ENTRY_BYTES = 8_000_000  # roughly, of the XML of one entry, or of a comment between entries
 MAX_DEPTH = 100  # of elements inside each other, and of a text's formatting
 
 

@@ -115,7 +115,7 @@ def _unambiguous_forms(settings: str) -> dict[str, str]:
 
 
 def _is_finished(entry: PoEntry) -> bool:
-    is_machines = any(comment[0].strip() == MACHINE_COMMENT for comment in entry.comments)
+    is_machines = any(comment[0].split() == MACHINE_COMMENT.split() for comment in entry.comments)
     is_credit = entry["msgid"] in _CREDITS or entry["msgctxt"] in _CREDITS
     return not (is_machines or is_credit or "fuzzy" in entry.flags)
 

@@ -3,13 +3,15 @@
 An entry is a `<trans-unit>`, each segment of one that has a `<seg-source>`, or a `<segment>` of
 version 2. Its target must have text, and is finished if:
 
-- its state is `translated`, `reviewed`, `signed-off` or `final`, or it has `approved="yes"`. In
-  version 2, `translated` does not count while ct2serve's `subState` asks for a review.
+- its state is `translated`, `reviewed`, `signed-off` or `final`, except that in version 2
+  `translated` does not count while ct2serve's `subState` asks for a review.
+- it has `approved="yes"`, and its state is not `new` or one that begins with `needs-`.
 - it has no state, and is no copy of its source, has no `approved="no"`, and has no
   `state-qualifier` that calls it a suggestion, an inexact match or rejected.
 
-Whatever has `translate="no"` is left out, as are `<alt-trans>` and other proposals. Of several
-translations of one source, the later wins. Tags are matched between source and target by their ids.
+Whatever has `translate="no"` is left out, as are `<alt-trans>` and other proposals. So are the
+plural forms that gettext's converters and Xcode export, since one source has several of them. Of
+other translations of one source, the later wins. Tags are matched between languages by their ids.
 """
 
 import re
@@ -32,8 +34,9 @@ USABLE = (
 
 _KIND = "XLIFF"
 _LANGUAGES_1, _LANGUAGES_2 = ("source-language", "target-language"), ("srcLang", "trgLang")
-_INHERITED = (*_LANGUAGES_1, *_LANGUAGES_2, "translate", "xml:space")
+_INHERITED = (*_LANGUAGES_1, *_LANGUAGES_2, "translate", "restype", "xml:space")
 _PROPOSED = re.compile(r"(?:mt|tm)-suggestion|leveraged-mt|fuzzy-match|id-match|rejected-.*")
+_XCODE_PLURAL = re.compile(r"(?::dict/|plural\.)(?:zero|one|two|few|many|other)(?::dict/:string)?$")
 _CODE_POINT = re.compile(r"0*(?:10|[0-9A-Fa-f])?[0-9A-Fa-f]{1,4}")
 
 
@@ -53,9 +56,11 @@ def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
             if holder.find("source") is None:
                 problem = f"begins a {unit.tag} that lacks a source. Add one."
                 raise malformed(_KIND, line, problem)
-            if settings.get("translate") == "no":
+            if settings.get("translate") == "no" or _is_plural_form(unit, around):
                 continue
-            for segment in _segments(holder):
+            for number, segment in enumerate(_segments(holder)):
+                if number:
+                    tally.count(_KIND, line)
                 keep_space = segment.source.get("xml:space", settings.get("xml:space"))
                 source, target = (
                     list(joined(_flat(each, data, keep_space == "preserve")))
@@ -66,6 +71,14 @@ def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
                     one, other = _languages(holder, names, settings, tally, line)
                     if one.lower() != other.lower():
                         yield entry_of({one: source, other: target}, _KIND, line)
+
+
+def _is_plural_form(unit: Element, around: Mapping[str, str]) -> bool:
+    name = unit.get("id", "")
+    is_from_xcode = "|==|" in name or ":dict/" in name
+    return around.get("restype") == "x-gettext-plurals" or (
+        is_from_xcode and _XCODE_PLURAL.search(name) is not None
+    )
 
 
 def _segments(holder: Element) -> Iterator[_Segment]:
@@ -88,7 +101,9 @@ def _marked_segments(parent: Element) -> dict[str | None, Element]:
 def _is_finished(source: Flat, target: Flat, marks: Mapping[str, str]) -> bool:
     if not has_content(source) or not has_content(target):
         return False
-    if (state := marks.get("state")) in _FINISHED or marks.get("approved") == "yes":
+    if (state := marks.get("state", "")) == "new" or state.startswith("needs-"):
+        return False
+    if state in _FINISHED or marks.get("approved") == "yes":
         return True
     if state:
         return state == "translated" and marks.get("subState") != _REVIEW_2["subState"]
@@ -109,7 +124,7 @@ def _languages(
 ) -> Iterator[str]:
     """The language of the source, and that of the target."""
     for side, name in zip(("source", "target"), names, strict=True):
-        if not (written := settings.get(name) or holder.findall(side)[0].get("xml:lang")):
+        if not (written := settings.get(name) or next(holder.iterfind(side)).get("xml:lang")):
             place = "xliff" if name in _LANGUAGES_2 else "file"
             problem = f"begins an entry whose {side} has no language. Add {name} to <{place}>."
             raise malformed(_KIND, line, problem)

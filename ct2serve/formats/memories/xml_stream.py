@@ -41,8 +41,7 @@ def records(
 ) -> Iterator[Record]:
     """The elements with these names, and the `inherited` attributes around each. The root must be
     named as the `kind` of file is, in lower case."""
-    if not (block := file.read(_BLOCK)):
-        raise UserError("It is empty.")
+    block = file.read(_BLOCK)
     reader = _Reader(kind, names, inherited, marked_encoding(block))
     while block:
         yield from reader.feed(block)
@@ -95,7 +94,8 @@ class _Reader:
             return "ends it inside an element. The file is incomplete: export or copy it again."
         advice = "Correct it."
         if cause == expat.errors.XML_ERROR_INVALID_TOKEN:
-            advice = "Look there for a bare & or <, a control character, or another encoding."
+            cause = "a character that cannot stand there"
+            advice = "Look for a bare & or <, a control character, or a wrongly declared encoding."
         elif "encoding" in cause:
             advice = _ENCODING_ADVICE
         return f"is not well-formed at column {error.offset + 1}: {cause}. {advice}"
