@@ -141,7 +141,8 @@ def _look_up(passage: Passage, ranges: list[Range], task: Task, is_whole: bool) 
         and len(text.marks) <= _MOST_MARKS
     }
     keys = {key for text in texts.values() for key in _keys(text)}
-    for entry in itertools.islice(task.memory.find(keys, *_languages(task)), _MOST_TRIED):
+    entries = task.memory.find(keys, *_languages(task), passage.source if is_whole else None)
+    for entry in itertools.islice(entries, _MOST_TRIED):
         for (start, end), text in texts.items():
             check()
             if translation := _translation(text, entry, passage, is_whole, is_message):

@@ -62,15 +62,17 @@ class Memory:
         )
 
     def find(
-        self, keys: Iterable[int], source: str, target: str
+        self, keys: Iterable[int], source: str, target: str, text: str | None = None
     ) -> Iterator[tuple[Content, Content]]:
         """The wordings that have one of these keys, each with a translation, the best first.
 
-        The closest target language is best, then the closest source, and then the latest entry.
+        The closest target language is best, then the closest source, then a wording that is `text`
+        to the last space, and then the latest entry.
         """
         sources, targets = _sides(self.languages, source, target)
+        same = None if text is None else text.encode(errors="surrogatepass")
         ranked = sorted(
-            (targets[self._tags[other]], gap, -row, other)
+            (targets[self._tags[other]], gap, self._data(row) != same, -row, other)
             for key in keys
             for tag, gap in sources.items()
             for row in self._with_key(key, tag)
@@ -93,8 +95,11 @@ class Memory:
     def _rows(self, entry: int) -> range:
         return range(self._firsts[entry], self._firsts[entry + 1])
 
+    def _data(self, row: int) -> bytes:
+        return self._blob[self._offsets[row] : self._offsets[row + 1]]
+
     def _wording(self, row: int) -> Content:
-        data = self._blob[self._offsets[row] : self._offsets[row + 1]]
+        data = self._data(row)
         if data.startswith(_AS_JSON):
             return _from_lists(json.loads(data[1:].decode(errors="surrogatepass")))
         return data.decode(errors="surrogatepass")

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD
 from ct2serve.text.memory.literals import INVISIBLE, LITERAL, is_unnumbered
 from ct2serve.text.passage import Passage
+from ct2serve.text.ranges import edited
 from ct2serve.text.unit import Code, Content, Pair
 
 LINE_BREAK = "<br>"  # the name of its mark
@@ -157,9 +158,11 @@ def of_entry(content: Content, like: Sequence[Mark] = (), is_message: bool = Fal
         length += len(pieces[-1])
     text = "".join(pieces)
     found = [] if is_message else _typed(text, lambda start, end: "")
-    if like:
-        taken = {at for start, end, _ in found for at in range(start, end)}
-        found += (each for each in _spelled_like(text, like) if each[0] not in taken)
+    if like:  # of two that overlap, the first wins: the `\emph{` of `\emph{a}`, and all of `{a_b}`
+        inside = {at for start, end, _ in _spelled_like(text, like) for at in range(start + 1, end)}
+        found = sorted((each for each in found if each[0] not in inside), key=lambda e: e[0])
+        rest = edited(text, ((start, end, WORD * (end - start)) for start, end, _ in found))
+        found += _spelled_like(rest, like)
     return _with_inline_code(_wording(text, marks, found), wrapped)
 
 
