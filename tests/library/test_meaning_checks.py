@@ -9,6 +9,7 @@ from ct2serve.bundle.stamp import read_stamp
 from ct2serve.core.config.schema import CheckerConfig
 from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.runtime import Ct2Engine
+from ct2serve.text.memory import MemoryBuilder
 from ct2serve.text.notices import Notice
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.review import rejudged, review
@@ -279,3 +280,10 @@ def test_a_long_paragraph_is_judged_by_its_sentences_up_to_a_limit(judge):
     assert judge(f"{SOURCE} " * 50, f"{RIGHT} " * 50).quality > 0.8
     result = judge(f"{SOURCE} " * 100, f"{RIGHT} " * 100)
     assert (result.quality, codes(result)) == (None, ["too_long_to_judge"])
+
+
+def test_a_memorys_translation_is_not_judged(translate):
+    builder = MemoryBuilder()
+    builder.add({"en": SOURCE, "de": INVENTED})
+    result = translate(f"{SOURCE} {SOURCE}", lambda _: RIGHT, memory=builder.build(), quality=True)
+    assert (result.quality, result.warnings, translate.matches) == (None, (), [])
