@@ -37,6 +37,11 @@ def encoding_named(name: str) -> str:
     raise BadRequest("invalid_option", message)
 
 
+def marked_encoding(data: bytes) -> str | None:
+    """The encoding that a byte-order mark declares, if the data begins with one."""
+    return next((_MARKS[mark] for mark in _MARKS if data.startswith(mark)), None)
+
+
 def read_blocks(
     file: BinaryIO | io.RawIOBase, name: str, encoding: str
 ) -> Iterator[tuple[str, int]]:
@@ -46,7 +51,7 @@ def read_blocks(
     they come.
     """
     data = _first_bytes(file)
-    encoding = next((_MARKS[mark] for mark in _MARKS if data.startswith(mark)), encoding)
+    encoding = marked_encoding(data) or encoding
     decoder = codecs.getincrementaldecoder(encoding)()
     pending, size, line, started = "", 0, 1, False
     while True:

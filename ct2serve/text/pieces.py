@@ -14,10 +14,12 @@ An update's state holds each `key` and `kind`, and checksums of `text` and `mark
 therefore stored data: a later release must find the same ones in the same file.
 """
 
+import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import Range
 
 
@@ -86,3 +88,9 @@ def bodies(root: Piece) -> list[Range]:
 
     end_of(root, 0)
     return found
+
+
+def lines_of(page: Piece) -> list[int]:
+    """The line on which the body of each of the `leaves` begins."""
+    ends = [found.end() for found in LINE_END.finditer(written(page))]
+    return [bisect.bisect_right(ends, start) + 1 for start, _ in bodies(page)]

@@ -1,0 +1,69 @@
+"""One strings file or page, from its existing translation to the new one."""
+
+import io
+from pathlib import Path
+
+from ct2serve.bundle.errors import RequestError
+from ct2serve.formats.decoding import marked_encoding, read_blocks
+from ct2serve.formats.document import WHOLE_FILE, invalid
+from ct2serve.text.characters import LINE_END
+from ct2serve.text.pieces import Piece, written
+from ct2serve.workflows.update.decisions import Change, Decisions, Resolve, cannot_match
+from ct2serve.workflows.update.merge import merge
+from ct2serve.workflows.update.records import Record
+from ct2serve.workflows.update.source import CutSource
+
+
+class Revision:
+    """It merges twice: with the untranslated source, to learn which pieces it wants, and then with
+    their translation. The file keeps its encoding and its line ends."""
+
+    def __init__(
+        self, source: CutSource, output: Path, data: bytes, record: Record | None, resolve: Resolve
+    ) -> None:
+        self._source, self._record, self._resolve = source, record, resolve
+        self._encoding = marked_encoding(data)
+        try:
+            self._text = "".join(text for text, _ in read_blocks(io.BytesIO(data), "It", "utf-8"))
+            self._old = source.cutter.cut(self._text) if self._text.strip() else None
+        except RequestError as error:
+            message = f"{output} was left as it is, since it cannot be read. {error}"
+            raise invalid(message) from None
+        self._newline = found[0] if self._old and (found := LINE_END.search(self._text)) else None
+        self.data = data
+
+    def merged(self, translation: str) -> tuple[bytes, Record, Decisions]:
+        """The new file, given a fresh translation of at least the wanted pieces."""
+        source, cutter = self._source, self._source.cutter
+        fresh = source.counterparts(translation, self._newline)
+        decisions = Decisions(cutter, self._resolve, source.prose, fresh)
+        if not self._old:
+            decisions.changes += [Change("missing", WHOLE_FILE)] * (translation != self._text)
+            return translation.encode(), decisions.take(source.root)[1], decisions
+        root, record = merge(decisions, source.root, self._old, self._record)
+        assert root
+        if (text := written(root)) == self._text:
+            return self.data, record, decisions
+        if decisions.wanted and cutter.fits and (reason := cutter.fits(self._old, source.root)):
+            raise cannot_match(reason)
+        text = cutter.mended(text, source.text) if cutter.mended else text
+        self._check(text, root)
+        if not decisions.changes:
+            decisions.changes.append(Change("stale", "the markup"))
+        data = f"\ufeff{text}".encode(self._encoding) if self._encoding else text.encode()
+        return data, record, decisions
+
+    def _check(self, text: str, meant: Piece) -> None:
+        try:
+            is_sound = _outline(self._source.cutter.cut(text)) == _outline(meant)
+        except RequestError:
+            is_sound = False
+        if not is_sound:
+            raise cannot_match(
+                "Its layout is so unlike its source's that the changes would break it. Make them "
+                "by hand and give --resolve accept, or remove it to have it translated again."
+            )
+
+
+def _outline(piece: Piece) -> object:
+    return piece.key, piece.kind, piece.text, [*map(_outline, piece.children)]
