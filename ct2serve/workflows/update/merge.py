@@ -1,4 +1,4 @@
-"""The merge of a source, its existing translation, and the records of the last update. It is pure."""
+"""The merge of a source, its existing translation, and the records of the last update."""
 
 from collections.abc import Mapping
 
@@ -31,8 +31,8 @@ def merge(
         def merge_item(source: Piece, old: Piece, record: Record | None, index: int) -> Merged:
             return merge(decisions, source, old, record, (*path, index))
 
-        merged = ListMerge(decisions, source, old, path, merge_item).run(record and record.items)
-        if merged:
+        items = record.items if record else None
+        if merged := ListMerge(decisions, source, old, path, merge_item).run(items):
             return merged
         if not record or record.is_group:  # it was first seen with other items than its source
             record = Record(source=UNKNOWN, by="person", translation=checksum(old))

@@ -8,12 +8,13 @@ counts once its draft is gone. At the end of a run, the journal is folded into t
 import contextlib
 import fcntl
 import hashlib
+import io
 import json
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -55,7 +56,7 @@ def file_checksum(path: Path) -> str:
 
 
 def content_checksum(file: BinaryIO) -> str:
-    return hashlib.file_digest(file, "sha256").hexdigest()[:CHECKSUM_DIGITS]  # type: ignore[arg-type]
+    return hashlib.file_digest(cast(io.BytesIO, file), "sha256").hexdigest()[:CHECKSUM_DIGITS]
 
 
 def draft_of(path: Path) -> Path:
@@ -84,6 +85,7 @@ class State:
         self.path = path.resolve()
         self._journal = self.path.with_name(f"{self.path.name}.journal")
         self._lock: int | None = None
+        self.files: dict[str, FileRecord] = {}
         self._read()
 
     def name_of(self, path: Path) -> str:
