@@ -1,4 +1,4 @@
-"""Apple's `.strings` as pieces. A body is ` = "value"`, which an entry such as `"key";` lacks."""
+"""Apple's `.strings` as pieces. A body is a whole entry, since `"key";` has no value to replace."""
 
 import re
 from dataclasses import replace
@@ -20,9 +20,7 @@ def cut(text: str) -> Piece:
     for key, value, end in read_entries(edits):
         last = value or key
         piece = Piece(
-            head=key[0],
-            body=text[key.end() : last.end()],
-            foot=text[last.end() : end],
+            body=text[key.start() : end],
             key=read_text(edits, key),
             kind=STRING,
             text=visible(read_text(edits, last)),
@@ -39,12 +37,8 @@ def cut(text: str) -> Piece:
 
 
 def renewed(old: Piece, new: Piece) -> Piece:
-    """The new value, after the spaces and comments that stood before the old one."""
-    if not (old.body and new.body):
+    """The new value, among the spaces and comments that stood around the old one."""
+    before, after = (next(read_entries(Edits(each.body))).value for each in (old, new))
+    if not (before and after):
         return new
-    return replace(new, body=old.body[: _value_start(old)] + new.body[_value_start(new) :])
-
-
-def _value_start(piece: Piece) -> int:
-    sign = skip(GAP, piece.body, 0, len(piece.body))
-    return skip(GAP, piece.body, sign + 1, len(piece.body))
+    return replace(new, body=old.body[: before.start()] + after[0] + old.body[before.end() :])

@@ -2,6 +2,7 @@
 
 import html
 import re
+import statistics
 from collections.abc import Callable, Iterator
 
 from ct2serve.formats.edits import Edits
@@ -34,7 +35,7 @@ def container(
 ) -> Piece:
     """A group of the holder's children. `whole` is its range, if that is wider than the holder."""
     placed: list[Placed] = []
-    opened, gap = holder.inner_start, None
+    opened = holder.inner_start
     for child in holder.children:
         if piece := piece_of(child):
             placed.append(Placed(child.start, child.end, piece))
@@ -45,9 +46,11 @@ def container(
         # A blank line inside a comment ends nothing.
         lead = _COMMENT.sub(lambda each: "-" * len(each[0]), edits.text[opened : placed[0].start])
         opened += end_of_preamble(lead, 0, len(lead))
-    if gap is None:
-        gap = (line_break_before(edits, holder) or edits.newline) + _STEP
-    group = Group((), is_list, gap)
+    else:
+        opened += len(edits.text[opened : holder.inner_end].rstrip())
+    gaps = [line_break_before(edits, child) for child in holder.children]
+    deeper = (line_break_before(edits, holder) or edits.newline) + _STEP
+    group = Group((), is_list, statistics.mode(gaps) if gaps else deeper)
     return grouped(edits.text, whole or (holder.start, holder.end), opened, placed, group, _TAIL)
 
 

@@ -1,6 +1,7 @@
 """XLIFF 1.2 and 2 as pieces. Files and groups are groups, and a unit is a leaf, keyed by its id."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -30,21 +31,20 @@ def cut(text: str) -> Piece:
     if not text.strip():
         return Piece(group=Group(()), foot=text)
     root = read_root(edits)
-    child = functools.partial(_piece, edits, root.get("trgLang"), _keeps_space(root, False))
+    child = functools.partial(_piece, edits, _keeps_space(root, False))
     return container(edits, root, child, (0, len(text)))
 
 
-def _piece(edits: Edits, language: str, keep_space: bool, element: Element) -> Piece | None:
+def _piece(edits: Edits, keep_space: bool, element: Element) -> Piece | None:
     keep_space = _keeps_space(element, keep_space)
     if element.name in ("trans-unit", "unit"):
-        return _unit(edits, element, language, keep_space)
+        return _unit(edits, element, keep_space)
     if element.name == "bin-unit":
         return leaf(edits, element, f"binary {element.get('id')}", said_whole(element))
     if element.name not in ("file", "group"):
         return None
-    language = element.get("target-language") or language
     holder = next(iter(element.find("body")), element)
-    child = functools.partial(_piece, edits, language, keep_space)
+    child = functools.partial(_piece, edits, keep_space)
     group = container(edits, holder, child, (element.start, element.end))
     name = next(filter(None, map(element.get, ("original", "id", "resname"))), "")
     key = name if element.name == "file" else f"group {name}".rstrip()
@@ -55,14 +55,14 @@ def _keeps_space(element: Element, inherited: bool) -> bool:
     return KEEPS_SPACE.get(element.get("xml:space"), inherited)
 
 
-def _unit(edits: Edits, unit: Element, language: str, keep_space: bool) -> Piece:
+def _unit(edits: Edits, unit: Element, keep_space: bool) -> Piece:
     texts: list[str] = []
     states: list[str] = []
     for segment, source, target in segments(unit):
         if source is None:
             problem = f"begins a {segment.name} with no source. Add one."
             raise malformed("XLIFF", edits.line(segment.start), problem)
-        if target is None or is_unfilled(segment, source, target, bool(language)):
+        if target is None or is_unfilled(segment, source, target, names_language=True):
             continue
         texts.append(said(target, _keeps_space(target, keep_space)) or _EMPTY)
         if segment.name != "ignorable":
@@ -75,9 +75,17 @@ def _unit(edits: Edits, unit: Element, language: str, keep_space: bool) -> Piece
 
 
 def carry(old: Piece, new: Piece) -> Piece:
-    edits = Edits(carried_body(old, new))
-    unit = _unit(edits, fragment(edits.text).children[0], "und", keep_space=False)
-    return replace(new, body=unit.body, text=old.text, mark=unit.mark, is_doubted=True, indent=None)
+    # Only its text shows whether an element around the old unit preserves space.
+    keep_space = _alone(old.body, keep_space=False).text != old.text
+    unit = _alone(carried_body(old, new), keep_space)
+    return replace(
+        unit, lead=new.lead, key=new.key, indent=None if unit.indent is None else new.indent
+    )
+
+
+def _alone(body: str, keep_space: bool) -> Piece:
+    unit = fragment(body).children[0]
+    return _unit(Edits(body), unit, _keeps_space(unit, keep_space))
 
 
 def source_of(piece: Piece) -> str:
@@ -92,8 +100,7 @@ def fits(old_root: Piece, skeleton_root: Piece) -> str | None:
     theirs, ours = (read_root(Edits(written(root))) for root in (old_root, skeleton_root))
     if has_version_2(theirs) != has_version_2(ours):
         return "It is in another version of XLIFF than its source. Convert one of them."
-    target = next((each.get(name) for each, name in _language_holders(ours)), "")
-    for language in (each.get(name) for each, name in _language_holders(theirs)):
+    for language, target in itertools.product(_languages(theirs), _languages(ours)[:1]):
         if is_language(language) and is_language(target) and not same_language(language, target):
             return (
                 f"It gives the target language {quoted(language)}, and not {quoted(target)}. "
@@ -123,11 +130,10 @@ def _units(piece: Piece, path: _Path = ()) -> Iterator[tuple[_Path, Piece]]:
             yield (*path, child.key), child
 
 
-def _language_holders(root: Element) -> list[tuple[Element, str]]:
-    """The elements that name the target language, each with the attribute that does."""
+def _languages(root: Element) -> list[str]:
     if has_version_2(root):
-        return [(root, "trgLang")]
-    return [(file, "target-language") for file in root.find("file")]
+        return [root.get("trgLang")]
+    return [file.get("target-language") for file in root.find("file")]
 
 
 def prepared(text: str, skeleton_text: str) -> str:
@@ -135,10 +141,8 @@ def prepared(text: str, skeleton_text: str) -> str:
 
 
 def mended(text: str, skeleton_text: str) -> str:
-    """The result, which must name the language of its targets."""
+    """The result. In version 2, a file with targets must name their language."""
     edits = Edits(elements.mended(text, skeleton_text))
-    ours = _language_holders(read_root(Edits(skeleton_text)))
-    for holder, name in _language_holders(read_root(edits)):
-        if ours and not holder.get(name):
-            set_attributes(edits, holder, {name: ours[0][0].get(name)})
+    if has_version_2(root := read_root(edits)) and not root.get("trgLang"):
+        set_attributes(edits, root, {"trgLang": read_root(Edits(skeleton_text)).get("trgLang")})
     return edits.render([])
