@@ -19,16 +19,22 @@ if TYPE_CHECKING:
     from ct2serve.core.options import Translation as Translation
     from ct2serve.ray_translator import RayTranslator as RayTranslator
     from ct2serve.translator import Translator as Translator
+    from ct2serve.workflows.translate.calls import check as check
+    from ct2serve.workflows.translate.result import FileResult as FileResult
+    from ct2serve.workflows.translate.result import RunResult as RunResult
 
     Error = UserError
 
 __all__ = [
     "AsyncTranslator",
     "Error",
+    "FileResult",
     "RayTranslator",
+    "RunResult",
     "TranslatedFile",
     "Translation",
     "Translator",
+    "check",
     "convert",
 ]
 
@@ -37,10 +43,13 @@ __all__ = [
 _HOMES = {
     "AsyncTranslator": ("async_translator", "AsyncTranslator"),
     "Error": ("bundle.errors", "UserError"),
+    "FileResult": ("workflows.translate.result", "FileResult"),
     "RayTranslator": ("ray_translator", "RayTranslator"),
+    "RunResult": ("workflows.translate.result", "RunResult"),
     "TranslatedFile": ("async_translator", "TranslatedFile"),
     "Translation": ("core.options", "Translation"),
     "Translator": ("translator", "Translator"),
+    "check": ("workflows.translate.calls", "check"),
     "convert": ("conversion", "convert"),
 }
 

@@ -2,22 +2,20 @@
 
 import asyncio
 import contextlib
+import functools
 import io
 import logging
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar, Unpack, cast, overload
-
-from pydantic import BaseModel, ValidationError
 
 from ct2serve.arguments import Arguments
 from ct2serve.bundle.errors import BadRequest, UserError
 from ct2serve.columns import Cell, is_column, read_texts, require_unicode, translate_column
 from ct2serve.core import lifetime
 from ct2serve.core.config.schema import Config
-from ct2serve.core.fields import FileFields, QualityFields, RecordFields, TextFields, refusal
+from ct2serve.core.fields import FileFields, QualityFields, RecordFields, TextFields
 from ct2serve.core.file_progress import FileWarning, Progress
 from ct2serve.core.files import SourceFile, open_translator, translate_documents, translate_file
 from ct2serve.core.local import open_service
@@ -25,15 +23,20 @@ from ct2serve.core.options import Translation
 from ct2serve.core.service import Service
 from ct2serve.formats import format_named, local_format, suffix_of
 from ct2serve.formats.document import BAD_RECORD
-from ct2serve.keywords import FileKeywords, RecordKeywords, TextKeywords
+from ct2serve.keywords import FileKeywords, RecordKeywords, RunKeywords, StrPath, TextKeywords
 from ct2serve.text.review import Review
+from ct2serve.workflows.translate.calls import Call, RunFields, checked
+from ct2serve.workflows.translate.item import ItemOutcome
+from ct2serve.workflows.translate.items import open_languages, translate_items
 from ct2serve.workflows.translate.output import written_whole
+from ct2serve.workflows.translate.result import RunResult
+from ct2serve.workflows.translate.targets import has_lang
+from ct2serve.workflows.update.updater import Change
 
 log = logging.getLogger("ct2serve")
 
 T = TypeVar("T")
-M = TypeVar("M", bound=BaseModel)
-StrPath = str | os.PathLike[str]
+_OF_UPDATES = ("update", "resolve", "state")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class TranslatedFile:
     warnings: tuple[FileWarning, ...]  # each has a code, a message and a location
     skipped_texts: int = 0  # those that `skip`, or in a document `fields`, left out
     skipped_characters: int = 0
+    changes: tuple[Change, ...] = ()  # that an update made; each has a kind and a location
+    is_written: bool = True  # false if an update had nothing to change
 
     @property
     def bad_records(self) -> int:
@@ -57,6 +62,7 @@ class _Models:
         self.service: Service | None = None
         self.fingerprint: str | None = None  # of their files, when they were opened
         self.opening = asyncio.Lock()
+        self.updating = asyncio.Lock()  # two updates may share a state file, so they take turns
         self.resources = contextlib.AsyncExitStack()
 
 
@@ -138,7 +144,7 @@ class AsyncTranslator:
 
         Several may be a column of Arrow, pandas, NumPy or `datasets`. A null gives None.
         """
-        chosen = _checked(TextFields, {**options, "text": []}).options()
+        chosen = checked(TextFields, {**options, "text": []}).options()
         texts = read_texts(text)
         service = await self._opened()
         if is_column(text):
@@ -151,7 +157,7 @@ class AsyncTranslator:
     ) -> list[Review]:
         """The `quality` and `warnings` of each pair of a text and anybody's translation of it."""
         given = [{"text": text, "translation": translation} for text, translation in pairs]
-        fields = _checked(QualityFields, {"pairs": given, "source": source, "target": target})
+        fields = checked(QualityFields, {"pairs": given, "source": source, "target": target})
         for index, pair in enumerate(fields.texts):
             require_unicode("".join(pair), f"The pair at index {index}")
         return await (await self._opened()).review(fields.texts, source, target)
@@ -164,7 +170,7 @@ class AsyncTranslator:
         """
         from ct2serve.formats.records.batch import BatchInMemory  # imports pyarrow
 
-        fields = _checked(RecordFields, options)
+        fields = checked(RecordFields, options)
         records = fields.records()
         translator = await open_translator(await self._opened(), fields.options(), records)
         held = BatchInMemory(batch, replace(translator.file_options, records=records))
@@ -182,9 +188,14 @@ class AsyncTranslator:
     ) -> TranslatedFile:
         """Translate a file. `output` appears once it is whole.
 
-        `format`, such as "txt", takes the place of the file's extension.
+        `format`, such as "txt", takes the place of the file's extension. With `update=True`, only
+        what has changed is translated, and people's corrections in `output` are kept.
         """
-        fields, path, output = _checked(FileFields, options), Path(path), Path(output)
+        path, output = Path(path), Path(output)
+        given = {key: value for key, value in options.items() if key not in _OF_UPDATES or value}
+        if has_lang(output) or given.keys() & _OF_UPDATES:
+            return await self._update_file(path, given | {"output": output, "format": format})
+        fields = checked(FileFields, given)
         suffix, notice = local_format(format_named(format) if format else suffix_of(path))
         service, collector = await self._opened(), _Collector()
         if notice:
@@ -196,6 +207,37 @@ class AsyncTranslator:
             totals = await translate_file(service, source, written, fields.options(), collector)
         skipped = totals.skipped.texts, totals.skipped.characters
         return TranslatedFile(output, totals.characters, tuple(collector.warnings), *skipped)
+
+    async def translate_files(
+        self, paths: StrPath | Iterable[StrPath], **options: Unpack[RunKeywords]
+    ) -> RunResult:
+        """Translate files and folders as the command does, into one language or several.
+
+        Name an `output` for one file, or else an `output_dir`. `{lang}` in either stands for each
+        `target`. A file or language that fails does not stop the rest, and the result says so.
+        """
+        call, outcomes = await self._run({**options, "paths": paths})
+        return call.result(outcomes)
+
+    async def _update_file(self, path: Path, keywords: Mapping[str, Any]) -> TranslatedFile:
+        _, (done,) = await self._run({**keywords, "paths": path}, is_one_file=True)
+        assert done.totals
+        characters, (texts, skipped, _) = done.totals
+        counts = characters, done.warnings, texts, skipped
+        return TranslatedFile(done.item.paths[1], *counts, done.changes, done.is_written)
+
+    async def _run(
+        self, keywords: Mapping[str, Any], is_one_file: bool = False
+    ) -> tuple[Call, list[ItemOutcome]]:
+        fields = checked(RunFields, keywords)
+        call = await asyncio.to_thread(Call, fields, raises=is_one_file)
+        if is_one_file and call.worklist.has_several_targets:
+            raise BadRequest("invalid_request", "For several targets, call translate_files.")
+        options = await asyncio.to_thread(call.options, fields.options())
+        opener = functools.partial(open_translator, await self._opened())
+        translators = await open_languages(opener, options, call.settings.records, call)
+        async with self._models.get().updating if fields.update else contextlib.nullcontext():
+            return call, await translate_items(call.worklist, translators, call.settings, call)
 
     async def _opened(self) -> Service:
         models = self._models.get()
@@ -229,18 +271,6 @@ class _Logger(Progress):
     def warned(self, warning: FileWarning) -> None:
         if warning.code == BAD_RECORD or not self._only_bad_records:
             log.warning("In %s of the batch: %s", warning.location, warning.message)
-
-
-def _checked(model: type[M], given: Mapping[str, Any]) -> M:
-    try:
-        return model.model_validate(
-            {
-                name: dict(each) if isinstance(each, Mapping) else each
-                for name, each in given.items()
-            }
-        )
-    except ValidationError as error:
-        raise refusal(error, model) from None
 
 
 @contextlib.contextmanager

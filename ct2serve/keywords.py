@@ -5,15 +5,17 @@ They are the fields of the HTTP API, and `core/fields.py` checks both.
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from ct2serve.text.task import SiteGenerator
 from ct2serve.text.unit import Format
 
+StrPath = str | os.PathLike[str]
+Resolve = Literal["keep", "replace", "accept"]  # what becomes of corrections that wait for review
+
 
 class _Keywords(TypedDict, total=False):
     source: str | None
-    target: str | None
     model: str | None
     split_sentences: bool
     join_lines: bool
@@ -22,17 +24,18 @@ class _Keywords(TypedDict, total=False):
     raw: bool
     beam_size: int | None
     glossary: Mapping[str, str] | str | None
-    memory: str | os.PathLike[str] | None
+    memory: StrPath | None
 
 
 class TextKeywords(_Keywords, total=False):
+    target: str | None
     format: Format
     alternatives: int
     segments: bool
     quality: bool
 
 
-class RecordKeywords(_Keywords, total=False):
+class _OfRecords(_Keywords, total=False):
     fields: str | Sequence[str]
     skip: str | Sequence[str]
     text_format: Format
@@ -40,6 +43,30 @@ class RecordKeywords(_Keywords, total=False):
     details: str | None
 
 
-class FileKeywords(RecordKeywords, total=False):
+class RecordKeywords(_OfRecords, total=False):
+    target: str | None
+
+
+class _OfFiles(_OfRecords, total=False):
     encoding: str
     fuzzy: bool
+    resolve: Resolve
+    state: StrPath | None
+
+
+class FileKeywords(_OfFiles, total=False):
+    target: str | None
+    update: bool
+
+
+class CheckKeywords(_OfFiles, total=False):
+    output: StrPath | None
+    output_dir: StrPath | None
+    target: str | Sequence[str] | None
+    format: str | None
+    copy_others: bool
+    fail_on: str | Sequence[str]
+
+
+class RunKeywords(CheckKeywords, total=False):
+    update: bool

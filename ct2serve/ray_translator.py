@@ -2,8 +2,7 @@
 
 from typing import Any, TypeVar
 
-from ct2serve.async_translator import StrPath
-from ct2serve.keywords import RecordKeywords
+from ct2serve.keywords import RecordKeywords, StrPath
 from ct2serve.translator import Translator
 from ct2serve.workflows.translate.ray_resources import given_resources
 

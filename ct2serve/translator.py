@@ -4,16 +4,17 @@ import copy
 import functools
 import threading
 import weakref
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Iterable, Iterator, Sequence
 from typing import Any, Self, TypeVar, Unpack, overload
 
-from ct2serve.async_translator import AsyncTranslator, StrPath, TranslatedFile, closed_error
+from ct2serve.async_translator import AsyncTranslator, TranslatedFile, closed_error
 from ct2serve.columns import Cell, is_column
 from ct2serve.core import lifetime
 from ct2serve.core.options import Translation
-from ct2serve.keywords import FileKeywords, RecordKeywords, TextKeywords
+from ct2serve.keywords import FileKeywords, RecordKeywords, RunKeywords, StrPath, TextKeywords
 from ct2serve.loop_thread import LoopThread, Stopped
 from ct2serve.text.review import Review
+from ct2serve.workflows.translate.result import RunResult
 
 T = TypeVar("T")
 
@@ -122,9 +123,22 @@ class Translator:
     ) -> TranslatedFile:
         """Translate a file. `output` appears once it is whole.
 
-        `format`, such as "txt", takes the place of the file's extension.
+        `format`, such as "txt", takes the place of the file's extension. With `update=True`, only
+        what has changed is translated, and people's corrections in `output` are kept.
         """
         return self._run(self._translator.translate_file(path, output, format=format, **options))
+
+    def translate_files(
+        self, paths: StrPath | Iterable[StrPath], **options: Unpack[RunKeywords]
+    ) -> RunResult:
+        """Translate files and folders as the command does, into one language or several.
+
+        Name an `output` for one file, or else an `output_dir`. `{lang}` in either stands for each
+        `target`. A file or language that fails does not stop the rest, and the result says so.
+        """
+        if isinstance(paths, Iterator):
+            paths = list(paths)  # the caller's generator must run on the caller's thread
+        return self._run(self._translator.translate_files(paths, **options))
 
     def _prepare_thread(self) -> None:
         self._thread = lifetime.ProcessLocal(functools.partial(LoopThread, self._translator.close))

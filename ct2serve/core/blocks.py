@@ -14,6 +14,7 @@ from ct2serve.bundle.language_tags import standard_tag
 from ct2serve.core import planning
 from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.core.options import Options
+from ct2serve.core.routing import Router
 from ct2serve.core.service import Service
 from ct2serve.formats.document import (
     BLOCK_CHARACTERS,
@@ -133,16 +134,28 @@ def _is_about_a_unit(error: RequestError, block: Block) -> bool:
     return is_refusal and block.units[0].location != WHOLE_FILE
 
 
+def file_plan(router: Router, options: Options) -> planning.Plan:
+    """The way of a file. If its language is to be detected, that of the first one on offer."""
+    if not options.detects_source:
+        return planning.for_named_source(router, options.source, options)
+    reads = router.detectable(options.target, options.model)[0]
+    hops = router.route(reads, options.target, options.model)
+    return planning.Plan(hops, reads, hops[-1].target)
+
+
+def file_languages(router: Router, options: Options) -> tuple[str | None, str]:
+    """The source and the target as a file states them. The source is None if it is detected."""
+    plan = file_plan(router, options)
+    source = None if options.detects_source else standard_tag(options.source or plan.source)
+    return source, standard_tag(options.target or plan.target)
+
+
 def _file_options(service: Service, options: Options) -> FileOptions:
-    router, limits = service.models.router, service.limits
-    if options.detects_source:
-        reads = router.detectable(options.target, options.model)[0]
-        known, target = None, router.route(reads, options.target, options.model)[-1].target
-    else:
-        _, known, target, *_ = planning.for_named_source(router, options.source, options)
+    source, target = file_languages(service.models.router, options)
+    limits = service.limits
     return FileOptions(
-        target=standard_tag(options.target or target),
-        source=known and standard_tag(options.source or known),
+        target=target,
+        source=source,
         join_lines=options.join_lines,
         raw=options.raw,
         has_checker=bool(service.models.config.checker),

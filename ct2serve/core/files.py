@@ -18,6 +18,7 @@ from ct2serve.core.blocks import (
     PlacedBlock,
     ServiceTranslator,
     cut_into_blocks,
+    file_plan,
 )
 from ct2serve.core.file_progress import Progress, Teller, Totals, UnitOutcome, own_warnings
 from ct2serve.core.options import Options
@@ -114,13 +115,19 @@ async def translate_file(
 
 
 async def open_translator(
-    service: Service, options: Options, records: RecordOptions
+    service: Service, options: Options, records: RecordOptions, loads_models: bool = False
 ) -> ServiceTranslator:
-    """A record's details have its quality, so a checker then judges every sentence."""
+    """A record's details have its quality, so a checker then judges every sentence.
+
+    With `loads_models`, a model that is refused or cannot load raises here, and not in each file.
+    """
     if records.details and service.models.config.checker:
         options = replace(options, quality=True)
     service.check(replace(options, format=records.text_format))
-    return await ServiceTranslator.open(service, options)
+    translator = await ServiceTranslator.open(service, options)
+    for hop in file_plan(service.models.router, options).hops if loads_models else ():
+        await service.load(hop.model)
+    return translator
 
 
 async def write_translation(

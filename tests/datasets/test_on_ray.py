@@ -101,6 +101,17 @@ def test_shards_equal_those_of_one_process_and_are_not_done_twice(start, bundle,
     assert (tmp_path / "ray/a.jsonl").stat().st_mtime_ns == written
 
 
+def test_one_language_follows_another_with_a_memory(start, tmp_path):
+    write_jsonl(tmp_path / "in.jsonl", ["The dog is small."])
+    entry = 'msgid "The dog is small."\nmsgstr "Kleiner Hund."\n'
+    (tmp_path / "de.po").write_text(f'msgid ""\nmsgstr "Language: de\\n"\n\n{entry}')
+    flags = ["--target-lang", "ca,de", "--memory", "de.po", "--field", "text"]
+    status, told = ended(start("in.jsonl", "-o", "out/{lang}.jsonl", *flags))
+    assert (status, list(visible_files(tmp_path / "out"))) == (1, ["de.jsonl"])
+    assert read_jsonl(tmp_path / "out/de.jsonl")[0]["text"] == "Kleiner Hund."
+    assert "nothing is translated into ca" in told[0] and "1 of 2 file(s)" in told[1]
+
+
 def test_a_killed_worker_and_a_killed_command_lose_nothing(cluster, start, bundle, tmp_path):
     write_jsonl(tmp_path / "in.jsonl", sentences(12_000))
     local = serving.run("translate", "in.jsonl", "-m", bundle, "-o", "one", *FLAGS, cwd=tmp_path)

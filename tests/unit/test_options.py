@@ -30,7 +30,12 @@ def test_no_option_is_left_out_of_the_caches_key(field):
 
 def test_python_has_every_field_of_the_http_api_and_each_reaches_the_core():
     assert TextKeywords.__optional_keys__ == set(TextFields.model_fields) - {"text"}
-    assert FileKeywords.__optional_keys__ == set(FileFields.model_fields)
+    assert FileKeywords.__optional_keys__ == {
+        *FileFields.model_fields,
+        "update",
+        "resolve",
+        "state",
+    }
     assert TextKeywords.__optional_keys__ <= {field.name for field in dataclasses.fields(Options)}
 
 

@@ -18,6 +18,7 @@ from ct2serve.formats.document import FileOptions
 from ct2serve.workflows.translate import cluster_tasks as tasks
 from ct2serve.workflows.translate.cluster_tasks import Job, Shard, Step
 from ct2serve.workflows.translate.item import ItemOutcome, ItemProgress, TranslateListener
+from ct2serve.workflows.translate.items import copy_others
 from ct2serve.workflows.translate.output import is_regular
 from ct2serve.workflows.translate.settings import TranslateSettings
 from ct2serve.workflows.translate.worklist import WorkItem, Worklist
@@ -34,23 +35,29 @@ _ACTORS_FOR_A_READER = 8
 def translate_on_cluster(
     address: str, worklist: Worklist, settings: TranslateSettings, listener: TranslateListener
 ) -> list[ItemOutcome]:
-    """With an output folder, an item that fails does not stop the rest. Otherwise it raises."""
+    """One language follows another. Failures are treated as `translate_worklist` treats them."""
     if settings.report:
         raise UserError("--report is not made on a cluster. Use --details, or leave out --ray.")
-    config = settings.read_config()
-    job = Job(settings, config, settings.read_options(config))
-    follower = _Follower(worklist, job, listener)
-    if follower.waiting:
+    config, is_one_of_several = settings.read_config(), worklist.has_several_targets
+    followers = [
+        _Follower(
+            worklist.into(target), Job(settings, config, options, is_one_of_several), listener
+        )
+        for target, options in settings.read_options(config, worklist.targets).items()
+    ]
+    is_needed = any(follower.waiting for follower in followers)
+    if is_needed:
         _connect(address)
-        try:
-            _run(job, follower)
-        except ray.exceptions.RayError as error:
-            raise UserError(f"Ray gave up, and the same command resumes. {error}") from None
-        finally:
+    try:
+        listener.started(sum(item.size for item in worklist.items))
+        failed = [follower.job.options.target for follower in followers if not _run(follower)]
+    except ray.exceptions.RayError as error:
+        raise UserError(f"Ray gave up, and the same command resumes. {error}") from None
+    finally:
+        if is_needed:
             ray.shutdown()
-    else:
-        follower.start()
-    return follower.outcomes
+    outcomes = [outcome for follower in followers for outcome in follower.outcomes]
+    return [*outcomes, *copy_others(worklist, listener, failed)]
 
 
 def _connect(address: str) -> None:
@@ -71,13 +78,19 @@ def _connect(address: str) -> None:
     context.target_max_block_size = 1  # each of our blocks goes its own way, as soon as it is read
 
 
-def _run(job: Job, follower: "_Follower") -> None:
+def _run(follower: "_Follower") -> bool:
+    """Returns False if the language has failed."""
+    if not follower.waiting:
+        follower.start()
+        return True
+    job = follower.job
     resources, actors = _resources(job)
     first = follower.waiting[0]
     trial = ray.remote(max_calls=1, **resources)(tasks.try_models)
     options = ray.get(trial.remote(job, [job.settings.models.absolute(), first.item.source]))
     if isinstance(options, str):
-        raise UserError(options)
+        follower.give_up(UserError(options))
+        return False
     follower.start()
     # The actors may hold every CPU, so readers and writers ask for none, or they would never run.
     write = ray.remote(num_cpus=0)(tasks.write_shard)
@@ -93,6 +106,7 @@ def _run(job: Job, follower: "_Follower") -> None:
         collect(timeout=0)
     while writing:
         collect(timeout=None)
+    return True
 
 
 def _resources(job: Job) -> tuple[dict[str, float], int]:
@@ -159,7 +173,7 @@ class _Follower:
     """Knows how far each shard is, and tells the listener."""
 
     def __init__(self, worklist: Worklist, job: Job, listener: TranslateListener) -> None:
-        self._worklist, self._listener = worklist, listener
+        self.job, self._worklist, self._listener = job, worklist, listener
         self._states = [
             _State(_shard(place, item, job), ItemProgress(item, listener))
             for place, item in enumerate(worklist.items)
@@ -168,13 +182,18 @@ class _Follower:
         self.outcomes: list[ItemOutcome] = []
 
     def start(self) -> None:
-        self._listener.started(sum(item.size for item in self._worklist.items))
         waiting = {shard.place for shard in self.waiting}
         for place, state in enumerate(self._states):
             if place not in waiting:
                 self.end(place, None, was_finished=True)
             elif state.shard.blocks.path.exists():
                 self._listener.resumed(state.progress.item)
+
+    def give_up(self, error: UserError) -> None:
+        if not self.job.is_one_of_several:
+            raise error
+        self._listener.language_failed(str(self.job.options.target), error)
+        self.outcomes = [state.progress.give_up(error) for state in self._states]
 
     def completed_by(self, step: Step) -> Shard | None:
         """The shard, if it can be written after this step."""
@@ -192,7 +211,7 @@ class _Follower:
         state = self._states[place]
         if not failure:
             state.progress.repeat(state.shard.receipt)
-        elif self._worklist.output_folder:
+        elif not self._worklist.raises:
             state.progress.failed(UserError(failure))
         else:
             raise UserError(failure)
@@ -210,4 +229,5 @@ def _shard(place: int, item: WorkItem, job: Job) -> Shard:
     if not item.makes_folders and not output.parent.is_dir():
         raise UserError(f"The folder {output.parent} does not exist.")
     absolute = dataclasses.replace(item, source=source.absolute(), output=output.absolute())
-    return Shard(place, absolute, output.absolute(), job.settings.fingerprint(source, job.config))
+    fingerprint = job.settings.fingerprint(source, job.config, job.options)
+    return Shard(place, absolute, output.absolute(), fingerprint)

@@ -42,7 +42,8 @@ Batch = dict[str, Any]  # of Ray Data. Ours have one row, which holds a pickled 
 class Job:
     settings: TranslateSettings
     config: Config
-    options: Options
+    options: Options  # of one language
+    is_one_of_several: bool
 
 
 class BlockFolder:
@@ -140,7 +141,8 @@ class BlockActor:
             if block and block.units and not folder.has(block):
                 self._opening = self._opening or asyncio.create_task(_open(self._worker, self._job))
                 await self._opening
-                await asyncio.to_thread(folder.add, block, await self._worker.translate(block))
+                outcomes = await self._worker.translate(self._job.options.target, block)
+                await asyncio.to_thread(folder.add, block, outcomes)
         except (UserError, OSError) as error:
             step = step._replace(failure=str(error))
         yield as_batch(step)
@@ -148,7 +150,8 @@ class BlockActor:
 
 async def _open(worker: Worker, job: Job) -> FileOptions:
     config = with_resources(job.config, **given_resources())
-    return await worker.open(config, None, job.options, job.settings.records)
+    await worker.open(config, None, job.options.memory)
+    return await worker.add_language(job.options, job.settings.records, job.is_one_of_several)
 
 
 @dataclass

@@ -7,7 +7,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -139,12 +139,10 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def copy_files(sources: Mapping[Path, Path]) -> None:
-    """`sources` has each file by the place of its copy."""
-    for output, source in sources.items():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with source.open("rb") as content, written_whole(output) as copy:
-            shutil.copyfileobj(content, copy)
+def copy_file(source: Path, output: Path) -> None:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with source.open("rb") as content, written_whole(output) as copy:
+        shutil.copyfileobj(content, copy)
 
 
 @contextlib.contextmanager

@@ -46,25 +46,30 @@ class Verdict(enum.IntEnum):
 class Report:
     """The entries wait in a temporary database on disk, so memory does not grow with them."""
 
-    def __init__(self, has_checker: bool) -> None:
-        self.has_checker = has_checker
+    def __init__(self, has_checker: bool, has_several_targets: bool = False) -> None:
+        self.has_checker, self.has_several_targets = has_checker, has_several_targets
         self.files: dict[str, str | None] = {}  # each with why it was not translated, if it was not
         self.counts: Counter[Verdict] = Counter()
         self.warning_count = 0  # of those that belong to no segment
         self._database = sqlite3.connect("")
         self._database.executescript(_TABLES)
 
-    def add(self, file: str, found: FileSegment | FileWarning) -> None:
+    def add(self, file: str, found: FileSegment | FileWarning, target: str | None = None) -> None:
         if isinstance(found, FileWarning):
-            self._run(
-                "INSERT INTO warnings VALUES (?)", json.dumps({"file": file, **found._asdict()})
-            )
+            language = {"target_lang": target} if self.has_several_targets else {}
+            entry = {"file": file, **found._asdict(), **language}
+            self._run("INSERT INTO warnings VALUES (?)", json.dumps(entry))
             self.warning_count += 1
             return
         segment, verdict = found.segment, Verdict.of(found.segment)
         row = verdict, segment.quality, segment.score, json.dumps(_segment_entry(file, found))
         self._run("INSERT INTO segments VALUES (?, ?, ?, ?)", *row)
         self.counts[verdict] += 1
+
+    def add_failure(self, file: str, reason: str, target: str | None) -> None:
+        if self.has_several_targets:
+            reason = " ".join(filter(None, [self.files.get(file), f"Into {target}: {reason}"]))
+        self.files[file] = reason
 
     def segments(self, verdict: Verdict) -> Iterator[Entry]:
         """By rising quality, then by rising score, and then in the order of the files."""

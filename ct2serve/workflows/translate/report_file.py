@@ -28,7 +28,8 @@ def check_report_path(path: Path, worklist: Worklist, other_inputs: Iterable[Pat
     if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
         raise UserError(f"The report {path} is there already, and is no file that can be written.")
     folder = _resolved(path).parent
-    if worklist.output_folder and _resolved(worklist.output_folder).is_relative_to(folder):
+    made = (each.output for each in worklist.items if each.makes_folders)
+    if any(_resolved(Path(str(each))).is_relative_to(folder) for each in made):
         folder = next(each for each in (folder, *folder.parents) if each.exists())  # yet to be made
     try:
         tempfile.TemporaryFile(dir=folder).close()

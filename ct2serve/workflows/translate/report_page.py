@@ -121,7 +121,6 @@ def write_page(report: Report, output: TextIO) -> None:
 
 
 def _sections(report: Report) -> Iterator[_Section]:
-    names_files = len(report.files) > 1
     failed = [(file, why) for file, why in report.files.items() if why]
     yield _Section(
         "not-translated",
@@ -132,20 +131,20 @@ def _sections(report: Report) -> Iterator[_Section]:
         (_row_heading(_file_name(file)) + f"<td>{_escaped(why)}</td>" for file, why in failed),
     )
     worst, *others = Verdict
-    yield _segment_section(report, worst, names_files)
+    yield _segment_section(report, worst)
     yield _Section(
         "file-warnings",
         "Warnings about files",
         "These belong to no single segment.",
         report.warning_count,
         ("Location", "Warning"),
-        (_location(each, names_files) + f"<td>{_warning(each)}</td>" for each in report.warnings()),
+        (_location(each, report) + f"<td>{_warning(each)}</td>" for each in report.warnings()),
     )
-    yield from (_segment_section(report, verdict, names_files) for verdict in others)
+    yield from (_segment_section(report, verdict) for verdict in others)
 
 
-def _segment_section(report: Report, verdict: Verdict, names_files: bool) -> _Section:
-    rows = (_location(each, names_files) + _segment(each) for each in report.segments(verdict))
+def _segment_section(report: Report, verdict: Verdict) -> _Section:
+    rows = (_location(each, report) + _segment(each) for each in report.segments(verdict))
     return _Section(*_SEGMENT_SECTIONS[verdict], report.counts[verdict], _SEGMENT_COLUMNS, rows)
 
 
@@ -160,8 +159,10 @@ def _section(section: _Section) -> Iterator[str]:
     yield "</tbody>\n</table>\n</section>\n"
 
 
-def _location(entry: Entry, names_file: bool) -> str:
-    return _row_heading(*[_file_name(entry["file"])] * names_file, entry["location"])
+def _location(entry: Entry, report: Report) -> str:
+    file = [_file_name(entry["file"])] if len(report.files) > 1 else []
+    language = [f"into {entry['target_lang']}"] if report.has_several_targets else []
+    return _row_heading(*file, entry["location"], *language)
 
 
 def _row_heading(*lines: str) -> str:

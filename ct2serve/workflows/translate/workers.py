@@ -6,18 +6,22 @@ import contextlib
 import socket
 import sys
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.core.blocks import BLOCKS_AT_ONCE, Block
+from ct2serve.core.blocks import BLOCKS_AT_ONCE, Block, BlockTranslator
 from ct2serve.core.channel import Channel
 from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.host import Host, probe_host
 from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.core.local import with_resources
 from ct2serve.core.options import Options
-from ct2serve.formats.document import FileOptions
+from ct2serve.formats.document import FileOptions, RecordOptions
+from ct2serve.text.memory import Memory
 from ct2serve.workflows.translate.settings import TranslateSettings
+from ct2serve.workflows.translate.targets import Target
 
 
 class Share(NamedTuple):
@@ -62,38 +66,59 @@ class _Worker(NamedTuple):
 
 
 class Workers:
-    """A `BlockTranslator` that gives each block to the next worker that has room for it."""
+    """Gives each block to the next worker that has room for it."""
 
-    def __init__(self, workers: Sequence[_Worker], file_options: FileOptions) -> None:
-        self.file_options = file_options
-        # Blocks are written in order, so some more are read, lest a slow one hold up the others.
-        self.at_once = len(workers) * (BLOCKS_AT_ONCE + 1)
+    def __init__(self, workers: Sequence[_Worker]) -> None:
+        self._workers = workers
         self._with_room: asyncio.Queue[_Worker] = asyncio.Queue()
         for worker in [*workers] * BLOCKS_AT_ONCE:
             self._with_room.put_nowait(worker)
 
-    async def translate(self, block: Block) -> list[UnitOutcome]:
+    async def open_translator(
+        self, options: Options, records: RecordOptions, loads_models: bool
+    ) -> BlockTranslator:
+        arguments = replace(options, memory=None), records, loads_models
+        calls = (worker.call("add_language", *arguments) for worker in self._workers)
+        file_options, *_ = await asyncio.gather(*calls)
+        # Blocks are written in order, so some more are read, lest a slow one hold up the others.
+        at_once = len(self._workers) * (BLOCKS_AT_ONCE + 1)
+        return _IntoLanguage(self, options.target, file_options, at_once)
+
+    async def translate(self, target: Target, block: Block) -> list[UnitOutcome]:
         worker = await self._with_room.get()
         try:
-            return list(await worker.call("translate", block))
+            return list(await worker.call("translate", target, block))
         finally:
             self._with_room.put_nowait(worker)
 
 
+@dataclass
+class _IntoLanguage:
+    """The workers as the `BlockTranslator` of one language."""
+
+    workers: Workers
+    target: Target
+    file_options: FileOptions
+    at_once: int
+
+    async def translate(self, block: Block) -> list[UnitOutcome]:
+        return await self.workers.translate(self.target, block)
+
+
 @contextlib.asynccontextmanager
 async def open_workers(
-    settings: TranslateSettings, config: Config, options: Options
+    settings: TranslateSettings, config: Config, memory: Memory | str | Path | None
 ) -> AsyncIterator[Workers]:
     shares = divide(config, await asyncio.to_thread(probe_host), settings.workers or 1)
     async with contextlib.AsyncExitStack() as stack:
         workers = [await stack.enter_async_context(_started()) for _ in shares]
 
-        async def load(worker: _Worker, share: Share) -> Any:
+        async def load(worker: _Worker, share: Share) -> None:
             own = with_resources(config, settings.cpu_threads or share.cpu_threads, share.gpu_share)
-            return await worker.call("open", own, share.cards, options, settings.records)
+            await worker.call("open", own, share.cards, memory)
 
-        loaded = await asyncio.gather(*map(load, workers, shares))
-        yield Workers(workers, loaded[0])
+        await asyncio.gather(*map(load, workers, shares))
+        yield Workers(workers)
 
 
 @contextlib.asynccontextmanager
