@@ -4,7 +4,6 @@ import json
 import os
 import time
 
-import httpx
 import psutil
 import pytest
 
@@ -100,6 +99,10 @@ def test_a_reload_reads_only_what_has_changed_and_no_old_answer_remains(server):
     assert reload(server).status_code == 200
     assert (answers(server, "shop"), answers(server, "legal")) == ({CORRECTED}, {LEGAL})
     assert server.log[before:].count("Reading the memory") == 1
+    for worker in (workers := psutil.Process(server.process.pid).children()):
+        worker.kill()
+    until(lambda: server.log[before:].count("Another is started") == len(workers))
+    assert answers(server, "shop") == {CORRECTED}  # from the new workers, if there are any
 
 
 def test_a_broken_or_absent_file_leaves_the_old_memory_serving(server):
@@ -113,9 +116,10 @@ def test_a_broken_or_absent_file_leaves_the_old_memory_serving(server):
 def test_documents_keep_their_memory_while_they_run_or_wait(server):
     server.inject(hold=True)
     # The model is held at the first line, and the last is read some blocks later.
-    lines = [f"The cat eats {server.workers}.", *["1"] * 3000, DOG]
-    jobs = [submit(server, "\n".join(lines), memory="shop") for _ in range(6)]
-    assert "queued" in [job.json()["status"] for job in jobs]
+    lines = [f"The cat eats {server.workers}.", *["1" * 100] * 1500, DOG]
+    jobs = []
+    while not jobs or jobs[-1].json()["status"] != "queued":
+        jobs.append(submit(server, "\n".join(lines), memory="shop"))
     write_tmx(server.shop, {DOG: CORRECTED})
     assert reload(server).status_code == 200
     server.inject()
@@ -126,25 +130,13 @@ def test_documents_keep_their_memory_while_they_run_or_wait(server):
 def test_a_document_that_is_taken_over_still_has_its_memory(server):
     server.inject(hold=True)
     job = submit(server, f"The child eats {server.workers}.\n{DOG}", memory="legal")
-    (stored,) = server.config.parent.glob(f"state/documents/*{job.json()['id']}")
+    (stored,) = server.config.parent.glob(f"state/documents/*{job.json()['id'].lower()}")
     unfinished = stored.read_bytes()
     server.inject()
     result(server, job)
     stored.write_bytes(unfinished)
     os.utime(stored, (time.time() - 60,) * 2)
     assert result(server, job).splitlines()[-1] == LEGAL
-
-
-def test_a_new_worker_gets_the_memories(server):
-    if server.workers == 1:
-        pytest.skip("there is no worker to replace")
-    restarts = server.log.count("Another is started")
-    for worker in psutil.Process(server.process.pid).children():
-        worker.kill()
-    until(lambda: server.log.count("Another is started") == restarts + 2)
-    server.client.close()
-    server.client = httpx.Client(base_url=server.url, timeout=120, trust_env=False)
-    assert answers(server, "legal") == {LEGAL}
 
 
 def test_a_broken_file_stops_the_start_and_fails_the_doctor(toy, tmp_path):
