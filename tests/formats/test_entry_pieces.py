@@ -67,7 +67,8 @@ XLIFF_1 = """<xliff version="1.2">
   </file>
 </xliff>
 """
-XLIFF_2 = """<xliff version="2.0" srcLang="en" trgLang="de"><file id="f"><notes><note>A</note></notes>
+XLIFF_2 = """<xliff version="2.0" srcLang="en" trgLang="de">
+<file id="f"><notes><note>A</note></notes>
 <unit id="a"><segment state="reviewed"><source>One.</source><target>Eins.</target></segment>
 <ignorable><source> </source></ignorable><segment><source>Two.</source></segment></unit>
 </file></xliff>"""

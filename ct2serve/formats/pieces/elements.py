@@ -41,7 +41,6 @@ def container(
             placed.append(Placed(child.start, child.end, piece))
         elif not placed:
             opened = child.end
-        gap = line_break_before(edits, child) if not gap or (piece and len(placed) == 1) else gap
     if placed:
         # A blank line inside a comment ends nothing.
         lead = _COMMENT.sub(lambda each: "-" * len(each[0]), edits.text[opened : placed[0].start])
