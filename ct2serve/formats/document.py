@@ -58,6 +58,7 @@ class FileOptions:
     records: RecordOptions = NO_RECORDS
     selection: Selection = field(default_factory=Selection)  # in a file that is no dataset
     is_one_of_many: bool = False  # a pattern that names nothing here may do so in another file
+    existing: str = ""  # the translation that is being updated, whose plural rule then holds
     has_checker: bool = False  # an entry's warnings then go into the file, if its format has notes
     max_characters: int = 5_000_000  # of all its units together
     max_unpacked_bytes: int = 2**29  # of a zipped document

@@ -22,7 +22,7 @@ from ct2serve.text.unit import Segment
 
 
 def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
-    if task.wanted is not None and not overlaps(task.wanted, passage.starts[0], passage.starts[-1]):
+    if not _is_wanted(passage, 0, len(passage.reading), task):
         return fixed(passage.written())
     passage, recalled = _with_memory(_readable(passage, task), task)
     passage, ranges = _segmented(_protected(passage, task), task)
@@ -37,7 +37,8 @@ def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
             passage, recalled, zip(ranges, drafts, segments, strict=True)
         )
     for at in spans.kept_words(passage):
-        _warn_of_kept_words(passage, at, ranges, segments)
+        if _is_wanted(passage, at, at + 1, task):
+            _warn_of_kept_words(passage, at, ranges, segments)
 
     def edits(outputs: list[str]) -> Iterator[Edit]:
         done, was_changed = 0, False
@@ -100,7 +101,12 @@ def _segmented(passage: Passage, task: Task) -> tuple[Passage, list[Range]]:
     language = task.codec.source if split else None
     ranges = list(layout.segments(passage, language))
     mended = spans.protect_cut_terms(passage, task.glossary, ranges) if task.glossary else passage
-    return mended, ranges if mended is passage else list(layout.segments(mended, language))
+    ranges = ranges if mended is passage else list(layout.segments(mended, language))
+    return mended, [each for each in ranges if _is_wanted(mended, *each, task)]
+
+
+def _is_wanted(passage: Passage, start: int, end: int, task: Task) -> bool:
+    return task.wanted is None or overlaps(task.wanted, passage.starts[start], passage.starts[end])
 
 
 def _translate_range(

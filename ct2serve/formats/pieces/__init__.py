@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ct2serve.formats import format_of
 from ct2serve.formats.document import Document
 from ct2serve.formats.edits import Edits
-from ct2serve.text.pieces import Piece
+from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.readers.pages import PAGE_FORMATS, cut_page
 
 # The formats' readers. A strings file's cutter is the module of the same name in this package.
@@ -31,6 +31,11 @@ class Cutter(NamedTuple):
     wording: Callable[[str], str] | None = None  # the source text, where that is the key
     # Why the entries of the second file cannot go into the first, if they cannot.
     fits: Callable[[Piece, Piece], str | None] | None = None
+    # The second leaf, which replaces the first, with what people had added to that, such as a note.
+    renewed: Callable[[Piece, Piece], Piece] | None = None
+    restyled: Callable[[Piece, Group], Piece] | None = None  # a new piece, as that group writes it
+    # A translation, made ready to take the pieces of the second text, which is its source.
+    prepared: Callable[[str, str], str] | None = None
     # The first text, with what its new pieces need from the second, such as a namespace.
     mended: Callable[[str, str], str] | None = None
 

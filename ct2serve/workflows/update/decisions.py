@@ -1,6 +1,6 @@
 """What becomes of one piece, and the account of all that a merge has decided."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from ct2serve.core.file_progress import FileWarning
 from ct2serve.formats.pieces import Cutter
 from ct2serve.text.pieces import Piece, leaves
 from ct2serve.workflows.update import layout
+from ct2serve.workflows.update.layout import Placed
 from ct2serve.workflows.update.records import (
     UNKNOWN,
     Record,
@@ -54,9 +55,17 @@ class Decisions:
     wanted: set[int] = field(default_factory=set)  # the prose that is taken from there
 
     def source_checksum(self, source: Piece) -> str:
-        own = checksum(source, has_marks=False)
-        has_own_source = self.cutter.source_of and not source.group
-        return digest(own, self.cutter.source_of(source)) if has_own_source else own  # type: ignore[misc]
+        own, source_of = checksum(source, has_marks=False), self.cutter.source_of
+        return digest(own, source_of(source)) if source_of and not source.group else own
+
+    def regrouped(self, source: Piece, old: Piece, placed: Sequence[Placed]) -> Piece:
+        """The translation's group `old` with these pieces."""
+        if (restyled := self.cutter.restyled) and (group := old.group):
+            placed = [
+                each._replace(piece=restyled(each.piece, group)) if each.was_at is None else each
+                for each in placed
+            ]
+        return layout.regrouped(old, self.fresh[id(source)], placed)
 
     def take(self, source: Piece) -> tuple[Piece, Record]:
         """The fresh translation of a piece, with all that is in it."""
@@ -144,6 +153,8 @@ class Decisions:
     def _replace(self, source: Piece, old: Piece | None, change: Change) -> Merged:
         self.changes.append(change)
         fresh, record = self.take(source)
+        if old and self.cutter.renewed and not (old.group or fresh.group):
+            fresh = self.cutter.renewed(old, fresh)
         return Merged(layout.with_body(old, fresh) if old else fresh, record)
 
     def _warn_of_review(self, old: Piece | None, since: str, at: str) -> None:

@@ -78,7 +78,7 @@ def _with_entries(old: Piece, fresh: Piece, placed: Sequence[Placed]) -> Piece:
     group, indents = old.group, (_indent(fresh.group.space), _indent(old.group.space))
     scales = bool(group.separator)  # between brackets, indentation has no meaning
     # What stands above the first piece, such as a licence, stays at the top.
-    top = _parts(old.children[0].lead)[0] if old.children else group.space
+    top = _parts(old.children[0].lead)[0] if old.children else group.space * bool(old.head)
     staying = {each.was_at for each in placed}
     pieces: list[Piece] = []
     done = 0  # how many of the old pieces have been passed
@@ -100,7 +100,8 @@ def _with_entries(old: Piece, fresh: Piece, placed: Sequence[Placed]) -> Piece:
     gone = [at for at in range(done, len(old.children)) if at not in staying]
     foot = ("" if pieces else top.rstrip()) + _sections(old, gone) + old.foot
     if not old.children and old.foot.strip() in ("", fresh.foot.strip()):
-        old = replace(old, head=old.head if old.foot.strip() else fresh.head)
+        if old.key and not old.foot.strip():
+            old = replace(old, head=fresh.head)
         foot = _moved_lines(fresh.foot, *indents, scales)
     return replace(old, group=group._replace(pieces=tuple(pieces)), foot=foot)
 

@@ -208,7 +208,7 @@ class ListMerge:
             if piece:
                 placed.append(Placed(piece, slot.old, source and decisions.fresh[id(source)]))
             records.append((slot, decisions.as_item(source, piece, record, self._is_page)))
-        group = layout.regrouped(self._old_group, decisions.fresh[id(self._source_group)], placed)
+        group = decisions.regrouped(self._source_group, self._old_group, placed)
         return Merged(group, Record(items=_in_source_order(records)))
 
     def _piece(self, slot: _Slot, source: Piece, old: Piece | None) -> Merged:

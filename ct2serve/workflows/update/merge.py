@@ -6,7 +6,6 @@ from ct2serve.formats.keys import key_location
 from ct2serve.formats.locales import same_language
 from ct2serve.text.pieces import Piece
 from ct2serve.text.unit import KeyPath
-from ct2serve.workflows.update import layout
 from ct2serve.workflows.update.alignment import Item, align, similarity
 from ct2serve.workflows.update.decisions import Change, Decisions, Merged
 from ct2serve.workflows.update.layout import Placed
@@ -74,8 +73,7 @@ def _keyed(
         else:
             new_records[each.key] = record or decisions.keep_extra(each, location)
             placed.append(Placed(each, at, None))
-    piece = layout.regrouped(old, decisions.fresh[id(source)], placed)
-    return Merged(piece, Record(keys=new_records))
+    return Merged(decisions.regrouped(source, old, placed), Record(keys=new_records))
 
 
 def _renamed(
@@ -84,7 +82,7 @@ def _renamed(
     """The places of pieces that the translation has under another key than the source."""
     if is_root and len(source.children) == len(old.children) == 1:
         (new,), (only,) = source.children, old.children
-        if new.group and only.group and same_language(new.key, only.key):
+        if new.group and same_language(new.key, only.key):
             return {new.key: 0}  # Rails keeps all messages under their language
     if not (wording := decisions.cutter.wording):
         return {}

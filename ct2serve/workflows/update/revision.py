@@ -1,6 +1,8 @@
 """One strings file or page, from its existing translation to the new one."""
 
+import contextlib
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 from ct2serve.bundle.errors import RequestError
@@ -14,23 +16,45 @@ from ct2serve.workflows.update.records import Record
 from ct2serve.workflows.update.source import CutSource
 
 
+class Existing:
+    """A translation as it was found. It is empty if there is none."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.data = path, path.read_bytes() if path.exists() else b""
+        with self.reading():
+            blocks = read_blocks(io.BytesIO(self.data), "It", "utf-8")
+            self.text = "".join(text for text, _ in blocks)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except RequestError as error:
+            raise invalid(
+                f"{self.path} was left as it is, since it cannot be read. {error}"
+            ) from None
+
+    def encoded(self, text: str) -> bytes:
+        encoding = marked_encoding(self.data)
+        return f"\ufeff{text}".encode(encoding) if encoding else text.encode()
+
+
 class Revision:
     """It merges twice: with the untranslated source, to learn which pieces it wants, and then with
     their translation. The file keeps its encoding and its line ends."""
 
     def __init__(
-        self, source: CutSource, output: Path, data: bytes, record: Record | None, resolve: Resolve
+        self, source: CutSource, existing: Existing, record: Record | None, resolve: Resolve
     ) -> None:
         self._source, self._record, self._resolve = source, record, resolve
-        self._encoding = marked_encoding(data)
-        try:
-            self._text = "".join(text for text, _ in read_blocks(io.BytesIO(data), "It", "utf-8"))
-            self._old = source.cutter.cut(self._text) if self._text.strip() else None
-        except RequestError as error:
-            message = f"{output} was left as it is, since it cannot be read. {error}"
-            raise invalid(message) from None
-        self._newline = found[0] if self._old and (found := LINE_END.search(self._text)) else None
-        self.data = data
+        self.existing, text, cutter = existing, existing.text, source.cutter
+        self._old, self._newline = None, None
+        if text.strip():
+            self._newline = found[0] if (found := LINE_END.search(text)) else None
+            with existing.reading():
+                self._old = cutter.cut(
+                    cutter.prepared(text, source.text) if cutter.prepared else text
+                )
 
     def merged(self, translation: str) -> tuple[bytes, Record, Decisions]:
         """The new file, given a fresh translation of at least the wanted pieces."""
@@ -38,20 +62,21 @@ class Revision:
         fresh = source.counterparts(translation, self._newline)
         decisions = Decisions(cutter, self._resolve, source.prose, fresh)
         if not self._old:
-            decisions.changes += [Change("missing", WHOLE_FILE)] * (translation != self._text)
+            decisions.changes += [Change("missing", WHOLE_FILE)] * (
+                translation != self.existing.text
+            )
             return translation.encode(), decisions.take(source.root)[1], decisions
         root, record = merge(decisions, source.root, self._old, self._record)
         assert root
-        if (text := written(root)) == self._text:
-            return self.data, record, decisions
+        if (text := written(root)) == self.existing.text:
+            return self.existing.data, record, decisions
         if decisions.wanted and cutter.fits and (reason := cutter.fits(self._old, source.root)):
             raise cannot_match(reason)
         text = cutter.mended(text, source.text) if cutter.mended else text
         self._check(text, root)
         if not decisions.changes:
             decisions.changes.append(Change("stale", "the markup"))
-        data = f"\ufeff{text}".encode(self._encoding) if self._encoding else text.encode()
-        return data, record, decisions
+        return self.existing.encoded(text), record, decisions
 
     def _check(self, text: str, meant: Piece) -> None:
         try:

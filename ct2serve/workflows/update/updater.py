@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import shutil
 import sys
 from pathlib import Path
@@ -19,7 +20,7 @@ from ct2serve.text.pieces import Piece
 from ct2serve.workflows.translate.output import is_regular
 from ct2serve.workflows.update.decisions import Change, Decisions, Resolve
 from ct2serve.workflows.update.records import Record
-from ct2serve.workflows.update.revision import Revision
+from ct2serve.workflows.update.revision import Existing, Revision
 from ct2serve.workflows.update.source import CutSource, untranslated
 from ct2serve.workflows.update.state import (
     STATE_FILE,
@@ -110,7 +111,7 @@ class Updater:
         if decisions.wanted:
             translation = await cut.translate(decisions.wanted, translator, progress)
             data, record, decisions = await asyncio.to_thread(revision.merged, translation)
-        if is_written := not job.checksum or data != revision.data:
+        if is_written := not job.checksum or data != revision.existing.data:
             with open_draft(files.output) as draft:
                 draft.write(data)
         job.finish(record, has_draft=is_written)
@@ -202,13 +203,12 @@ class Updater:
         """None for a file that cannot be cut into pieces."""
         if not has_pieces(source.suffix):
             return None
-        (document,) = source.read(options)
+        existing = Existing(job.files.output)
+        (document,) = source.read(dataclasses.replace(options, existing=existing.text))
         if not (cutter := cutter_for(source.suffix, document, text := untranslated(document))):
             return None
-        cut, output = CutSource(document, text, cutter), job.files.output
-        data = output.read_bytes() if job.checksum else b""
-        revision = Revision(cut, output, data, job.record, self._resolve)
-        return cut, revision, Totals().plus(document)
+        cut = CutSource(document, text, cutter)
+        return cut, Revision(cut, existing, job.record, self._resolve), Totals().plus(document)
 
     def _whole(self, job: _Job, source: SourceFile) -> tuple[Decisions, Record]:
         return self._decide(job, _source_piece(source), is_prose=True)

@@ -28,7 +28,7 @@ _LONGEST_MESSAGE = 5000  # characters
 _UNDERLINE = re.compile(r"[ \t]*+(?:\r\n?|\n)[ \t]*+=++")
 _OUTERMOST = re.compile(r"(?<![^\r\n\ufeff])|(?<=# )(?<![^\r\n\ufeff]# )")
 _LIST_START = re.compile(r"\{:? ?")
-_GAP = re.compile(r"[ \t]*+(?>\r\n?|\n)?[ \t]*+(?:[\r\n]|\Z)")
+_GAP = re.compile(r"[ \t]*+(?>\r\n?|\n)?+[ \t]*+(?:[\r\n]|\Z)")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 
 
