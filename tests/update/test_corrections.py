@@ -64,7 +64,10 @@ def test_a_review_can_be_resolved_and_other_corrections_stay(project, resolve, e
 
 def test_a_removed_text_goes_and_a_correction_of_it_is_quoted(project):
     run = project.update(source(save=None, open=None))
-    assert (project.text, run.warnings) == ('{\n  "width": 80\n}\n', [("correction_removed", "key save")])
+    assert (project.text, run.warnings) == (
+        '{\n  "width": 80\n}\n',
+        [("correction_removed", "key save")],
+    )
 
 
 @pytest.mark.parametrize("left", ['"save": "",', ""])
@@ -80,7 +83,10 @@ def test_a_translation_that_was_there_first_is_a_persons(tmp_path):
     run = project.update(source())
     assert (run.asked, run.warnings) == (["Open the door"], [("not_in_source", "key old")])
     assert project.update(source(save="Save all", width=9)).warnings == REVIEW
-    assert project.text == '{"old": "Veraltet", "width": 9, "save": "Sichern", "open": "OPEN THE DOOR"}'
+    assert (
+        project.text
+        == '{"old": "Veraltet", "width": 9, "save": "Sichern", "open": "OPEN THE DOOR"}'
+    )
 
 
 def test_a_translation_keeps_its_encoding_order_and_layout(project):

@@ -52,7 +52,9 @@ def test_markup_follows_the_source_around_a_correction(project):
 
 def test_two_paragraphs_in_the_place_of_a_corrected_one_are_not_guessed_at(project):
     assert_left_alone(project, page(ONE, NEW, OTHER, THREE), "Add two spoons.*not clear")
-    assert [code for code, _ in project.update(resolve="replace").warnings] == ["correction_removed"]
+    assert [code for code, _ in project.update(resolve="replace").warnings] == [
+        "correction_removed"
+    ]
     assert project.text == page(ONE, NEW, OTHER, THREE).upper()
 
 
@@ -106,7 +108,9 @@ def test_a_paragraph_that_both_files_have_gained_is_not_doubled(project):
     project.text += "\nMilch ist Geschmackssache.\n"
     assert_left_alone(project, page(ONE, TWO, THREE, NEW), "each gained a part")
     assert project.update(resolve="accept")[1:] == ([], [], False)
-    assert project.update(page(ONE, TWO, THREE, NEW + " Really.")).warnings == [("needs_review", "line 7")]
+    assert project.update(page(ONE, TWO, THREE, NEW + " Really.")).warnings == [
+        ("needs_review", "line 7")
+    ]
 
 
 def test_code_follows_the_source_unless_a_person_changed_it(tmp_path):
@@ -126,7 +130,9 @@ def test_code_follows_the_source_unless_a_person_changed_it(tmp_path):
         (page("Vorwort.", "Erst `a`.", "Dann `b`."), "line 1 of the translation does not fit"),
     ],
 )
-def test_a_first_run_does_not_guess_at_a_translation_that_is_out_of_step(tmp_path, translation, reason):
+def test_a_first_run_does_not_guess_at_a_translation_that_is_out_of_step(
+    tmp_path, translation, reason
+):
     project = Project(tmp_path, ".md")
     project.text = translation
     assert_left_alone(project, page("First `a`.", "Then `b`.", "The end."), reason)

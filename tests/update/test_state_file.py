@@ -68,7 +68,9 @@ def test_two_branches_merge_in_git(tmp_path, suffix):
     git("merge", "-q", "--no-edit", "other")
     assert project.update()[:3] == ([], [], [])
     assert project.update(project.source.read_text().replace(" one", " two")).warnings == []
-    assert [each in project.text for each in ("Der erste", "SECOND TWO", "FOURTH TWO")] == [True] * 3
+    assert [each in project.text for each in ("Der erste", "SECOND TWO", "FOURTH TWO")] == [
+        True
+    ] * 3
 
 
 @pytest.mark.parametrize(
@@ -99,7 +101,9 @@ def test_a_checkout_with_other_line_ends_and_another_path_is_up_to_date(project,
 def update(source, output, home, function=shouting):
     file = SourceFile(io.BytesIO(source.read_bytes()), source.name, source.suffix)
     with Updater() as updater:
-        work = updater.update(FakeTranslator(function, "de"), file, Files(source, output, home), Progress())
+        work = updater.update(
+            FakeTranslator(function, "de"), file, Files(source, output, home), Progress()
+        )
         return asyncio.run(work)
 
 

@@ -186,7 +186,7 @@ class Updater:
         if self._named:
             return self._state(self._named)
         for folder in (files.output.parent.resolve() / files.output.name).parents:
-            if any(each.exists() for each in folder.glob(f"{STATE_FILE}*")):
+            if State.exists(folder / STATE_FILE):
                 state = self._state(folder / STATE_FILE)
                 if state.name_of(files.output) in state.files:
                     return state

@@ -1,0 +1,5 @@
+de:
+  save: Von Hand
+  steps:
+    - OPEN THE WIDE DOOR
+  width: 80
