@@ -200,7 +200,7 @@ def test_only_finished_gettext_entries_are_used(catalogue):
         'msgid "b"\nmsgstr ""',
         '#, fuzzy\n#~ msgid "c"\n#~ msgstr "C"',
         YES_PO,
-        '# Machine translation by ct2serve \nmsgid "d"\nmsgstr "D"',
+        '#  Machine translation by ct2serve, to check\nmsgid "d"\nmsgstr "D"',
         'msgctxt "NAME OF TRANSLATORS"\nmsgid "Your names"\nmsgstr "Erika"',
     )
     assert entries_of(catalogue(text)) == [YES]

@@ -115,7 +115,8 @@ def _unambiguous_forms(settings: str) -> dict[str, str]:
 
 
 def _is_finished(entry: PoEntry) -> bool:
-    is_machines = any(comment[0].split() == MACHINE_COMMENT.split() for comment in entry.comments)
+    comments = (" ".join(comment[0].split()) for comment in entry.comments)
+    is_machines = any(comment.startswith(MACHINE_COMMENT) for comment in comments)
     is_credit = entry["msgid"] in _CREDITS or entry["msgctxt"] in _CREDITS
     return not (is_machines or is_credit or "fuzzy" in entry.flags)
 
