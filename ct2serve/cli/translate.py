@@ -38,18 +38,20 @@ def run(arguments: argparse.Namespace) -> int:
     writes_files = arguments.output_dir or not is_standard_output(arguments.output)
     if arguments.json and not writes_files:
         raise UserError("--json takes standard output. Name an --output or an --output-dir.")
-    with contextlib.closing(TranslatePrinter(arguments.json, arguments.check)) as printer:
+    update = _update(arguments)
+    printer = TranslatePrinter(arguments.json, update, shows_codes=bool(arguments.fail_on))
+    with contextlib.closing(printer):
         try:
             _check_flags(arguments)
             fail_on, worklist = codes_named(arguments.fail_on), _worklist(arguments)
-            if arguments.json or _update(arguments):
+            if arguments.json or update:
                 worklist = replace(worklist, raises=False)
             printer.follow(worklist)
             outcomes = _work(arguments, worklist, printer)
         except (UserError, OSError) as error:
             printer.print_failure(error)
             raise
-    summary = summary_of(worklist, outcomes, _update(arguments), fail_on)
+    summary = summary_of(worklist, outcomes, update, fail_on)
     printer.print_result(outcomes, summary)
     return 0 if summary.is_success else 1
 

@@ -107,7 +107,7 @@ def test_a_failed_language_is_named_once_and_stops_no_other(run, workers):
     expected = {}
     for code, text in ("de", "Kleiner Hund."), ("fr", "Petit chien."):
         expected |= {f"{code}/a.txt": text, f"{code}/b.txt": text, f"{code}/logo.svg": "<svg/>"}
-    assert (done.status, tree("out"), sorted(os.listdir("out"))) == (1, expected, ["de", "fr"])
+    assert (done.status, tree("out"), len([*Path("out").iterdir()])) == (1, expected, 2)
     assert re.findall(r"nothing is translated into (\w+)", done.err) == ["ca", "it"]
     assert "not translated" not in done.err and "4 of 8 file(s)" in done.err
     errors = {
@@ -146,7 +146,7 @@ def test_a_stream_too_large_for_memory_still_reaches_every_language(monkeypatch)
         for _ in items:
             with shared.open() as content:
                 readings.append(content.read())
-    assert readings == [data, data] and not os.path.exists(content.name)
+    assert readings == [data, data] and not Path(content.name).exists()
 
 
 @pytest.mark.parametrize("pattern", ["docs/{lang}", "docs/i18n/{lang}/pages", "docs/in-{lang}"])
@@ -171,7 +171,7 @@ def test_a_dataset_that_is_finished_in_one_language_is_not_translated_again(run)
     write({"in.jsonl": json.dumps({"text": DOG}) + "\n"})
     line = "in.jsonl --field text --target-lang de,fr -o out/{lang}.jsonl --json"
     assert run(line).status == 0
-    os.remove("out/fr.jsonl")
+    Path("out/fr.jsonl").unlink()
     assert [each["status"] for each in run(line).json["files"]] == ["unchanged", "written"]
     assert json.loads(tree("out")["fr.jsonl"]) == {"text": HUND}
 

@@ -13,6 +13,7 @@ from ct2serve.bundle.errors import RequestError, UserError
 from ct2serve.core.file_progress import FileWarning
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
 from ct2serve.workflows.translate.result import RunResult, as_json, result_of
+from ct2serve.workflows.translate.settings import Update
 from ct2serve.workflows.translate.summary import Summary
 from ct2serve.workflows.translate.worklist import WorkItem, Worklist
 
@@ -32,9 +33,10 @@ class TranslatePrinter(TranslateListener):
     Standard output gets the JSON, or else the findings of a check.
     """
 
-    def __init__(self, prints_json: bool, is_check: bool) -> None:
+    def __init__(self, prints_json: bool, update: Update | None, shows_codes: bool) -> None:
         self.keeps_warnings = self._prints_json = prints_json
-        self._is_check = is_check
+        self._is_update, self._is_check = bool(update), bool(update and update.is_check)
+        self._shows_codes = shows_codes or self._is_update
         self._worklist: Worklist
         self._bar: tqdm[Never] | None = None
 
@@ -57,7 +59,8 @@ class TranslatePrinter(TranslateListener):
         self._say(item, "resuming an interrupted run")
 
     def warned(self, item: WorkItem, warning: FileWarning) -> None:
-        self._say(item, f"{warning.location}: {warning.message}")
+        code = f" [{warning.code}]" if self._shows_codes else ""
+        self._say(item, f"{warning.location}: {warning.message}{code}")
 
     def work_kept(self, partial: Path) -> None:
         _tell(f"the same command resumes from {partial}")
@@ -80,7 +83,7 @@ class TranslatePrinter(TranslateListener):
         if summary.sentences:
             print("ct2serve:", *summary.sentences, file=sys.stderr)
         if self._prints_json:
-            print(as_json(result_of(outcomes, summary)))
+            print(as_json(result_of(outcomes, summary, self._is_check)))
 
     def print_failure(self, error: UserError | OSError) -> None:
         """A program that waits for JSON gets it, also if the whole run has failed."""
@@ -89,8 +92,9 @@ class TranslatePrinter(TranslateListener):
             print(as_json(RunResult(False, failure.message), failure))
 
     def _say(self, item: WorkItem, message: str) -> None:
-        """With several languages, only the output tells two items apart."""
-        if self._worklist.has_several_targets:
+        """With several languages, only the output tells two items apart, and in an update it is
+        the file to look at."""
+        if self._worklist.has_several_targets or self._is_update:
             message = f"{item.output}: {message}"
         elif self._worklist.is_folder:
             message = f"{item.source}: {message}"

@@ -76,6 +76,7 @@ class Call(TranslateListener):
     def __init__(self, fields: RunFields, is_check: bool = False, raises: bool = False) -> None:
         """With `raises`, the failure of the only file is raised."""
         self._fields, self._fail_on = fields, codes_named(fields.fail_on)
+        self._is_check = is_check
         update = Update(fields.state, fields.resolve, is_check)
         if not (is_update := fields.update or is_check) and update != Update():
             raise _wrong("`resolve` and `state` go with update=True.")
@@ -107,7 +108,7 @@ class Call(TranslateListener):
 
     def result(self, outcomes: Sequence[ItemOutcome]) -> RunResult:
         summary = summary_of(self.worklist, outcomes, self.settings.update, self._fail_on)
-        return result_of(outcomes, summary)
+        return result_of(outcomes, summary, self._is_check)
 
 
 def check(paths: StrPath | Iterable[StrPath], **keywords: Unpack[CheckKeywords]) -> RunResult:

@@ -36,13 +36,13 @@ class RunResult:
     files: tuple[FileResult, ...] = ()
 
 
-def result_of(outcomes: Sequence[ItemOutcome], summary: Summary) -> RunResult:
+def result_of(outcomes: Sequence[ItemOutcome], summary: Summary, is_check: bool) -> RunResult:
     text = " ".join(summary.sentences)
-    files = tuple(map(_file_result, outcomes))
+    files = tuple(_file_result(outcome, is_check) for outcome in outcomes)
     return RunResult(summary.is_success, text[:1].upper() + text[1:], files)
 
 
-def _file_result(outcome: ItemOutcome) -> FileResult:
+def _file_result(outcome: ItemOutcome, is_check: bool) -> FileResult:
     item = outcome.item
     source = item.source if isinstance(item.source, Path) else Path(STANDARD_INPUT)
     assert isinstance(item.output, Path)
@@ -50,21 +50,21 @@ def _file_result(outcome: ItemOutcome) -> FileResult:
         None if item.kind == "orphan" else source,
         item.output,
         item.target,
-        _status(outcome),
+        _status(outcome, is_check),
         outcome.error,
         outcome.changes,
         outcome.warnings,
     )
 
 
-def _status(outcome: ItemOutcome) -> Status:
+def _status(outcome: ItemOutcome, is_check: bool) -> Status:
     if outcome.error:
         return "failed"
     if outcome.item.kind == "orphan":
         return "orphaned"
     if outcome.is_written:
         return "copied" if outcome.item.kind == "copy" else "written"
-    return "outdated" if outcome.changes else "unchanged"
+    return "outdated" if is_check and outcome.changes else "unchanged"
 
 
 def as_json(result: RunResult, error: UserError | None = None) -> str:

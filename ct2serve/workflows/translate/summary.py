@@ -51,20 +51,20 @@ def summary_of(
 
 def _of_update(outcomes: Sequence[ItemOutcome], codes: Counter[str], is_check: bool) -> list[str]:
     files = [each for each in outcomes if each.item.kind != "orphan"]
-    changed = sum(bool(each.changes) or each.is_written for each in files)
     kinds = Counter(change.kind for each in files for change in each.changes)
     entries = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()))
-    share = f"{changed:,} of {len(files):,} file(s)"
-    if not changed:
-        sound = sum(not each.failure for each in files)
-        sentences = [f"{sound:,} of {len(files):,} file(s) are up to date."]
-        sentences += [] if is_check or sound < len(files) else ["There was nothing to do."]
-    elif is_check:
-        sentences = [f"{share} are out of date ({entries}). --update brings them up to date."]
-    else:
+    written, of_all = sum(each.is_written for each in files), f"of {len(files):,} file(s)"
+    if is_check and kinds:
+        outdated = sum(bool(each.changes) for each in files)
+        sentences = [f"{outdated:,} {of_all} are out of date ({entries}). Run --update."]
+    elif written or kinds:
         texts = sum(each.update.translated for each in files if each.update)
         of_entries = f" ({entries})" if entries else ""
-        sentences = [f"updated {share}{of_entries}, and translated {texts:,} text(s)."]
+        sentences = [f"wrote {written:,} {of_all}{of_entries}, and translated {texts:,} text(s)."]
+    else:
+        sound = sum(not each.failure for each in files)
+        sentences = [f"{sound:,} {of_all} are up to date."]
+        sentences += [] if is_check or sound < len(files) else ["Nothing had to be translated."]
     if waiting := codes["needs_review"]:
         sentences.append(f"{waiting:,} correction(s) wait for review.")
     if others := codes.total() - waiting:
