@@ -58,8 +58,11 @@ def test_two_paragraphs_in_the_place_of_a_corrected_one_are_not_guessed_at(proje
     assert project.text == page(ONE, NEW, OTHER, THREE).upper()
 
 
-def test_a_paragraph_that_is_both_moved_and_changed_is_not_guessed_at(project):
-    assert_left_alone(project, page(ONE, THREE, "Add two spoons of green tea."), "not clear")
+@pytest.mark.parametrize("in_its_place", [(), (NEW,)])
+def test_a_paragraph_that_is_both_moved_and_changed_is_not_guessed_at(project, in_its_place):
+    assert_left_alone(
+        project, page(ONE, *in_its_place, THREE, "Add two spoons of green tea."), "not clear"
+    )
 
 
 def test_it_is_not_guessed_which_of_two_equal_paragraphs_has_gone(tmp_path):

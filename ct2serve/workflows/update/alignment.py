@@ -74,6 +74,7 @@ class _Aligner:
         self._old, self._new, self._guarded = old, new, guarded
         self._pairs: Pairs = {}
         self._taken: set[int] = set()
+        self._placed: set[int] = set()  # the old items that were matched by their place alone
         self._twins: list[list[int]] = []
 
     def run(self) -> Alignment:
@@ -88,7 +89,7 @@ class _Aligner:
                 waiting += self._gaps(gap, found)
             else:
                 unsettled.append(self._open(gap))
-        unsettled += self._resembling_elsewhere(self._open(whole))
+        unsettled += self._resembling_elsewhere(self._open(whole).new)
         moved = self._pairs.keys() - _in_order(self._pairs)
         return Alignment(self._pairs, moved, unsettled, self._twins)
 
@@ -179,14 +180,17 @@ class _Aligner:
             return {}
         is_alone = len(gap.old) == len(gap.new) == 1
         is_safe = is_alone or not any(at in self._guarded for at in old)
+        self._placed.update(old if is_safe else ())
         return dict(zip(old, new, strict=True)) if is_safe else {}
 
-    def _resembling_elsewhere(self, rest: Gap) -> Iterator[Gap]:
-        """A guarded item that seems to be gone may have been both moved and changed."""
-        gone = [at for at in rest.old if at in self._guarded]
-        for old, scores in zip(gone, self._scores(Gap(gone, rest.new)), strict=False):
+    def _resembling_elsewhere(self, new: list[int]) -> Iterator[Gap]:
+        """A guarded item may have been both moved and changed, if it seems to be gone or has only
+        a place in common with its match. That match is then undone."""
+        loose = [at for at in sorted(self._guarded) if at not in self._pairs or at in self._placed]
+        for old, scores in zip(loose, self._scores(Gap(loose, new)), strict=False):
             if scores and max(scores) >= _SIMILAR_ELSEWHERE:
-                yield Gap([old], [rest.new[scores.index(max(scores))]])
+                self._pairs.pop(old, None)
+                yield Gap([old], [new[scores.index(max(scores))]])
 
 
 def _by_checksum(items: Sequence[Item], places: Iterable[int]) -> dict[str, list[int]]:
