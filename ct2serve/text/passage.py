@@ -30,6 +30,8 @@ class TagKind(enum.Enum):
     LINE_BREAK = enum.auto()
     EMPTY = enum.auto()  # a whole element with no text, such as <x></x>
     PLACEHOLDER = enum.auto()  # an XML element that closes itself, such as <x/>
+    PARTED_START = enum.auto()  # the two tags of an inline element that was found to end sentences
+    PARTED_END = enum.auto()
 
 
 class Span(NamedTuple):

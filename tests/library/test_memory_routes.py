@@ -73,6 +73,7 @@ def streamed(run, text, target="de", **others):
     [
         ("text", f" {CAT}\n", " Pisica & co.\n"),
         ("text", "One.\n\nTwo.", "Unu.\n\nDoi."),
+        ("text", f"{CAT} Ask {{name}} to <i>save</i> it.", "Pisica & co. <i>Salvează</i>, {name}."),
         ("html", f"<p>{CAT}</p><p>{LONG}</p>", f"<p>Pisica &amp; co.</p><p>{SHORT}</p>"),
         ("markdown", "- Ask {name} to _save_ it.\n", "- _Salvează_, {name}.\n"),
     ],

@@ -244,6 +244,28 @@ def test_a_word_paragraph_keeps_its_own_formatting(entry):
             (r"It is \emph{very} late.", r"\emph{Sehr} spät."),
             r"HI YOU. \emph{Sehr} spät.",
         ),
+        (
+            "html",
+            "<p>Read on. <a>Terms</a>, <a id=b>Privacy</a></p>",
+            ("Read on. <i>Terms</i>, <u>Privacy</u>", "Lies <u>Schutz</u> und <i>AGB</i>."),
+            "<p>Lies <a id=b>Schutz</a> und <a>AGB</a>.</p>",
+        ),
+        ("html", "<a>Terms</a> <a>Privacy</a>", ("Terms", "AGB"), "<a>AGB</a> <a>PRIVACY</a>"),
+        (
+            "html",
+            "<p>Read on. (https://example.com/en)</p>",
+            ("Read on. (https://example.com/en)", "Lies https://example.com/de."),
+            "<p>Lies https://example.com/de.</p>",
+        ),
+        (
+            "markdown",
+            "Use `<pre>` or `</p>` here.",
+            (
+                ("Use ", Pair("<pre>"), " or ", Pair("</p>", index=1), " here."),
+                (Pair("</p>", index=1), " oder ", Pair("<pre>"), "."),
+            ),
+            "`</p>` oder `<pre>`.",
+        ),
         ("text", "Hi you.\n_Save", ("_Save", "S_ichern"), "HI YOU.\nS_ichern"),
     ],
 )
@@ -321,6 +343,13 @@ def test_a_message_must_keep_its_arguments():
 
 def test_a_broken_entry_does_not_hide_an_earlier_one():
     assert translate("Hello %s", ("Hello %s", "Hallo %s"), ("Hello %s", "Hi")).text == "Hallo %s"
+
+
+def test_a_space_beside_a_line_break_does_not_count():
+    line_break = Code(Role.LINE_BREAK, index=1)
+    memory = built({"en": ("Open", code(0), "today"), "de": ("Heute", code(0), "offen")})
+    result = FakeModel().translate_unit(Unit(("Open ", line_break, "today")), memory=memory)
+    assert result.content == ("Heute", line_break, "offen")
 
 
 def test_a_files_code_is_never_repeated():

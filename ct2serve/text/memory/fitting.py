@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ct2serve.text import structure
 from ct2serve.text.characters import LINE_END, PRIVATE_USE, RESERVED, WORD
 from ct2serve.text.memory.literals import LITERAL, is_unnumbered, meanings
-from ct2serve.text.memory.wording import Kind, Mark, Wording, pairs_of
+from ct2serve.text.memory.wording import LINE_BREAK, Kind, Mark, Wording, pairs_of
 from ct2serve.text.unit import Unit
 
 _OURS = re.compile(f"{RESERVED.pattern}|{PRIVATE_USE.pattern}|[\ufdd4\ufdd5]")
@@ -16,7 +16,8 @@ _LAYOUT = re.compile(r"(?<![ \t\r\n])[ ]*+[\t\r\n][ \t\r\n]*+")
 
 def says_the_same(text: Wording, source: Wording) -> bool:
     """Any pair is like any other, and a code that has no name is like any placeholder."""
-    if len(text.marks) != len(source.marks) or text.normal() != source.normal():
+    breaks = [at for at, mark in enumerate(text.marks) if mark.name == LINE_BREAK]
+    if len(text.marks) != len(source.marks) or text.normal(breaks) != source.normal(breaks):
         return False
     return all(
         one.kind is other.kind

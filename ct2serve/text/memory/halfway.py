@@ -20,12 +20,16 @@ _NO_BRACKETS = str.maketrans("", "", OPENING + CLOSING)
 
 
 def bracketed(written: str, translation: Wording) -> str:
-    """Tags at its two ends stay outside, since Markdown's `_` must not follow a letter."""
+    """The document's markup at its two ends stays outside, since Markdown's `_` must not follow a letter."""
 
     def outside(kind: Kind, step: int) -> int:
         pairs = zip(translation.parts[::step], translation.marks[::step], strict=False)
-        edge = itertools.takewhile(lambda each: not each[0] and each[1].kind is kind, pairs)
-        return sum(len(mark.cell) for _, mark in edge)
+        length = 0
+        for words, mark in pairs:
+            if words or mark.kind is not kind or mark.is_typed:
+                break
+            length += len(mark.cell)
+        return length
 
     start, end = outside(Kind.OPENS, 1), len(written) - outside(Kind.CLOSES, -1)
     return f"{written[:start]}{OPENING}{written[start:end]}{CLOSING}{written[end:]}"

@@ -5,8 +5,7 @@ The longest match wins: a whole unit, then a paragraph, a line, a cell and a sen
 
 import bisect
 import itertools
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ct2serve.bundle.language_tags import plural_categories
@@ -14,7 +13,7 @@ from ct2serve.text import structure
 from ct2serve.text.characters import BREAK, LINE_END, WORD
 from ct2serve.text.memory import fitting, halfway
 from ct2serve.text.memory.literals import key_of
-from ct2serve.text.memory.wording import Kind, Wording, is_boundary, of_entry, of_passage
+from ct2serve.text.memory.wording import Kind, Wording, ends_line, is_boundary, of_entry, of_passage
 from ct2serve.text.passage import Passage
 from ct2serve.text.ranges import Edit, Range
 from ct2serve.text.sentence.apostrophes import without_new_quotes
@@ -25,7 +24,7 @@ from ct2serve.text.unit import Content
 _LONGEST = 50_000  # characters of a text that is looked up
 _MOST_MARKS = 500  # of such a text; placing them takes quadratic time
 _MOST_TRIED = 100  # different entries that have a text's key
-_MOST_WIDENED = 8  # signs and tags on each side of a range
+_MOST_WIDENED = 8  # signs and tags on each side of a range that are tried one by one
 
 
 class _Gap(NamedTuple):
@@ -105,23 +104,25 @@ def _may_be_used(task: Task) -> bool:
 
 def _gap(passage: Passage, start: int, end: int) -> _Gap:
     text = passage.reading[start:end]
-    if any(is_boundary(passage, start + found.start()) for found in re.finditer(BREAK, text)):
+    breaks = [start + found.start() for found in LINE_END.finditer(text)]
+    if any(is_boundary(passage, at) for at in breaks):
         return _Gap(_BETWEEN_BLOCKS, start, end)
-    if line_ends := len(LINE_END.findall(text)):
+    if line_ends := sum(ends_line(passage, at) for at in breaks):
         return _Gap(2 if line_ends == 1 else 3, start, end)
-    return _Gap(int(any(sign in text for sign in ("\t", "|", "   "))), start, end)
+    return _Gap(int(any(sign in text for sign in (BREAK, "\t", "|", "   "))), start, end)
 
 
 def _widened(passage: Passage, start: int, end: int, low: int, high: int) -> list[Range]:
     """The range, and then with more and more of the signs and tags beside it on its line.
 
-    A segment leaves out those of `1. <b>Save</b> 🎉`, and an entry may have them.
+    A segment leaves out those of `1. <b>Save</b> 🎉`, and an address after its full stop. An entry
+    may have them.
     """
 
-    def signs(offsets: range) -> Iterator[int]:
-        on_line = itertools.takewhile(lambda at: passage.reading[at] not in "\r\n\t", offsets)
-        found = (at for at in on_line if not passage.reading[at].isspace())
-        return itertools.islice(found, _MOST_WIDENED)
+    def signs(offsets: range) -> list[int]:
+        on_line = itertools.takewhile(lambda at: not ends_line(passage, at), offsets)
+        found = [at for at in on_line if passage.reading[at] != " "]
+        return found[:_MOST_WIDENED] + found[_MOST_WIDENED:][-1:]
 
     starts = [start, *signs(range(start - 1, low - 1, -1))]
     ends = [end, *(at + 1 for at in signs(range(end, high)))]

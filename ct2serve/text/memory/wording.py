@@ -11,14 +11,14 @@ import html
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ct2serve.text.characters import BREAK, LINE_END, ORDERED, ORNAMENT, RESERVED, TAG, WORD
 from ct2serve.text.memory.literals import INVISIBLE, LITERAL, is_unnumbered
-from ct2serve.text.passage import Passage
+from ct2serve.text.passage import Passage, TagKind
 from ct2serve.text.ranges import edited
-from ct2serve.text.unit import Code, Content, Pair
+from ct2serve.text.unit import Code, Content, Pair, spelled
 
 LINE_BREAK = "<br>"  # the name of its mark
 _NOT_WORDS = re.compile(f"{RESERVED.pattern}|{BREAK}")
@@ -26,6 +26,8 @@ _SPACE = re.compile(r"\s+")
 _XML_TAG = re.compile(r"<[^<>]*+>")
 _EQUIVALENT = re.compile(r"""\s(?:equiv-text|equiv|disp)=(["'])(.*?)\1""")
 _IS_LINE_BREAK = re.compile(r"(?i)<br\b|(?:  |\\)\r?\n")  # in HTML or Markdown
+_AUTOLINK = re.compile(r"<\w++://[^\s<>]++>")
+_WRAPPED = re.compile(r"`[^`]++`|<(\w++)[^<>]*+>[^<>]++</\1>")
 _VOID = ("br", "hr", "img", "input", "wbr")
 # The elements with which translation tools stand in for a document's own, such as <x/> and <x0/>.
 _STAND_IN = re.compile(r"x|ph|[be]x|[bes]pt|it|[se]c|[a-z]?\d+")
@@ -35,6 +37,9 @@ class Kind(enum.Enum):
     OPENS = enum.auto()
     CLOSES = enum.auto()
     ALONE = enum.auto()
+
+
+_PARTED = {TagKind.PARTED_START: Kind.OPENS, TagKind.PARTED_END: Kind.CLOSES}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -54,14 +59,15 @@ class Wording(NamedTuple):
     parts: list[str]  # the words before each mark, and those after the last
     marks: list[Mark]
 
-    def normal(self) -> list[str]:
-        """Its words, without the differences that an exact match forgives."""
-        parts = [
-            _SPACE.sub(_normal_space, INVISIBLE.sub("", part)) for part in self.trimmed().parts
-        ]
-        for at, mark in enumerate(self.marks):
-            if mark.name == LINE_BREAK:
-                parts[at], parts[at + 1] = parts[at].rstrip(), parts[at + 1].lstrip()
+    def normal(self, line_breaks: Iterable[int]) -> list[str]:
+        """Its words, without the differences that an exact match forgives.
+
+        `line_breaks` are the marks beside which a space means nothing.
+        """
+        visible = (INVISIBLE.sub("", part) for part in self.trimmed().parts)
+        parts = [_SPACE.sub(_normal_space, part) for part in visible]
+        for at in line_breaks:
+            parts[at], parts[at + 1] = parts[at].rstrip(), parts[at + 1].lstrip()
         return [unicodedata.normalize("NFC", part) for part in parts]
 
     def trimmed(self) -> "Wording":
@@ -81,11 +87,15 @@ def _normal_space(space: re.Match[str]) -> str:
     return "\n" if line_ends > 1 else "\t" if "\t" in space[0] and not line_ends else " "
 
 
+def ends_line(passage: Passage, at: int) -> bool:
+    return passage.reading[at] in "\r\n\t" and passage.kinds.get(at) not in _PARTED
+
+
 def is_boundary(passage: Passage, at: int) -> bool:
     """Whether this is markup that no entry reaches over, such as the end of a paragraph."""
     if passage.reading[at] != BREAK or (passage.is_plain and passage.cells[at] == BREAK):
         return False
-    return not _IS_LINE_BREAK.search(passage.cells[at])
+    return passage.kinds.get(at) not in _PARTED and not _IS_LINE_BREAK.search(passage.cells[at])
 
 
 def of_passage(
@@ -107,18 +117,23 @@ def of_passage(
             marks[at - start] = None  # a wrapped line, which reads as the space before it
             continue
         spelling = (passage.locate(at, at + 1)[2] or cell).translate(codes)
-        if reading == TAG and partner != at:
+        if passage.kinds.get(at) in _PARTED:
+            kind, name = _PARTED[passage.kinds[at]], ""
+        elif reading == TAG and partner != at:
             kind, name = Kind.OPENS if partner > at else Kind.CLOSES, ""
         else:
             kind, name = Kind.ALONE, _name_in_document(passage, at, spelling)
-        is_ordered = (reading in (ORDERED, BREAK) and passage.is_plain) or is_unnumbered(name)
+        is_fixed = reading in (ORDERED, BREAK) and passage.is_plain and kind is Kind.ALONE
+        is_ordered = is_fixed or is_unnumbered(name)
         marks[at - start] = Mark(kind, spelling, name, cell=cell, is_ordered=is_ordered)
 
     def written(first: int, last: int) -> str:
         return passage.written(start + first, start + last)
 
     text = passage.reading[start:end]
-    return _wording(text, marks, [] if is_message else _typed(text, written))
+    wording = _wording(text, marks, [] if is_message else _typed(text, written))
+    ends = sum(mark.kind is not Kind.ALONE for mark in wording.marks)
+    return wording if ends == 2 * len([*pairs_of(wording.marks)]) else None
 
 
 def _name_in_document(passage: Passage, at: int, spelling: str) -> str:
@@ -132,14 +147,25 @@ def _name_in_document(passage: Passage, at: int, spelling: str) -> str:
 
 
 def _name(spelling: str) -> str:
-    """What a code stands for, without the file's wrapping: `%s` for `<ph id="1">%s</ph>`."""
-    inner = _XML_TAG.sub("", spelling).strip("` ")
+    """What a code stands for, without its wrapping: `%s` for `<ph id="1">%s</ph>`."""
+    if spelling.startswith("`") or _AUTOLINK.fullmatch(spelling):
+        sign = spelling[: len(spelling) - len(spelling.lstrip("`"))] or "<"
+        return " ".join(spelling[len(sign) : -len(sign)].split())
+    inner = html.unescape(" ".join(_XML_TAG.sub("", spelling).split()))
     if not inner and (equivalent := _EQUIVALENT.search(spelling)):
-        inner = equivalent[2] if LITERAL.match(html.unescape(equivalent[2])) else ""
-    name = html.unescape(inner) or spelling
-    if (found := LITERAL.match(name)) and (element := found["element"]):
-        return "" if _STAND_IN.fullmatch(element) else f"<{element.lower()}>"
-    return name
+        inner = html.unescape(equivalent[2]) if LITERAL.match(html.unescape(equivalent[2])) else ""
+    outer = _element_name(spelling)
+    if not inner:
+        return spelling if outer is None else outer
+    # A tool's element may hold a tag of the original, where `<code>` would hold a sample of one.
+    return inner if outer or (name := _element_name(inner)) is None else name
+
+
+def _element_name(text: str) -> str | None:
+    """For the tag that starts the text, if one does. A tool's stand-in has an empty name."""
+    if not (found := LITERAL.match(text)) or not (element := found["element"]):
+        return None
+    return "" if _STAND_IN.fullmatch(element) else f"<{element.lower()}>"
 
 
 def of_entry(content: Content, like: Sequence[Mark] = (), is_message: bool = False) -> Wording:
@@ -150,27 +176,30 @@ def of_entry(content: Content, like: Sequence[Mark] = (), is_message: bool = Fal
     """
     marks: dict[int, Mark | None] = {}
     pieces, length = [], 0
-    wrapped = {each.name for each in like if each.kind is Kind.ALONE and each.name != each.spelling}
-    for item in _flat(content):
+    for item in _flat(content, _wrapped(like)):
         if isinstance(item, Mark):
             marks[length] = item
         pieces.append(WORD if isinstance(item, Mark) else item)
         length += len(pieces[-1])
     text = "".join(pieces)
     found = [] if is_message else _typed(text, lambda start, end: "")
-    if like:  # of two that overlap, the first wins: the `\emph{` of `\emph{a}`, and all of `{a_b}`
-        inside = {at for start, end, _ in _spelled_like(text, like) for at in range(start + 1, end)}
-        found = sorted((each for each in found if each[0] not in inside), key=lambda e: e[0])
-        rest = edited(text, ((start, end, WORD * (end - start)) for start, end, _ in found))
-        found += _spelled_like(rest, like)
-    return _with_inline_code(_wording(text, marks, found), wrapped)
+    if like:
+        found = _with_spelled(text, found, like)
+    return _wording(text, marks, found)
 
 
-def _flat(content: Content) -> Iterator[str | Mark]:
+def _wrapped(marks: Sequence[Mark]) -> set[str]:
+    """The texts that a page has inside one mark, as in `<code>ls</code>`. An entry has a pair."""
+    return {m.name for m in marks if m.kind is Kind.ALONE and m.name not in ("", m.spelling)}
+
+
+def _flat(content: Content, wrapped: Collection[str]) -> Iterator[str | Mark]:
     for item in [content] if isinstance(content, str) else content:
-        if isinstance(item, Pair):
+        if isinstance(item, Pair) and (name := " ".join(spelled(item.content).split())) in wrapped:
+            yield Mark(Kind.ALONE, name, name)
+        elif isinstance(item, Pair):
             yield Mark(Kind.OPENS, item.opening, index=item.index)
-            yield from _flat(item.content)
+            yield from _flat(item.content, wrapped)
             yield Mark(Kind.CLOSES, item.closing, index=item.index)
         elif isinstance(item, Code):
             yield Mark(Kind.ALONE, item.written, _name(item.written), item.index)
@@ -205,9 +234,23 @@ def _typed(text: str, written: Callable[[int, int], str]) -> list[_Found]:
     return found
 
 
+def _with_spelled(text: str, typed: list[_Found], like: Sequence[Mark]) -> list[_Found]:
+    r"""Of two marks that overlap, the first or else the longer wins.
+
+    So `\emph{word}` has no placeholder, and `{user_name}` has no emphasis.
+    """
+    ends = {start: end for start, end, _ in _spelled_like(text, like)}
+    inside = {at for start, end in ends.items() for at in range(start + 1, end)}
+    typed = [each for each in typed if each[0] not in inside and ends.get(each[0], 0) <= each[1]]
+    rest = edited(text, sorted((start, end, WORD * (end - start)) for start, end, _ in typed))
+    return [*typed, *_spelled_like(rest, like)]
+
+
 def _spelled_like(text: str, like: Sequence[Mark]) -> Iterator[_Found]:
     alone = {m.spelling: m.name for m in like if m.kind is Kind.ALONE}
-    alone |= {f"`{name}`": name for spelling, name in alone.items() if name != spelling}
+    if wrapped := _wrapped(like):
+        shown = ((found[0], _name(found[0])) for found in _WRAPPED.finditer(text))
+        alone |= {spelling: name for spelling, name in shown if name in wrapped}
     pairs = {(like[first].spelling, like[last].spelling) for first, last in pairs_of(like)}
     openings = {opening for opening, _ in pairs}
     spellings = sorted({*alone, *itertools.chain(*pairs)} - {""}, key=len, reverse=True)
@@ -246,13 +289,4 @@ def _wording(text: str, marks: Mapping[int, Mark | None], found: list[_Found]) -
             wording.parts.append("")
             wording.marks.append(mark)
     wording.parts[-1] += text[done:]
-    return wording
-
-
-def _with_inline_code(wording: Wording, names: set[str]) -> Wording:
-    """An entry has `<code>ls</code>` as a pair around a word, and a page has it as one mark."""
-    parts, marks = wording
-    for first, last in sorted(pairs_of(marks), reverse=True) if names else ():
-        if last == first + 1 and parts[last] in names:
-            marks[first : last + 1] = [Mark(Kind.ALONE, parts[last], parts.pop(last))]
     return wording

@@ -57,6 +57,7 @@ def arrange(passage: Passage, placeholder: str) -> Passage:
     arranger.read_empty_elements(placeholder)
     reading = "".join(arranger.reading)
     kinds = {at: kind for at, kind in passage.kinds.items() if kind in _FOR_PLACING}
+    kinds = dict(sorted((kinds | arranger.parted).items()))
     arranged = dataclasses.replace(
         passage, reading=reading, partners=arranger.partners, kinds=kinds
     )
@@ -81,6 +82,7 @@ class _Arranger:
         self._text, self._kinds = passage.reading, passage.kinds
         self.reading = list(passage.reading)
         self.partners = dict(passage.partners)
+        self.parted: dict[int, TagKind] = {}  # a memory's entry may still reach over these
 
     def _words(self, start: int, end: int) -> str:
         check()  # every loop over the tags looks at the words beside them
@@ -200,6 +202,7 @@ class _Arranger:
         for at in element[:2]:
             self.reading[at] = BREAK
             del self.partners[at]
+        self.parted |= {element.start: TagKind.PARTED_START, element.end: TagKind.PARTED_END}
 
     def read_empty_elements(self, placeholder: str) -> None:
         """Two that touch the ends of a phrase become a pair. One between spaces becomes a word."""
