@@ -1,18 +1,28 @@
 """gettext catalogues. New translations are marked as a machine's, and a person's are kept."""
 
+import contextlib
 import functools
 import gettext
 import re
 from collections.abc import Sequence
 
-from ct2serve.bundle.errors import quoted
+from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.bundle.language_tags import gettext_plural_forms, plural_categories
 from ct2serve.formats import plurals, printf
 from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_source, replaced_notice, same_language
 from ct2serve.formats.notes import is_stale
-from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, setting, spelled, with_setting
+from ct2serve.formats.po_syntax import (
+    PoEntry,
+    header_of,
+    read_entries,
+    rows,
+    setting,
+    settings_of,
+    spelled,
+    with_setting,
+)
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.plurals import OTHER, Form, form_of
 from ct2serve.text.unit import Content, words
@@ -39,13 +49,16 @@ def parse(text: str, options: FileOptions) -> Document:
     """Translations that are there already stay, unless the header names another language."""
     edits = Edits(text)
     entries = read_entries(edits)
-    header = next((entry for entry in entries if entry.is_header), None)
+    header = header_of(entries)
     old = header["msgstr"] if header else ""
     language = setting(old, "Language")
     foreign = is_language(language) and not same_language(language, options.target)
     # A catalogue in the source language holds the texts to translate, and its msgids may be keys.
     keyed = foreign and is_source(language, options)
     settings = _new_settings(old, options.target, foreign)
+    plural_entries = (entry for entry in entries if "msgid_plural" in entry.fields)
+    if foreign or not any(form.value for entry in plural_entries for form in entry.translations):
+        settings = _with_rule_of(options.existing, settings)
     if entries:
         write_header(edits, header, settings)
     source = plurals.source_language(options)
@@ -199,6 +212,14 @@ def _new_settings(settings: str, target: str, foreign: bool) -> str:
         settings = with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
     if not setting(settings, "Content-Type").lower().endswith("utf-8"):
         settings = with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
+    return settings
+
+
+def _with_rule_of(translation: str, settings: str) -> str:
+    """New plurals need the forms of the translation that they will join."""
+    with contextlib.suppress(BadRequest):  # the update reports it, with that file's name
+        if plural_rule(theirs := settings_of(translation)):
+            return with_setting(settings, "Plural-Forms", setting(theirs, "Plural-Forms"))
     return settings
 
 

@@ -122,6 +122,15 @@ def spelled(name: str, pieces: list[str], newline: str) -> str:
     return newline.join([f"{name} {strings[0]}"] if len(strings) == 1 else [f'{name} ""', *strings])
 
 
+def header_of(entries: list[PoEntry]) -> PoEntry | None:
+    return next((entry for entry in entries if entry.is_header), None)
+
+
+def settings_of(text: str) -> str:
+    """The msgstr of a catalogue's header."""
+    return header["msgstr"] if (header := header_of(read_entries(Edits(text)))) else ""
+
+
 def setting(settings: str, name: str) -> str:
     """The value of one row of a header's msgstr."""
     found = re.search(rf"(?im)^{name}:(.*)", settings)

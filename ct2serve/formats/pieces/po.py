@@ -12,7 +12,16 @@ from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, same_language
 from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, visible
 from ct2serve.formats.po import MACHINE_COMMENT, plural_rule, write_header
-from ct2serve.formats.po_syntax import PoEntry, read_entries, rows, setting, spelled, with_setting
+from ct2serve.formats.po_syntax import (
+    PoEntry,
+    header_of,
+    read_entries,
+    rows,
+    setting,
+    settings_of,
+    spelled,
+    with_setting,
+)
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.pieces import Group, Piece, written
 from ct2serve.text.ranges import skip
@@ -131,7 +140,7 @@ def _as_comments(sign: str, fields: list[str]) -> list[str]:
 
 def fits(old_root: Piece, skeleton_root: Piece) -> str | None:
     """Why new entries would not fit the translation, if they would not."""
-    theirs, ours = _settings(written(old_root)), _settings(written(skeleton_root))
+    theirs, ours = settings_of(written(old_root)), settings_of(written(skeleton_root))
     language, target = setting(theirs, "Language"), setting(ours, "Language")
     if is_language(language) and is_language(target) and not same_language(language, target):
         return (
@@ -146,22 +155,6 @@ def fits(old_root: Piece, skeleton_root: Piece) -> str | None:
             f"plurals follow {quoted(setting(ours, 'Plural-Forms'))}. Give the source its header."
         )
     return None
-
-
-def adapted(source_text: str, translation_text: str) -> str:
-    """A template with the translation's plural rule, so that new plurals get the same forms."""
-    theirs, edits = _settings(translation_text), Edits(source_text)
-    entries = read_entries(edits)
-    plurals = [entry for entry in entries if "msgid_plural" in entry.fields]
-    is_template = not any(
-        form.value for each in entries if each["msgid"] for form in each.translations
-    )
-    if not (plurals and is_template and plural_rule(theirs)):
-        return source_text
-    settings = _settings(source_text)
-    for name in ("Language", "Plural-Forms"):
-        settings = with_setting(settings, name, setting(theirs, name))
-    return _with_settings(source_text, settings)
 
 
 def prepared(text: str, skeleton_text: str) -> str:
@@ -191,7 +184,7 @@ def _live(sign: re.Match[str]) -> str:
 
 def mended(text: str, skeleton_text: str) -> str:
     """The result, with the plural rule and character set that its new entries need."""
-    theirs, ours = _settings(text), _settings(skeleton_text)
+    theirs, ours = settings_of(text), settings_of(skeleton_text)
     if not theirs:
         return _with_settings(text, ours)
     settings = theirs
@@ -203,15 +196,7 @@ def mended(text: str, skeleton_text: str) -> str:
     return _with_settings(text, settings)
 
 
-def _header(edits: Edits) -> PoEntry | None:
-    return next((entry for entry in read_entries(edits) if entry.is_header), None)
-
-
-def _settings(text: str) -> str:
-    return header["msgstr"] if (header := _header(Edits(text))) else ""
-
-
 def _with_settings(text: str, settings: str) -> str:
     edits = Edits(text)
-    write_header(edits, _header(edits), settings)
+    write_header(edits, header_of(read_entries(edits)), settings)
     return edits.render([])
