@@ -21,7 +21,7 @@ from ct2serve.text.stopping import check
 from ct2serve.text.task import Task
 from ct2serve.text.unit import Content
 
-_LONGEST = 50_000  # characters of a text that is looked up
+_LONGEST = 100_000  # characters of a text that is looked up
 _MOST_MARKS = 500  # of such a text; placing them takes quadratic time
 _MOST_TRIED = 100  # different entries that have a text's key
 _MOST_WIDENED = 8  # signs and tags on each side of a range that are tried one by one
