@@ -20,7 +20,7 @@ _NO_BRACKETS = str.maketrans("", "", OPENING + CLOSING)
 
 
 def bracketed(written: str, translation: Wording) -> str:
-    """The document's markup at its two ends stays outside, since Markdown's `_` must not follow a letter."""
+    """Markup at its two ends stays outside, since the `_` of Markdown must not follow a letter."""
 
     def outside(kind: Kind, step: int) -> int:
         pairs = zip(translation.parts[::step], translation.marks[::step], strict=False)
