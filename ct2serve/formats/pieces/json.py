@@ -16,6 +16,7 @@ _COMMENTS = Comments(
 )
 _SPACE = re.compile(r"\s*+")
 _COLON = re.compile(r"[\s:]*+")
+_ARB_NOTE = re.compile(r"@[^@\s]\S*+")  # only the template needs a message's description
 _FIRST_INDENT = re.compile(r'[\r\n]([ \t]++)["\[{]')
 
 
@@ -74,4 +75,6 @@ class Cutter:
             key, key_end = json_syntax.value_at(self.plain, first)
             start = skip(_COLON, self.plain, key_end, len(self.plain))
         piece, end = self.value((*path, key), start, space)
-        return replace(piece, head=self.text[first:start] + piece.head, key=key), end
+        head = self.text[first:start] + piece.head
+        is_optional = not path and bool(_ARB_NOTE.fullmatch(key))
+        return replace(piece, head=head, key=key, is_optional=is_optional), end

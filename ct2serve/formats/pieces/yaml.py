@@ -1,10 +1,9 @@
 """YAML as a tree of pieces. A mapping is a keyed group, and a sequence is a list.
 
     title: &name Shop  # short        A value's anchor and tag are in its body.
-    └head┘└── body ──┘└─ tail ┘
+    └head─┘└─ body ─┘└─ tail ┘
 
-The body has the space after the colon, so that it can take the place of no value at all. A leaf's
-`indent` is that of its key or dash, from which YAML counts the indentation of a block.
+A leaf's `indent` is that of its key or dash, from which YAML counts the indentation of a block.
 """
 
 import re
@@ -13,13 +12,15 @@ from dataclasses import replace
 from ct2serve.formats import json_syntax
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.locales import is_language
 from ct2serve.formats.pieces.layout import end_of_preamble, visible
-from ct2serve.formats.pieces.members import ARRAY, OBJECT, Comments, with_unique_keys
+from ct2serve.formats.pieces.members import ARRAY, OBJECT, STRING, Comments, with_unique_keys
 from ct2serve.formats.pieces.yaml_nodes import Node, documents, meaning
+from ct2serve.formats.pieces.yaml_styles import renewed, restyled
 from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.ranges import skip
 from ct2serve.text.readers.yaml_strings import InvalidYaml
+
+__all__ = ["cut", "renewed", "restyled"]
 
 _BREAKS = "\r\n\x85\u2028\u2029"
 _COMMENTS = Comments(
@@ -31,8 +32,6 @@ _PROPERTY = re.compile(r"[&!]\S*+")
 _COMMENT_LINE = re.compile(r"(?:[ \t]*+[\r\n])++( *+)#[^\r\n]*+")
 _KEEPS_LINE_ENDS = re.compile(r"[|>]\d?\+")
 _LAST_LINE_END = re.compile(r"(?:\r\n?|\n)\Z")
-_LOCALE = re.compile(r"[a-z]{2}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3})){0,2}")
-_ANY_LANGUAGE = "{lang}"
 _DOCUMENTS = "documents"
 
 
@@ -61,7 +60,11 @@ class _Cutter:
             return Piece(group=Group(tuple(pieces), True, newline), foot=rest, kind=_DOCUMENTS)
         if pieces and (pieces[0].group or pieces[0].body):
             return replace(pieces[0], foot=pieces[0].foot + pieces[0].tail + rest, tail="")
-        return Piece(group=Group((), False, newline), foot=self._text, kind=OBJECT)
+        if not self._text.strip():
+            return Piece(group=Group((), False, newline), foot=self._text, kind=OBJECT)
+        # A file of comments says null, and what takes the place of that goes below them.
+        start = len(pieces[0].lead) if pieces else len(self._text)
+        return Piece(lead=self._text[:start], foot=self._text[start:], kind=STRING)
 
     def _document(self, document: Node, at: int) -> tuple[Piece, int]:
         (value,) = document.children
@@ -72,7 +75,7 @@ class _Cutter:
             first = start = self._past_ends(at, value.start)
         piece, end = self._value(value, start, "")
         piece = replace(piece, lead=self._text[at:first], head=self._text[first:start] + piece.head)
-        return self._with_tail(_with_any_language(piece), end)
+        return self._with_tail(piece, end)
 
     def _past_ends(self, at: int, limit: int) -> int:
         """Past the `...` that may stand before a document."""
@@ -167,7 +170,8 @@ class _Cutter:
                 if key
                 else self._value(value, first, indent)
             )
-            piece = replace(piece, lead=self._text[end:first])
+            own_indent = piece.indent if "\n" in piece.body else None
+            piece = replace(piece, lead=self._text[end:first], indent=own_indent)
             piece, end = _COMMENTS.with_comma(piece, self._text, piece_end)
             pieces.append(piece)
         head, foot = self._text[at:head_end], self._text[end : node.end]
@@ -181,11 +185,8 @@ class _Cutter:
         if self._text.startswith(":", colon) and value.start > colon:
             start = colon + 1
         piece, end = self._value(value, start, indent)
-        head, body = self._text[first:start] + piece.head, piece.body
-        if body and head.endswith(" "):
-            head, body = head[:-1], " " + body
         name = key.event.value if key.is_scalar else meaning(key)
-        return replace(piece, head=head, body=body, key=name), end
+        return replace(piece, head=self._text[first:start] + piece.head, key=name), end
 
     def _with_tail(self, piece: Piece, end: int) -> tuple[Piece, int]:
         tail = self._text[end : _COMMENTS.past_tail(self._text, end)]
@@ -205,13 +206,3 @@ def _group(node: Node, pieces: list[Piece], space: str, separator: str) -> Group
 
 def _kind(node: Node) -> str:
     return ARRAY if node.is_list else OBJECT
-
-
-def _with_any_language(root: Piece) -> Piece:
-    """Rails keeps all messages under their language's code, which may be `de` or `de-DE`."""
-    if not root.group or len(root.children) != 1:
-        return root
-    (only,) = root.children
-    if only.text or not (_LOCALE.fullmatch(only.key) and is_language(only.key)):
-        return root
-    return replace(root, group=root.group._replace(pieces=(replace(only, key=_ANY_LANGUAGE),)))

@@ -67,6 +67,7 @@ def _with_known_aliases(text: str) -> Iterator[Any]:
     anchors: set[str | None] = set()
     event: Any
     for event in events(text, 0, len(text)):
+        start = event.start_mark.index
         if isinstance(event, yaml.DocumentStartEvent):
             anchors.clear()
         elif isinstance(event, yaml.AliasEvent) and event.anchor not in anchors:
@@ -74,7 +75,7 @@ def _with_known_aliases(text: str) -> Iterator[Any]:
                 f"has the alias {quoted(f'*{event.anchor}')}, but no anchor of that name above it. "
                 "Add the anchor to the value that it stands for."
             )
-            raise InvalidYaml(text, event.start_mark.index, problem)
+            raise InvalidYaml(text, start, problem)
         elif isinstance(event, yaml.NodeEvent):
             anchors.add(event.anchor)
         yield event
