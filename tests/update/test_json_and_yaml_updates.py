@@ -95,6 +95,7 @@ def test_any_yaml_value_fits_any_place(tmp_path, place, value):
         (("a:\n- Red", "a:\n- Red\n- Blue, dark"), "a: [Rot]\n", 'a: [Rot, "BLUE, DARK"]\n'),
         (("a: {x: Red}", "a: {w: Blue, x: Red}"), "a:\n  x: Rot\n", "a:\n  w: BLUE\n  x: Rot\n"),
         (("a:\n x: Red", "a:\n x: Red\n z: Blue"), "a: {x: Rot}\n", "a: {x: Rot, z: BLUE}\n"),
+        (("a: Red", "a: Red\nb:\n- c: Blue\n- Tan"), "{a: Rot}", "{a: Rot, b: [{c: BLUE}, TAN]}"),
         (("- Red\n- Blue",) * 2, "- Rot\n-\n", "- Rot\n- BLUE\n"),
         (("- x: Red", "- w: Blue\n  x: Red"), "-   x: Rot\n", "-   w: BLUE\n    x: Rot\n"),
         (("a: Red", "a: Red\nb: Blue"), "a: |\n  Rot", "a: |\n  Rot\nb: BLUE"),
@@ -109,7 +110,7 @@ def test_any_yaml_value_fits_any_place(tmp_path, place, value):
             "a: Rot\n---\nc: GREEN\n---\nb: Blau\n",
         ),
     ],
-    ids=["dash", "brackets", "lines", "braces", "bare", "first", "end", "deeper", "documents"],
+    ids=["dash", "brackets", "lines", "braces", "nested", "bare", "first", "end", "deep", "docs"],
 )
 def test_a_new_piece_of_yaml_takes_the_translations_style(tmp_path, sources, old, new):
     project = Project(tmp_path, ".yml")

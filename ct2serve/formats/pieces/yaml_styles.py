@@ -38,10 +38,31 @@ def restyled(piece: Piece, group: Group) -> Piece:
     if not group.separator:
         dash = "- " * (group.is_list and not has_dash)
         return replace(piece, head=dash + piece.head, separator="")
-    if piece.group or piece.indent is None:
+    head = piece.head[1:].lstrip() if has_dash else piece.head
+    if piece.group:
+        return _in_brackets(replace(piece, head=head), piece.group)
+    if piece.indent is None:
         return piece
-    head, body = "" if has_dash else piece.head.rstrip() + " ", _on_one_line(piece, in_flow=True)
-    return replace(piece, head=head if piece.head else "", body=body, tail="", indent=None)
+    body = _on_one_line(piece, in_flow=True)
+    return replace(piece, head=_spaced(head), body=body, tail="", indent=None)
+
+
+def _in_brackets(piece: Piece, group: Group) -> Piece:
+    """The source's comments inside it are left out."""
+    if group.separator:
+        return piece
+    inner, last = group._replace(space=" ", separator=","), len(group.pieces) - 1
+    pieces = tuple(
+        replace(restyled(each, inner), lead=" " * bool(at), separator="," * (at < last))
+        for at, each in enumerate(group.pieces)
+    )
+    opening, closing = ("[", "]") if group.is_list else ("{", "}")
+    head = _spaced(piece.head) + opening
+    return replace(piece, head=head, group=inner._replace(pieces=pieces), foot=closing)
+
+
+def _spaced(head: str) -> str:
+    return head and head.rstrip() + " "
 
 
 def _on_one_line(leaf: Piece, in_flow: bool) -> str:
