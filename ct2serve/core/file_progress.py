@@ -18,7 +18,13 @@ from ct2serve.text.notices import Notice
 from ct2serve.text.unit import Segment, Unit
 
 # These warnings are given once, since every unit would repeat them.
-_ABOUT_THE_FILE = ("pivot", "unsure_language", "other_language_replaced", "checker_unavailable")
+_ABOUT_THE_FILE = (
+    "pivot",
+    "unsure_language",
+    "other_language_replaced",
+    "checker_unavailable",
+    "memory_unused",
+)
 
 
 class FileWarning(NamedTuple):

@@ -95,11 +95,13 @@ def wordings(forms: Sequence[Form], contents: Mapping[str, Content]) -> Iterator
             form = form._replace(source=form.name)
         content, counted = contents[form.source], None
         if count:
+            own_source = form.source
             form = plurals.showing_count(form, texts, re.compile(re.escape(count.flat)))
             content = _with_count(contents[form.source], form, count.item)
             # `%d` may stand for several numbers. A name stands for the same one each time.
             nth = alike.index(count) if _UNNAMED.search(count.written) else None
-            counted = Count((count.item,), form.examples, nth) if form.examples else None
+            if form.examples:
+                counted = Count((count.item,), form.examples, nth, form.source != own_source)
         yield Wording(form.name, form.source, content, counted, content != contents.get(form.name))
 
 

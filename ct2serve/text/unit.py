@@ -62,6 +62,7 @@ class Count(NamedTuple):
     placeholders: tuple[str | Code, ...]  # the ways in which the text writes it, such as `%d`
     examples: tuple[int, ...]  # numbers that the form serves in the target language, the best first
     nth: int | None = None  # which one it is, from 0, if `%d` stands for other numbers too
+    is_borrowed: bool = False  # the text is another form's, as this form's own has no count
 
 
 class Unit(NamedTuple):

@@ -438,3 +438,12 @@ def test_a_memory_takes_little_more_than_its_text():
     entries = [{"en": f"Sentence {n}.", "de": f"Satz {n}."} for n in range(5000)]
     text = sum(len(each) for entry in entries for each in entry.values())
     assert len(pickle.dumps(built(*entries))) < text + 50 * len(entries)
+
+
+def test_a_singular_that_is_made_from_the_plural_does_not_take_the_plurals_entry():
+    source = '{"n_one": "One file", "n_other": "{{count}} files"}'
+    output = translated_file(
+        source, ".json", ("{{count}} files", "{{count}} fichiers"), target="fr"
+    )
+    assert '"n_one": "{{count}} FILES"' in output
+    assert '"n_other": "{{count}} fichiers"' in output

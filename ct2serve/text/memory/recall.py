@@ -94,6 +94,8 @@ def _may_be_used(task: Task) -> bool:
     An entry does not say which of them it is."""
     if not task.counted or not task.counted.examples:
         return True
+    if task.counted.is_borrowed:
+        return False
     own, needed = map(plural_categories, _languages(task))
     example = task.counted.examples[0]
     categories = (own or plural_categories("en")).values()
