@@ -5,6 +5,7 @@ A translation moves tags within a sentence, so a piece holds all that lies betwe
 
 import bisect
 import html
+import itertools
 import re
 import sys
 import textwrap
@@ -117,15 +118,25 @@ class _Cutter:
         if any(self._tokens[first].kind is TokenKind.TEXT for first, _ in run):
             yield _Found(run[0][0], run[-1][1], "")
             return
-        done = 0
-        for at in range(len(run) + 1):
-            if at == len(run) or self._tokens[run[at][0]].kind is TokenKind.OTHER:
-                firsts = [first for first, _ in run[done:at]]
-                if any(self._is_content(i) or self._shows_words(self._tokens[i]) for i in firsts):
-                    yield _Found(firsts[0], run[at - 1][1], "")
-                if at < len(run):
-                    yield _Found(*run[at], "comment")
-                done = at + 1
+        for is_comment, items in itertools.groupby(run, self._is_comment):
+            if is_comment:
+                yield from (_Found(first, last, "comment") for first, last in items)
+            else:
+                yield from self._without_text(list(items))
+
+    def _is_comment(self, item: tuple[int, int]) -> bool:
+        return self._tokens[item[0]].kind is TokenKind.OTHER
+
+    def _without_text(self, run: list[tuple[int, int]]) -> Iterator[_Found]:
+        """Pictures and the like, less the tags of links around the blocks before and after them."""
+        kinds = [(self._tokens[first].kind, first, last) for first, last in run]
+        shown = {at for at, _ in run if self._is_content(at) or self._shows_words(self._tokens[at])}
+        if shown:
+            yield _Found(
+                min(first for kind, first, _ in kinds if kind is not TokenKind.END),
+                max(last for kind, at, last in kinds if kind is TokenKind.END or at in shown),
+                "",
+            )
 
     def _is_space(self, token: Token) -> bool:
         return token.kind is TokenKind.TEXT and not self._written(token).strip(_SPACE + "\ufeff")

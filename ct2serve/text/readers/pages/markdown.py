@@ -19,6 +19,7 @@ _HEADING = re.compile(r"h\d")
 _HASHES = re.compile(r"#{1,6}+(?![^ \t])[ \t]*+")
 _ANCHORS = re.compile(r'(?:<a id="[^"<>]*+"></a>)++[ \t]*+')
 _BOXES = ("block", "box", "directive", "label", "reference")
+_WHOLE_LINES = ("code", "h1")  # the spaces that end their last line are in their bodies
 _CODE = {"code": "code", "math": "math", "esm": "esm"}  # by the syntax of a tag that holds it
 
 
@@ -100,7 +101,9 @@ class _Cutter:
             prefix = prefix.removesuffix(code[: len(code) - len(code.lstrip(" \t"))])
         indent, last = markdown_lines.continued(prefix), self._lines[leaf.last]
         start, stop = self._starts[leaf.first] + len(prefix), self._starts[leaf.last + 1]
-        end = self._starts[leaf.last] + len(last if leaf.name == "code" else last.rstrip(" \t"))
+        end = self._starts[leaf.last] + len(
+            last if leaf.name in _WHOLE_LINES else last.rstrip(" \t")
+        )
         name, text, is_prose = self._reading(leaf)
         part = Part(start, max(start, end), stop, name, text, is_prose, indent)
         return self._heading(leaf, part) if _HEADING.fullmatch(name) else part

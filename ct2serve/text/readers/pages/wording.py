@@ -8,19 +8,20 @@ from markdown_it.rules_block.table import escapedSplit
 from ct2serve.text.readers.markdown import inline, parser
 
 _SPACES = re.compile(r"[ \t\n]++")
-_MAY_BE_RESPELLED = re.compile(r"[_\\&`]|  \n")
+_MAY_BE_RESPELLED = re.compile(r"[*_\\&`]|  \n")
 _SIGNS = {"em": "*", "strong": "**", "br": "<br>"}
-_NEEDS_ESCAPE = frozenset("\\`~<$")  # without its backslash, each could be syntax
+_NEEDS_ESCAPE = frozenset("\\`*~<$")  # without its backslash, each could be syntax
 
 
 def of_words(content: str, names: parser.Names) -> str:
-    if not ("*" in content or _MAY_BE_RESPELLED.search(content)):
+    if not _MAY_BE_RESPELLED.search(content):
         return _SPACES.sub(" ", content).strip(" ")
     return "".join(_respelled(content, names)).strip(" ")
 
 
 def of_row(line: str, names: parser.Names) -> str:
-    return " | ".join(of_words(cell, names) for cell in _cells(line)).join(("| ", " |"))
+    cells = (of_words(cell, names).replace("|", "\\|") for cell in _cells(line))
+    return f"| {' | '.join(cells)} |"
 
 
 def of_delimiter_row(line: str) -> str:
@@ -41,7 +42,7 @@ def _respelled(content: str, names: parser.Names) -> Iterator[str]:
         if "range" not in token.meta:
             continue
         if token.type == "text_special":
-            new = "\\" * (token.content in _NEEDS_ESCAPE or token.content == "*") + token.content
+            new = "\\" * (token.content in _NEEDS_ESCAPE) + token.content
         elif token.type == "code_inline":
             new = f"`{token.content}`"
         elif token.tag in _SIGNS and token.type != "softbreak":
