@@ -331,6 +331,7 @@ def test_a_formatter_changes_no_text(one, other, format):
         ("a|b\n-|-", "a|b\n-:|-", "markdown"),
         ("a|b\n-|-\nc\\|d|e", "a|b\n-|-\nc|d\\|e", "markdown"),
         ("a|b\n-|-\nc \\| d|e", "a|b\n-|-\nc|d \\| e", "markdown"),
+        ("A", "## A", "markdown"),
         ("## A {#b}", "## A {#c}", "markdown"),
         ("{{< a b >}}", "{{< a c >}}", "markdown"),
         ("---\ndraft: true\n---\n", "---\ndraft: 'true'\n---\n", "markdown"),
@@ -346,6 +347,10 @@ def test_what_a_reader_or_program_sees_is_in_the_text(one, other, format):
 @pytest.mark.parametrize("format", ["markdown", "html"])
 def test_a_no_break_space_is_not_a_missing_translation(format):
     assert texts("&nbsp;", format)[0].strip()
+
+
+def test_words_in_brackets_change_when_a_definition_makes_them_a_link():
+    assert texts("See [the guide].")[0] != texts("See [the guide].\n\n[the guide]: a.md")[0]
 
 
 def test_a_piece_knows_the_prefix_of_its_further_lines():

@@ -142,12 +142,13 @@ class _Cutter:
         start = skip(_HASHES, masked, whole.start, min(line_end, whole.end))
         is_underlined = start == whole.start
         lines = [line.strip() for line in words.split("\n")]
-        text = wording.of_words("\n".join(lines), self._names)
+        # A paragraph that becomes a heading has changed, since it needs an id.
+        text = "# " + wording.of_words("\n".join(lines), self._names)
         at = self._lines[row].find(lines[-1], max(start - self._starts[row], 0))
         end = self._starts[row] + at + len(lines[-1])
         if leaf.name == "h1" or leaf.last > row + is_underlined or at < 0 or not words:
             after = "".join(masked[end : whole.end].split()) if at >= 0 else ""
-            return whole._replace(start=start, text=f"{text} {_ending(after)}".strip() or "#")
+            return whole._replace(start=start, text=f"{text} {_ending(after)}".strip())
         return whole._replace(start=start, end=end, text=text)
 
     def _of_html(self, leaf: Leaf, whole: Part) -> list[Part]:
