@@ -111,7 +111,9 @@ def _work(
     if arguments.ray:
         from ct2serve.workflows.translate.cluster import translate_on_cluster  # imports Ray
 
-        return translate_on_cluster(arguments.ray, worklist, settings, listener)
+        # Ray passes on what its nodes print, which must not get into the JSON.
+        with contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout):
+            return translate_on_cluster(arguments.ray, worklist, settings, listener)
     return run_interruptibly(translate_worklist(worklist, settings, listener))
 
 

@@ -22,7 +22,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="files or folders; default: standard input",
     )
-    add("--model", "-m", type=Path, metavar="PATH", help="a bundle or a models.yaml; required")
+    add(
+        "--model",
+        "-m",
+        type=Path,
+        metavar="PATH",
+        help="a bundle or a models.yaml; only --check needs none",
+    )
     add("--source-lang", metavar="L", help="needed if the models read several languages")
     add(
         "--target-lang",

@@ -149,12 +149,12 @@ def test_a_stream_too_large_for_memory_still_reaches_every_language(monkeypatch)
     assert readings == [data, data] and not Path(content.name).exists()
 
 
-@pytest.mark.parametrize("pattern", ["docs/{lang}", "docs/i18n/{lang}/pages", "docs/in-{lang}"])
+@pytest.mark.parametrize("pattern", ["site/{lang}", "site/i18n/{lang}/pages", "site/in-{lang}"])
 def test_no_languages_folder_inside_the_input_is_read(pattern):
-    sources = ["docs/api/index.md", "docs/index.md", "docs/os/files.md", "docs/os/index.md"]
+    sources = ["site/api/index.md", "site/index.md", "site/os/files.md", "site/os/index.md"]
     outputs = [pattern.format(lang=code) + "/index.md" for code in ("de", "fr", "pt-BR")]
     write(dict.fromkeys([*sources, *outputs], DOG))
-    worklist = worklist_for_folder([Path("docs")], Path(pattern), languages=["de", "fr"])
+    worklist = worklist_for_folder([Path("site")], Path(pattern), languages=["de", "fr"])
     assert [str(item.source) for item in worklist.items[::2]] == sources
     assert worklist.passed_over == [Path(pattern.format(lang="pt-BR"))]
 

@@ -15,7 +15,7 @@ DOG, HUND = "The dog is small.", "Das Hund ist klein."
 GATE, TOR = "The gate is open.", "Das Tor ist offen."
 CORRECTED = "Der Hund ist klein."
 FILE = "l/en.json --target-lang de,fr -o l/{lang}.json"
-FOLDER = "docs --target-lang de,fr --output-dir docs/{lang} --copy-others"
+FOLDER = "site --target-lang de,fr --output-dir site/{lang} --copy-others"
 
 
 @pytest.fixture(autouse=True)
@@ -131,22 +131,22 @@ def test_the_state_lies_where_all_languages_share_it(update, where, state):
 
 
 def test_a_state_file_inside_the_input_is_not_translated(update):
-    write({"docs/a.md": DOG})
+    write({"site/a.md": DOG})
     for _ in range(2):
-        assert update(f"{FOLDER} --state docs/state.json").status == 0
-    assert sorted(tree("docs")) == ["a.md", "de/a.md", "fr/a.md", "state.json"]
+        assert update(f"{FOLDER} --state site/state.json").status == 0
+    assert sorted(tree("site")) == ["a.md", "de/a.md", "fr/a.md", "state.json"]
 
 
 def test_a_folder_keeps_a_changed_copy_and_a_translation_whose_source_is_gone(update):
-    write({"docs/a.md": DOG, "docs/b.md": GATE, "docs/logo.svg": "one"})
+    write({"site/a.md": DOG, "site/b.md": GATE, "site/logo.svg": "one"})
     assert "Copied 2 other" in update(FOLDER).err
-    write({"docs/de/logo.svg": "German", "docs/logo.svg": "two"})
-    Path("docs/b.md").unlink()
+    write({"site/de/logo.svg": "German", "site/logo.svg": "two"})
+    Path("site/b.md").unlink()
     done = update(f"{FOLDER} --json")
     statuses = {each["output"]: each["status"] for each in done.json["files"]}
-    assert (done.status, statuses["docs/de/b.md"]) == (0, "orphaned")
-    assert (statuses["docs/de/logo.svg"], statuses["docs/fr/logo.svg"]) == ("unchanged", "copied")
-    assert tree("docs/de") == {"a.md": HUND, "b.md": TOR, "logo.svg": "German"}
+    assert (done.status, statuses["site/de/b.md"]) == (0, "orphaned")
+    assert (statuses["site/de/logo.svg"], statuses["site/fr/logo.svg"]) == ("unchanged", "copied")
+    assert tree("site/de") == {"a.md": HUND, "b.md": TOR, "logo.svg": "German"}
     assert (check(FOLDER).status, check(f"{FOLDER} --fail-on source_removed").status) == (0, 1)
 
 
