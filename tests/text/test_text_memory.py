@@ -441,7 +441,7 @@ def test_a_memory_takes_little_more_than_its_text():
 
 
 def test_a_singular_that_is_made_from_the_plural_does_not_take_the_plurals_entry():
-    source = '{"n_one": "One file", "n_other": "{{count}} files"}'
+    source = '{"n_one": "Only this file is left", "n_other": "{{count}} files"}'
     output = translated_file(
         source, ".json", ("{{count}} files", "{{count}} fichiers"), target="fr"
     )

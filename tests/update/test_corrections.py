@@ -77,6 +77,12 @@ def test_an_emptied_or_removed_translation_is_made_again(project, left):
     assert values(project)["save"] == "SAVE THE FILE"
 
 
+def test_a_setting_that_a_person_has_emptied_stays_empty(project):
+    project.update(source(delimiter=","))
+    project.correct('","', '""')
+    assert (project.update().changes, values(project)["delimiter"]) == ([], "")
+
+
 def test_a_translation_that_was_there_first_is_a_persons(tmp_path):
     project = Project(tmp_path, ".json")
     project.text = '{"old": "Veraltet", "width": 80, "save": "Sichern"}'
@@ -136,6 +142,14 @@ def test_a_list_of_another_length_is_kept_whole_on_a_first_run(tmp_path):
     run = project.update('{"words": ["first", "second", "third"], "hi": "Hello"}')
     assert run.warnings == [("needs_review", "key words")]
     assert values(project) == {"words": ["eins", "zwei"], "hi": "HELLO"}
+
+
+def test_a_root_key_may_spell_its_language_in_another_way(tmp_path):
+    project = Project(tmp_path, ".yml")
+    project.update("en:\n  save: Save the file\n  open: Open it\n")
+    project.target = "de-DE"
+    assert project.update("en:\n  save: Save all\n  open: Open it\n").asked == ["Save all"]
+    assert project.text == "de:\n  save: SAVE ALL\n  open: OPEN IT\n"
 
 
 def test_a_broken_translation_is_left_alone(project):

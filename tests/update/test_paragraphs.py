@@ -50,6 +50,14 @@ def test_markup_follows_the_source_around_a_correction(project):
     assert project.text == page(ONE.upper(), f"> {FIXED}", THREE.upper())
 
 
+def test_code_with_an_empty_line_moves_into_a_quotation_and_out_again(tmp_path):
+    project = Project(tmp_path, ".md")
+    plain, quoted = "DIG.\n\n```\na\n\nb\n```\n", "> DIG.\n>\n> ```\n> a\n>\n> b\n> ```\n"
+    for source in (plain, quoted, plain):
+        project.update(source)
+        assert project.text == source
+
+
 def test_two_paragraphs_in_the_place_of_a_corrected_one_are_not_guessed_at(project):
     assert_left_alone(project, page(ONE, NEW, OTHER, THREE), "Add two spoons.*not clear")
     assert [code for code, _ in project.update(resolve="replace").warnings] == [

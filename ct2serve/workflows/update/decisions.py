@@ -105,11 +105,11 @@ class Decisions:
         record = record if record and record.source else None
         is_touched = not record or written != record.translation
         is_prose = any(id(leaf) in self.prose for leaf in leaves(source))
-        if old and is_touched and _is_blank(old) and not _is_blank(source):
-            return self._replace(source, old, Change("missing", at))
+        if old and is_touched and is_prose and _is_blank(old):
+            return self.replace(source, old, Change("missing", at))
         if record and not is_touched and record.by != "person":
             if record.source != now or (record.by == "copy" and is_prose):
-                return self._replace(source, old, Change("stale", at))
+                return self.replace(source, old, Change("stale", at))
             return Merged(old, record)
         if old and not is_prose and checksum(old, False) == checksum(source, False):
             return Merged(old, Record(source=now, translation=written, by="copy"))
@@ -124,7 +124,7 @@ class Decisions:
             since = UNKNOWN if is_changed or old.is_doubted else ""
         since = "" if since == now or self.resolve == "accept" else since
         if since and self.resolve == "replace":
-            return self._replace(source, old, Change("stale", at))
+            return self.replace(source, old, Change("stale", at))
         if is_changed:
             self.changes.append(Change("stale", at))
             if old and self.cutter.carry:
@@ -150,7 +150,7 @@ class Decisions:
         self.warnings.append(FileWarning("not_in_source", message, at))
         return Record(by="person")
 
-    def _replace(self, source: Piece, old: Piece | None, change: Change) -> Merged:
+    def replace(self, source: Piece, old: Piece | None, change: Change) -> Merged:
         self.changes.append(change)
         fresh, record = self.take(source)
         if old and self.cutter.renewed and not (old.group or fresh.group):

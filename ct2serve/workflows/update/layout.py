@@ -33,8 +33,10 @@ def with_body(old: Piece, fresh: Piece) -> Piece:
 def indented(leaf: Piece, indent: str | None) -> Piece:
     if leaf.indent is None or indent is None or leaf.indent == indent:
         return leaf
-    further_line = rf"(?<=\n){re.escape(leaf.indent)}(?=[^\r\n])"
-    return replace(leaf, body=re.sub(further_line, lambda _: indent, leaf.body), indent=indent)
+    with_words, empty = re.escape(leaf.indent), re.escape(leaf.indent.rstrip())
+    prefix = re.compile(rf"(?<=\n)(?:({with_words})(?=[^\r\n])|{empty}(?=[\r\n]))")
+    body = prefix.sub(lambda found: indent.rstrip() if found[1] is None else indent, leaf.body)
+    return replace(leaf, body=body, indent=indent)
 
 
 def same_markup(one: str, other: str) -> bool:

@@ -215,8 +215,7 @@ class ListMerge:
         assert slot.source is not None
         decisions, record, at = self._decisions, slot.record, self._in_new(slot.source)
         if not old and not record:
-            decisions.changes.append(Change("missing", at))
-            return Merged(*decisions.take(source))
+            return decisions.replace(source, None, Change("missing", at))
         if not old:
             assert record
             removed = record.changed(by="person", keys=None, items=None)

@@ -1,6 +1,7 @@
 """The merge of a source, its existing translation, and the records of the last update."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from ct2serve.formats.keys import key_location
 from ct2serve.formats.locales import same_language
@@ -11,6 +12,8 @@ from ct2serve.workflows.update.decisions import Change, Decisions, Merged
 from ct2serve.workflows.update.layout import Placed
 from ct2serve.workflows.update.lists import ListMerge
 from ct2serve.workflows.update.records import UNKNOWN, Record, checksum, has_persons_work
+
+T = TypeVar("T")
 
 _REWORDED = 0.6  # how much a new msgid must resemble the one in whose place it stands
 
@@ -46,7 +49,11 @@ def _keyed(
 ) -> Merged:
     """The translation keeps its own order, and a new piece follows the one before it."""
     places = {each.key: at for at, each in enumerate(old.children)}
-    places |= _renamed(decisions, source, old, records, is_root=not path)
+    if not path and len(source.children) == 1 and source.children[0].group:
+        # Rails keeps all messages under their language, which may be spelled in several ways.
+        language = source.children[0].key
+        places, records = _under(language, places), _under(language, records)
+    places |= _reworded(decisions, source, old, records)
     kept: dict[int, Placed] = {}
     following: dict[int, list[Placed]] = {}
     new_records: dict[str, Record] = {}
@@ -60,8 +67,9 @@ def _keyed(
             assert piece
             kept[at] = Placed(piece, at, fresh)
         elif not each.is_optional:
-            decisions.changes.append(Change("missing", key_location(inner)))
-            piece, new_records[each.key] = decisions.take(each)
+            change = Change("missing", key_location(inner))
+            piece, new_records[each.key] = decisions.replace(each, None, change)
+            assert piece
             following.setdefault(before, []).append(Placed(piece, None, fresh))
     placed = following.get(-1, [])
     for at, each in enumerate(old.children):
@@ -76,14 +84,15 @@ def _keyed(
     return Merged(decisions.regrouped(source, old, placed), Record(keys=new_records))
 
 
-def _renamed(
-    decisions: Decisions, source: Piece, old: Piece, records: Mapping[str, Record], is_root: bool
+def _under(language: str, by_key: Mapping[str, T]) -> dict[str, T]:
+    is_root = len(by_key) == 1 and same_language(language, next(iter(by_key)))
+    return {language if is_root else key: value for key, value in by_key.items()}
+
+
+def _reworded(
+    decisions: Decisions, source: Piece, old: Piece, records: Mapping[str, Record]
 ) -> dict[str, int]:
-    """The places of pieces that the translation has under another key than the source."""
-    if is_root and len(source.children) == len(old.children) == 1:
-        (new,), (only,) = source.children, old.children
-        if new.group and same_language(new.key, only.key):
-            return {new.key: 0}  # Rails keeps all messages under their language
+    """Where a key is its source text, the places of people's translations whose key has changed."""
     if not (wording := decisions.cutter.wording):
         return {}
     before, now = (

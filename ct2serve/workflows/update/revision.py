@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -91,4 +92,5 @@ class Revision:
 
 
 def _outline(piece: Piece) -> object:
-    return piece.key, piece.kind, piece.text, [*map(_outline, piece.children)]
+    """A repeated key's number does not count, since it changes when one of them comes or goes."""
+    return re.sub(r"#\d+\Z", "", piece.key), piece.kind, piece.text, [*map(_outline, piece.children)]

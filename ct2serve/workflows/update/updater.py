@@ -216,7 +216,9 @@ class Updater:
     def _decide(self, job: _Job, source: Piece, is_prose: bool) -> tuple[Decisions, Record]:
         """A file in any other format is one piece."""
         decisions = Decisions(WHOLE, self._resolve, [id(source)] * is_prose, {id(source): source})
-        old = _as_piece(job.checksum)  # it is blank if there is no file
+        if not job.checksum:
+            return decisions, decisions.replace(source, None, Change("missing", WHOLE_FILE)).record
+        old = _as_piece(job.checksum)
         return decisions, decisions.whole(source, old, job.record, WHOLE_FILE).record
 
 
