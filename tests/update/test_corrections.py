@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from support.updating import Project
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.formats.document import RecordOptions
+from support.updating import Project
 
 REVIEW = [("needs_review", "key save")]
 

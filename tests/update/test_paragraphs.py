@@ -1,9 +1,9 @@
 """Following paragraphs, which have no keys, while people and the source both change them."""
 
 import pytest
-from support.updating import Project
 
 from ct2serve.bundle.errors import UserError
+from support.updating import Project
 
 ONE, TWO, THREE = "Boil the water first.", "Add two spoons of tea.", "Wait for five minutes."
 NEW, OTHER = "Milk is a matter of taste.", "Sugar comes last of all."

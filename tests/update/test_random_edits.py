@@ -13,15 +13,17 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 from markdown_it import MarkdownIt
-from support.updating import Project
 
 from ct2serve.bundle.errors import UserError
+from support.updating import Project
 
-WORDS = (
-    "apple river stone window garden silver monday teacher bridge candle forest engine pocket "
-    "winter letter market island shadow button ladder mirror orange pencil rabbit school tunnel "
-    "valley wallet yellow anchor basket circle desert finger guitar hammer jacket kitten lemon"
-).split()
+WORDS = [
+    "apple", "river", "stone", "window", "garden", "silver", "monday", "teacher", "bridge",
+    "candle", "forest", "engine", "pocket", "winter", "letter", "market", "island", "shadow",
+    "button", "ladder", "mirror", "orange", "pencil", "rabbit", "school", "tunnel", "valley",
+    "wallet", "yellow", "anchor", "basket", "circle", "desert", "finger", "guitar", "hammer",
+    "jacket", "kitten", "lemon",
+]  # fmt: skip
 ROUNDS, SEEDS = 6, range(int(os.environ.get("CT2SERVE_TEST_SEEDS", "12")))
 
 

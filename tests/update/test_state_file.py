@@ -8,15 +8,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.fake_model import shouting
-from support.programs import program
-from support.updating import FakeTranslator, Project
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.file_progress import Progress
 from ct2serve.core.files import SourceFile
 from ct2serve.workflows.update.state import State
 from ct2serve.workflows.update.updater import Files, Updater
+from support.fake_model import shouting
+from support.programs import program
+from support.updating import FakeTranslator, Project
 
 FORMAT_1 = Path(__file__).parent / "format_1"  # as its first release wrote it; never rewrite it
 TEXTS = {"a": "The first", "b": "The second", "c": "The third", "d": "The fourth", "e": "The end"}

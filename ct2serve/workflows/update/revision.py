@@ -93,4 +93,9 @@ class Revision:
 
 def _outline(piece: Piece) -> object:
     """A repeated key's number does not count, since it changes when one of them comes or goes."""
-    return re.sub(r"#\d+\Z", "", piece.key), piece.kind, piece.text, [*map(_outline, piece.children)]
+    return (
+        re.sub(r"#\d+\Z", "", piece.key),
+        piece.kind,
+        piece.text,
+        [*map(_outline, piece.children)],
+    )
