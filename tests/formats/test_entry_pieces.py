@@ -133,7 +133,7 @@ def test_an_empty_file_is_an_empty_group(name, text):
         ("po", {"Open": "Öffnen", "Open [context: state]": ""}),
         ("xliff1", {"a": "Öffnen", "b": ""}),
         ("xliff2", {"a": "Eins."}),
-        ("properties", {"a": "one two", "b c": "ä", "bare": "", "a#2": "again"}),
+        ("properties", {"a#2": "one two", "b c": "ä", "bare": "", "a": "again"}),
         ("strings", {"a": "one", "Two": "Two", "b": "ä"}),
     ],
 )

@@ -101,6 +101,13 @@ def test_a_missing_value_is_written_in_the_translations_way(
     assert project.text == after
 
 
+@pytest.mark.parametrize("suffix", [".properties", ".strings"])
+def test_a_key_that_the_source_repeats_does_not_override_a_translation(tmp_path, suffix):
+    project = Project(tmp_path, suffix)
+    project.text = file(suffix, a="Eine Katze")
+    assert not project.update(file(suffix, a="One dog") + file(suffix, a="One cat")).is_written
+
+
 def test_aapt2_compiles_new_strings_plurals_and_items(tmp_path):
     (folder := tmp_path / "values").mkdir()
     project = Project(folder, ".xml", "pl")

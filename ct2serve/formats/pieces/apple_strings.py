@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ct2serve.formats.apple_strings import GAP, read_entries, read_text
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, visible
+from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, last_counting, visible
 from ct2serve.formats.pieces.members import STRING
 from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.ranges import skip
@@ -33,7 +33,7 @@ def cut(text: str) -> Piece:
         opened = end_of_preamble(text, 0, first) if placed else len(text.rstrip())
     indent = _INDENT.search(text, 0, placed[0].start) if placed else None
     group = Group((), space=edits.newline + (indent[1] if indent else ""))
-    return grouped(text, (0, len(text)), opened, placed, group, _TAIL)
+    return grouped(text, (0, len(text)), opened, last_counting(placed), group, _TAIL)
 
 
 def renewed(old: Piece, new: Piece) -> Piece:

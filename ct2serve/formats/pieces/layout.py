@@ -44,6 +44,15 @@ def grouped(
     return Piece(head=head, group=group._replace(pieces=members), foot=foot)
 
 
+def last_counting(entries: list[Placed]) -> list[Placed]:
+    """Where a program reads the last of several entries with one key, the others are optional."""
+    numbered = with_unique_keys(each.piece for each in reversed(entries))
+    return [
+        each if piece is each.piece else each._replace(piece=replace(piece, is_optional=True))
+        for each, piece in zip(entries, reversed(numbered), strict=True)
+    ]
+
+
 def end_of_preamble(text: str, start: int, first: int) -> int:
     """Comments above a blank line, such as a licence, belong to the file, not to an entry."""
     return max(

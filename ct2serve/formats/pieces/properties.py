@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, visible
+from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, last_counting, visible
 from ct2serve.formats.pieces.members import STRING
 from ct2serve.formats.properties import LINE, is_entry, read_text
 from ct2serve.text.pieces import Group, Piece
@@ -18,7 +18,9 @@ def cut(text: str) -> Piece:
         piece = Piece(head=line["key"], body=body, key=key, kind=STRING, text=visible(value))
         placed.append(Placed(line.start("key"), line.end("value"), piece))
     opened = end_of_preamble(text, 0, placed[0].start) if placed else len(text.rstrip())
-    return grouped(text, (0, len(text)), opened, placed, Group((), space=edits.newline))
+    return grouped(
+        text, (0, len(text)), opened, last_counting(placed), Group((), space=edits.newline)
+    )
 
 
 def renewed(old: Piece, new: Piece) -> Piece:
