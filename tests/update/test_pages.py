@@ -43,6 +43,18 @@ CHANGES = {
         f"{TITLE}\n## First steps\n{REST}",
         ["First steps"],
     ),
+    "code that moves into a quotation": (
+        ".md",
+        "Dig the bed.\n\n```\ndig\n\nsow\n```\n",
+        "> Dig the bed.\n>\n> ```\n> dig\n>\n> sow\n> ```\n",
+        [],
+    ),
+    "code that moves out of a quotation": (
+        ".md",
+        "> Dig the bed.\n>\n> ```\n> dig\n>\n> sow\n> ```\n",
+        "Dig the bed.\n\n```\ndig\n\nsow\n```\n",
+        [],
+    ),
     "a new definition": (
         ".md",
         "Visit [the shop] today.\n",
