@@ -11,7 +11,7 @@ _MODIFIERS = {"latin": "Latn", "cyrillic": "Cyrl"}  # as in gettext's sr@latin
 _LANGUAGE_AND_SCRIPT = re.compile(r"(?i)^([a-z]+)(?:[-_][a-z]{4})?")
 
 
-def _without_posix_parts(tag: str) -> str:
+def without_posix_parts(tag: str) -> str:
     """`de_DE` for `de_DE.UTF-8`, and `sr-Latn_RS` for `sr_RS@latin`."""
     tag, _, modifier = tag.strip().partition("@")
     tag, script = tag.partition(".")[0], _MODIFIERS.get(modifier)
@@ -19,12 +19,12 @@ def _without_posix_parts(tag: str) -> str:
 
 
 def is_language(tag: str) -> bool:
-    return parse(_without_posix_parts(tag)) is not None
+    return parse(without_posix_parts(tag)) is not None
 
 
 def same_language(one: str, other: str) -> bool:
     """Regions do not count, but scripts do: de-AT is de, and zh-TW is not zh-CN."""
-    return distance(_without_posix_parts(one), _without_posix_parts(other)) in (0, 1, 2)
+    return distance(without_posix_parts(one), without_posix_parts(other)) in (0, 1, 2)
 
 
 def is_source(tag: str, options: FileOptions) -> bool:
@@ -34,7 +34,7 @@ def is_source(tag: str, options: FileOptions) -> bool:
 
 
 def is_right_to_left(tag: str) -> bool:
-    language = describe(_without_posix_parts(tag))
+    language = describe(without_posix_parts(tag))
     return language is not None and language.right_to_left
 
 

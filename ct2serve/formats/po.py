@@ -29,20 +29,19 @@ from ct2serve.text.unit import Content, words
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"
 
-_PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
+PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _PRINTF_FLAG = re.compile(
     r"(?:awk|c|gcc-internal|java-printf|javascript|lua|objc|perl|php|python|ruby|tcl)-format"
 )
 # These ask for the names of the translators, and not for a translation.
-_CREDITS = (
+CREDITS = (
     "translator-credits",
     "translator_credits",
     "NAME OF TRANSLATORS",
     "EMAIL OF TRANSLATORS",
 )
 
-_NUMBERS = range(202)  # enough to meet every form of the usual rules
-_setting = setting  # the name by which `memories/po.py` imports it
+NUMBERS = range(202)  # enough to meet every form of the usual rules
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -84,7 +83,7 @@ def parse(text: str, options: FileOptions) -> Document:
             edits.warn(_location(edits, entry), replaced_notice(language, options.target))
         texts = own_texts or (entry["msgid"], entry["msgid_plural"])
         wordings = _wordings(*texts, forms)
-        if is_taken and entry["msgid"] not in _CREDITS and entry["msgctxt"] not in _CREDITS:
+        if is_taken and entry["msgid"] not in CREDITS and entry["msgctxt"] not in CREDITS:
             _mark(edits, entry, _fill(edits, entry, wordings, kept), options.fuzzy)
         elif foreign:  # a text in the source language may stay, and one in a third may not
             stay = [words(each.content) if own_texts and not is_taken else "" for each in wordings]
@@ -208,7 +207,7 @@ def _remove(edits: Edits, comment: re.Match[str]) -> None:
 def _new_settings(settings: str, target: str, foreign: bool) -> str:
     if foreign or not is_language(setting(settings, "Language")):
         settings = with_setting(settings, "Language", target.replace("-", "_"))
-    if foreign or not _PLURAL_RULE.match(setting(settings, "Plural-Forms")):
+    if foreign or not PLURAL_RULE.match(setting(settings, "Plural-Forms")):
         settings = with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
     if not setting(settings, "Content-Type").lower().endswith("utf-8"):
         settings = with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
@@ -257,7 +256,7 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
     return tuple(
         form_of(
             str(index),
-            [number for number in _NUMBERS if chosen[number] == index],
+            [number for number in NUMBERS if chosen[number] == index],
             "one" if index == chosen[1] and count > 1 else OTHER,
             own,
         )
@@ -267,9 +266,9 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
 
 def plural_rule(settings: str) -> tuple[int, list[int]] | None:
     """How many forms a header gives, and the form that each small number takes."""
-    if not (rule := _PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
+    if not (rule := PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
         return None
     try:
-        return int(rule[1]), list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
+        return int(rule[1]), list(map(gettext.c2py(rule[2].strip()), NUMBERS))
     except (ValueError, ArithmeticError):
         return None

@@ -15,9 +15,9 @@ from ct2serve.text.unit import Content, Unit, content_of, spelled, words
 
 # What marks new work: on the target in version 1, and on the segment in version 2.
 _REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-_REVIEW_2 = {"state": "translated", "subState": "ct2serve:needs-review"}
+REVIEW_2 = {"state": "translated", "subState": "ct2serve:needs-review"}
 _WAITING = ("new", "needs-translation", "initial")
-_FINISHED = ("final", "signed-off", "reviewed")
+FINISHED = ("final", "signed-off", "reviewed")
 KEEPS_SPACE = {"preserve": True, "default": False}
 _COPIED = ("xmlns", "xml:space")  # the attributes that a target takes from its source
 
@@ -167,7 +167,7 @@ class _Targets:
     def _mark_for_review(self, segment: Element) -> dict[str, str]:
         """Mark a segment as new work. Returns the attributes that its target needs for that."""
         if self._is_version_2:
-            set_attributes(self._edits, segment, _REVIEW_2)
+            set_attributes(self._edits, segment, REVIEW_2)
             return {}
         if segment.get("approved") == "yes":
             set_attributes(self._edits, segment, {"approved": "no"})
@@ -204,7 +204,7 @@ class _Targets:
 def is_unfilled(segment: Element, source: Element, target: Element, names_language: bool) -> bool:
     """Whether a target is empty or a mere copy of its source, and nobody has approved of that."""
     state = (target if segment.name == "trans-unit" else segment).get("state")
-    if state in _FINISHED or segment.get("approved") == "yes":
+    if state in FINISHED or segment.get("approved") == "yes":
         return False
     may_be_a_copy = state in _WAITING or not (state or names_language)
     is_copy = may_be_a_copy and target.inner.split() == source.inner.split()

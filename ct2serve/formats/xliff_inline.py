@@ -9,7 +9,7 @@ _AROUND_TEXT = ("g", "pc", "mrk")
 _FIRST_HALVES = ("bpt", "bx", "sc", "sm")
 _SECOND_HALVES = ("ept", "ex", "ec", "em")
 _DEEPEST_HALF = 32  # one that is nested deeper makes no pair, and only keeps its order
-_WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S|\Z)|\A[ \t]*+\n[ \t]++")
+WRAPPED = re.compile(r"(?<=\S)[ \t]*+\n[ \t]++(?=\S|\Z)|\A[ \t]*+\n[ \t]++")
 
 
 def may_translate(element: Element, inherited: bool) -> bool:
@@ -32,7 +32,7 @@ def read_inline(
             if not next(reversed(ranges.values()), translate):
                 items.append(Code(Role.WORD, escape(part)))
             else:  # a line end before an indented line is the file's layout, not the message's
-                items.append(part if keep_space else _WRAPPED.sub(" ", part))
+                items.append(part if keep_space else WRAPPED.sub(" ", part))
         elif part.name == "mrk" and not may_translate(part, True) and not part.children:
             items.append(Code(Role.WORD, part.written))
         elif part.name in _AROUND_TEXT and part.inner:

@@ -130,6 +130,19 @@ def test_forms_that_only_the_target_has_follow_their_source(tmp_path):
     assert run.warnings == [("needs_review", "key n_few")]
 
 
+def test_a_plural_form_that_a_person_has_added_stays_without_a_warning(tmp_path):
+    project = Project(tmp_path, ".json")
+    project.text = '{"n_zero": "Keine", "n_one": "Eine", "n_other": "Viele"}'
+    assert project.update('{"n_one": "One file", "n_other": "Some files"}') == ([], [], [], False)
+
+
+def test_a_translation_in_another_encoding_is_left_alone(project):
+    project.output.write_bytes(data := project.text.replace("Datei", "Tür").encode("latin-1"))
+    with pytest.raises(UserError, match="is not UTF-8 text, at line 2"):
+        project.update(source(open="Open it"))
+    assert project.output.read_bytes() == data
+
+
 def test_a_text_that_is_no_longer_skipped_is_translated(tmp_path):
     project = Project(tmp_path, ".json")
     project.update(source(), records=RecordOptions(skip=("open",)))

@@ -4,7 +4,7 @@ import functools
 
 from ct2serve.bundle.errors import UserError, quoted
 from ct2serve.formats.document import malformed
-from ct2serve.formats.locales import _without_posix_parts, is_language
+from ct2serve.formats.locales import is_language, without_posix_parts
 
 MAX_ENTRIES = 5_000_000  # in all of a memory's files together, whether they are usable or not
 MAX_BYTES = 4_000_000_000  # of all of its files together
@@ -54,7 +54,7 @@ def _entry_limit() -> str:
 
 @functools.lru_cache(maxsize=MAX_LANGUAGES)
 def _tag(written: str) -> str | None:
-    return _without_posix_parts(written) if is_language(written) else None
+    return without_posix_parts(written) if is_language(written) else None
 
 
 def check_length(characters: int, kind: str, line: int) -> None:

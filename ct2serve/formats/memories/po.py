@@ -28,8 +28,8 @@ from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.memories import limits
 from ct2serve.formats.memories.xml_stream import marked_encoding
-from ct2serve.formats.po import _CREDITS, _NUMBERS, _PLURAL_RULE, MACHINE_COMMENT, _setting
-from ct2serve.formats.po_syntax import PoEntry, read_entries
+from ct2serve.formats.po import CREDITS, MACHINE_COMMENT, NUMBERS, PLURAL_RULE
+from ct2serve.formats.po_syntax import PoEntry, read_entries, setting
 from ct2serve.text.memory import MemoryEntry
 
 USABLE = (
@@ -83,13 +83,13 @@ def _decoded(data: bytes) -> str:
 
 
 def _languages(settings: str, tally: limits.Tally, line: int) -> tuple[str, str]:
-    if not (written := _setting(settings, "Language")):
+    if not (written := setting(settings, "Language")):
         raise UserError(
             "It has no Language header, so the language of its translations is unknown. "
             'Add a line such as "Language: de\\n" to the msgstr of the empty msgid at its top.'
         )
     target = tally.language(written, _KIND, line)
-    source = tally.language(_setting(settings, "X-Source-Language") or "en", _KIND, line)
+    source = tally.language(setting(settings, "X-Source-Language") or "en", _KIND, line)
     if source.lower() == target.lower():
         raise UserError(
             f"Its sources and its translations are both taken to be in {quoted(target)}. Correct "
@@ -100,10 +100,10 @@ def _languages(settings: str, tally: limits.Tally, line: int) -> tuple[str, str]
 
 def _unambiguous_forms(settings: str) -> dict[str, str]:
     """The field that translates `msgid`, and the one for `msgid_plural`, where there is one."""
-    if not (rule := _PLURAL_RULE.match(_setting(settings, "Plural-Forms"))):
+    if not (rule := PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
         return {}
     try:
-        chosen = list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
+        chosen = list(map(gettext.c2py(rule[2].strip()), NUMBERS))
     except (ValueError, ArithmeticError):
         return {}
     forms, above_one = {}, set(chosen[2:])
@@ -117,7 +117,7 @@ def _unambiguous_forms(settings: str) -> dict[str, str]:
 def _is_finished(entry: PoEntry) -> bool:
     comments = (" ".join(comment[0].split()) for comment in entry.comments)
     is_machines = any(comment.startswith(MACHINE_COMMENT) for comment in comments)
-    is_credit = entry["msgid"] in _CREDITS or entry["msgctxt"] in _CREDITS
+    is_credit = entry["msgid"] in CREDITS or entry["msgctxt"] in CREDITS
     return not (is_machines or is_credit or "fuzzy" in entry.flags)
 
 

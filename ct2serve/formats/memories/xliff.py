@@ -22,8 +22,8 @@ from xml.etree.ElementTree import Element
 from ct2serve.formats.document import malformed
 from ct2serve.formats.memories import limits, xml_stream
 from ct2serve.formats.memories.inline import Flat, Tag, entry_of, has_content
-from ct2serve.formats.xliff import _FINISHED, _REVIEW_2
-from ct2serve.formats.xliff_inline import _WRAPPED
+from ct2serve.formats.xliff import FINISHED, REVIEW_2
+from ct2serve.formats.xliff_inline import WRAPPED
 from ct2serve.text.memory import MemoryEntry
 from ct2serve.text.unit import joined
 
@@ -103,10 +103,10 @@ def _is_finished(source: Flat, target: Flat, marks: Mapping[str, str]) -> bool:
         return False
     if (state := marks.get("state", "")) == "new" or state.startswith("needs-"):
         return False
-    if state in _FINISHED or marks.get("approved") == "yes":
+    if state in FINISHED or marks.get("approved") == "yes":
         return True
     if state:
-        return state == "translated" and marks.get("subState") != _REVIEW_2["subState"]
+        return state == "translated" and marks.get("subState") != REVIEW_2["subState"]
     is_proposed = _PROPOSED.fullmatch(marks.get("state-qualifier", ""))
     return not (is_proposed or marks.get("approved") == "no" or _words(source) == _words(target))
 
@@ -135,7 +135,7 @@ def _flat(parent: Element, data: Mapping[str | None, str], keep_space: bool) -> 
     """`data` has the native spellings that version 2 keeps apart from the text, by their ids."""
 
     def unwrapped(text: str | None) -> str:
-        return (text or "") if keep_space else _WRAPPED.sub(" ", text or "")
+        return (text or "") if keep_space else WRAPPED.sub(" ", text or "")
 
     yield unwrapped(parent.text)
     for child in parent:

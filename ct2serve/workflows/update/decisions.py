@@ -143,12 +143,11 @@ class Decisions:
             message = f"Its source is gone, so a person's translation is removed: {said[:1000]!r}"
             self.warnings.append(FileWarning("correction_removed", message, at))
 
-    def keep_extra(self, old: Piece, at: str) -> Record:
+    def warn_of_extra(self, old: Piece, at: str) -> None:
         message = (
             f"The source has nothing for {quoted(start_of(old))}. It stays until you remove it."
         )
         self.warnings.append(FileWarning("not_in_source", message, at))
-        return Record(by="person")
 
     def replace(self, source: Piece, old: Piece | None, change: Change) -> Merged:
         self.changes.append(change)

@@ -204,7 +204,7 @@ class ListMerge:
                 assert old and slot.old is not None
                 piece, record = old, Record(by="person")
                 if follows_removed:  # it may be the second half of what was removed
-                    decisions.keep_extra(old, self._in_old(slot.old))
+                    decisions.warn_of_extra(old, self._in_old(slot.old))
             if piece:
                 placed.append(Placed(piece, slot.old, source and decisions.fresh[id(source)]))
             records.append((slot, decisions.as_item(source, piece, record, self._is_page)))

@@ -6,6 +6,7 @@ from typing import TypeVar
 from ct2serve.formats.keys import key_location
 from ct2serve.formats.locales import same_language
 from ct2serve.text.pieces import Piece
+from ct2serve.text.plurals import CATEGORIES, OTHER
 from ct2serve.text.unit import KeyPath
 from ct2serve.workflows.update.alignment import Item, align, similarity
 from ct2serve.workflows.update.decisions import Change, Decisions, Merged
@@ -79,9 +80,17 @@ def _keyed(
         elif record and (record.source or record.is_group):
             decisions.remove(each, record, location)
         else:
-            new_records[each.key] = record or decisions.keep_extra(each, location)
+            if not record and not _is_plural_form(each.key, source):
+                decisions.warn_of_extra(each, location)
+            new_records[each.key] = Record(by="person")
             placed.append(Placed(each, at, None))
     return Merged(decisions.regrouped(source, old, placed), Record(keys=new_records))
+
+
+def _is_plural_form(key: str, group: Piece) -> bool:
+    """Whether it is a further form of one of the group's messages, such as `files_many`."""
+    others = {key.removesuffix(name) + OTHER for name in CATEGORIES if key.endswith(name)}
+    return bool(others) and any(each.key in others for each in group.children)
 
 
 def _under(language: str, by_key: Mapping[str, T]) -> dict[str, T]:

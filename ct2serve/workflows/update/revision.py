@@ -1,13 +1,12 @@
 """One strings file or page, from its existing translation to the new one."""
 
 import contextlib
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.formats.decoding import marked_encoding, read_blocks
+from ct2serve.formats.decoding import marked_encoding
 from ct2serve.formats.document import WHOLE_FILE, invalid
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.pieces import Piece, written
@@ -22,22 +21,24 @@ class Existing:
 
     def __init__(self, path: Path) -> None:
         self.path, self.data = path, path.read_bytes() if path.exists() else b""
+        self._encoding = marked_encoding(self.data)
         with self.reading():
-            blocks = read_blocks(io.BytesIO(self.data), "It", "utf-8")
-            self.text = "".join(text for text, _ in blocks)
+            self.text = self.data.decode(self._encoding or "utf-8").removeprefix("\ufeff")
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
+        subject = f"{self.path} was left as it is, since it"
         try:
             yield
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            problem = f"is not {error.encoding.upper()} text, at line {line}. Save it as UTF-8."
+            raise invalid(f"{subject} {problem}") from None
         except RequestError as error:
-            raise invalid(
-                f"{self.path} was left as it is, since it cannot be read. {error}"
-            ) from None
+            raise invalid(f"{subject} cannot be read. {error}") from None
 
     def encoded(self, text: str) -> bytes:
-        encoding = marked_encoding(self.data)
-        return f"\ufeff{text}".encode(encoding) if encoding else text.encode()
+        return f"\ufeff{text}".encode(self._encoding) if self._encoding else text.encode()
 
 
 class Revision:
