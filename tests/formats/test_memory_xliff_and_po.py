@@ -248,7 +248,11 @@ def test_a_plural_form_is_used_only_if_it_is_unambiguous(catalogue, language, ru
 
 @pytest.mark.parametrize(
     ("encoding", "charset"),
-    [("utf-8-sig", "UTF-8"), ("utf-16", "UTF-8"), ("latin-1", "ISO-8859-1"), ("utf-8", "CP1252")],
+    [
+        ("utf-8-sig", "UTF-8"),
+        ("utf-16", "UTF-8"),
+        ("latin-1", "ISO-8859-1"),
+    ],
 )
 def test_a_catalogue_is_read_in_its_encoding(catalogue, encoding, charset):
     text = po(

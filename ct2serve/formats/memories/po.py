@@ -15,19 +15,17 @@ A memory is asked for a text alone, with no `msgctxt` and no count. So:
 The file is UTF-8, or what its byte-order mark shows, or else what its header's `charset` names.
 """
 
-import contextlib
 import gettext
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
-from ct2serve.bundle.errors import BadRequest, UserError, quoted
-from ct2serve.formats.decoding import encoding_named
+from ct2serve.bundle.errors import UserError, quoted
+from ct2serve.formats.decoding import encoding_named, marked_encoding
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.memories import limits
-from ct2serve.formats.memories.xml_stream import marked_encoding
 from ct2serve.formats.po import CREDITS, MACHINE_COMMENT, NUMBERS, PLURAL_RULE
 from ct2serve.formats.po_syntax import PoEntry, read_entries, setting
 from ct2serve.text.memory import MemoryEntry
@@ -67,19 +65,15 @@ def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
 
 
 def _decoded(data: bytes) -> str:
-    """UTF-8 comes before the header's charset, since editors save a file anew and leave that."""
-    marked = marked_encoding(data)
-    encodings = [marked or "utf-8"]
-    if not marked and (declared := _CHARSET.search(data)):
-        with contextlib.suppress(BadRequest):  # a template has the word CHARSET there
-            encodings.append(encoding_named(declared[1].decode()))
-    line = 1
-    for encoding in encodings:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff")
-        except UnicodeDecodeError as error:
-            line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-    raise malformed(_KIND, line, f"is not {encodings[-1].upper()} text. Save the file as UTF-8.")
+    """In the encoding that its byte-order mark or else its header declares."""
+    encoding = marked_encoding(data)
+    if not encoding and (declared := _CHARSET.search(data)) and declared[1] != b"CHARSET":
+        encoding = encoding_named(declared[1].decode())
+    try:
+        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        problem = f"is not {(encoding or 'utf-8').upper()} text. Correct the header's charset."
+        raise malformed(_KIND, data.count(b"\n", 0, error.start) + 1, problem) from None
 
 
 def _languages(settings: str, tally: limits.Tally, line: int) -> tuple[str, str]:

@@ -6,19 +6,18 @@ fetched: a DOCTYPE's DTD is ignored, and a reference to an external or unknown e
 An entity that the file itself declares is expanded if it is a short, plain text.
 """
 
-import codecs
 from collections.abc import Collection, Iterator, Mapping
 from typing import BinaryIO, NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ct2serve.bundle.errors import UserError, quoted
+from ct2serve.formats.decoding import marked_encoding
 from ct2serve.formats.document import malformed
 from ct2serve.formats.memories import limits
 
 _BLOCK = 1 << 17  # bytes
 _LONGEST_ENTITY = 100  # characters
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _CUT_SHORT = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
 _ENCODING_ADVICE = "Save the file as UTF-8, and declare that in its first line."
 
@@ -31,18 +30,16 @@ class Record(NamedTuple):
     inherited: Mapping[str, str]  # attributes of the elements around it; the nearest one's count
 
 
-def marked_encoding(start: bytes) -> str | None:
-    """The encoding that a file's byte-order mark shows, if it has one."""
-    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-
-
 def records(
     file: BinaryIO, kind: str, names: Collection[str], inherited: Collection[str] = ()
 ) -> Iterator[Record]:
     """The elements with these names, and the `inherited` attributes around each. The root must be
     named as the `kind` of file is, in lower case."""
     block = file.read(_BLOCK)
-    reader = _Reader(kind, names, inherited, marked_encoding(block))
+    marked = marked_encoding(block)  # expat names UTF-16 without its byte order
+    reader = _Reader(
+        kind, names, inherited, marked and marked.removesuffix("-le").removesuffix("-be")
+    )
     while block:
         yield from reader.feed(block)
         block = file.read(_BLOCK)

@@ -63,11 +63,11 @@ def attribute_values(
         elif index in foreign or token.name in _NAMED_FOR_PROGRAMS:
             continue
         elif passage.reading[token.start] == "<":
-            for start, end, _ in _for_people(token.name, html_attributes(passage.reading, token)):
+            for start, end, _ in for_people(token.name, html_attributes(passage.reading, token)):
                 yield Replacement(start, end, _translate_value(passage.part(start, end), task))
 
 
-def _for_people(element: str, attributes: dict[str, Attribute]) -> Iterable[Attribute]:
+def for_people(element: str, attributes: dict[str, Attribute]) -> Iterable[Attribute]:
     def value(name: str) -> str:
         return attributes[name].value.lower() if name in attributes else ""
 

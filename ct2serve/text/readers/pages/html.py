@@ -16,7 +16,7 @@ from ct2serve.text.characters import LINE_END
 from ct2serve.text.pieces import Piece
 from ct2serve.text.ranges import skip
 from ct2serve.text.readers import elements, tree
-from ct2serve.text.readers.html import _for_people
+from ct2serve.text.readers.html import for_people
 from ct2serve.text.readers.pages.parts import Part, page_of, path
 from ct2serve.text.readers.tokens import (
     Token,
@@ -152,7 +152,7 @@ class _Cutter:
 
     def _shows_words(self, token: Token) -> bool:
         return token.kind in _TAGS and any(
-            _for_people(token.name, html_attributes(self._text, token))
+            for_people(token.name, html_attributes(self._text, token))
         )
 
     def _has_prose(self, first: int, last: int) -> bool:
