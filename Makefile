@@ -17,7 +17,9 @@ PYTEST := $(BIN)/pytest --numprocesses $(shell expr $$(nproc) + 1) --maxprocesse
   --dist loadfile --no-loadscope-reorder
 
 # The tests that need no model, no server and no browser.
-QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/convert/test_decisions.py \
+QUICK := tests/unit tests/http tests/bundle tests/formats tests/text tests/update \
+  tests/convert/test_decisions.py \
+  --ignore tests/text/test_translate_targets.py --ignore tests/text/test_translate_updates.py \
   --ignore tests/formats/test_office_libreoffice.py --ignore tests/text/test_text_pages_on_t5.py \
   --ignore tests/text/test_text_models.py --ignore tests/text/test_translate_command.py \
   --ignore tests/text/test_translate_report.py --ignore tests/text/test_translate_folders.py
