@@ -22,10 +22,10 @@ def project(tmp_path):
     return project
 
 
-def assert_left_alone(project, source, reason):
+def assert_left_alone(project, source, reason, resolve="keep"):
     before = project.text, project.state.exists() and project.state.read_bytes()
     with pytest.raises(UserError, match=reason) as refusal:
-        project.update(source)
+        project.update(source, resolve)
     assert refusal.value.code == "cannot_match"
     assert (project.text, project.state.exists() and project.state.read_bytes()) == before
 
@@ -73,12 +73,29 @@ def test_a_paragraph_that_is_both_moved_and_changed_is_not_guessed_at(project, i
     )
 
 
+def test_a_translation_is_accepted_only_once_it_is_in_step(project):
+    source = page(ONE, THREE, "Add two spoons of green tea.")
+    assert_left_alone(project, source, "not clear", resolve="accept")
+    project.text = page(ONE.upper(), THREE.upper(), FIXED)
+    assert project.update(resolve="accept")[1:] == ([], [], False)
+
+
 def test_it_is_not_guessed_which_of_two_equal_paragraphs_has_gone(tmp_path):
     project = Project(tmp_path, ".md")
     project.update(page(ONE, TWO, TWO, THREE))
     project.correct(TWO.upper(), FIXED)
     assert project.update().warnings == []
     assert_left_alone(project, page(ONE, TWO, THREE), "not clear")
+
+
+def test_a_correction_that_resembles_its_neighbours_old_words_is_not_taken_for_them(project):
+    project.update()
+    project.text = page("Zwei Löffel Wasser dazugeben.", "Nun die Blätter.", THREE.upper())
+    assert_left_alone(project, page(TWO, THREE), "joined, split or replaced")
+
+
+def test_a_rewritten_paragraph_beside_a_move_is_not_taken_to_be_gone(project):
+    assert_left_alone(project, page(THREE, NEW, ONE), "not clear")
 
 
 def test_equal_paragraphs_keep_their_own_corrections(tmp_path):
@@ -109,6 +126,7 @@ def test_joined_paragraphs_stay_until_their_source_changes(project):
     project.text = page("Wasser kochen, und dann Tee hinein.", THREE.upper())
     assert project.update(page(ONE, TWO, "Wait for six minutes.")).warnings == []
     assert project.text == page("Wasser kochen, und dann Tee hinein.", "WAIT FOR SIX MINUTES.")
+    assert_left_alone(project, page(ONE, NEW, TWO, THREE), "joined, split or replaced")
     changed = page(ONE, "Add ten spoons of tea.", "Wait for six minutes.")
     assert_left_alone(project, changed, "joined, split or replaced")
     assert project.update(resolve="accept")[1:] == ([], [], False)

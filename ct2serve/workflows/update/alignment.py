@@ -84,13 +84,16 @@ class _Aligner:
         waiting, unsettled = list(self._gaps(whole, self._pairs)), []
         while waiting:
             gap = waiting.pop()
-            if found := self._resembling(self._open(gap)) or self._by_place(gap):
+            if found := self._changed(gap):
                 self._add(found)
                 waiting += self._gaps(gap, found)
             else:
                 unsettled.append(self._open(gap))
         unsettled += self._resembling_elsewhere(self._open(whole).new)
         moved = self._pairs.keys() - _in_order(self._pairs)
+        if moved:  # then the gaps do not show which items stood in one place
+            gone, new = self._open(whole)
+            unsettled.append(Gap([at for at in gone if at in self._guarded], new))
         return Alignment(self._pairs, moved, unsettled, self._twins)
 
     def _add(self, pairs: Pairs) -> None:
@@ -154,6 +157,14 @@ class _Aligner:
         is_there = 0 <= old < len(self._old) and 0 <= new < len(self._new)
         return is_there and self._old[old].checksum == self._new[new].checksum
 
+    def _changed(self, gap: Gap) -> Pairs:
+        """Nothing, if the items' places say one thing and their words another."""
+        resembling, placed = self._resembling(self._open(gap)), self._by_place(gap)
+        if placed and not resembling.items() <= placed.items():
+            return {}
+        self._placed.update(placed.keys() - resembling.keys())
+        return placed or resembling
+
     def _scores(self, gap: Gap) -> list[list[float]]:
         """How much each old item resembles each new one. It is empty if there are too many."""
         if len(gap.old) * len(gap.new) > _MOST_COMPARISONS:
@@ -180,7 +191,6 @@ class _Aligner:
             return {}
         is_alone = len(gap.old) == len(gap.new) == 1
         is_safe = is_alone or not any(at in self._guarded for at in old)
-        self._placed.update(old if is_safe else ())
         return dict(zip(old, new, strict=True)) if is_safe else {}
 
     def _resembling_elsewhere(self, new: list[int]) -> Iterator[Gap]:

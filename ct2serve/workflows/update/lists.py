@@ -37,6 +37,10 @@ class _Slot:
     def was_in_source(self) -> bool:
         return bool(self.record and self.record.source)
 
+    @property
+    def is_rewritten(self) -> bool:
+        return bool(self.record and self.record.is_rewritten)
+
 
 class ListMerge:
     def __init__(
@@ -66,10 +70,11 @@ class ListMerge:
                 f"It is not known which paragraph translates which: {difference}. Give it the "
                 "source's paragraphs, or remove it to have it translated again."
             )
-        slots = self._in_translation(records or ())
-        ordered = self._in_source(slots, records or ())
+        slots, known = self._in_translation(records or ())
+        ordered = self._ordered(slots, self._in_source(known))
         if self._doubts and self._decisions.resolve != "replace":
-            if self._decisions.resolve == "keep" or self._first_difference():
+            is_shifted = any(None not in (s.old, s.source) and s.old != s.source for s in slots)
+            if self._decisions.resolve == "keep" or is_shifted or self._first_difference():
                 raise cannot_match(f"{self._doubts[0]} {_WAY_OUT}")
             ordered = [_Slot(s.record, s.old, s.old) for s in slots if s.old is not None]
         return self._merged(ordered)
@@ -88,67 +93,62 @@ class ListMerge:
             return f"it has {len(self._olds):,} parts, and its source has {len(self._sources):,}"
         return None
 
-    def _in_translation(self, records: Sequence[Record]) -> list[_Slot]:
-        """The slots in the translation's order. One that is gone follows the one before it."""
-        known = [at for at, each in enumerate(records) if each.translation]
+    def _in_translation(self, records: Sequence[Record]) -> tuple[list[_Slot], list[_Slot]]:
+        """All slots in the translation's order, and those of the earlier source in its order."""
+        written = [at for at, each in enumerate(records) if each.translation]
         found = align(
             [Item(r.translation, r.kind, r.translation_start) for r in records if r.translation],
             [Item(checksum(each), each.kind, start_of(each)) for each in self._olds],
         )
-        places = {known[old]: new for old, new in found.pairs.items()}
-        rewritten = {known[old] for gap in found.unsettled for old in gap.old}
+        places = {written[old]: new for old, new in found.pairs.items()}
+        rewritten = {written[old] for gap in found.unsettled for old in gap.old}
+        # A slot whose piece is gone joins the run of the one before it.
         runs = [[], *([_Slot(old=at)] for at in range(len(self._olds)))]
-        run, self._slots = runs[0], dict[int, _Slot]()
+        run, known = runs[0], []
         for at, record in enumerate(records):
             if at in places:
                 run = runs[places[at] + 1]
-                run[0].record, self._slots[at] = record, run[0]
+                run[0].record = record
             elif record.source:
-                self._slots[at] = _Slot(
-                    record.changed(is_rewritten=True) if at in rewritten else record
+                run.append(
+                    _Slot(record.changed(is_rewritten=record.is_rewritten or at in rewritten))
                 )
-                run.append(self._slots[at])
-        return [slot for run in runs for slot in run]
+            if record.source:
+                known.append(run[-1])
+        return [slot for run in runs for slot in run], known
 
-    def _in_source(self, slots: list[_Slot], records: Sequence[Record]) -> list[_Slot]:
-        """The slots in their new order, with those of the source's new pieces."""
-        known = [self._slots[at] for at, each in enumerate(records) if each.source]
+    def _in_source(self, known: list[_Slot]) -> set[_Slot]:
+        """Give each slot its place in the new source. Returns those that have moved."""
+        records = [slot.record for slot in known if slot.record]
+        before = [Item(each.source, each.kind, each.source_start) for each in records]
+        now = [Item(self._decisions.source_checksum(p), p.kind, start_of(p)) for p in self._sources]
         guarded = {at for at, slot in enumerate(known) if self._is_persons(slot)}
-        items = [Item(r.source, r.kind, r.source_start) for r in records if r.source]
-        checksums = [*map(self._decisions.source_checksum, self._sources)]
-        new_items = [
-            Item(own, each.kind, start_of(each))
-            for own, each in zip(checksums, self._sources, strict=True)
-        ]
-        found = align(items, new_items, guarded)
+        found = align(before, now, guarded)
         for old, new in found.pairs.items():
             known[old].source = new
-        doubtful = [
-            old
-            for gap in found.unsettled
-            for old in gap.old
-            if old in guarded and any(items[old].kind == new_items[at].kind for at in gap.new)
-        ]
+        doubtful = set[int]()
+        for gap in found.unsettled:
+            kinds = {now[at].kind for at in gap.new}
+            doubtful.update(at for at in gap.old if before[at].kind in kinds)
         for twins in found.twins:
             if len({self._checksum(known[at]) for at in twins}) > 1:
-                doubtful += guarded.intersection(twins)
-        for at in sorted(doubtful):
+                doubtful.update(twins)
+        for at in sorted(doubtful & guarded):
             self._doubts.append(
-                f"A person has changed the translation of {quoted(items[at].start)}, and it is not "
-                "clear what has become of that in the source."
+                f"A person has changed the translation of {quoted(before[at].start)}, and it is "
+                "not clear what has become of that in the source."
             )
-        for at, slot in enumerate(known):
-            is_same = slot.source is not None and checksums[slot.source] == items[at].checksum
-            if slot.record and slot.record.is_rewritten and (not is_same or at in found.moved):
-                self._doubt_rewritten(items[at].start)
-        return self._ordered(slots, {known[at] for at in found.moved})
-
-    def _doubt_rewritten(self, start: str) -> None:
-        if self._decisions.resolve == "keep":
-            self._doubts.append(
-                f"The source of {quoted(start)} has changed, and a person has joined, split or "
-                "replaced the paragraphs that translated it."
-            )
+        for at, slot in enumerate(known if self._decisions.resolve == "keep" else ()):
+            place = found.pairs.get(at)
+            is_same = place is not None and now[place].checksum == before[at].checksum
+            is_joined = at > 0 and known[at - 1].is_rewritten
+            is_parted = is_joined and found.pairs.get(at - 1, -2) + 1 != place
+            if slot.is_rewritten and (not is_same or is_parted or at in found.moved):
+                self._doubts.append(
+                    f"The source has changed at {quoted(before[at].start)}, and a person has "
+                    "joined, split or replaced the paragraphs that translated it."
+                )
+        return {known[at] for at in found.moved}
 
     def _ordered(self, slots: list[_Slot], moved: set[_Slot]) -> list[_Slot]:
         """What a person has added stays with the piece that it follows."""
