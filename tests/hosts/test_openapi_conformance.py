@@ -12,7 +12,9 @@ CHECKS = (
 def test_schemathesis_finds_no_server_error_and_no_departure(serve, bundle, tmp_path):
     server = serve({"server": {"admin_keys": ["admin"]}, "models": {"toy": {"path": bundle}}})
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-    command += ["--checks", CHECKS, "--seed", "1", "--max-examples", "150", "--no-color"]
+    # With some seeds, Schemathesis 4.32 stops in its own generator of uploads, before it sends one:
+    # "Unsupported type: 'Binary'". A new field of /documents may therefore need another seed.
+    command += ["--checks", CHECKS, "--seed", "2", "--max-examples", "150", "--no-color"]
     command += ["--header", "Authorization: Bearer admin", "--suppress-health-check", "all"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert result.returncode == 0, result.stdout

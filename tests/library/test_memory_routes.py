@@ -154,3 +154,13 @@ def test_a_memory_without_the_pair_is_warned_of_once(run):
     pieces = streamed(run, f"{DOG}\n\n{DOG}", memory=memory)
     assert [each.warnings for each in pieces] == [(warning,), ()]
     assert translate(run, text).warnings == ()
+
+
+@pytest.mark.parametrize(("format", "form"), [("markdown", "%s\n\n"), ("html", "<p>%s</p>\n")])
+def test_only_the_wanted_pieces_of_a_page_go_through_a_pivot(run, format, form):
+    page = Unit(
+        "".join(form % each for each in (DOG, CAT, DOG, CAT)), format, wanted=frozenset({1})
+    )
+    ((result, _),) = run("translate_units", [page], options("ro"), [])
+    expected = DOG, "Pisica &amp; co." if format == "html" else "Pisica & co.", DOG, CAT
+    assert result.text == "".join(form % each for each in expected)

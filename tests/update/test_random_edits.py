@@ -181,6 +181,7 @@ def test_no_correction_is_lost_or_moved(tmp_path, format, seed):
         except UserError as error:
             assert error.code == "cannot_match"
             assert format in ("list", "markdown", "html")
+            assert team.gone or any(text.needs_review for text in team.texts)
             with pytest.raises(UserError):
                 team.project.update()
             assert team.files() == before
