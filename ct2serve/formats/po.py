@@ -29,7 +29,7 @@ from ct2serve.text.unit import Content, words
 
 MACHINE_COMMENT = "# Machine translation by ct2serve"
 
-PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
+_PLURAL_RULE = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _PRINTF_FLAG = re.compile(
     r"(?:awk|c|gcc-internal|java-printf|javascript|lua|objc|perl|php|python|ruby|tcl)-format"
 )
@@ -41,7 +41,7 @@ CREDITS = (
     "EMAIL OF TRANSLATORS",
 )
 
-NUMBERS = range(202)  # enough to meet every form of the usual rules
+_NUMBERS = range(202)  # enough to meet every form of the usual rules
 
 
 def parse(text: str, options: FileOptions) -> Document:
@@ -207,7 +207,7 @@ def _remove(edits: Edits, comment: re.Match[str]) -> None:
 def _new_settings(settings: str, target: str, foreign: bool) -> str:
     if foreign or not is_language(setting(settings, "Language")):
         settings = with_setting(settings, "Language", target.replace("-", "_"))
-    if foreign or not PLURAL_RULE.match(setting(settings, "Plural-Forms")):
+    if foreign or not _PLURAL_RULE.match(setting(settings, "Plural-Forms")):
         settings = with_setting(settings, "Plural-Forms", gettext_plural_forms(target))
     if not setting(settings, "Content-Type").lower().endswith("utf-8"):
         settings = with_setting(settings, "Content-Type", "text/plain; charset=UTF-8")
@@ -256,7 +256,7 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
     return tuple(
         form_of(
             str(index),
-            [number for number in NUMBERS if chosen[number] == index],
+            [number for number in _NUMBERS if chosen[number] == index],
             "one" if index == chosen[1] and count > 1 else OTHER,
             own,
         )
@@ -266,9 +266,9 @@ def _forms(settings: str, source: str) -> tuple[Form, ...] | None:
 
 def plural_rule(settings: str) -> tuple[int, list[int]] | None:
     """How many forms a header gives, and the form that each small number takes."""
-    if not (rule := PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
+    if not (rule := _PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
         return None
     try:
-        return int(rule[1]), list(map(gettext.c2py(rule[2].strip()), NUMBERS))
+        return int(rule[1]), list(map(gettext.c2py(rule[2].strip()), _NUMBERS))
     except (ValueError, ArithmeticError):
         return None

@@ -12,10 +12,9 @@ A memory is asked for a text alone, with no `msgctxt` and no count. So:
 - A singular is used if its form serves no number above 1, and a plural if all numbers above 1 have
   one form. German and French give both, Japanese the plural, Polish the singular, and Russian none.
 
-The file is UTF-8, or what its byte-order mark shows, or else what its header's `charset` names.
+The encoding is that of the file's byte-order mark, or else of its header's `charset`, or UTF-8.
 """
 
-import gettext
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -26,8 +25,8 @@ from ct2serve.formats.decoding import encoding_named, marked_encoding
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.memories import limits
-from ct2serve.formats.po import CREDITS, MACHINE_COMMENT, NUMBERS, PLURAL_RULE
-from ct2serve.formats.po_syntax import PoEntry, read_entries, setting
+from ct2serve.formats.po import CREDITS, MACHINE_COMMENT, plural_rule
+from ct2serve.formats.po_syntax import PoEntry, header_of, read_entries, setting
 from ct2serve.text.memory import MemoryEntry
 
 USABLE = (
@@ -42,7 +41,7 @@ _CHARSET = re.compile(rb'"Content-Type:[^"\n]{0,40}charset=([\w-]{1,40})', re.I)
 def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
     edits = Edits(_decoded(file.read()))
     entries = read_entries(edits)
-    header = next((entry for entry in entries if entry.is_header), None)
+    header = header_of(entries)
     settings = header["msgstr"] if header else ""
     source, target = _languages(settings, tally, edits.line(header.start) if header else 1)
     forms = _unambiguous_forms(settings)
@@ -94,12 +93,9 @@ def _languages(settings: str, tally: limits.Tally, line: int) -> tuple[str, str]
 
 def _unambiguous_forms(settings: str) -> dict[str, str]:
     """The field that translates `msgid`, and the one for `msgid_plural`, where there is one."""
-    if not (rule := PLURAL_RULE.match(setting(settings, "Plural-Forms"))):
+    if not (rule := plural_rule(settings)):
         return {}
-    try:
-        chosen = list(map(gettext.c2py(rule[2].strip()), NUMBERS))
-    except (ValueError, ArithmeticError):
-        return {}
+    _, chosen = rule
     forms, above_one = {}, set(chosen[2:])
     if chosen[1] not in above_one:
         forms["msgid"] = f"msgstr[{chosen[1]}]"

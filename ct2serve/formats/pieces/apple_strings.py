@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ct2serve.formats.apple_strings import GAP, read_entries, read_text
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, last_counting, visible
+from ct2serve.formats.pieces.layout import Located, end_of_preamble, grouped, last_counting, visible
 from ct2serve.formats.pieces.members import STRING
 from ct2serve.text.pieces import Group, Piece
 from ct2serve.text.ranges import skip
@@ -25,7 +25,7 @@ def cut(text: str) -> Piece:
             kind=STRING,
             text=visible(read_text(edits, last)),
         )
-        placed.append(Placed(key.start(), end, piece))
+        placed.append(Located(key.start(), end, piece))
     first = skip(GAP, text, 0, len(text))
     if text.startswith("{", first):
         opened = first + 1

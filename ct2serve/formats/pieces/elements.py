@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable, Iterator
 
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped
+from ct2serve.formats.pieces.layout import Located, end_of_preamble, grouped
 from ct2serve.formats.xml_tree import (
     Element,
     escape,
@@ -34,11 +34,11 @@ def container(
     is_list: bool = False,
 ) -> Piece:
     """A group of the holder's children. `whole` is its range, if that is wider than the holder."""
-    placed: list[Placed] = []
+    placed: list[Located] = []
     opened = holder.inner_start
     for child in holder.children:
         if piece := piece_of(child):
-            placed.append(Placed(child.start, child.end, piece))
+            placed.append(Located(child.start, child.end, piece))
         elif not placed:
             opened = child.end
     if placed:

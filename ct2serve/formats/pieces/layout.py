@@ -14,7 +14,7 @@ _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 _ABOVE_A_BLANK_LINE = re.compile(rf"\S(?=[ \t]*+{_LINE_END}[ \t]*+{_LINE_END})")
 
 
-class Placed(NamedTuple):
+class Located(NamedTuple):
     """A piece that has no lead or tail yet, and where it is written."""
 
     start: int
@@ -26,7 +26,7 @@ def grouped(
     text: str,
     whole: Range,
     opened: int,
-    entries: Iterable[Placed],
+    entries: Iterable[Located],
     group: Group,
     tail: re.Pattern[str] = _NO_TAIL,
 ) -> Piece:
@@ -44,7 +44,7 @@ def grouped(
     return Piece(head=head, group=group._replace(pieces=members), foot=foot)
 
 
-def last_counting(entries: list[Placed]) -> list[Placed]:
+def last_counting(entries: list[Located]) -> list[Located]:
     """Where a program reads the last of several entries with one key, the others are optional."""
     numbered = with_unique_keys(each.piece for each in reversed(entries))
     return [

@@ -10,7 +10,7 @@ from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import notes
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, same_language
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, visible
+from ct2serve.formats.pieces.layout import Located, end_of_preamble, grouped, visible
 from ct2serve.formats.po import MACHINE_COMMENT, plural_rule, write_header
 from ct2serve.formats.po_syntax import (
     PoEntry,
@@ -37,12 +37,12 @@ _OBSOLETE = re.compile(r"(?<![^\r\n])#~(?:(\|)| ?)")
 
 def cut(text: str) -> Piece:
     edits = Edits(text)
-    placed: list[Placed] = []
+    placed: list[Located] = []
     opened = done = 0
     for entry in read_entries(edits):
         start = next((each.start() for each in entry.comments if each.start() >= done), entry.start)
         if not entry.is_header:
-            placed.append(Placed(start, _end(entry), _piece(entry, text[start : _end(entry)])))
+            placed.append(Located(start, _end(entry), _piece(entry, text[start : _end(entry)])))
         done = skip(_TAIL, text, _end(entry), len(text))
         opened = opened if placed else done
     if placed:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.pieces.layout import Placed, end_of_preamble, grouped, last_counting, visible
+from ct2serve.formats.pieces.layout import Located, end_of_preamble, grouped, last_counting, visible
 from ct2serve.formats.pieces.members import STRING
 from ct2serve.formats.properties import LINE, is_entry, read_text
 from ct2serve.text.pieces import Group, Piece
@@ -16,7 +16,7 @@ def cut(text: str) -> Piece:
         key, value = (read_text(edits, *line.span(part)) for part in ("key", "value"))
         body = text[line.end("key") : line.end("value")]
         piece = Piece(head=line["key"], body=body, key=key, kind=STRING, text=visible(value))
-        placed.append(Placed(line.start("key"), line.end("value"), piece))
+        placed.append(Located(line.start("key"), line.end("value"), piece))
     opened = end_of_preamble(text, 0, placed[0].start) if placed else len(text.rstrip())
     return grouped(
         text, (0, len(text)), opened, last_counting(placed), Group((), space=edits.newline)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.file_progress import FileWarning
 from ct2serve.formats.pieces import Cutter
+from ct2serve.keywords import Resolve
 from ct2serve.text.pieces import Piece, leaves
 from ct2serve.workflows.update import layout
 from ct2serve.workflows.update.layout import Placed
@@ -18,8 +19,6 @@ from ct2serve.workflows.update.records import (
     has_persons_work,
     start_of,
 )
-
-Resolve = Literal["keep", "replace", "accept"]  # what becomes of a piece that needs review
 
 _NEEDS_REVIEW = (
     "Edit it, or give --resolve accept to keep it or --resolve replace to translate it again."

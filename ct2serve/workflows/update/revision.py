@@ -8,9 +8,10 @@ from pathlib import Path
 from ct2serve.bundle.errors import RequestError
 from ct2serve.formats.decoding import marked_encoding
 from ct2serve.formats.document import WHOLE_FILE, invalid
+from ct2serve.keywords import Resolve
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.pieces import Piece, written
-from ct2serve.workflows.update.decisions import Change, Decisions, Resolve, cannot_match
+from ct2serve.workflows.update.decisions import Change, Decisions, cannot_match
 from ct2serve.workflows.update.merge import merge
 from ct2serve.workflows.update.records import Record
 from ct2serve.workflows.update.source import CutSource
@@ -64,9 +65,8 @@ class Revision:
         fresh = source.counterparts(translation, self._newline)
         decisions = Decisions(cutter, self._resolve, source.prose, fresh)
         if not self._old:
-            decisions.changes += [Change("missing", WHOLE_FILE)] * (
-                translation != self.existing.text
-            )
+            if translation != self.existing.text:
+                decisions.changes.append(Change("missing", WHOLE_FILE))
             return translation.encode(), decisions.take(source.root)[1], decisions
         root, record = merge(decisions, source.root, self._old, self._record)
         assert root

@@ -16,10 +16,11 @@ from ct2serve.core.files import SourceFile, write_translation
 from ct2serve.formats.document import WHOLE_FILE, FileOptions
 from ct2serve.formats.locales import is_language, same_language
 from ct2serve.formats.pieces import WHOLE, cutter_for, has_pieces
+from ct2serve.keywords import Resolve
 from ct2serve.text.pieces import Piece
 from ct2serve.workflows.translate.output import is_regular
-from ct2serve.workflows.update.decisions import Change, Decisions, Resolve
-from ct2serve.workflows.update.records import Record
+from ct2serve.workflows.update.decisions import Change, Decisions
+from ct2serve.workflows.update.records import Record, checksum
 from ct2serve.workflows.update.revision import Existing, Revision
 from ct2serve.workflows.update.source import CutSource, untranslated
 from ct2serve.workflows.update.state import (
@@ -32,7 +33,7 @@ from ct2serve.workflows.update.state import (
     open_draft,
 )
 
-__all__ = ["Change", "FileUpdate", "Files", "Resolve", "Updater"]
+__all__ = ["Change", "FileUpdate", "Files", "Updater"]
 
 
 class Files(NamedTuple):
@@ -103,7 +104,8 @@ class Updater:
             if decisions.wanted:
                 with open_draft(files.output) as draft:
                     totals = await write_translation(translator, source, draft, progress)
-                record = _written_whole(job, source)
+                written = _as_piece(file_checksum(draft_of(files.output)))
+                record = record.changed(translation=checksum(written))
             job.finish(record, has_draft=bool(decisions.wanted))
             return _told(decisions, progress, bool(decisions.wanted), totals)
         cut, revision, totals = read
@@ -173,13 +175,13 @@ class Updater:
             raise UserError(f"{state.path} is the state file, so it cannot be translated too.")
         if not self._is_check:
             state.lock()
-        checksum = file_checksum(files.output)
-        if earlier := state.files.get(state.name_of(files.output)) if checksum else None:
+        found = file_checksum(files.output)
+        if earlier := state.files.get(state.name_of(files.output)) if found else None:
             _check_same_job(state, earlier, files, target_lang)
             is_named = source_lang and is_language(source_lang)
             source_lang = source_lang if is_named else earlier.source_lang
             target_lang = target_lang or earlier.target_lang
-        return _Job(files, state, earlier, checksum, (source_lang, target_lang))
+        return _Job(files, state, earlier, found, (source_lang, target_lang))
 
     def _state_for(self, files: Files) -> State:
         """The nearest state file above the output that knows it, or else the one at its home."""
@@ -211,7 +213,10 @@ class Updater:
         return cut, Revision(cut, existing, job.record, self._resolve), Totals().plus(document)
 
     def _whole(self, job: _Job, source: SourceFile) -> tuple[Decisions, Record]:
-        return self._decide(job, _source_piece(source), is_prose=True)
+        source.content.seek(0)
+        piece = _as_piece(content_checksum(source.content))
+        source.content.seek(0)
+        return self._decide(job, piece, is_prose=True)
 
     def _decide(self, job: _Job, source: Piece, is_prose: bool) -> tuple[Decisions, Record]:
         """A file in any other format is one piece."""
@@ -222,20 +227,9 @@ class Updater:
         return decisions, decisions.whole(source, old, job.record, WHOLE_FILE).record
 
 
-def _as_piece(checksum: str) -> Piece:
-    return Piece(text=checksum)
-
-
-def _source_piece(source: SourceFile) -> Piece:
-    source.content.seek(0)
-    piece = _as_piece(content_checksum(source.content))
-    source.content.seek(0)
-    return piece
-
-
-def _written_whole(job: _Job, source: SourceFile) -> Record:
-    piece, draft = _source_piece(source), _as_piece(file_checksum(draft_of(job.files.output)))
-    return Decisions(WHOLE, "keep", [id(piece)], {id(piece): draft}).take(piece)[1]
+def _as_piece(of_file: str) -> Piece:
+    """A whole file, which is known by its checksum."""
+    return Piece(text=of_file)
 
 
 def _told(decisions: Decisions, progress: Progress, is_written: bool, totals: Totals) -> FileUpdate:
