@@ -10,7 +10,7 @@ import logging
 import pickle
 import socket
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError, Unavailable
@@ -30,6 +30,15 @@ _LENGTH = struct.Struct("<I")
 
 def gone() -> Unavailable:
     return Unavailable("shutting_down", "A process of the server has ended. Send this again.", 1)
+
+
+def as_lease(take: Callable[..., Awaitable[Release]]) -> Callable[..., Any]:
+    """The handler of a lease that has no value."""
+
+    async def lease(*arguments: Any) -> tuple[None, Release]:
+        return None, await take(*arguments)
+
+    return lease
 
 
 class Channel(asyncio.Protocol):

@@ -4,12 +4,11 @@ from typing import Any, cast
 
 from ct2serve.core.channel import Channel
 from ct2serve.core.config.resources import Resources, Versions
-from ct2serve.core.metrics import ModelObserver
 from ct2serve.core.models.source import Release
 from ct2serve.server.keys import Keys
 from ct2serve.server.ledger import Allowance, FileSize
 from ct2serve.server.metrics import Recorder
-from ct2serve.server.workers.remote_models import RemoteModels
+from ct2serve.server.remote_models import RemoteModels, RemoteObserver
 from ct2serve.server.workers.transfer import Receiver
 
 
@@ -21,7 +20,7 @@ class RemoteHub:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.ledger, self.metrics = _RemoteLedger(channel), _RemoteRecorder(channel)
-        self.models = RemoteModels(channel, self.metrics)
+        self.models = RemoteModels(channel, self.metrics, eager=True)
         self._receiver = Receiver(channel)
 
     @property
@@ -73,25 +72,6 @@ class _RemoteLedger:
         return cast(int, await self._channel.call("characters", owner))
 
 
-class _RemoteRecorder(Recorder):
-    """A worker keeps no counts, so none is lost with it. It reports from its event loop only."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class _RemoteRecorder(RemoteObserver, Recorder):
     def answered(self, route: str, status: int, seconds: float) -> None:
         self._channel.tell("answered", route, status, seconds)
-
-    def warned(self, model: str | None, code: str) -> None:
-        self._channel.tell("warned", model, code)
-
-    def for_model(self, model: str) -> ModelObserver:
-        return _RemoteModelObserver(self._channel, model)
-
-
-class _RemoteModelObserver(ModelObserver):
-    def __init__(self, channel: Channel, model: str) -> None:
-        self._channel, self._model = channel, model
-
-    def looked_up(self, hits: int, misses: int) -> None:
-        self._channel.tell("looked_up", self._model, hits, misses)

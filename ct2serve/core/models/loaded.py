@@ -69,7 +69,6 @@ class LoadedModel(ServedModel):
         self._engine = engine
         self.placement, self.compute_type = engine.placement, engine.compute_type
         self.last_used = time.monotonic()
-        self.users = 0
         self._unused = asyncio.Event()
         self._unused.set()
         observer = resources.observer.for_model(name)

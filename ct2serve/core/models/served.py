@@ -60,6 +60,7 @@ class ServedModel(abc.ABC):
     def __init__(self, setup: TextSetup, resources: TextResources, serial: int) -> None:
         self.setup, self.name = setup, setup.name
         self.serial = serial  # different each time a model is loaded
+        self.users = 0  # the requests that hold it
         self._threads = resources.threads
         self.text_cache = None
         if resources.cache is not None:

@@ -1,4 +1,4 @@
-"""The models as a worker sees them: their tokenizers are here, and their weights are not."""
+"""The models as a child process sees them: their tokenizers are here, and their weights are not."""
 
 import asyncio
 import dataclasses
@@ -10,7 +10,7 @@ from typing import Any
 
 from ct2serve.bundle.errors import RequestError
 from ct2serve.core.channel import Channel
-from ct2serve.core.metrics import Observer
+from ct2serve.core.metrics import ModelObserver, Observer
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.served import ServedModel, TextResources, TextSetup
 from ct2serve.core.models.source import Release
@@ -22,7 +22,7 @@ log = logging.getLogger("ct2serve")
 
 
 class RemoteModel(ServedModel):
-    """A loaded model in a worker, whose requests share one hold on it in the main process."""
+    """A loaded model in a child process, whose requests share one hold on it in the lender."""
 
     def __init__(
         self,
@@ -33,7 +33,6 @@ class RemoteModel(ServedModel):
         on_unused: Callable[[], None],
     ) -> None:
         super().__init__(setup, resources, serial)
-        self.users = 0
         self._channel, self._on_unused = channel, on_unused
         self._release: Release | None = None
         weakref.finalize(self, setup.codecs.close)
@@ -42,7 +41,7 @@ class RemoteModel(ServedModel):
         return self._channel.call("submit", self.serial, asks)
 
     def hold(self, release: Release | None = None) -> None:
-        """Count one more user. `release` ends a hold in the main process, of which one is kept."""
+        """Count one more user. `release` ends a hold in the lender, of which one is kept."""
         self.users += 1
         if not self._release:
             self._release = release
@@ -61,13 +60,16 @@ class RemoteModel(ServedModel):
 
 
 class RemoteModels:
-    """A `ModelSource` over the channel. It fetches a model's tokenizers when the model loads."""
+    """A `ModelSource` over the channel. The other end is a `ModelLink`.
+
+    It fetches a model's tokenizers at their first use or, if it is `eager`, when the model loads.
+    """
 
     catalog: Catalog  # from the first `update`, which comes before any request
     _resources: TextResources
 
-    def __init__(self, channel: Channel, observer: Observer) -> None:
-        self._channel, self._observer = channel, observer
+    def __init__(self, channel: Channel, observer: Observer, eager: bool) -> None:
+        self._channel, self._observer, self._eager = channel, observer, eager
         # The models that are loaded or that still have users, by serial number.
         self._ready: dict[int, RemoteModel] = {}
         self._fetching: dict[int, asyncio.Task[RemoteModel]] = {}
@@ -83,12 +85,12 @@ class RemoteModels:
             self.catalog = Catalog(**fields)
             settings = self.catalog.config.server
             self._resources = TextResources.create(settings, self._observer, settings.workers)
-        for serial in self.catalog.serials - self._ready.keys():
+        for serial in self.catalog.serials - self._ready.keys() if self._eager else ():
             self._fetch_soon(serial)
         self._drop_unused()
 
     async def prepared(self) -> None:
-        """Returns once this worker has the tokenizers of the models that are loaded now."""
+        """Returns once this process has the tokenizers of the models that are loaded now."""
         if self._fetching:
             await asyncio.wait(self._fetching.values())
 
@@ -119,7 +121,7 @@ class RemoteModels:
             del self._fetching[serial]
             error = None if task.cancelled() else task.exception()
             if error and not isinstance(error, RequestError):
-                log.error("A worker could not prepare a model's tokenizers.", exc_info=error)
+                log.error("A process could not prepare a model's tokenizers.", exc_info=error)
 
         if serial not in self._fetching:
             self._fetching[serial] = asyncio.create_task(self._fetch(serial))
@@ -137,6 +139,27 @@ class RemoteModels:
         for serial in self._ready.keys() - self.catalog.serials:
             if not self._ready[serial].users:
                 del self._ready[serial]
+
+
+class RemoteObserver(Observer):
+    """A child process keeps no counts, so none is lost with it. It reports from its event loop."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def warned(self, model: str | None, code: str) -> None:
+        self._channel.tell("warned", model, code)
+
+    def for_model(self, model: str) -> ModelObserver:
+        return _RemoteModelObserver(self._channel, model)
+
+
+class _RemoteModelObserver(ModelObserver):
+    def __init__(self, channel: Channel, model: str) -> None:
+        self._channel, self._model = channel, model
+
+    def looked_up(self, hits: int, misses: int) -> None:
+        self._channel.tell("looked_up", self._model, hits, misses)
 
 
 def _unpacked(pickled: bytes) -> TextSetup:
