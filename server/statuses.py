@@ -32,4 +32,5 @@ _BY_KIND: dict[type[RequestError], int] = {BadRequest: 400, TooLarge: 413, Unava
 
 def status_of(error: RequestError) -> int:
     """The status of the error's code, or else the usual one for its kind."""
-    return _BY_CODE.get(error.code) or _BY_KIND.get(type(error), 500)
+    of_its_kind = (status for kind, status in _BY_KIND.items() if isinstance(error, kind))
+    return _BY_CODE.get(error.code) or next(of_its_kind, 500)

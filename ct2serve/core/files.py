@@ -1,17 +1,14 @@
 """Translating a file, for the command line, the Python API and every protocol."""
 
 import asyncio
-import concurrent.futures
 import gzip
-import threading
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import ExitStack, aclosing, nullcontext
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, replace
-from typing import BinaryIO, NamedTuple, TypeVar, cast
+from typing import BinaryIO, NamedTuple, cast
 
 from ct2serve import formats
 from ct2serve.bundle.errors import TooLarge
-from ct2serve.core import lifetime
 from ct2serve.core.blocks import (
     Block,
     BlockTranslator,
@@ -21,6 +18,7 @@ from ct2serve.core.blocks import (
     file_plan,
 )
 from ct2serve.core.file_progress import Progress, Teller, Totals, UnitOutcome, own_warnings
+from ct2serve.core.file_thread import in_thread
 from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
@@ -31,12 +29,11 @@ from ct2serve.formats.document import (
     Finding,
     ReaderWarning,
     RecordOptions,
+    TooMuchText,
 )
 from ct2serve.formats.reading_back import checked
 from ct2serve.text.readers.codes import FlatContent
 from ct2serve.text.unit import Content, Unit, words
-
-T = TypeVar("T")
 
 _MOST_GROWTH = 4  # a translation may have this many times the characters that a file may
 _GZIP_LEVEL = 6
@@ -78,6 +75,14 @@ class SourceFile:
         return (checked(document, self.suffix, options) for document in documents)
 
 
+class Terms(NamedTuple):
+    """Who pays for an upload, and the most that it may hold."""
+
+    account: Account
+    characters: int
+    unpacked_bytes: int
+
+
 class _Done(NamedTuple):
     """The translation of one block."""
 
@@ -91,23 +96,26 @@ async def translate_file(
     output: BinaryIO,
     options: Options,
     progress: Progress,
-    account: Account | None = None,
+    terms: Terms | None = None,
 ) -> Totals:
     """Write the translation of `source` to `output`.
 
-    With an `account`, the file is first read to its end, held to the limits and paid for, so it
-    must be seekable. Without one, plain text and datasets are written while they are being read.
+    With `terms`, the file is first read to its end, held to their limits and paid for, so it
+    must be seekable. Without them, plain text and datasets are written while they are being read.
     """
     formats.format_of(source.suffix)
     options = replace(options, translate_attributes=source.translate_attributes)
     translator = await open_translator(service, options, source.records)
     settings = translator.file_options
-    if account:
-        settings = replace(settings, max_dataset_bytes=settings.max_unpacked_bytes)
+    if terms:
+        most = terms.unpacked_bytes
+        settings = replace(
+            settings, text_limit=terms.characters, max_unpacked_bytes=most, max_dataset_bytes=most
+        )
     documents = source.read(settings)
-    if account:
-        count, only = await _in_thread(lambda: _measure(documents, settings.max_characters))
-        await account.spend_characters(count)
+    if terms:
+        count, only = await in_thread(lambda: _measure(documents, terms.characters))
+        await terms.account.spend_characters(count)
         if not only:
             source.content.seek(0)
         documents = iter([only]) if only else source.read(settings)
@@ -170,7 +178,7 @@ def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document |
         count, only = count + document.characters, None if number else document
         if count > limit:
             message = f"The file has more than the limit of {limit:,} characters. Split it."
-            raise TooLarge("document_too_large", message)
+            raise TooMuchText("document_too_large", message)
     return count, only
 
 
@@ -193,7 +201,7 @@ async def _translated(
 
     async def read() -> None:
         try:
-            while await room.acquire() and (placed := await _in_thread(next_block, piped)):
+            while await room.acquire() and (placed := await in_thread(next_block, piped)):
                 started.put_nowait((placed, asyncio.create_task(translate_block(placed.block))))
         finally:
             started.put_nowait(None)
@@ -253,7 +261,7 @@ class _Writer:
                 if each.warnings or each.quality is not None
             }
         if placed.is_last:
-            warnings = await _in_thread(lambda: self._write(document), self._piped)
+            warnings = await in_thread(lambda: self._write(document), self._piped)
             self._teller.tell_of_writing(warnings)
             self._contents, self._findings = [], {}
             self.totals = self.totals.plus(document)
@@ -263,23 +271,3 @@ class _Writer:
         warnings = document.write_all(self._contents, self._output, self._findings)
         self._output.flush()
         return warnings
-
-
-async def _in_thread(work: Callable[[], T], piped: bool = False) -> T:
-    """Run `work` on a daemon thread.
-
-    The interpreter's exit waits for it, since a thread that is ended inside pyarrow aborts the
-    process. `piped` work may never end, so the exit leaves it. `asyncio.to_thread` cannot do that.
-    """
-    future: concurrent.futures.Future[T] = concurrent.futures.Future()
-    future.set_running_or_notify_cancel()
-
-    def fulfil() -> None:
-        try:
-            with nullcontext() if piped else lifetime.working():
-                future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=fulfil, daemon=True).start()
-    return await asyncio.wrap_future(future)

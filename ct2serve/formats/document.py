@@ -45,6 +45,14 @@ class RecordOptions(NamedTuple):
 NO_RECORDS = RecordOptions()
 
 
+class TooMuchText(TooLarge):
+    """A file has more characters than it may."""
+
+
+class UnpacksTooFar(TooLarge):
+    """A packed file holds more bytes than it may."""
+
+
 @dataclass(frozen=True)
 class FileOptions:
     """What a format's reader is told, apart from the file itself."""
@@ -64,12 +72,13 @@ class FileOptions:
     max_unpacked_bytes: int = 2**29  # of a zipped document
     max_parts: int = 10_000  # files inside a zipped document
     max_dataset_bytes: int | None = None  # when unpacked. A user's own dataset may have any size.
+    text_limit: int | None = None  # the characters of an upload, past which reading stops
 
     def check_dataset_size(self, size: int) -> None:
         if self.max_dataset_bytes and size > self.max_dataset_bytes:
             limit = f"{self.max_dataset_bytes:,} bytes"
             message = f"The file unpacks to more than the limit of {limit}. Split it."
-            raise TooLarge("document_too_large", message)
+            raise UnpacksTooFar("document_too_large", message)
 
 
 class ReaderWarning(NamedTuple):

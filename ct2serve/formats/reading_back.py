@@ -41,6 +41,7 @@ def checked(document: Document, suffix: str, options: FileOptions) -> Document:
         records=NO_RECORDS,
         max_characters=sys.maxsize,
         max_unpacked_bytes=sys.maxsize,
+        text_limit=None,
     )
 
     def write(contents: Sequence[Content], output: BinaryIO, findings: Findings) -> Written:

@@ -94,6 +94,10 @@ class Documents:
         """Make sure that `state_dir` exists, since a large upload goes there as it arrives."""
         await self._store.scratch_folder()
 
+    def disk_faults(self) -> contextlib.AbstractContextManager[None]:
+        """Write an upload to `state_dir` inside this."""
+        return self._store.disk_faults()
+
     async def submit(
         self, caller: Caller, upload: Upload, options: JobOptions, key: str = "", wait: bool = False
     ) -> Handle:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.core.fields import FileFields
 from ct2serve.core.file_progress import FileWarning, Progress
-from ct2serve.core.files import SourceFile, translate_file
+from ct2serve.core.files import SourceFile, Terms, translate_file
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats import format_of, suffix_of
@@ -138,7 +138,9 @@ class FileTranslator:
         called = f"The file {quoted(upload.name)}"
         source = SourceFile(upload.content, called, upload.suffix, output_name=upload.name)
         source = fields.applied_to(source) if fields else source
-        totals = await translate_file(self._service, source, output, options, tracker, tracker)
+        limits = self._service.limits
+        terms = Terms(tracker, limits.max_document_characters, limits.max_unpacked_bytes)
+        totals = await translate_file(self._service, source, output, options, tracker, terms)
         name = _translated_name(upload, options.target or "translated")
         facts: dict[str, Any] = {"name": name, "billed_characters": totals.characters}
         if texts := totals.skipped.texts:

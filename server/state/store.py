@@ -1,11 +1,12 @@
 """Uses the state folder on threads, so that a slow disk delays only the requests that need it."""
 
 import asyncio
+import contextlib
 import errno
 import logging
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -88,8 +89,14 @@ class Store:
             log.error("Expired documents stay in %s: %s.", folder, error.strerror)
 
     async def _run(self, threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
-        try:
+        with self.disk_faults():
             return await asyncio.get_running_loop().run_in_executor(threads, work)
+
+    @contextlib.contextmanager
+    def disk_faults(self) -> Iterator[None]:
+        """Work on files in `state_dir` goes inside this, which gives an `OSError` its meaning."""
+        try:
+            yield
         except OSError as error:
             # The error's own file name is left out, since it holds the id that fetches the file.
             folder = self._settings().state_dir

@@ -101,6 +101,7 @@ class Limits(Section):
     max_queued_characters: PositiveInt = 1_500_000
     max_document_bytes: PositiveInt = 50 * 2**20
     max_document_characters: PositiveInt = 5_000_000
+    max_document_memory: PositiveInt = 1536 * 2**20
     max_unpacked_bytes: PositiveInt = 2**29
     max_document_parts: PositiveInt = 10_000
     max_state_bytes: PositiveInt = 2**30
@@ -109,13 +110,16 @@ class Limits(Section):
 
     @model_validator(mode="after")
     def _documents_take_what_requests_do(self) -> Self:
-        """Raise an unset limit on documents, if the matching limit on requests is higher."""
-        for own, general in (
-            ("max_document_bytes", self.max_body_bytes),
-            ("max_document_characters", self.max_characters),
-        ):
-            if own not in self.model_fields_set and general > getattr(self, own):
-                object.__setattr__(self, own, general)  # the model is frozen
+        """Raise an unset limit on documents, if the limits that it follows are higher."""
+
+        def raise_to(name: str, least: int) -> None:
+            if name not in self.model_fields_set and least > getattr(self, name):
+                object.__setattr__(self, name, least)  # the model is frozen
+
+        raise_to("max_document_bytes", self.max_body_bytes)
+        raise_to("max_document_characters", self.max_characters)
+        raise_to("max_document_memory", 30 * self.max_document_bytes)
+        raise_to("max_document_memory", 300 * self.max_document_characters)
         return self
 
 

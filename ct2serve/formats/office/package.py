@@ -10,7 +10,7 @@ from typing import IO, BinaryIO
 from urllib.parse import unquote
 
 from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
-from ct2serve.formats.document import FileOptions, invalid
+from ct2serve.formats.document import FileOptions, UnpacksTooFar, invalid
 
 CHUNK = 2**18
 _DIRECTORY_ENTRY = b"PK\x01\x02"
@@ -71,9 +71,10 @@ class ZipPackage:
         # `zipfile` never gives more than an entry declares, so the declared sizes can be trusted.
         size = sum(entry.file_size for entry in self._entries.values())
         if size > options.max_unpacked_bytes:
-            raise too_large(
+            raise UnpacksTooFar(
+                "document_too_large",
                 f"The file unpacks to {size:,} bytes, and the limit is "
-                f"{options.max_unpacked_bytes:,}. Split the document, or raise the limit."
+                f"{options.max_unpacked_bytes:,}. Split the document, or raise the limit.",
             )
 
     def __contains__(self, name: str) -> bool:
