@@ -29,7 +29,6 @@ from ct2serve.formats.document import (
     Finding,
     ReaderWarning,
     RecordOptions,
-    TooMuchText,
 )
 from ct2serve.formats.reading_back import checked
 from ct2serve.text.readers.codes import FlatContent
@@ -114,7 +113,7 @@ async def translate_file(
         )
     documents = source.read(settings)
     if terms:
-        count, only = await in_thread(lambda: _measure(documents, terms.characters))
+        count, only = await in_thread(lambda: _measure(documents))
         await terms.account.spend_characters(count)
         if not only:
             source.content.seek(0)
@@ -171,14 +170,11 @@ async def translate_documents(
     return writer.totals
 
 
-def _measure(documents: Iterator[Document], limit: int) -> tuple[int, Document | None]:
+def _measure(documents: Iterator[Document]) -> tuple[int, Document | None]:
     """The file's characters, and its document if it has only one, which need not be read again."""
     count, only = 0, None
     for number, document in enumerate(documents):
         count, only = count + document.characters, None if number else document
-        if count > limit:
-            message = f"The file has more than the limit of {limit:,} characters. Split it."
-            raise TooMuchText("document_too_large", message)
     return count, only
 
 

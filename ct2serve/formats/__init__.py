@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
 from ct2serve.formats.decoding import read_blocks
-from ct2serve.formats.document import Document, FileOptions, RecordOptions
+from ct2serve.formats.document import Document, FileOptions, RecordOptions, TextCount
 from ct2serve.formats.selection import Selection
 from ct2serve.text.notices import Notice
 
@@ -145,7 +145,17 @@ def local_format(suffix: str) -> tuple[str, Notice | None]:
 
 
 def read_file(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Document]:
-    """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks."""
+    """Read a file in the format of `suffix`. `name` is what an error calls it. This blocks.
+
+    No format can pass `options.text_limit`, since its documents are counted here.
+    """
+    count = TextCount(options)
+    for document in _documents(file, name, suffix, options):
+        count.add(document.characters)
+        yield document
+
+
+def _documents(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> Iterator[Document]:
     kind, (fields, skip, *_) = format_of(suffix), options.records
     if kind.is_dataset:
         yield from kind.read(file, name, options, suffix.lower().endswith(".gz"))

@@ -28,7 +28,7 @@ _BUNDLE_KEY = re.compile(
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     for key, value, _ in read_entries(edits):
         _add_value(edits, key, value, options)
     return edits.document()

@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, TooLarge
 from ct2serve.formats.selection import NOTHING_SKIPPED, Selection, Skipped
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.ranges import Range
@@ -79,6 +80,25 @@ class FileOptions:
             limit = f"{self.max_dataset_bytes:,} bytes"
             message = f"The file unpacks to more than the limit of {limit}. Split it."
             raise UnpacksTooFar("document_too_large", message)
+
+
+class TextCount:
+    """The characters that one reading of a file has found so far.
+
+    A reader adds each text as soon as it finds it, so that the reading ends at the limit or at a
+    cancel. `Edits` does that for its readers. The sum is the document's `characters`.
+    """
+
+    def __init__(self, options: FileOptions) -> None:
+        self._limit = options.text_limit
+        self.characters = 0
+
+    def add(self, characters: int) -> None:
+        stopping.check()
+        self.characters += characters
+        if self._limit is not None and self.characters > self._limit:
+            message = f"The file has more than the limit of {self._limit:,} characters. Split it."
+            raise TooMuchText("document_too_large", message)
 
 
 class ReaderWarning(NamedTuple):

@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Callable, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
-from ct2serve.formats.document import Document, Findings, ReaderWarning
+from ct2serve.formats.document import Document, FileOptions, Findings, ReaderWarning, TextCount
 from ct2serve.formats.notes import note_for
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
@@ -42,11 +42,13 @@ class Edits:
     """The changes to one file. A reader notes them as it finds them, and returns `document()`.
 
     No file is ever written from a parsed tree, so its comments, order and layout cannot change.
-    Ranges may come in any order, but must not overlap.
+    Ranges may come in any order, but must not overlap. Units can be added only if it has the
+    file's `options`, since they count against its limit.
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, options: FileOptions | None = None) -> None:
         self.text = text
+        self._count = TextCount(options) if options else None
         self._line_starts = [0, *(end.end() for end in LINE_END.finditer(text))]
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self._units: list[Unit] = []
@@ -75,6 +77,9 @@ class Edits:
     def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> range:
         """Replace a range with `write(*translations)`, which gets one for each unit. Returns the
         indices of the units."""
+        for unit in units:
+            assert self._count, "A reader must give its options to Edits."
+            self._count.add(len(unit.text))
         indices = range(len(self._units), len(self._units) + len(units))
         self._units += units
         self._edits.append(_Edit(start, end, indices, write))
@@ -115,11 +120,10 @@ class Edits:
         ) -> None:
             output.write(self.render(translations, findings).encode())
 
-        characters = sum(len(unit.text) for unit in self._units)
         return Document(
             self._units,
             write,
-            characters,
+            self._count.characters if self._count else 0,
             self._warnings,
             write_with_findings=write,
             replaced=self._replaced,

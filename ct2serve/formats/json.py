@@ -17,7 +17,7 @@ _NOT_A_MESSAGE = re.compile(r"@\S{1,200}+\Z|\$(?:schema|id|ref|comment)\Z|_{1,2}
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     if not text.strip():
         return edits.document()
     root, _, strings = json_syntax.load(edits)

@@ -46,7 +46,7 @@ _NUMBERS = range(202)  # enough to meet every form of the usual rules
 
 def parse(text: str, options: FileOptions) -> Document:
     """Translations that are there already stay, unless the header names another language."""
-    edits = Edits(text)
+    edits = Edits(text, options)
     entries = read_entries(edits)
     header = header_of(entries)
     old = header["msgstr"] if header else ""

@@ -34,7 +34,8 @@ _KEYS = re.compile(r"(?:(?i:alt|cmd|control|ctrl|meta|shift|shortcut)[ +])*+[A-Z
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(LINE.sub(lambda line: _in_ascii(line[0]) if is_entry(line) else line[0], text))
+    text = LINE.sub(lambda line: _in_ascii(line[0]) if is_entry(line) else line[0], text)
+    edits = Edits(text, options)
     for line in filter(is_entry, LINE.finditer(edits.text)):
         name, value = (read_text(edits, *line.span(part)) for part in ("key", "value"))
         if not named_values.is_chosen(name, value, options):

@@ -34,7 +34,7 @@ _MOST_TERMS = 100
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     resources = read_root(edits).find("data")
     is_form = any(data.get("name").startswith((">>", "$this.")) for data in resources)
     for data in filter(is_string, resources):

@@ -24,7 +24,7 @@ _TIME = re.compile(r"(-?)(\d{1,9}):(\d{1,9}):(\d{1,9}(?:[.:]\d{1,9})?)")
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     taken: list[Cue] = []
     styles: dict[str, list[Cue]] = {}
     events = list(_events(edits))

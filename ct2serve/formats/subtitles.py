@@ -38,7 +38,7 @@ def parse_vtt(text: str, options: FileOptions) -> Document:
 
 
 def _parse(text: str, kind: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     syntax = SRT if kind == "SRT" else WEBVTT
     cues = [
         Cue(block.start, block.end, read_rows(text, block.lines, syntax), block.name)

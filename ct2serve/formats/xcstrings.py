@@ -39,7 +39,7 @@ class _Text(NamedTuple):
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     parsed = json_syntax.load(edits)
     is_object = isinstance(parsed.root, json_syntax.Object)
     top = json_syntax.members(parsed.plain, parsed.plain.index("{")) if is_object else {}

@@ -39,7 +39,7 @@ class _Inherited(NamedTuple):
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     return read_units(edits, read_root(edits), options)
 
 

@@ -10,7 +10,7 @@ from ct2serve.text.unit import Unit
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     root = read_tree(edits, "XML")
     if root.name == "xliff":
         return xliff.read_units(edits, root, options)

@@ -15,7 +15,7 @@ _LONGEST_INDENT = 400
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    edits = Edits(text)
+    edits = Edits(text, options)
     try:
         scalars = list(yaml_strings.scalars(text, 0, len(text)))
     except InvalidYaml as error:
