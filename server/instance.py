@@ -3,7 +3,7 @@
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.service import Service
-from ct2serve.server.documents import Documents
+from ct2serve.server.documents import Documents, FileTranslator
 from ct2serve.server.glossaries import Glossaries
 from ct2serve.server.hub import Hub
 from ct2serve.server.keys import Keys
@@ -21,7 +21,7 @@ class Instance:
         self._store = Store(lambda: self.settings)
         self.glossaries = Glossaries(self._store, lambda: self.settings)
         self.documents = Documents(
-            self.service,
+            FileTranslator(self.service, hub.models, hub.metrics, hub.ledger, self._store),
             self.glossaries,
             self._store,
             lambda: self.settings,

@@ -12,16 +12,17 @@ from ct2serve.core.models.source import Release
 # What a request can reserve: bytes for its body in memory or on disk, or a place among the document
 # jobs.
 Allowance = Literal["memory", "disk", "documents"]
-FileSize = Literal["small", "large"]  # of a file that waits to be translated
+# Of a file that waits to be translated. A bulky one has many bytes, but perhaps little text.
+FileSize = Literal["small", "bulky", "large"]
 
 _FULL: dict[Allowance, tuple[str, float]] = {
     "memory": ("The server holds as many large requests as it takes.", 2),
     "disk": ("The server holds as many large requests as it takes.", 2),
     "documents": ("The server has as many documents waiting as it takes.", 10),
 }
-# How many files are translated at once, so that memory stays bounded. Small files have a queue of
-# their own, so that they never wait for large ones.
-_AT_ONCE: dict[FileSize, int] = {"small": 8, "large": 2}
+# How many files are translated at once, so that memory stays bounded. Each size has a queue of its
+# own, so that no file waits for larger ones.
+_AT_ONCE: dict[FileSize, int] = {"small": 8, "bulky": 2, "large": 2}
 
 
 class Ledger(Protocol):

@@ -16,22 +16,19 @@ import secrets
 import sys
 import uuid
 from collections.abc import Awaitable, Callable
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, RequestError, Unavailable
 from ct2serve.core.config.schema import ServerConfig
-from ct2serve.core.fields import FileFields
 from ct2serve.core.models.source import Release
 from ct2serve.core.options import Options
-from ct2serve.core.service import Service
 from ct2serve.formats import format_of
-from ct2serve.server.documents.translation import (
-    FileTranslator,
-    JobOptions,
-    Tracker,
-    Upload,
-    size_of,
-)
+from ct2serve.server.documents.entries import Status, failed, final_status, is_abandoned, take_over
+from ct2serve.server.documents.tracker import Standing, Tracker
+from ct2serve.server.documents.translation import Order
+from ct2serve.server.documents.translator import FileTranslator
+from ct2serve.server.documents.upload import JobOptions, Upload, size_of
+from ct2serve.server.documents.waiting import RATE_LIMITED, patiently, without_traceback
 from ct2serve.server.glossaries import Glossaries
 from ct2serve.server.keys import Caller
 from ct2serve.server.ledger import Ledger
@@ -42,8 +39,6 @@ log = logging.getLogger("ct2serve")
 
 _WAIT_SECONDS = 2  # the longest that an upload's reply waits to report a fault in the file
 _TOUCH_SECONDS = 2
-_ABANDONED_SECONDS = 10
-_ATTEMPTS = 3  # so that a document which crashes its server does not crash every replica in turn
 
 
 class Handle(NamedTuple):
@@ -51,16 +46,6 @@ class Handle(NamedTuple):
 
     id: str
     key: str = ""  # DeepL's protocol has this second secret
-
-
-class Status(NamedTuple):
-    id: str
-    state: Literal["queued", "translating", "done", "error"]
-    progress: float  # from 0 to 1
-    characters: int | None
-    warnings: list[dict[str, Any]]
-    error: RequestError | None
-    skipped: dict[str, int] | None = None  # the texts and characters that patterns left out
 
 
 class _Running(NamedTuple):
@@ -73,7 +58,7 @@ class Documents:
 
     def __init__(
         self,
-        service: Service,
+        translator: FileTranslator,
         glossaries: Glossaries,
         store: Store,
         settings: Callable[[], ServerConfig],
@@ -82,7 +67,7 @@ class Documents:
     ) -> None:
         self._glossaries, self._store, self._settings = glossaries, store, settings
         self._ledger, self._ask_other_workers = ledger, ask_other_workers
-        self._service, self._translator = service, FileTranslator(service, ledger)
+        self._translator = translator
         self._running: dict[Place, _Running] = {}
 
     @property
@@ -116,40 +101,34 @@ class Documents:
             leave()
             raise
         task, tracker = self._start(caller, place, head, size, leave)
-        accepted = asyncio.create_task(tracker.accepted.wait())
+        news = asyncio.create_task(tracker.has_news.wait())
         try:
-            awaited: list[asyncio.Task[Any]] = [task] if wait else [task, accepted]
+            awaited: list[asyncio.Task[Any]] = [task] if wait else [task, news]
             await asyncio.wait(awaited, timeout=_WAIT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if task.done() and (error := task.result()):
                 raise error
+            if (fault := tracker.fault) and not tracker.is_accepted and fault.code != RATE_LIMITED:
+                raise fault
         except BaseException:  # nobody will learn its id
             task.cancel()
             await self._store.delete(place)
             raise
         finally:
-            accepted.cancel()
+            news.cancel()
         return Handle(place.id, key)
 
     async def status(self, caller: Caller, handle: Handle) -> Status:
         place, entry = await self._find(caller, handle)
-        if _is_abandoned(entry) and place not in self._running:
-            entry = await self._store.change(place, _take_over) or entry
+        if is_abandoned(entry) and place not in self._running:
+            entry = await self._store.change(place, take_over) or entry
             if entry.head["status"] == "translating" and not entry.idle:
                 leave = await self._ledger.reserve("documents", 1, sys.maxsize)  # never refused
                 self._start(caller, place, entry.head, len(entry.body), leave)
         head = entry.head
-        if head["status"] == "translating":
-            started, share = await self._progress(place)
-            return Status(place.id, "translating" if started else "queued", share, None, [], None)
-        if head["status"] == "error":
-            return Status(place.id, "error", 0, None, [], _stored_error(head))
-        # Warnings that were stored before they had locations get the widest one.
-        warnings = [
-            each | {"location": each.get("location", "the file")}
-            for each in head.get("warnings", [])
-        ]
-        characters, skipped = head["billed_characters"], head.get("skipped")
-        return Status(place.id, "done", 1, characters, warnings, None, skipped)
+        if head["status"] != "translating":
+            return final_status(place.id, head)
+        started, share, waiting = await self._standing(place)
+        return Status(place.id, "translating" if started else "queued", share, waiting=waiting)
 
     async def result(self, caller: Caller, handle: Handle) -> tuple[str, BinaryIO]:
         """The translated file's name and content. The caller closes it."""
@@ -178,10 +157,10 @@ class Documents:
         running = self._running.get(place)
         return bool(running and running.task.cancel())
 
-    def progress_here(self, place: Place) -> tuple[bool, float] | None:
-        """If a job runs in this process, whether its turn has come, and the share that is done."""
+    def progress_here(self, place: Place) -> Standing | None:
+        """How far a job is, if it runs in this process."""
         running = self._running.get(place)
-        return (running.tracker.started, running.tracker.share) if running else None
+        return running.tracker.standing if running else None
 
     async def translate_now(
         self, caller: Caller, upload: Upload, options: Options
@@ -191,11 +170,9 @@ class Documents:
         place = Place("files", "", str(uuid.uuid4()))
         leave = await self._admit(upload)
         try:
-            async with self._translator.turn(upload.name, size_of(upload.content)):
-                with await self._store.scratch_file() as output:
-                    tracker = Tracker(caller)
-                    facts = await self._translator.translate(upload, output, options, None, tracker)
-                    await self._store.write_file(place, {"name": facts["name"]}, output)
+            order = await self._translator.order(upload.name, options)
+            tracker = Tracker(caller, size_of(upload.content))
+            facts = await self._translator.translate_now(order, upload.content, place, tracker)
         finally:
             leave()
         return place.id, facts
@@ -224,39 +201,42 @@ class Documents:
         message = f"There is no document with that id and key. Documents are kept for {kept:g} s."
         return BadRequest("unknown_document", message)
 
-    async def _progress(self, place: Place) -> tuple[bool, float]:
+    async def _standing(self, place: Place) -> Standing:
         if here := self.progress_here(place):
             return here
-        for started, share in filter(None, await self._ask_other_workers("progress", place)):
-            return started, share
-        entry = await self._store.read(place._replace(kind="progress"), body=False)
-        return (True, entry.head["share"]) if entry else (False, 0)
+        elsewhere: list[Standing | None] = await self._ask_other_workers("progress", place)
+        for standing in filter(None, elsewhere):
+            return standing
+        if not (entry := await self._store.read(place._replace(kind="progress"), body=False)):
+            return Standing()
+        head = entry.head
+        return Standing(head.get("started", True), head["share"], head.get("waiting"))
 
     def _start(
         self, caller: Caller, place: Place, head: dict[str, Any], size: int, leave: Release
     ) -> _Running:
-        tracker = Tracker(caller)
-        task = asyncio.create_task(self._work(place, head, size, tracker))
+        tracker = Tracker(caller, size)
+        task = asyncio.create_task(self._work(place, head, tracker))
         self._running[place] = _Running(task, tracker)
         task.add_done_callback(lambda _: self._running.pop(place))
         task.add_done_callback(lambda _: leave())
         return self._running[place]
 
     async def _work(
-        self, place: Place, head: dict[str, Any], size: int, tracker: Tracker
+        self, place: Place, head: dict[str, Any], tracker: Tracker
     ) -> RequestError | None:
         """Store the job's outcome, and return what went wrong."""
         touching = asyncio.create_task(self._keep_touching(place, tracker))
         try:
-            job = JobOptions.model_validate(head["options"])
-            # The memory is taken before the wait, so that no reload changes it for an accepted job.
-            own = job.fields and await self._service.with_memory(job.fields.options())
-            async with self._translator.turn(head["name"], size):
-                options = own or await job.deepl_options(self._glossaries, place.owner)
-                await self._translate(place, head, options, job.fields, tracker)
+            order = await self._order(place, head)
+            await patiently(
+                lambda: self._translator.translate_stored(order, place, head["key"], tracker),
+                tracker,
+                self._settings().document_ttl,
+            )
             return None
         except RequestError as caught:
-            error = caught
+            error = without_traceback(caught)
         except Exception:
             log.exception("A document failed.")
             error = RequestError("internal_error", "The server failed on this document.")
@@ -264,61 +244,30 @@ class Documents:
             touching.cancel()
             with contextlib.suppress(RequestError):  # the store has logged it
                 await self._store.delete(place._replace(kind="progress"))
-        # After a fault that may pass, such as a model that is reloading, the job is left as it is,
-        # so that it is taken over.
-        if error.retry_after is None or head["attempts"] >= _ATTEMPTS:
-            with contextlib.suppress(RequestError):
-                await self._store.change(place, lambda _: _failed(head, error))
+        with contextlib.suppress(RequestError):
+            await self._store.change(place, lambda _: failed(head, error))
         return error
 
-    async def _translate(
-        self,
-        place: Place,
-        head: dict[str, Any],
-        options: Options,
-        fields: FileFields | None,
-        tracker: Tracker,
-    ) -> None:
-        with await self._store.scratch_file() as source, await self._store.scratch_file() as output:
-            if not await self._store.copy_body(place, source):
-                return  # it was deleted while it waited
-            upload = Upload(head["name"], source)
-            facts = await self._translator.translate(upload, output, options, fields, tracker)
-            done = {"key": head["key"], "status": "done"} | facts
-            await self._store.write_file(place, done, output, only_replace=True)
+    async def _order(self, place: Place, head: dict[str, Any]) -> Order:
+        """It is made before any wait, so that no reload changes an accepted job's memory."""
+        job = JobOptions.model_validate(head["options"])
+        options = (
+            job.fields.options()
+            if job.fields
+            else await job.deepl_options(self._glossaries, place.owner)
+        )
+        return await self._translator.order(head["name"], options, job.fields)
 
     async def _keep_touching(self, place: Place, tracker: Tracker) -> None:
         while True:
             await asyncio.sleep(min(_TOUCH_SECONDS, self._settings().document_ttl / 2))
             with contextlib.suppress(RequestError):
                 if not await self._store.touch(place):  # another replica has deleted it
-                    self._running[place].task.cancel()
-                elif tracker.started:
-                    progress = StoredEntry({"share": tracker.share})
+                    self.cancel_here(place)
+                elif (standing := tracker.standing) != Standing():
+                    progress = StoredEntry(standing._asdict())
                     await self._store.write(place._replace(kind="progress"), progress)
 
 
 def _place(caller: Caller, handle: Handle) -> Place:
     return Place("documents", caller.owner, handle.id.upper())
-
-
-def _is_abandoned(entry: StoredEntry) -> bool:
-    return entry.head["status"] == "translating" and entry.idle > _ABANDONED_SECONDS
-
-
-def _take_over(entry: StoredEntry) -> StoredEntry | None:
-    if not _is_abandoned(entry):
-        return None  # another replica was first
-    if entry.head["attempts"] >= _ATTEMPTS:
-        message = f"Its translation was interrupted {_ATTEMPTS} times. Send it again."
-        return _failed(entry.head, RequestError("document_failed", message))
-    return StoredEntry(entry.head | {"attempts": entry.head["attempts"] + 1}, entry.body)
-
-
-def _failed(head: dict[str, Any], error: RequestError) -> StoredEntry:
-    failure = {"error_code": error.code, "error_message": error.message}
-    return StoredEntry({"key": head["key"], "status": "error"} | failure)
-
-
-def _stored_error(head: dict[str, Any]) -> RequestError:
-    return RequestError(head.get("error_code", "document_failed"), head["error_message"])

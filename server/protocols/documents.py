@@ -127,6 +127,8 @@ def _document(status: Status) -> dict[str, Any]:
         reply["characters"] = status.characters
     if status.skipped:
         reply["skipped"] = status.skipped
+    if status.waiting:
+        reply["waiting"] = status.waiting
     if status.error:
         reply["error"] = {"code": status.error.code, "message": status.error.message}
     return reply

@@ -176,6 +176,7 @@ class DocumentReply(TypedDict):
     warnings: list[LocatedNotice]
     characters: NotRequired[int]
     skipped: NotRequired[Skipped]
+    waiting: NotRequired[Notice]
     error: NotRequired[Notice]
 
 

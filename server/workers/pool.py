@@ -5,13 +5,13 @@ import contextlib
 import logging
 import socket
 import subprocess
-import sys
 from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError
 from ct2serve.core.engine.isolated import ending
+from ct2serve.server import children
 from ct2serve.server.hub import LocalHub
 from ct2serve.server.workers.link import Link
 from ct2serve.server.workers.usage import Usage
@@ -35,13 +35,6 @@ class _WorkerProcess:
     # Seconds since the worker last reported. They are counted in ticks and not by the clock, so
     # that a pause of the whole server does not count.
     silence: float = 0.0
-
-
-def _spawn(*sockets: socket.socket) -> subprocess.Popen[bytes]:
-    """Start a new interpreter. A fork could not use this process's threads or CUDA state."""
-    descriptors = [each.fileno() for each in sockets]
-    command = [sys.executable, "-P", "-m", __package__, *map(str, descriptors)]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=descriptors)
 
 
 class WorkerPool:
@@ -115,7 +108,7 @@ class WorkerPool:
         """Run a worker to its end. Returns whether it ever served, and how it ended."""
         ours, theirs = socket.socketpair()
         with theirs:
-            process = _spawn(theirs, self._listener)
+            process = children.spawn(__package__, [theirs.fileno(), self._listener.fileno()])
         worker = self._linked(process)
         self._workers.append(worker)
         try:

@@ -13,6 +13,7 @@ import uvloop
 
 from ct2serve.core.channel import Channel
 from ct2serve.server import interpreter, logs
+from ct2serve.server.documents.tracker import Standing
 from ct2serve.server.front import Front
 from ct2serve.server.state.folder import Place
 from ct2serve.server.workers.remote_hub import RemoteHub
@@ -84,7 +85,7 @@ class _Worker:
             log.exception("A worker could not take the new config, and will be replaced.")
             self.channel.tell("retire")
 
-    async def _progress(self, place: Place) -> tuple[bool, float] | None:
+    async def _progress(self, place: Place) -> Standing | None:
         return self.front.instance.documents.progress_here(place)
 
     async def _cancel_document(self, place: Place) -> bool:

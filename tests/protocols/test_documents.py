@@ -12,6 +12,7 @@ import pytest
 
 import ct2serve
 from support import serving
+from support.documents import finished, status, submit
 from support.office_samples import saved
 from support.serving import error_of, until
 
@@ -32,21 +33,6 @@ def server(serve_module, toy_config):
     limits = {"max_document_bytes": 3_000_000, "max_document_characters": 2_600_000}
     config = toy_config(limits=limits, model={"beam_size": 2})
     return serve_module(config | {"glossaries": {"pets": {"dog": "Wolf"}}})
-
-
-def submit(server, content, name="a.txt", **fields):
-    return server.client.post("/documents", data=fields, files={"file": (name, content)})
-
-
-def status(server, id):
-    return server.client.get(f"/documents/{id}").json()
-
-
-def finished(server, reply):
-    assert reply.status_code == 202, reply.text
-    id = reply.json()["id"]
-    until(lambda: status(server, id)["status"] in ("done", "error"), "the document's end")
-    return status(server, id), server.client.get(f"/documents/{id}/result")
 
 
 def test_the_command_python_and_each_protocol_give_the_same_bytes(server, bundle, tmp_path):
