@@ -12,7 +12,7 @@ from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.models.source import ModelSource, Release
-from ct2serve.text.steps import Answer, Ask
+from ct2serve.text.steps import Answer, Ask, OnAnswered
 
 
 class ModelLink:
@@ -62,8 +62,10 @@ class ModelLink:
             raise Unavailable("model_unloaded", "The model has been unloaded.", retry_after=1)
         return pickle.dumps(loaded.setup, pickle.HIGHEST_PROTOCOL)
 
-    def _submit(self, serial: int, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
-        return self._known[serial].submit(asks)
+    def _submit(
+        self, serial: int, asks: Sequence[Ask], on_answered: OnAnswered | None = None
+    ) -> Awaitable[list[Answer]]:
+        return self._known[serial].submit(asks, on_answered)
 
     def _touch(self, serial: int) -> None:
         if loaded := self._known.get(serial):

@@ -16,7 +16,7 @@ from ct2serve.core.models.served import ServedModel, TextResources, TextSetup
 from ct2serve.core.models.source import Release
 from ct2serve.core.models.warm_engine import WARM_UP
 from ct2serve.text.alphabet import alphabet_of
-from ct2serve.text.steps import Answer, Ask
+from ct2serve.text.steps import Answer, Ask, OnAnswered
 
 log = logging.getLogger("ct2serve")
 
@@ -37,8 +37,10 @@ class RemoteModel(ServedModel):
         self._release: Release | None = None
         weakref.finalize(self, setup.codecs.close)
 
-    def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
-        return self._channel.call("submit", self.serial, asks)
+    def submit(
+        self, asks: Sequence[Ask], on_answered: OnAnswered | None = None
+    ) -> Awaitable[list[Answer]]:
+        return self._channel.call("submit", self.serial, asks, on_news=on_answered)
 
     def hold(self, release: Release | None = None) -> None:
         """Count one more user. `release` ends a hold in the lender, of which one is kept."""

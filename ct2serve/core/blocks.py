@@ -13,6 +13,8 @@ from ct2serve.bundle.errors import BadRequest, RequestError, TooLarge
 from ct2serve.bundle.language_tags import standard_tag
 from ct2serve.core import planning
 from ct2serve.core.file_progress import UnitOutcome
+from ct2serve.core.hops import work_of
+from ct2serve.core.meter import Meter
 from ct2serve.core.options import Options
 from ct2serve.core.routing import Router
 from ct2serve.core.service import Service
@@ -44,23 +46,19 @@ class PlacedBlock(NamedTuple):
     block: Block
     document: Document
     first: int  # the index of its first unit
+    size: float  # its share of the file's bytes
 
     @property
     def is_last(self) -> bool:
         return self.first + len(self.block.units) == len(self.document.units)
-
-    @property
-    def size(self) -> float:
-        """Its share of the file's bytes."""
-        total = len(self.document.units)
-        return self.document.size * (len(self.block.units) / total if total else 1)
 
 
 class BlockTranslator(Protocol):
     file_options: FileOptions  # what the models and the request tell a format's reader
     at_once: int  # the number of blocks that keeps it busy
 
-    async def translate(self, block: Block) -> list[UnitOutcome]: ...
+    async def translate(self, block: Block, meter: Meter) -> list[UnitOutcome]:
+        """It moves the block's `meter` as far as it can tell."""
 
 
 def cut_into_blocks(documents: Iterable[Document]) -> Iterator[PlacedBlock]:
@@ -68,9 +66,11 @@ def cut_into_blocks(documents: Iterable[Document]) -> Iterator[PlacedBlock]:
     number = 0
     for document in documents:
         context = [unit.text for unit in itertools.islice(document.units, BLOCK_UNITS)]
+        work = work_of(document.units)
         for first, end in itertools.pairwise([*_starts(document.units), len(document.units)]):
             block = Block(number, document.units[first:end], context, bool(document.owners))
-            yield PlacedBlock(block, document, first)
+            share = work_of(block.units) / work if work else 1
+            yield PlacedBlock(block, document, first, document.size * share)
             number += bool(block.units)
 
 
@@ -100,11 +100,11 @@ class ServiceTranslator:
         compiled = await service.compiled(options)
         return cls(service, replace(compiled, detect_together=True, alternatives=0))
 
-    async def translate(self, block: Block) -> list[UnitOutcome]:
+    async def translate(self, block: Block, meter: Meter) -> list[UnitOutcome]:
         """If one unit is refused, it is found by halving, so that the error can say where it is."""
         units = block.units
         try:
-            done = await self._service.translate_units(units, self._options, block.context)
+            done = await self._service.translate_units(units, self._options, block.context, meter)
         except RequestError as error:
             if not _is_about_a_unit(error, block):
                 raise
@@ -113,7 +113,8 @@ class ServiceTranslator:
             if len(units) == 1:
                 raise type(error)(error.code, f"{units[0].location}: {error}") from None
             halves = units[: len(units) // 2], units[len(units) // 2 :]
-            first, second = [await self.translate(block._replace(units=each)) for each in halves]
+            parts = zip(halves, meter.divided([*map(work_of, halves)]), strict=True)
+            first, second = [await self.translate(block._replace(units=u), m) for u, m in parts]
             return first + second
         return [self._outcome(unit, *each) for unit, each in zip(units, done, strict=True)]
 

@@ -25,6 +25,8 @@ _Message = tuple[int, int, Any, Any]
 _TELL, _CALL, _LEASE = 0, 1, 2  # the values are a handler's name and its arguments
 _REPLY = 3  # the values are a result and an error
 _END = 4  # no values; the caller has been cancelled, or gives back its lease
+_FOLLOWED_CALL = 5  # as `_CALL`, from a caller who wants news before the reply
+_NEWS = 6  # the first value is what a followed call has to tell
 _LENGTH = struct.Struct("<I")
 
 
@@ -58,6 +60,7 @@ class Channel(asyncio.Protocol):
         self._incoming = bytearray()
         self._numbers = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Any]] = {}  # our calls
+        self._following: dict[int, Callable[[Any], None]] = {}  # who wants the news of each
         self._open: dict[int, Callable[[], Any]] = {}  # how to end each call or lease of theirs
 
     async def connect(self, end: socket.socket) -> None:
@@ -67,9 +70,22 @@ class Channel(asyncio.Protocol):
         """Have the other end call a plain function, and expect no answer."""
         self._send((_TELL, 0, name, arguments))
 
-    async def call(self, name: str, *arguments: Any) -> Any:
-        """Run a coroutine function at the other end, and return its result. It can be cancelled."""
-        return await self._ask((_CALL, next(self._numbers), name, arguments))
+    async def call(
+        self, name: str, *arguments: Any, on_news: Callable[[Any], None] | None = None
+    ) -> Any:
+        """Run a coroutine function at the other end, and return its result. It can be cancelled.
+
+        With `on_news`, the function gets one more argument: a stand-in for it, which may be called
+        until the function returns.
+        """
+        number = next(self._numbers)
+        if not on_news:
+            return await self._ask((_CALL, number, name, arguments))
+        self._following[number] = on_news
+        try:
+            return await self._ask((_FOLLOWED_CALL, number, name, arguments))
+        finally:
+            del self._following[number]
 
     async def lease(self, name: str, *arguments: Any) -> tuple[Any, Release]:
         """As `call`, for a function that returns a value and a `Release`."""
@@ -142,6 +158,9 @@ class Channel(asyncio.Protocol):
         elif kind == _END:
             if end := self._open.pop(number, None):
                 end()
+        elif kind == _NEWS:
+            if on_news := self._following.get(number):
+                on_news(first)
         elif kind != _REPLY:
             task = self._loop.create_task(self._answer(kind, number, first, second))
             self._open[number] = task.cancel
@@ -153,6 +172,8 @@ class Channel(asyncio.Protocol):
 
     async def _answer(self, kind: int, number: int, name: str, arguments: tuple[Any, ...]) -> None:
         result = release = failure = None
+        if kind == _FOLLOWED_CALL:
+            arguments = (*arguments, lambda news: self._send((_NEWS, number, news, None)))
         try:
             result = await self._handlers[name](*arguments)
             if kind == _LEASE:

@@ -10,7 +10,6 @@ from typing import BinaryIO, NamedTuple, cast
 from ct2serve import formats
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.core.blocks import (
-    Block,
     BlockTranslator,
     PlacedBlock,
     ServiceTranslator,
@@ -19,6 +18,7 @@ from ct2serve.core.blocks import (
 )
 from ct2serve.core.file_progress import Progress, Teller, Totals, UnitOutcome, own_warnings
 from ct2serve.core.file_thread import in_thread
+from ct2serve.core.meter import Meter
 from ct2serve.core.options import Options
 from ct2serve.core.service import Account, Service
 from ct2serve.formats.decoding import encoding_named
@@ -87,6 +87,7 @@ class _Done(NamedTuple):
 
     outcomes: Sequence[UnitOutcome]
     is_new: bool  # and not saved by an earlier run
+    meter: Meter  # what is left on it is done once the block is written
 
 
 async def translate_file(
@@ -186,11 +187,12 @@ async def _translated(
     started: asyncio.Queue[tuple[PlacedBlock, asyncio.Task[_Done]] | None] = asyncio.Queue()
     room = asyncio.Semaphore(translator.at_once)
 
-    async def translate_block(block: Block) -> _Done:
+    async def translate_block(placed: PlacedBlock) -> _Done:
+        block, meter = placed.block, Meter(progress.advanced, placed.size)
         saved = progress.replay() if block.units else []
         if saved is not None:
-            return _Done(saved, is_new=False)
-        return _Done(await translator.translate(block), is_new=True)
+            return _Done(saved, is_new=False, meter=meter)
+        return _Done(await translator.translate(block, meter), is_new=True, meter=meter)
 
     def next_block() -> PlacedBlock | None:
         return next(blocks, None)
@@ -198,7 +200,7 @@ async def _translated(
     async def read() -> None:
         try:
             while await room.acquire() and (placed := await in_thread(next_block, piped)):
-                started.put_nowait((placed, asyncio.create_task(translate_block(placed.block))))
+                started.put_nowait((placed, asyncio.create_task(translate_block(placed))))
         finally:
             started.put_nowait(None)
 
@@ -238,7 +240,7 @@ class _Writer:
         self._findings: dict[int, Finding] = {}
 
     async def add(self, placed: PlacedBlock, done: _Done) -> None:
-        block, document, first = placed
+        block, document, first, _ = placed
         self._teller.tell(document, first, done.outcomes)
         contents = [*map(_content, block.units, done.outcomes)]
         if not first:  # a chapter's markup is in its unit, but does not count as characters
@@ -261,7 +263,7 @@ class _Writer:
             self._teller.tell_of_writing(warnings)
             self._contents, self._findings = [], {}
             self.totals = self.totals.plus(document)
-        self._progress.advanced(placed.size)
+        done.meter.finish()
 
     def _write(self, document: Document) -> list[ReaderWarning]:
         warnings = document.write_all(self._contents, self._output, self._findings)

@@ -10,15 +10,17 @@ import asyncio
 import dataclasses
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ct2serve.core.admission import cost_of
 from ct2serve.core.checking import Checking
 from ct2serve.core.config.schema import Limits
+from ct2serve.core.meter import UNWATCHED, Meter
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.options import Options
+from ct2serve.core.pivot import joined
 from ct2serve.text import pipeline, raw
 from ct2serve.text.protect.glossary import Glossary
 from ct2serve.text.scripts import joiner
@@ -32,6 +34,7 @@ from ct2serve.text.unit import Result, Segment, Unit, size_of_codes
 _WHOLE_SIZES = (64_000,)
 _STREAM_SIZES = (1, 1500, 6000, 12_000)
 _AT_ONCE = 3  # windows; those behind the first keep the model busy while it ends
+_WORK_OF_A_UNIT = 20  # characters; a single word costs a model about as much as this
 _TEXT_OPTIONS = [field.name for field in dataclasses.fields(TextOptions)]
 
 
@@ -41,17 +44,17 @@ class PartialResult:
 
     index: int
     result: Result
-    progress: float  # the share of that text that is done with this part
+    end: int  # of what has been translated with this part, in the unit's text
+    is_last: bool
 
 
-OnPartialResult = Callable[[PartialResult], None]
+OnParts = Callable[[list[PartialResult]], Awaitable[None]]  # takes those of one window
 
 
 class _Slice(NamedTuple):
     of_unit: int  # its index
     unit: Unit  # or one window of it
     window: Window
-    progress: float
 
 
 async def through_model(
@@ -60,33 +63,48 @@ async def through_model(
     options: Options,
     limits: Limits,
     checking: Checking,
-    on_part: OnPartialResult | None = None,
+    meter: Meter = UNWATCHED,
+    on_parts: OnParts | None = None,
 ) -> list[Result]:
     """`options` name the languages as the model spells them, and hold a compiled glossary and a
     memory, not their names."""
     task = _task(model, options, limits, checking)
-    sizes = _STREAM_SIZES if on_part else _WHOLE_SIZES
-    if not on_part and sum(len(unit.text) for unit in units) <= sizes[0]:
-        return await _run(model, units, task, options, checking)
+    sizes = _STREAM_SIZES if on_parts else _WHOLE_SIZES
+    if not on_parts and sum(len(unit.text) for unit in units) <= sizes[0]:
+        results = await _run(model, units, task, options, checking, meter)
+        meter.finish()
+        return results
     groups = await asyncio.to_thread(lambda: list(_groups(units, sizes, task, options)))
+    meters = meter.divided([work_of(each.unit for each in group) for group in groups])
     parts: list[list[Result]] = [[] for _ in units]
     running: deque[asyncio.Task[list[Result]]] = deque()
-    waiting = iter(groups)
+    waiting = zip(groups, meters, strict=True)
     try:
-        for group in groups:
-            for following in itertools.islice(waiting, _AT_ONCE - len(running)):
+        for group, own_meter in zip(groups, meters, strict=True):
+            for following, its_meter in itertools.islice(waiting, _AT_ONCE - len(running)):
                 sources = [each.unit for each in following]
-                running.append(asyncio.create_task(_run(model, sources, task, options, checking)))
-            for (index, _, window, progress), output in zip(group, await running[0], strict=True):
-                parts[index].append(_in_place(output, window, task))
-                if on_part:
-                    on_part(PartialResult(index, parts[index][-1], progress))
+                work = _run(model, sources, task, options, checking, its_meter)
+                running.append(asyncio.create_task(work))
+            outputs = await running[0]
+            own_meter.finish()
+            done = []
+            for (index, _, window), output in zip(group, outputs, strict=True):
+                parts[index].append(result := _in_place(output, window, task))
+                end = window.start + len(window.text) + len(window.space or "")
+                done.append(PartialResult(index, result, end, end == len(units[index].text)))
+            if on_parts:
+                await on_parts(done)
             running.popleft()
     finally:
         for unfinished in running:
             unfinished.cancel()
         await asyncio.gather(*running, return_exceptions=True)
-    return list(map(_joined, parts))
+    return list(map(joined, parts))
+
+
+def work_of(units: Iterable[Unit]) -> int:
+    """About how much work some units are for a model, beside other units."""
+    return sum(1 if unit.is_kept else len(unit.text) + _WORK_OF_A_UNIT for unit in units)
 
 
 def task_for(
@@ -119,11 +137,16 @@ def _task(model: ServedModel, options: Options, limits: Limits, checking: Checki
 
 
 async def _run(
-    model: ServedModel, units: Sequence[Unit], task: Task, options: Options, checking: Checking
+    model: ServedModel,
+    units: Sequence[Unit],
+    task: Task,
+    options: Options,
+    checking: Checking,
+    meter: Meter,
 ) -> list[Result]:
     def steps() -> Steps[list[Result]]:
         one = raw.translate_raw if options.raw else pipeline.translate_unit
-        outputs = yield from gather(one(unit, task) for unit in units)
+        outputs = yield from gather((one(unit, task) for unit in units), len(units))
         if model.text_cache:
             model.text_cache.keep(options, units, outputs)
         return outputs
@@ -131,9 +154,8 @@ async def _run(
     # A glossary counts too, so that a large one is never matched on the event loop.
     terms = options.glossary.characters if isinstance(options.glossary, Glossary) else 0
     codes = sum(size_of_codes(unit.content) for unit in units)
-    return await model.run(
-        steps(), cost_of([unit.text for unit in units]) + codes + terms, checking.model
-    )
+    size = cost_of([unit.text for unit in units]) + codes + terms
+    return await model.run(steps(), size, checking.model, meter)
 
 
 def _groups(
@@ -156,8 +178,7 @@ def _groups(
             found = windows(text, (room() for _ in itertools.count()), task)
             cut = ((Unit(window.text), window) for window in found)
         for part, window in cut:
-            done = window.start + len(window.text) + len(window.space or "")
-            group.append(_Slice(index, part, window, done / len(text) if text else 1.0))
+            group.append(_Slice(index, part, window))
             filled += len(window.text)
             if room() <= 0:
                 yield group
@@ -187,10 +208,3 @@ def _moved(segment: Segment, window: Window) -> Segment:
         warnings = tuple(replace(each, line=(each.line or 1) + window.line) for each in warnings)
     start, end = segment.start + window.start, segment.end + window.start
     return replace(segment, start=start, end=end, warnings=warnings)
-
-
-def _joined(parts: list[Result]) -> Result:
-    if len(parts) == 1:
-        return parts[0]
-    segments = tuple(segment for part in parts for segment in part.segments)
-    return Result("".join(part.text for part in parts), segments)

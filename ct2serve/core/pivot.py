@@ -36,6 +36,40 @@ def chained(unit: Unit, first: Result, second: Result) -> Result:
     return second._replace(segments=tuple(segments))
 
 
+class Chain:
+    """As `chained`, for a second result that comes in pieces."""
+
+    def __init__(self, unit: Unit, first: Result) -> None:
+        self._unit, self._between, self._segments = unit, first.text, first.segments
+        self._starts = _find(first.text, first.segments, [each.text for each in first.segments])
+        self._start = self._taken = 0  # how far the text between and its segments have been used
+        self._held: list[Result] = []
+
+    def add(self, second: Result, end: int, is_last: bool) -> Result | None:
+        """`second` translates the text between the two models up to `end`.
+
+        If that is inside one of the first model's segments, it is held for the next piece.
+        """
+        self._held.append(second)
+        taken = len(self._starts) if is_last else bisect.bisect_left(self._starts, end)
+        segments = self._segments[self._taken : taken]
+        reach = self._starts[taken - 1] + len(segments[-1].text.rstrip()) if segments else 0
+        if reach > end and not is_last:
+            return None
+        first = Result(self._between[self._start : end], segments)
+        second, self._held = joined(self._held), []
+        self._start, self._taken = end, taken
+        return chained(self._unit, first, second)
+
+
+def joined(parts: list[Result]) -> Result:
+    """The results of a text's windows, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    segments = tuple(segment for part in parts for segment in part.segments)
+    return Result("".join(part.text for part in parts), segments)
+
+
 def _find(text: str, segments: Sequence[Segment], wanted: list[str]) -> list[int]:
     """Where each of `wanted`, one for each segment, stands in the text."""
     offsets, at = [], 0

@@ -4,18 +4,20 @@ import asyncio
 import contextlib
 import functools
 import itertools
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ct2serve.core import hops, pivot
 from ct2serve.core.admission import cost_of
 from ct2serve.core.checking import holding_checker, serial_now
+from ct2serve.core.meter import UNWATCHED, Meter
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.served import ServedModel
 from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options, Piece, Translation
 from ct2serve.core.planning import Plan
 from ct2serve.core.routing import Hop
+from ct2serve.core.stream_progress import StreamProgress
 from ct2serve.text.memory import Memory
 from ct2serve.text.memory.halfway import without_brackets
 from ct2serve.text.notices import Cap, Notice, capped
@@ -55,15 +57,17 @@ class PlanRunner:
         return [self.translation(each, plan, options) for each in _with_advice(outputs, own)]
 
     async def results(
-        self, plans: list[Plan], units: Sequence[Unit], options: Options
+        self, plans: list[Plan], units: Sequence[Unit], options: Options, meter: Meter = UNWATCHED
     ) -> list[Result]:
         routes: dict[tuple[Hop, ...], list[int]] = {}
         for index, plan in enumerate(plans):
             routes.setdefault(() if units[index].is_kept else plan.hops, []).append(index)
         results: dict[int, Result] = {}
-        for route, indices in routes.items():
+        shares = [[units[index] for index in indices] for indices in routes.values()]
+        meters = _for_routes(meter, zip(routes, shares, strict=True))
+        for (route, indices), share, its_meter in zip(routes.items(), shares, meters, strict=True):
             own = _for_route(options, route)
-            done = await self._follow(route, [units[index] for index in indices], own)
+            done = await self._follow(route, share, own, its_meter)
             results.update(zip(indices, _with_advice(done, own), strict=True))
         return [results[index] for index in range(len(plans))]
 
@@ -76,23 +80,33 @@ class PlanRunner:
     ) -> None:
         caps: dict[int, Cap] = {}  # for each text that has begun
 
-        def on_part(first: int, part: hops.PartialResult) -> None:
+        def put_empty(index: int, share: float) -> None:
+            put(Piece(index, _translation(Result(""), plans[index], (), options), share))
+
+        progress = StreamProgress([len(unit.text) for unit in units], put_empty)
+
+        async def on_parts(first: int, parts: list[hops.PartialResult]) -> None:
+            for part in parts:
+                put_text(first, part)
+
+        def put_text(first: int, part: hops.PartialResult) -> None:
             index = first + part.index
             plan = plans[index]
             advice = () if index in caps else _advice(_for_route(options, plan.hops))
             plan = plan._replace(warnings=() if index in caps else plan.warnings + advice)
             cap, warnings = caps.setdefault(index, Cap()), self.warnings(part.result, plan)
             listed = [notice for notice in warnings if cap.admits(notice.code)]
-            listed += cap.summaries("text") if part.progress == 1 else ()
-            put(
-                Piece(index, _translation(part.result, plan, tuple(listed), options), part.progress)
-            )
+            listed += cap.summaries("text") if part.is_last else ()
+            translation = _translation(part.result, plan, tuple(listed), options)
+            put(Piece(index, translation, progress.of_piece(part.is_last)))
 
-        for route, run in itertools.groupby(range(len(units)), lambda index: plans[index].hops):
-            indices = list(run)
-            own = [units[index] for index in indices]
-            on_own_part = functools.partial(on_part, indices[0])
-            await self._follow(route, own, _for_route(options, route), on_own_part)
+        grouped = itertools.groupby(zip(plans, units, strict=True), lambda each: each[0].hops)
+        runs = [(route, [unit for _, unit in run]) for route, run in grouped]
+        first = 0
+        for (route, own), meter in zip(runs, _for_routes(progress.meter, runs), strict=True):
+            on_own_parts = functools.partial(on_parts, first)
+            await self._follow(route, own, _for_route(options, route), meter, on_own_parts)
+            first += len(own)
 
     def translation(self, result: Result, plan: Plan, options: Options) -> Translation:
         return _translation(result, plan, capped(self.warnings(result, plan)), options)
@@ -119,23 +133,20 @@ class PlanRunner:
         route: tuple[Hop, ...],
         units: list[Unit],
         options: Options,
-        on_part: hops.OnPartialResult | None = None,
+        meter: Meter,
+        on_parts: hops.OnParts | None = None,
     ) -> list[Result]:
+        """With `on_parts`, that is given the results, and what is returned must not be used."""
         if len(route) == 1:
-            return await self._hop(route[0], units, options, on_part)
-        # The segments of two models can be matched, and so judged, only once both have finished.
-        if route and self._models.catalog.checker:
-            results = await self._through_pivot(route, units, replace(options, segments=True))
-            results = await self._judged_end_to_end(results, route, options)
-        elif route and on_part and not options.segments:
-            return await self._through_pivot(route, units, options, on_part)
-        elif route:
-            results = await self._through_pivot(route, units, options)
-        else:
-            results = [*map(unchanged, units)]
-        for index, result in enumerate(results):
-            if on_part:
-                on_part(hops.PartialResult(index, result, 1.0))
+            return await self._hop(route[0], units, options, meter, on_parts)
+        if route:
+            return await self._through_pivot(route, units, options, meter, on_parts)
+        results = [*map(unchanged, units)]
+        if on_parts:
+            numbered = enumerate(results)
+            await on_parts(
+                [hops.PartialResult(at, each, len(each.text), True) for at, each in numbered]
+            )
         return results
 
     async def _through_pivot(
@@ -143,24 +154,34 @@ class PlanRunner:
         route: tuple[Hop, ...],
         units: list[Unit],
         options: Options,
-        on_part: hops.OnPartialResult | None = None,
+        meter: Meter,
+        on_parts: hops.OnParts | None,
     ) -> list[Result]:
         """One model at a time, since `max_loaded_models` may leave no room for both."""
+        if self._models.catalog.checker:  # it judges the segments
+            options = replace(options, segments=True)
         first = replace(options, alternatives=0, final_target=route[1].target)
-        halfway = await self._hop(route[0], units, first)
-        untold = dict(enumerate(each.segments for each in halfway))
-
-        def on_second(part: hops.PartialResult) -> None:
-            """A text's first piece also brings the first model's warnings."""
-            segments = untold.pop(part.index, ()) + part.result.segments
-            if on_part:
-                on_part(replace(part, result=finished(part.result._replace(segments=segments))))
+        first_meter, second_meter = meter.divided([1, 1])
+        halfway = await self._hop(route[0], units, first, first_meter)
 
         def finished(result: Result) -> Result:
             return without_brackets(result) if first.memory else result
 
         def chained(unit: Unit, one: Result, other: Result) -> Result:
             return finished(pivot.chained(unit, one, other))
+
+        def chained_parts(parts: list[hops.PartialResult]) -> list[hops.PartialResult]:
+            added = (
+                (part, chains[part.index].add(part.result, part.end, part.is_last))
+                for part in parts
+            )
+            return [replace(part, result=finished(result)) for part, result in added if result]
+
+        async def on_second(parts: list[hops.PartialResult]) -> None:
+            assert on_parts
+            parts = await asyncio.to_thread(chained_parts, parts)
+            judged = await self._judged_end_to_end([part.result for part in parts], route, first)
+            await on_parts([replace(p, result=each) for p, each in zip(parts, judged, strict=True)])
 
         if options.memory:  # the first hop wrote its translations, in the final language
             options = replace(options, memory=None, memory_languages=None, follows_memory=True)
@@ -172,8 +193,12 @@ class PlanRunner:
         between = [
             unit._replace(content=each.content) for unit, each in zip(units, halfway, strict=True)
         ]
-        results = await self._hop(route[1], between, options, on_second if on_part else None)
-        return await asyncio.to_thread(lambda: list(map(chained, units, halfway, results)))
+        if on_parts:
+            chains = await asyncio.to_thread(lambda: list(map(pivot.Chain, units, halfway)))
+            return await self._hop(route[1], between, options, second_meter, on_second)
+        results = await self._hop(route[1], between, options, second_meter)
+        results = await asyncio.to_thread(lambda: list(map(chained, units, halfway, results)))
+        return await self._judged_end_to_end(results, route, first)
 
     async def _judged_end_to_end(
         self, results: list[Result], route: tuple[Hop, ...], options: Options
@@ -195,13 +220,16 @@ class PlanRunner:
         hop: Hop,
         units: list[Unit],
         options: Options,
-        on_part: hops.OnPartialResult | None = None,
+        meter: Meter,
+        on_parts: hops.OnParts | None = None,
     ) -> list[Result]:
         held = holding_checker(self._models, _is_checked(options))
         async with held as checking, self.holding(hop.model) as model:
             limits = self._models.catalog.config.server.limits
             options = _for_hop(options, hop, checking.serial)
-            return await hops.through_model(model, units, options, limits, checking, on_part)
+            return await hops.through_model(
+                model, units, options, limits, checking, meter, on_parts
+            )
 
 
 def _translation(
@@ -220,6 +248,13 @@ def _translation(
         result.segments if options.segments else (),
         result.quality if options.quality else None,
     )
+
+
+def _for_routes(meter: Meter, routes: Iterable[tuple[tuple[Hop, ...], list[Unit]]]) -> list[Meter]:
+    """A meter for each route with its units."""
+    if not meter.is_watched:
+        return [meter for _ in routes]
+    return meter.divided([len(route) * hops.work_of(units) for route, units in routes])
 
 
 def _for_route(options: Options, route: tuple[Hop, ...]) -> Options:

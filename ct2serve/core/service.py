@@ -13,10 +13,11 @@ from ct2serve.core.admission import cost_of
 from ct2serve.core.checking import Checking, holding_checker, require_checker
 from ct2serve.core.config.resources import Resources
 from ct2serve.core.config.schema import CHECKER, Limits
-from ct2serve.core.daemon_pool import DaemonPool
-from ct2serve.core.detection import Detected, Guess
+from ct2serve.core.detection import Guess
+from ct2serve.core.detector import Detector
 from ct2serve.core.hops import task_for
 from ct2serve.core.limits import check_growth, check_options, check_size, glossary_size, may_outgrow
+from ct2serve.core.meter import UNWATCHED, Meter
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.catalog import Catalog
 from ct2serve.core.models.source import ModelSource
@@ -35,7 +36,6 @@ T = TypeVar("T")
 
 _DETECTOR = ""  # detection has its own allowance in admission, under a name that no model has
 _INLINE_TERMS = 50  # a larger glossary is compiled off the event loop
-_DETECTED_AT_ONCE = 16  # texts, so that requests take turns on the detector's thread
 
 TaskFor = Callable[[str, str], Task]  # takes a source and a target, as the model spells them
 
@@ -62,7 +62,7 @@ class Service:
         self._resources = resources  # gives those of the latest reload
         self._source, self._observer = source, observer
         self._runner = PlanRunner(source, observer)
-        self._detector = DaemonPool(1, "detection")
+        self._detector = Detector()
 
     @property
     def models(self) -> Catalog:
@@ -122,7 +122,11 @@ class Service:
                 await asyncio.gather(work, return_exceptions=True)
 
     async def translate_units(
-        self, units: Sequence[Unit], options: Options, context: Sequence[str]
+        self,
+        units: Sequence[Unit],
+        options: Options,
+        context: Sequence[str],
+        meter: Meter = UNWATCHED,
     ) -> list[tuple[Result, tuple[Notice, ...]]]:
         """The result of each of some units of a file, and all its warnings. `context` shows the
         file's language.
@@ -135,7 +139,8 @@ class Service:
         texts = [unit.text for unit in units]
         options = await self.with_memory(options)
         plans = await self._plans(texts, options, context)
-        results = await self._runner.results(plans, units, await self._prepared(texts, options))
+        prepared = await self._prepared(texts, options)
+        results = await self._runner.results(plans, units, prepared, meter)
         pairs = zip(results, plans, strict=True)
         return [(result, self._runner.warnings(result, plan)) for result, plan in pairs]
 
@@ -189,7 +194,7 @@ class Service:
         check_size(texts, Options(), self.limits)
         sample = detection.sample(texts)
         async with self._admitted([_DETECTOR], [sample], account), self._deadline():
-            return await self._on_detector(lambda: detection.rank(sample, offered))
+            return await self._detector.rank(texts, offered)
 
     def check(self, options: Options) -> None:
         """Raise what is wrong with the options, apart from their languages."""
@@ -270,9 +275,6 @@ class Service:
                 "Send less text at once.",
             ) from None
 
-    async def _on_detector(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._detector, work)
-
     async def _plans(
         self, texts: Sequence[str], options: Options, file: Sequence[str] | None = None
     ) -> list[Plan]:
@@ -283,28 +285,10 @@ class Service:
         if not options.detects_source:
             plan = planning.for_named_source(self.models.router, options.source, options)
             return [plan] * len(texts)
-        async with self._admitted([_DETECTOR] if file is None else [], texts, None):
-            return await self._detected_plans(texts, options, file or texts)
-
-    async def _detected_plans(
-        self, texts: Sequence[str], options: Options, context: Sequence[str]
-    ) -> list[Plan]:
-        router = self.models.router
-        offered = planning.candidates(router, options)
-
-        def detect_from(first: int) -> Callable[[], list[Detected]]:
-            some = texts[first : first + _DETECTED_AT_ONCE]
-            return lambda: [detection.detect(text, offered) for text in some]
-
-        shared, found = None, []
-        async with self._deadline():
-            if options.detect_together:
-                shared = await self._on_detector(
-                    lambda: detection.rank(detection.sample(context), offered)
-                )
-            for first in range(0, len(texts), _DETECTED_AT_ONCE):
-                found += await self._on_detector(detect_from(first))
-        return [planning.for_detected_source(router, own, shared, options) for own in found]
+        if file is not None:
+            return await self._detector.plans(self.models.router, texts, options, file or texts)
+        async with self._admitted([_DETECTOR], texts, None), self._deadline():
+            return await self._detector.plans(self.models.router, texts, options, texts)
 
     async def _stream_plans(
         self,

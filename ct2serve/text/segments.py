@@ -27,7 +27,8 @@ def translate_passage(passage: Passage, task: Task) -> Steps[Draft]:
     passage, recalled = _with_memory(_readable(passage, task), task)
     passage, ranges = _segmented(_protected(passage, task), task)
     counts = examples.count_offsets(passage, task.counted) if task.counted else None
-    drafts = yield from gather(_translate_range(passage, *each, task, counts) for each in ranges)
+    steps = (_translate_range(passage, *each, task, counts) for each in ranges)
+    drafts = yield from gather(steps, len(ranges))
     segments = [
         draft.segment(*passage.locate(start, end), task.is_scored)
         for (start, end), draft in zip(ranges, drafts, strict=True)

@@ -6,7 +6,7 @@ answer for each, so the same code runs behind the scheduler and behind a test's 
 
 from __future__ import annotations  # else an inner function's annotations are built at each call
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from typing import Any, NamedTuple, TypeVar
 
 from ct2serve.text import stopping
@@ -65,19 +65,36 @@ class Hypothesis(NamedTuple):
 Ask = Translate | Score | Match
 Answer = tuple[Hypothesis, ...]  # best first; only a Match may get none
 Steps = Generator[list[Ask], list[Answer], T]
+OnAnswered = Callable[[list[int]], None]  # takes the indices of asks that a batch has answered
 
 
-def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
+class _PartialRound(list[Ask]):
+    """A round that had no room for all the parts. The others will ask about `to_come` times."""
+
+    to_come = 0.0
+
+
+def asks_to_come(asks: Sequence[Ask]) -> float:
+    """About how many asks the parts that did not fit in this round will make."""
+    return asks.to_come if isinstance(asks, _PartialRound) else 0.0
+
+
+def gather(parts: Iterable[Steps[T]], total: int = 0) -> Steps[list[T]]:
     """Run several pipelines side by side, so that their asks share rounds, and so batches.
 
     Only a window of them runs at a time, and more start as those end. That bounds the work of one
     round and the memory of the whole, however long the text is. A round may have no asks.
+
+    `total` is the number of parts, for `asks_to_come`. A list need not be given one.
     """
     results: list[Any] = []
     waiting: list[tuple[int, Steps[T], int]] = []
     asks: list[Ask] = []
+    long: list[_PartialRound] = []  # what the parts that are too long for one round ask in this one
+    usual = 0  # the asks of all other parts so far
 
     def advance(index: int, part: Steps[T], answers: Any) -> None:
+        nonlocal usual
         stopping.check()
         try:
             wanted = part.send(answers)
@@ -86,6 +103,10 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
         else:
             waiting.append((index, part, len(wanted)))
             asks.extend(wanted)
+            if isinstance(wanted, _PartialRound):
+                long.append(wanted)
+            else:
+                usual += len(wanted)
 
     def start_more(unstarted: Iterator[Steps[T]]) -> bool:
         """Start parts until the round is full. Returns whether any may be left to start."""
@@ -100,9 +121,13 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
         return True
 
     unstarted = iter(parts)
-    while start_more(unstarted) or waiting:
+    while (has_more := start_more(unstarted)) or waiting:
+        if has_more or long:
+            left = max((len(parts) if isinstance(parts, Sized) else total) - len(results), 0)
+            asks = _PartialRound(asks)
+            asks.to_come = left * usual / len(results) + sum(each.to_come for each in long)
         answers = yield asks
-        answered, waiting, asks, start = waiting, [], [], 0
+        answered, waiting, asks, long, start = waiting, [], [], [], 0
         for index, part, count in answered:
             advance(index, part, answers[start : start + count])
             start += count

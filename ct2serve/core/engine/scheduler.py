@@ -1,11 +1,9 @@
 """Runs one model's queue of sentences on its replicas."""
 
 import asyncio
-import copy
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from ct2serve.bundle.errors import RequestError, Unavailable
@@ -23,26 +21,16 @@ from ct2serve.core.engine.placement import Placement
 from ct2serve.core.engine.quota import CpuQuota
 from ct2serve.core.engine.runner import Engine, LoneEngine, Reply, Runner, length, weight
 from ct2serve.core.engine.sentence_cache import SentenceCache
+from ct2serve.core.engine.ticket import Ticket, deliver, own_copy
 from ct2serve.core.metrics import ModelObserver
-from ct2serve.text.steps import Answer, Ask, Translate
+from ct2serve.text.steps import Answer, Ask, OnAnswered, Translate
 
 _LINGER = 0.05  # the longest wait for a batch's clients to send again, as a share of its time
 _WORTH_A_WAKE = 32  # with this many sentences queued, replicas are woken at once
 _MOST_LONE = 8  # sentences; a larger request is shared among the replicas
 
 
-@dataclass(eq=False, slots=True)
-class _Ticket:
-    """One call of `submit`, which waits for its `missing` answers."""
-
-    future: asyncio.Future[list[Answer]]
-    answers: list[Any]
-    missing: int
-    lone: bool = False  # the request is small, and found the model idle
-    since: float = field(default_factory=time.monotonic)
-
-
-_Queued = QueuedSentence[tuple[_Ticket, int, Ask]]
+_Queued = QueuedSentence[tuple[Ticket, int, Ask]]
 
 
 class Scheduler:
@@ -94,8 +82,8 @@ class Scheduler:
         self._quota, self._cores = quota, 0 if placement.gpus else placement.threads
         self._cache, self._on_fatal = cache, on_fatal
         self._loop = asyncio.get_running_loop()
-        self._queue: Queue[tuple[_Ticket, int, Ask]] = Queue()
-        self._tickets: set[_Ticket] = set()
+        self._queue: Queue[tuple[Ticket, int, Ask]] = Queue()
+        self._tickets: set[Ticket] = set()
         # With a cache, equal asks run once. This maps each running ask to the sentences that wait
         # for it.
         self._running: dict[Ask, list[_Queued]] = {}
@@ -124,12 +112,14 @@ class Scheduler:
         """Seconds for which the oldest batch now in the engine has been there."""
         return self._runner.longest_run
 
-    async def submit(self, asks: Sequence[Ask]) -> list[Answer]:
-        """One answer for each ask. Cancelling drops whatever has not started."""
+    async def submit(
+        self, asks: Sequence[Ask], on_answered: OnAnswered | None = None
+    ) -> list[Answer]:
+        """As `ServedModel.submit`."""
         if error := self._runner.stopped:
-            raise _copy(error)
+            raise own_copy(error)
         known = self._cache.look_up(asks) if self._cache else [None] * len(asks)
-        ticket = _Ticket(self._loop.create_future(), known, 0)
+        ticket = Ticket(self._loop.create_future(), known, 0, on_answered)
         entries = [
             self._entry(ticket, index, ask)
             for index, ask in enumerate(asks)
@@ -137,6 +127,8 @@ class Scheduler:
         ]
         if not entries:
             return ticket.answers
+        if on_answered and len(entries) < len(asks):
+            on_answered([index for index, answer in enumerate(known) if answer is not None])
         ticket.missing = len(entries)
         if self._fixed_batches:
             fix_batches(entries, self.budget)
@@ -157,14 +149,14 @@ class Scheduler:
         with self._wake:
             self._runner.stopped = error
             self._wake.notify_all()
-        _deliver([(ticket, 0, error) for ticket in self._tickets])
+        deliver([(ticket, 0, error) for ticket in self._tickets])
 
     def join(self) -> None:
         with lifetime.waiting():
             for thread in self._threads:
                 thread.join()
 
-    def _entry(self, ticket: _Ticket, index: int, ask: Ask) -> _Queued:
+    def _entry(self, ticket: Ticket, index: int, ask: Ask) -> _Queued:
         options = ask.decoding if isinstance(ask, Translate) else None
         tokens = max(length(ask), self._shortest)
         return QueuedSentence(ticket, options, tokens, weight(ask), (ticket, index, ask))
@@ -276,7 +268,7 @@ class Scheduler:
                     self._cache.keep(ask, outcome)
                 for waiter in self._running.pop(ask) if self._cache else (entry,):
                     results.append((*waiter.payload[:2], outcome))
-        self._tell_loop(_deliver, results)
+        self._tell_loop(deliver, results)
 
     def _unshared(self, taken: list[_Queued]) -> list[_Queued]:
         """The sentences that must run: those that are neither cached nor already running."""
@@ -292,7 +284,7 @@ class Scheduler:
                 self._running[ask] = [entry]
                 entries.append(entry)
         if known:
-            self._tell_loop(_deliver, known)
+            self._tell_loop(deliver, known)
         return entries
 
     def _fail(self, cause: Exception) -> RequestError:
@@ -311,21 +303,3 @@ class Scheduler:
         except RuntimeError:
             if not self._loop.is_closed():
                 raise
-
-
-def _copy(error: RequestError) -> RequestError:
-    """Each request gets its own copy: an exception that is raised twice keeps both tracebacks."""
-    return copy.copy(error)
-
-
-def _deliver(results: Sequence[tuple[_Ticket, int, Reply]]) -> None:
-    for ticket, index, outcome in results:
-        if ticket.future.done():
-            continue
-        if isinstance(outcome, RequestError):
-            ticket.future.set_exception(_copy(outcome))
-            continue
-        ticket.answers[index] = outcome
-        ticket.missing -= 1
-        if not ticket.missing:
-            ticket.future.set_result(ticket.answers)

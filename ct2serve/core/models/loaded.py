@@ -19,7 +19,7 @@ from ct2serve.core.metrics import Observer
 from ct2serve.core.models.served import INLINE_CHARACTERS, ServedModel, TextResources, TextSetup
 from ct2serve.core.models.warm_engine import WARM_UP, WarmEngine
 from ct2serve.text import pipeline
-from ct2serve.text.steps import Answer, Ask
+from ct2serve.text.steps import Answer, Ask, OnAnswered
 from ct2serve.text.unit import Unit
 
 _SERIALS = itertools.count(1)
@@ -110,8 +110,10 @@ class LoadedModel(ServedModel):
             raise
         return loaded
 
-    def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
-        return self.scheduler.submit(asks)
+    def submit(
+        self, asks: Sequence[Ask], on_answered: OnAnswered | None = None
+    ) -> Awaitable[list[Answer]]:
+        return self.scheduler.submit(asks, on_answered)
 
     def touch(self) -> None:
         self.last_used = time.monotonic()

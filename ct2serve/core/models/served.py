@@ -12,11 +12,13 @@ from ct2serve.bundle.errors import RequestError, Unavailable
 from ct2serve.core.cache import Cache
 from ct2serve.core.config.schema import ServerConfig
 from ct2serve.core.daemon_pool import DaemonPool
+from ct2serve.core.meter import UNWATCHED, Meter
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.folder import Folder
+from ct2serve.core.models.rounds import RoundMeter
 from ct2serve.core.models.text_cache import TextCache
 from ct2serve.text import stopping
-from ct2serve.text.steps import Answer, Ask, Decoding, Match, Steps
+from ct2serve.text.steps import Answer, Ask, Decoding, Match, OnAnswered, Steps
 from ct2serve.text.task import Task
 
 T = TypeVar("T")
@@ -68,8 +70,13 @@ class ServedModel(abc.ABC):
             self.text_cache = TextCache(resources.cache, count)
 
     @abc.abstractmethod
-    def submit(self, asks: Sequence[Ask]) -> Awaitable[list[Answer]]:
-        """One answer for each ask. Cancelling drops whatever has not started."""
+    def submit(
+        self, asks: Sequence[Ask], on_answered: OnAnswered | None = None
+    ) -> Awaitable[list[Answer]]:
+        """One answer for each ask. Cancelling drops whatever has not started.
+
+        `on_answered` hears of the answers that come before the last batch's, as they come.
+        """
 
     @abc.abstractmethod
     def release(self) -> None:
@@ -93,10 +100,17 @@ class ServedModel(abc.ABC):
         return Task(codec, folder.max_source_tokens, folder.max_target_tokens, **options)
 
     async def run(
-        self, steps: Steps[T], characters: int, checker: "ServedModel | None" = None
+        self,
+        steps: Steps[T],
+        characters: int,
+        checker: "ServedModel | None" = None,
+        meter: Meter = UNWATCHED,
     ) -> T:
-        """Run a pipeline to its end. `characters` is about how much text it works on."""
-        answers = None
+        """Run a pipeline to its end. `characters` is about how much text it works on.
+
+        It moves the `meter`, and leaves it to the caller to finish.
+        """
+        answers, rounds = None, RoundMeter(meter) if meter.is_watched else None
         while True:
             if characters < INLINE_CHARACTERS:
                 done, value = _advance(steps, answers)
@@ -104,16 +118,22 @@ class ServedModel(abc.ABC):
                 done, value = await self._advance_on_thread(steps, answers)
             if done:
                 return value  # type: ignore[no-any-return]
-            answers = await (self._submit_with(checker, value) if checker else self.submit(value))
+            on_answered = rounds.begin(value) if rounds else None
+            if checker:
+                answers = await self._submit_with(checker, value, on_answered)
+            else:
+                answers = await self.submit(value, on_answered)
 
-    async def _submit_with(self, checker: "ServedModel", asks: Sequence[Ask]) -> list[Answer]:
+    async def _submit_with(
+        self, checker: "ServedModel", asks: Sequence[Ask], on_answered: OnAnswered | None
+    ) -> list[Answer]:
         """The checker answers its own asks while this model answers the others."""
         if not (matches := [ask for ask in asks if isinstance(ask, Match)]):
-            return await self.submit(asks)
+            return await self.submit(asks, on_answered)
         others = [ask for ask in asks if not isinstance(ask, Match)]
         matching = asyncio.create_task(_matched(checker, matches))
         try:
-            answered = iter(await self.submit(others) if others else ())
+            answered = iter(await self.submit(others, on_answered) if others else ())
             matched = iter(await matching)
         finally:
             matching.cancel()

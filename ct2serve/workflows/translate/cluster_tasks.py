@@ -19,6 +19,7 @@ from ct2serve.core.blocks import BLOCKS_AT_ONCE, Block, cut_into_blocks
 from ct2serve.core.config.schema import Config
 from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.core.local import with_resources
+from ct2serve.core.meter import Meter
 from ct2serve.core.options import Options
 from ct2serve.formats.document import FileOptions
 from ct2serve.workflows.translate.blocks import block_as_line, block_from_line
@@ -162,7 +163,7 @@ class _StoredBlocks:
     file_options: FileOptions
     at_once: int = BLOCKS_AT_ONCE
 
-    async def translate(self, block: Block) -> list[UnitOutcome]:
+    async def translate(self, block: Block, meter: Meter) -> list[UnitOutcome]:
         return await asyncio.to_thread(self.folder.get, block)
 
 

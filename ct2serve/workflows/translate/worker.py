@@ -5,7 +5,7 @@ import contextlib
 import os
 import socket
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ct2serve.core.config.schema import Config
 from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.core.files import open_translator
 from ct2serve.core.local import open_service
+from ct2serve.core.meter import Meter
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
 from ct2serve.formats.document import FileOptions, RecordOptions
@@ -51,8 +52,10 @@ class Worker:
         self._translators[options.target] = translator
         return translator.file_options
 
-    async def translate(self, target: Target, block: Block) -> list[UnitOutcome]:
-        return await self._translators[target].translate(block)
+    async def translate(
+        self, target: Target, block: Block, advanced: Callable[[float], None] | None = None
+    ) -> list[UnitOutcome]:
+        return await self._translators[target].translate(block, Meter(advanced))
 
     async def close(self) -> None:
         await self._resources.aclose()

@@ -5,7 +5,7 @@ import asyncio
 import contextlib
 import socket
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from ct2serve.core.config.schema import Config
 from ct2serve.core.engine.host import Host, probe_host
 from ct2serve.core.file_progress import UnitOutcome
 from ct2serve.core.local import with_resources
+from ct2serve.core.meter import Meter
 from ct2serve.core.options import Options
 from ct2serve.formats.document import FileOptions, RecordOptions
 from ct2serve.text.memory import Memory
@@ -52,9 +53,11 @@ class _Worker(NamedTuple):
     process: asyncio.subprocess.Process
     channel: Channel
 
-    async def call(self, name: str, *arguments: object) -> Any:
+    async def call(
+        self, name: str, *arguments: object, on_news: Callable[[Any], None] | None = None
+    ) -> Any:
         try:
-            return await self.channel.call(name, *arguments)
+            return await self.channel.call(name, *arguments, on_news=on_news)
         except RequestError:
             if not self.channel.closed.is_set():
                 raise
@@ -84,10 +87,10 @@ class Workers:
         at_once = len(self._workers) * (BLOCKS_AT_ONCE + 1)
         return _IntoLanguage(self, options.target, file_options, at_once)
 
-    async def translate(self, target: Target, block: Block) -> list[UnitOutcome]:
+    async def translate(self, target: Target, block: Block, meter: Meter) -> list[UnitOutcome]:
         worker = await self._with_room.get()
         try:
-            return list(await worker.call("translate", target, block))
+            return list(await worker.call("translate", target, block, on_news=meter.advance))
         finally:
             self._with_room.put_nowait(worker)
 
@@ -101,8 +104,8 @@ class _IntoLanguage:
     file_options: FileOptions
     at_once: int
 
-    async def translate(self, block: Block) -> list[UnitOutcome]:
-        return await self.workers.translate(self.target, block)
+    async def translate(self, block: Block, meter: Meter) -> list[UnitOutcome]:
+        return await self.workers.translate(self.target, block, meter)
 
 
 @contextlib.asynccontextmanager
