@@ -18,6 +18,7 @@ from ct2serve.formats.xml_tree import (
     with_attributes,
 )
 from ct2serve.text.plurals import OTHER, next_form
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.unit import Code, Content, KeyPath, Pair, Role, Unit, content_of, spelled, words
 
 _RESOURCE = re.compile(
@@ -43,14 +44,14 @@ class _String(NamedTuple):
 
 def is_resource_file(root: Element) -> bool:
     return root.tag == "resources" and any(
-        _RESOURCE.fullmatch(child.tag) and "name" in child.attributes for child in root.children
+        _RESOURCE.fullmatch(each.tag) and "name" in each.attributes for each in root.each_child()
     )
 
 
 def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     if "tools:locale" in root.attributes:
         set_attributes(edits, root, {"tools:locale": options.target})
-    for resource in root.children if is_translatable(root) else ():
+    for resource in root.each_child() if is_translatable(root) else ():
         name = resource.get("name")
         kind = resource.get("type") if resource.tag == "item" else resource.tag
         if not is_translatable(resource):
@@ -60,7 +61,7 @@ def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
         elif kind == "string":
             _add_string(edits, resource, (name,), options)
         elif kind == "string-array":
-            for index, item in enumerate(resource.find("item")):
+            for index, item in enumerate(resource.find_each("item")):
                 _add_string(edits, item, (name, index), options)
     return edits.document()
 
@@ -185,7 +186,7 @@ class _StringReader:
         return element.as_pair(items)
 
     def _words(self, text: str) -> Iterator[str]:
-        for found in _TOKEN.finditer(text):
+        for found in stoppable(_TOKEN.finditer(text)):
             units, escaped, quote, space = found.groups()
             if space and not self._in_quotes:
                 self._space_waits = True

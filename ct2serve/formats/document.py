@@ -11,7 +11,7 @@ from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.ranges import Range
-from ct2serve.text.unit import Content, Format, Segment, Unit, words
+from ct2serve.text.unit import Content, Format, Segment, Unit
 
 # The location of a unit that is a whole page. Each of its warnings names its own line.
 WHOLE_FILE = "the file"
@@ -146,15 +146,6 @@ class Document:
         if self.write_with_findings:
             return list(self.write_with_findings(translations, output, findings) or ())
         return list(self.write(translations, output) or ())
-
-
-def whole_file(unit: Unit) -> Document:
-    """The document of a file that is one unit."""
-
-    def write(translations: Sequence[Content], output: BinaryIO) -> None:
-        output.write(words(translations[0]).encode())
-
-    return Document([unit], write, len(unit.text))
 
 
 def locate(unit: Unit, notice: Notice) -> str:

@@ -3,16 +3,16 @@
 That must come second, since the pipeline judges each `lang` by the page's own.
 """
 
-import dataclasses
 import functools
 import html
 import re
 import sys
 from collections.abc import Callable
 
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions, whole_file
+from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language, is_right_to_left, is_source, same_language
+from ct2serve.formats.page import markup_document
 from ct2serve.formats.xml_tree import declare_utf8, set_value
 from ct2serve.text.ranges import skip
 from ct2serve.text.readers import marked_languages, tree
@@ -25,7 +25,7 @@ from ct2serve.text.readers.tokens import (
     html_tokens,
     xhtml_tokens,
 )
-from ct2serve.text.unit import Unit, words
+from ct2serve.text.unit import Unit
 
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")
 _OPENING = re.compile(r"<[^\s/>]+")
@@ -35,15 +35,7 @@ _Attributes = dict[str, Attribute]
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    return declaring(Unit(text, "html", WHOLE_FILE), lambda new: with_declarations(new, options))
-
-
-def declaring(unit: Unit, change: Callable[[str], str]) -> Document:
-    """The document of a file that is one unit, whose translation is changed as it is written."""
-    document = whole_file(unit)
-    return dataclasses.replace(
-        document, write=lambda new, file: document.write([change(words(new[0]))], file)
-    )
+    return markup_document(Unit(text, "html"), options, lambda new: with_declarations(new, options))
 
 
 def with_declarations(

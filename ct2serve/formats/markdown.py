@@ -1,36 +1,45 @@
 """A Markdown or MDX page. The pipeline reads it as one text, and this module changes its `lang`."""
 
 import contextlib
-import dataclasses
+import itertools
+from collections.abc import Iterable
+from typing import Literal
 
 from ct2serve.formats import yaml
-from ct2serve.formats.document import Document, FileOptions, whole_file
+from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.edits import Edits
+from ct2serve.formats.page import page_document
+from ct2serve.formats.pictures import Pictures
 from ct2serve.text.readers import front_matter, yaml_strings
+from ct2serve.text.readers.markdown.counting import body_sizes
 from ct2serve.text.unit import BODY, KeyPath, Unit
 
 
 def parse(text: str, options: FileOptions) -> Document:
-    return _document(Unit(_with_language(text, options), "markdown"), options)
+    return _document(text, "markdown", options)
 
 
 def parse_mdx(text: str, options: FileOptions) -> Document:
-    return _document(Unit(_with_language(text, options), "mdx"), options)
+    return _document(text, "mdx", options)
 
 
-def _document(page: Unit, options: FileOptions) -> Document:
+def _document(written: str, format: Literal["markdown", "mdx"], options: FileOptions) -> Document:
     """Patterns name the keys of the front matter, and `body` names the rest."""
-    selection, skipped, characters = options.selection, list[KeyPath](), len(page.text)
-    if not selection.takes_all:
-        parts = [(BODY, page.text[front_matter.body_start(page.text) :])]
-        with contextlib.suppress(*front_matter.INVALID):  # the pipeline warns of it
-            parts += [(key, value.text) for key, value in front_matter.texts(page.text)]
-        for key, text in parts:
-            if not selection.takes(text, key or ("body",)):
+    pictures = Pictures(written)
+    text, selection = _with_language(pictures.page, options), options.selection
+    skipped: list[KeyPath] = []
+    of_body: Iterable[int] = body_sizes(text, format == "mdx")
+    if not selection.takes(text[front_matter.body_start(text) :], ("body",)):
+        skipped, of_body = [BODY], []
+    of_values = []
+    with contextlib.suppress(*front_matter.INVALID):  # the pipeline warns of it
+        for key, value in list(front_matter.texts(text)):
+            if selection.takes(value.text, key):
+                of_values.append(len(value.text))
+            else:
                 skipped.append(key)
-                characters -= len(text)
-    unit = page._replace(location="line 1", first_line=1, skipped=tuple(skipped))
-    return dataclasses.replace(whole_file(unit), characters=characters)
+    unit = Unit(text, format, "line 1", first_line=1, skipped=tuple(skipped))
+    return page_document(unit, itertools.chain(of_values, of_body), options, pictures.put_back)
 
 
 def _with_language(text: str, options: FileOptions) -> str:

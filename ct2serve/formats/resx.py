@@ -8,6 +8,7 @@ from ct2serve.formats.document import Document, FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.keys import with_codes
 from ct2serve.formats.xml_tree import Element, escape_like, read_tree
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.unit import Code, Content, Pair, Role, content_of, spelled
 
 _ITEM = r"\{\d++ *+(?:, *+-?\d++ *+)?(?::[^{}]*+)?\}"  # such as {0} and {1,-8:N2}
@@ -22,6 +23,7 @@ _PROPERTY_FOR_PROGRAMS = re.compile(
     r"\.(?:\w*(?:ImageKey|Url|Format|FormatString|CssClass)|HelpKeyword|HelpNamespace"
     r"|ImageLocation|Mask|Name|ShortcutKeyDisplayString)\Z"
 )
+_MAY_BE_A_FORM = re.compile(r"""name\s*+=\s*+["'][>&$]""")
 _WEB_FORMS_CONTROL = re.compile(r"Resource\d++\.")
 _ACCESS_KEY = re.compile(r"(?<!&)&\w++(?![;=])")
 _LONE_AMPERSAND = re.compile(r"(?<!\S)&(?!\S)")
@@ -35,9 +37,9 @@ _MOST_TERMS = 100
 
 def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text, options)
-    resources = read_root(edits).find("data")
-    is_form = any(data.get("name").startswith((">>", "$this.")) for data in resources)
-    for data in filter(is_string, resources):
+    root = read_root(edits)
+    is_form = _is_form(root)
+    for data in filter(is_string, root.find_each("data")):
         # A `data` with no elements inside it is its own value.
         for value in data.find("value")[:1] if data.children else [data]:
             _add_string(edits, data, value, is_form, options)
@@ -49,6 +51,13 @@ def read_root(edits: Edits) -> Element:
     if root.tag != "root":
         raise invalid(f"The .resx file's root element is {quoted(root.tag)}. Expected 'root'.")
     return root
+
+
+def _is_form(root: Element) -> bool:
+    """Whether the form designer wrote it. A file with no name of its kind is not read for this."""
+    if not _MAY_BE_A_FORM.search(root.text):
+        return False
+    return any(data.get("name").startswith((">>", "$this.")) for data in root.find_each("data"))
 
 
 def is_string(data: Element) -> bool:
@@ -100,12 +109,12 @@ def _text(element: Element) -> str:
 
 def _composite_format(text: str) -> Content | None:
     """If the text is one for `String.Format`: its items as codes, and `{{` as one brace."""
-    tokens = list(_FORMAT_TOKEN.finditer(text))
+    tokens = list(stoppable(_FORMAT_TOKEN.finditer(text)))
     if any(token[3] for token in tokens) or not any(token[2] for token in tokens):
         return None
     return content_of(
         Code(Role.WORD, token[2]) if token[2] else token[0][0] if token[1] else token[0]
-        for token in tokens
+        for token in stoppable(tokens)
     )
 
 

@@ -57,7 +57,7 @@ def has_version_2(root: Element) -> bool:
 
 def read_units(edits: Edits, root: Element, options: FileOptions) -> Document:
     is_version_2 = has_version_2(root)
-    for holder in [root] if is_version_2 else root.find("file"):
+    for holder in [root] if is_version_2 else root.find_each("file"):
         _Targets(edits, holder, is_version_2, options).add(holder, _Inherited().inside(root))
     return edits.document()
 
@@ -85,7 +85,7 @@ class _Targets:
         if element.name.endswith("unit"):
             self._add_unit(element, inherited)
             return
-        for child in element.find("file", "body", "group", "trans-unit", "unit"):
+        for child in element.find_each("file", "body", "group", "trans-unit", "unit"):
             self.add(child, inherited)
 
     def _add_unit(self, unit: Element, inherited: _Inherited) -> None:

@@ -1,9 +1,12 @@
 """Any XML file. Android resources, XLIFF and XHTML are known by their root element."""
 
+import functools
+
 from ct2serve.formats import android, html, xliff
-from ct2serve.formats.document import WHOLE_FILE, Document, FileOptions
+from ct2serve.formats.document import Document, FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language
+from ct2serve.formats.page import markup_document
 from ct2serve.formats.xml_tree import read_tree, with_attributes
 from ct2serve.text.readers.tokens import TokenKind, xml_tokens
 from ct2serve.text.unit import Unit
@@ -17,12 +20,16 @@ def parse(text: str, options: FileOptions) -> Document:
     if android.is_resource_file(root):
         return android.read_units(edits, root, options)
     if root.tag == "html":
-        page = Unit(text, "xhtml", WHOLE_FILE)
-        return html.declaring(page, lambda new: html.with_declarations(new, options, is_xhtml=True))
-    declared = [name for name in ("xml:lang", "lang") if is_language(root.get(name))]
-    values = dict.fromkeys(declared, options.target)
-    unit = Unit(edits.render([]), "xml", WHOLE_FILE)
-    return html.declaring(unit, lambda new: _with_root_attributes(new, values))
+        page = Unit(text, "xhtml")
+        declare = functools.partial(html.with_declarations, options=options, is_xhtml=True)
+    else:
+        page = Unit(edits.render([]), "xml")
+        declared = [name for name in ("xml:lang", "lang") if is_language(root.get(name))]
+        values = dict.fromkeys(declared, options.target)
+        declare = functools.partial(_with_root_attributes, values=values)
+    document = markup_document(page, options, declare)
+    root.pass_over()
+    return document
 
 
 def _with_root_attributes(text: str, values: dict[str, str]) -> str:

@@ -12,16 +12,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, BinaryIO, NamedTuple, TypeVar
 
 from ct2serve.bundle.language_tags import describe
-from ct2serve.formats.document import Document, FileOptions, ReaderWarning
+from ct2serve.formats.document import Document, FileOptions, ReaderWarning, TextCount, TooMuchText
 from ct2serve.formats.office.items import Group, split_text
 from ct2serve.formats.office.nodes import Node
-from ct2serve.formats.office.package import ZipPackage, too_large
+from ct2serve.formats.office.package import ZipPackage
 from ct2serve.formats.office.units import translate_paragraph
 from ct2serve.formats.office.xmlstream import Handler, Rules, scan
 from ct2serve.formats.xml_tree import NOT_IN_XML
+from ct2serve.text import stopping
 from ct2serve.text.notices import Notice
 from ct2serve.text.prose.runs import RunJudge, Treatment
 from ct2serve.text.prose.styles import Run
+from ct2serve.text.readers.counting import page_sizes
 from ct2serve.text.unit import Content, KeyPath, Role, Unit, words
 
 # Tabs, line ends, wide gaps, and Office's escapes for control characters, such as _x000D_.
@@ -57,8 +59,10 @@ class Editor:
         self.is_kept = False  # the next texts are no prose
         self.units: dict[Unit, str] = {}  # with their locations. A repeated text is one unit.
         self.warnings: dict[tuple[Notice, str], ReaderWarning] = {}
-        self.characters = self.distinct_characters = 0
+        self.count = TextCount(options)  # of the units
+        self.work = 0  # the characters of all texts, in which a repeated one counts each time
         self.skipped = 0  # how many texts the selection has left out
+        self.texts = 0  # how many were met, with those
 
     @property
     def is_writing(self) -> bool:
@@ -74,19 +78,23 @@ class Editor:
         finally:
             self.names = before
 
-    def _translate(self, unit: Unit, size: int) -> Content:
+    def _translate(self, unit: Unit, sizes: Iterable[int]) -> Content:
+        """`sizes` are those of its texts. They are taken only in the first pass."""
+        stopping.check()
+        self.texts += 1
         if not self._options.selection.takes(unit.text, *self.names):
             self.skipped += 1
             return unit.content
         unit = unit._replace(is_kept=True) if self.is_kept else unit
         if self._translations is not None:
             return self._translations.get(unit, unit.content)
-        self.characters += size
-        if self.characters > self._options.max_characters:
-            raise too_much_text(self._options)
-        if unit not in self.units:
-            self.units[unit] = self.location
-            self.distinct_characters += size
+        is_new = unit not in self.units
+        self.units.setdefault(unit, self.location)
+        for size in sizes:
+            self.count.add(size if is_new else 0)
+            self.work += size
+            if self.work > self._options.max_characters:
+                raise too_much_text(self._options)
         return unit.content
 
     def treatments(self, runs: Mapping[_Key, Run], judge: RunJudge) -> dict[_Key, Treatment]:
@@ -109,8 +117,9 @@ class Editor:
         self.paragraph(holder := Node(""), Group(split_text(text, kept, role)))
         return holder.text or text
 
-    def page(self, xhtml: str, size: int) -> str:
-        return NOT_IN_XML.sub("", words(self._translate(Unit(xhtml, "xhtml"), size)))
+    def page(self, xhtml: str) -> str:
+        translation = self._translate(Unit(xhtml, "xhtml"), page_sizes(xhtml, "xhtml"))
+        return NOT_IN_XML.sub("", words(translation))
 
     def element(self, node: Node) -> None:
         """Translate an element that holds only text."""
@@ -159,12 +168,11 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
     reader = Editor(package.options)
     changing: set[str] = set()
     for part in parts(reader):
-        before = reader.characters + reader.skipped
+        before = reader.texts
         _run_rules(package, reader, part, None)
-        if reader.characters + reader.skipped > before or (
-            part.declares_language and reader.language
-        ):
+        if reader.texts > before or (part.declares_language and reader.language):
             changing.add(part.name)
+    package.verify()
     package.verify()
 
     def write(translations: Sequence[Content], output: BinaryIO) -> list[ReaderWarning]:
@@ -177,13 +185,14 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
         return sorted(writer.warnings.values(), key=lambda each: order.get(each.location, 0))
 
     units = [unit._replace(location=location) for unit, location in reader.units.items()]
-    return Document(units, write, reader.distinct_characters, list(reader.warnings.values()))
+    return Document(units, write, reader.count.characters, list(reader.warnings.values()))
 
 
 def too_much_text(options: FileOptions) -> Exception:
-    return too_large(
+    return TooMuchText(
+        "document_too_large",
         f"The file has more than {options.max_characters:,} characters of text, which is the "
-        "limit. Split the document, or raise the limit."
+        "limit. Split the document, or raise the limit.",
     )
 
 

@@ -1,6 +1,5 @@
 """EPUB books, of version 2 and 3. A chapter is translated as the same XHTML file would be."""
 
-import functools
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -12,14 +11,14 @@ from ct2serve.formats.office.editor import Editor, XmlPart, read_package
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.package import ZipPackage, damaged, encrypted, resolve, too_large
 from ct2serve.formats.office.xmlstream import MAX_BLOCK_BYTES, MAX_BLOCK_NODES, Rules, start_tags
-from ct2serve.text.readers.tokens import TokenKind, xhtml_tokens
+from ct2serve.formats.pictures import Pictures
 
 _CONTAINER = "META-INF/container.xml"
 _ENCRYPTION = "META-INF/encryption.xml"
 _CONTENTS = "application/x-dtbncx+xml"  # the type of version 2's table of contents
 _TYPES_WITH_TEXT = ("application/xhtml+xml", "text/html", _CONTENTS)
 _REMOTE = re.compile(r"(?i)https?://|data:")
-# Towards the limit on characters, a chapter counts as its text, but at least a tenth of its XML.
+# A book's chapters stay in memory. They may have this much XML for each character of the limit.
 _MARKUP_PER_CHARACTER = 10
 
 
@@ -35,6 +34,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
         raise encrypted()
 
     def parts(editor: Editor) -> Iterator[XmlPart]:
+        chapter = _ChapterTranslator(editor, options).translate
         location = "the book's title and description"
         for name in descriptions:
             yield XmlPart(name, location, _description_rules(editor), declares_language=True)
@@ -43,7 +43,7 @@ def read(file: BinaryIO, options: FileOptions) -> Document:
             if media_type == _CONTENTS:
                 yield part._replace(rules=_contents_rules(editor))
             elif package.size(name) <= MAX_BLOCK_BYTES:
-                yield part._replace(as_page=functools.partial(_chapter, editor, options))
+                yield part._replace(as_page=chapter)
             else:
                 raise _too_long(part.location, f"{MAX_BLOCK_BYTES:,} bytes")
 
@@ -95,15 +95,32 @@ def _contents_rules(editor: Editor) -> Rules:
     return Rules({"ncx:text": editor.element}, {"ncx:ncx": root})
 
 
-def _chapter(editor: Editor, options: FileOptions, page: str) -> str:
-    if page.count("<") - page.count("</") + page.count('="') > MAX_BLOCK_NODES:
-        raise _too_long(editor.location, f"{MAX_BLOCK_NODES:,} elements and attributes")
-    texts = (token for token in xhtml_tokens(page) if token.kind is TokenKind.TEXT)
-    size = sum(len(page[token.start : token.end].strip()) for token in texts)
-    page = editor.page(page, max(size, len(page) // _MARKUP_PER_CHARACTER))
-    if editor.language:  # version 2 does not allow the attribute `lang`
-        page = html.with_declarations(page, options, is_xhtml=True, language_attribute="xml:lang")
-    return page
+class _ChapterTranslator:
+    """Translates a book's chapters during one pass, and holds them to the limits on markup."""
+
+    def __init__(self, editor: Editor, options: FileOptions) -> None:
+        self._editor, self._options = editor, options
+        self._size = 0  # of the chapters so far, without their pictures
+
+    def translate(self, written: str) -> str:
+        editor, pictures = self._editor, Pictures(written)
+        page = pictures.page
+        if page.count("<") - page.count("</") + page.count('="') > MAX_BLOCK_NODES:
+            raise _too_long(editor.location, f"{MAX_BLOCK_NODES:,} elements and attributes")
+        self._size += len(page)
+        page = editor.page(page)
+        if self._size > (most := _MARKUP_PER_CHARACTER * self._options.max_characters):
+            raise too_large(
+                f"The book's chapters have more than {most:,} characters with their markup, which "
+                "is the limit. Split the book, or raise the limit."
+            )
+        if not editor.is_writing:
+            return written
+        if editor.language:  # version 2 does not allow the attribute `lang`
+            page = html.with_declarations(
+                page, self._options, is_xhtml=True, language_attribute="xml:lang"
+            )
+        return pictures.put_back(page)
 
 
 def _too_long(chapter: str, limit: str) -> Exception:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from xml.sax.saxutils import escape
 
+from ct2serve.text import stopping
 from ct2serve.text.readers.elements import VOID
 
 SEPARATOR = "\x01"  # between a name's namespace, local name and prefix. XML cannot hold it.
@@ -80,6 +81,7 @@ class Node:
         return "".join(child for child in self.children if isinstance(child, str))
 
     def elements(self) -> list["Node"]:
+        stopping.check()  # every walk through a large paragraph or shape comes by here
         return [child for child in self.children if isinstance(child, Node) and child.full_name]
 
     def find(self, name: str) -> "Node | None":
@@ -174,6 +176,7 @@ def to_xml(item: Node | str) -> Iterator[str]:
     elif not item.full_name:
         yield item.text
     else:
+        stopping.check()
         yield item.start_tag() + ">" * bool(item.children)
         for child in item.children:
             yield from to_xml(child)

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from ct2serve.bundle.errors import BadRequest, TooLarge, quoted
 from ct2serve.formats.document import FileOptions, UnpacksTooFar, invalid
+from ct2serve.text import stopping
 
 CHUNK = 2**18
 _DIRECTORY_ENTRY = b"PK\x01\x02"
@@ -98,6 +99,7 @@ class ZipPackage:
         try:
             with self._zip.open(self._entries[_key(name)]) as part:
                 while chunk := part.read(CHUNK):
+                    stopping.check()
                     yield chunk
         except _DAMAGE:
             raise damaged(f"its part {quoted(name)} cannot be unpacked") from None
@@ -228,6 +230,7 @@ def _occurrences(file: BinaryIO, wanted: bytes) -> int:
     file.seek(0)
     count, tail = 0, b""
     while chunk := file.read(CHUNK):
+        stopping.check()
         count += (tail + chunk).count(wanted)
         tail = chunk[1 - len(wanted) :]
     return count

@@ -21,7 +21,7 @@ from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.scripts import LETTER
 from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, size_of_codes, words
 
-UnitTranslator = Callable[[Unit, int], Content]  # takes a unit and its size in characters
+UnitTranslator = Callable[[Unit, list[int]], Content]  # takes a unit and the size of its text
 
 
 def translate_paragraph(paragraph: Group, translate: UnitTranslator) -> Children | None:
@@ -98,7 +98,7 @@ def _cut_space(group: Group, edge: int) -> str:
 
 def _report_as_kept(items: list[Item], translate: UnitTranslator) -> None:
     if text := "".join(_as_shown(items)).strip():
-        translate(Unit(text, is_kept=True), len(text))
+        translate(Unit(text, is_kept=True), [len(text)])
 
 
 def _as_shown(items: list[Item]) -> Iterator[str]:
@@ -125,7 +125,7 @@ def _translate_items(items: list[Item], translate: UnitTranslator) -> list[Item]
         if any(isinstance(each, Group) and each.treatment is Treatment.KEPT for each in indexed):
             _report_as_kept(items, translate)
         return None
-    translation = translate(Unit(source), len(text) + size_of_codes(source))
+    translation = translate(Unit(source), [len(text) + size_of_codes(source)])
     if translation == source or not words(translation).strip():
         return None
     return [before, *_items(translation, indexed), after]

@@ -11,6 +11,7 @@ from ct2serve.bundle.errors import RequestError, quoted
 from ct2serve.formats.document import invalid
 from ct2serve.formats.office.nodes import SEPARATOR, Node, to_xml, usual_name
 from ct2serve.formats.office.package import CHUNK, ZipPackage, damaged, too_large
+from ct2serve.text import stopping
 
 MAX_DEPTH = 200
 MAX_BLOCK_BYTES = 2**24
@@ -138,6 +139,7 @@ class _PartParser:
             del self._parser  # it refers back to this object, and holds large buffers
 
     def _start(self, full_name: str, attributes: dict[str, str]) -> None:
+        stopping.check()
         if self._declarations:
             attributes, self._declarations = self._declarations | attributes, {}
         node = Node(full_name, attributes)

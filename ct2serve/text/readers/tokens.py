@@ -11,6 +11,7 @@ from turbohtml import TokenType
 
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.prose.styles import is_bibliography_entry
+from ct2serve.text.stopping import stoppable
 
 _RAW_TEXT = (
     "iframe", "noembed", "noframes", "plaintext", "script", "style", "textarea", "title", "xmp",
@@ -74,7 +75,8 @@ class Attribute(NamedTuple):
 def attributes(text: str, tag: Token) -> dict[str, Attribute]:
     """A start tag's attributes, by their names as written. A missing value is an empty range."""
     found: dict[str, Attribute] = {}
-    for each in itertools.islice(_ATTRIBUTE.finditer(text, tag.start + 1, tag.end), 1, None):
+    matches = _ATTRIBUTE.finditer(text, tag.start + 1, tag.end)
+    for each in stoppable(itertools.islice(matches, 1, None)):
         written = each[2] or ""
         value = written[1:-1] if written.startswith(("'", '"')) else written
         found.setdefault(each[1], Attribute(each.end() - len(written), each.end(), value))
@@ -89,15 +91,27 @@ def html_attributes(text: str, tag: Token) -> dict[str, Attribute]:
     return found
 
 
+class _LineStarts:
+    """The offset of each line, by its number from 1. It is asked in order, and reads no further."""
+
+    def __init__(self, text: str) -> None:
+        self._ends, self._line, self._start = LINE_END.finditer(text), 1, 0
+
+    def of(self, line: int) -> int:
+        if line > self._line:
+            self._start = next(itertools.islice(self._ends, line - self._line - 1, None)).end()
+            self._line = line
+        return self._start
+
+
 def html_tokens(text: str) -> Iterator[Token]:
-    lines = [0, *(end.end() for end in LINE_END.finditer(text))]
-    done, name = 0, ""
-    for found in itertools.chain(turbohtml.tokenize(text, capture_source=True), [None]):
+    lines, done, name = _LineStarts(text), 0, ""
+    for found in itertools.chain(stoppable(turbohtml.tokenize(text, capture_source=True)), [None]):
         if found and found.type is TokenType.TEXT:
             continue
-        start = lines[found.line - 1] + found.col if found else len(text)
+        start = lines.of(found.line) + found.col if found else len(text)
         if name not in _RAW_TEXT:
-            for dropped in _DROPPED.finditer(text, done, start):
+            for dropped in stoppable(_DROPPED.finditer(text, done, start)):
                 yield Token(done, dropped.start(), TokenKind.TEXT)
                 # It is read as a block, so that no words move across it.
                 yield Token(*dropped.span(), TokenKind.EMPTY, "hr")
@@ -108,7 +122,7 @@ def html_tokens(text: str) -> Iterator[Token]:
             return
         # Its source has LF for CRLF, so only the last line's length can be trusted.
         *above, last = (found.source or "").split("\n")
-        done, name = (lines[found.line - 1 + len(above)] if above else start) + len(last), ""
+        done, name = (lines.of(found.line + len(above)) if above else start) + len(last), ""
         if found.type is TokenType.START_TAG:
             name = found.tag or ""
             is_empty = found.self_closing and name not in _RAW_TEXT
@@ -149,15 +163,28 @@ def _with_meaning(tag: Token, value_of: Callable[[str], str | None]) -> Token:
     )
 
 
+def next_xml_tag(text: str, start: int) -> Token | None:
+    """The next start or end tag, without what its attributes mean."""
+    for found in stoppable(_XML.finditer(text, start)):
+        if name := found["name"]:
+            return Token(*found.span(), _kind_of_xml_tag(found), name)
+    return None
+
+
+def _kind_of_xml_tag(found: re.Match[str]) -> TokenKind:
+    if found["slash"]:
+        return TokenKind.END
+    return TokenKind.EMPTY if found.string[found.end() - 2] == "/" else TokenKind.START
+
+
 def xml_tokens(text: str) -> Iterator[Token]:
     done = 0
-    for found in _XML.finditer(text):
+    for found in stoppable(_XML.finditer(text)):
         if done < found.start():
             yield Token(done, found.start(), TokenKind.TEXT)
         done = found.end()
         if name := found["name"]:
-            opening = TokenKind.EMPTY if found[0][-2] == "/" else TokenKind.START
-            kind = TokenKind.END if found["slash"] else opening
+            kind = _kind_of_xml_tag(found)
             token = Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
             marked = attributes(text, token).get("xml:lang") if "xml:lang" in found[0] else None
             yield token._replace(language=marked.value.strip()) if marked else token

@@ -9,6 +9,7 @@ A generator expands its templates first, and then reads what is left as Markdown
     check.py       compares the structure of a translation with its source's
     anchors.py     keeps links to headings working, in the way that `generators.py` chooses
     page.py        does all of that for one text
+    counting.py    says how much of a page is text, without translating it
 """
 
 from ct2serve.text.readers.markdown.page import translate_markdown

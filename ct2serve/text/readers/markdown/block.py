@@ -25,7 +25,7 @@ from ct2serve.text.task import Task
 
 _TITLE = r"""(?:^|(?<=\s))("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|\((?:\\.|[^()\\])*+\))\s*+"""
 _LINK_TITLE = re.compile(rf"{_TITLE}\)\Z", re.S)
-_DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
+DEFINED_TITLE = re.compile(rf"{_TITLE}\Z")
 
 
 class BlockTranslator:
@@ -47,7 +47,7 @@ class BlockTranslator:
         content = whole.replace(spans)
         content = dataclasses.replace(content, cells=content.reading)
         if block.kind == "definition":
-            title = _DEFINED_TITLE.search(content.reading)
+            title = DEFINED_TITLE.search(content.reading)
             draft = yield from splice(content, self._titles(content, title))
         elif block.kind == "html":
             tokenize = functools.partial(inline.embedded_html_tokens, tags=self._names.tags)

@@ -4,6 +4,7 @@ Its tokens know only their lines, and its renderers would respell the document.
 """
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -175,37 +176,46 @@ def block_tokens(
 
 
 def parse(page: MaskedPage, start: int) -> Steps[ParsedPage]:
-    """Parse from the line that begins at `start` on.
+    """Parse from the line that begins at `start` on. Other requests get a turn between slices."""
+    blocks, outline = [], []
+    for part, is_last in slices(page, start):
+        blocks += part.blocks
+        outline += part.outline
+        if not is_last:
+            yield []
+    return ParsedPage(blocks, outline, part.names)
 
-    A long text is parsed in slices, and other requests get the thread between them. The last block
-    or list item of a slice may be cut short, so the next slice begins with it.
+
+def slices(page: MaskedPage, start: int) -> Iterator[tuple[ParsedPage, bool]]:
+    """Some thousand lines at a time, and whether they are the last. All share their `names`.
+
+    The last block or list item of a slice may be cut short, so the next slice begins with it.
     """
-    text = page.passage.reading
-    starts = [start, *(end.end() for end in LINE_END.finditer(text, start))]
-    lines = LINE_END.split(text[start:].replace("\0", "\ufffd"))
-    parsed = ParsedPage([], [], Names({}, page.tags))
-    first, size = 0, _LINES_IN_A_ROUND
+    text, names, size = page.passage.reading, Names({}, page.tags), _LINES_IN_A_ROUND
 
     def is_loose(row: int) -> bool:
-        return page.is_loose(starts[first + row])
+        return page.is_loose(starts[row])
 
     while True:
-        rows = slice(first, first + size)
-        tokens = block_tokens("\n".join(lines[rows]), parsed.names, is_loose)
-        is_last = rows.stop >= len(lines)
-        row, count = (0, len(tokens)) if is_last else _last_block(tokens, lines[rows])
-        parsed.blocks.extend(_with_words(tokens[:count], lines[rows], starts[rows]))
-        parsed.outline.extend(_outline(tokens[:count], starts[rows]))
+        ends = list(stopping.stoppable(itertools.islice(LINE_END.finditer(text, start), size)))
+        is_last = len(ends) < size
+        starts = [start, *(end.end() for end in ends)]
+        written = text[start : None if is_last else ends[-1].start()]
+        lines = LINE_END.split(written.replace("\0", "\ufffd"))
+        tokens = block_tokens("\n".join(lines), names, is_loose)
+        row, count = (0, len(tokens)) if is_last else _last_block(tokens, lines)
+        whole = tokens[:count]
+        blocks, outline = _with_words(whole, lines, starts), list(_outline(whole, starts))
+        yield ParsedPage(blocks, outline, names), is_last
         if is_last:
-            return parsed
-        first, size = first + row, _LINES_IN_A_ROUND if row else 2 * size
-        yield []
+            return
+        start, size = starts[row], _LINES_IN_A_ROUND if row else 2 * size
 
 
 def _last_block(tokens: list[Token], lines: list[str]) -> tuple[int, int]:
     """The row and first token of the last outermost list item, or block after an empty line."""
     row = index = 0
-    for at, token in enumerate(tokens):
+    for at, token in stopping.stoppable(enumerate(tokens)):
         is_item = token.type == "list_item_open"
         is_outermost = token.map and token.map[0] > row and token.level == is_item
         if token.map and is_outermost and (is_item or not lines[token.map[0] - 1].strip()):
@@ -215,7 +225,7 @@ def _last_block(tokens: list[Token], lines: list[str]) -> tuple[int, int]:
 
 def _outline(tokens: list[Token], starts: list[int]) -> Iterator[Entry]:
     """Lists are left out, since a slice may cut one in two. Their items are there."""
-    for token in tokens:
+    for token in stopping.stoppable(tokens):
         if token.map and token.type != "inline" and not token.type.endswith("_list_open"):
             syntax = token.content if token.type in _ALL_SYNTAX else token.tag
             yield Entry(starts[token.map[0]], token.type, token.info, syntax)

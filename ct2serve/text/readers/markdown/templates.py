@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ct2serve.text.ranges import Range, skip
 from ct2serve.text.readers.markdown import javascript
 from ct2serve.text.readers.markdown.tags import PARAMETER, Part, Tag, holds_code, shown_values
-from ct2serve.text.stopping import check
+from ct2serve.text.stopping import check, stoppable
 
 
 class Found(NamedTuple):
@@ -65,6 +65,9 @@ _PATTERNS = {
     "braces": r"\$?\{",
 }
 _NEXT = re.compile("|".join(f"(?P<{name}>{each})" for name, each in _PATTERNS.items()), re.M)
+# A match starts at a line's start, at one of these signs, or shortly before the slash of an issue.
+_SIGN = re.compile(r"[\n\\${`<:@+=^/-](?:(?<!/)|(?=[\w.-]++#\d))")
+_LONGEST_OWNER = 41  # the characters before that slash
 _VALUE = re.compile(r"\$?(?!\{\{(?:[#/^<%]|else\}\}))" + _delimited(r"\{\{", r"\}\}(?!\})"))
 _NAME = re.compile(r"\{[{%][<%+-]?\s*+(/\s*+|(?<![<{]%)end(?=\w))?([\w/.-]*\w|)")
 _CLOSER = re.compile(
@@ -114,7 +117,7 @@ class _Scanner:
         self.loose: list[Range] = []
         self._code = javascript.Reader(text)
         self._closers: dict[tuple[str, str], list[Range]] = defaultdict(list)
-        for found in _CLOSER.finditer(text):
+        for found in stoppable(_CLOSER.finditer(text)):
             assert found.lastgroup
             self._closers[found.lastgroup, found[found.lastgroup]].append(found.span())
         self._next: dict[str, Range] = {}  # what was last found for each pattern
@@ -124,8 +127,7 @@ class _Scanner:
 
     def tags(self) -> Iterator[Tag]:
         at = 0
-        while found := _NEXT.search(self._text, at):
-            check()
+        while found := self._next_match(at):
             read: Callable[[re.Match[str]], list[Tag] | int]
             read = getattr(self, f"_{found.lastgroup}", self._whole)
             if isinstance(result := read(found), int):
@@ -133,6 +135,19 @@ class _Scanner:
             else:
                 yield from result
                 at = max(result[-1].end, self._code_end)
+
+    def _next_match(self, at: int) -> re.Match[str] | None:
+        """As `_NEXT.search`, which would try all its patterns at every letter, and cannot stop."""
+        check()
+        if found := _NEXT.match(self._text, at):
+            return found
+        for sign in stoppable(_SIGN.finditer(self._text, at)):
+            last = sign.start() + (sign[0] == "\n")
+            first = max(at, last - _LONGEST_OWNER) if sign[0] == "/" else last
+            for start in range(first, last + 1):
+                if found := _NEXT.match(self._text, start):
+                    return found
+        return None
 
     def _search(self, pattern: str, start: int) -> Range:
         """The next match, or an empty range at the end. Nothing is searched twice."""
