@@ -48,7 +48,7 @@ class RecordKeywords(_OfRecords, total=False):
 
 
 class _OfFiles(_OfRecords, total=False):
-    encoding: str
+    encoding: str | None
     fuzzy: bool
     resolve: Resolve
     state: StrPath | None

@@ -47,7 +47,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="F",
         help="one of %(choices)s; default: by the file's extension, or else txt",
     )
-    add("--encoding", default="utf-8", metavar="E", help="of the input; the output is UTF-8")
+    add("--encoding", metavar="E", help="of the input, in place of what it declares or UTF-8")
     add("--raw", action="store_true", help="tokenizer, model and detokenizer, and nothing else")
     add("--no-split-sentences", action="store_true", help="take each line as one sentence")
     add("--join-lines", action="store_true", help="read a line end inside a paragraph as a space")

@@ -144,7 +144,10 @@ class RecordFields(_SharedFields):
 
 
 class FileFields(RecordFields):
-    encoding: str = Field(default="utf-8", description="Of a text file. The result is UTF-8.")
+    encoding: str | None = Field(
+        default=None,
+        description="Of a text file, in place of what it declares or UTF-8. The result is UTF-8.",
+    )
     fuzzy: bool = Field(default=False, description="Mark new gettext translations for review.")
 
     def applied_to(self, source: SourceFile) -> SourceFile:

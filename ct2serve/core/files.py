@@ -45,7 +45,7 @@ class SourceFile:
     content: BinaryIO
     name: str  # what an error calls it
     suffix: str  # names its format, such as ".docx"
-    encoding: str = "utf-8"
+    encoding: str | None = None  # if it was named
     fuzzy: bool = False  # mark new gettext translations for review
     translate_attributes: bool = True  # of a web page
     records: RecordOptions = NO_RECORDS

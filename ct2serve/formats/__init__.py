@@ -13,8 +13,16 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
-from ct2serve.formats.decoding import read_blocks
-from ct2serve.formats.document import Document, FileOptions, RecordOptions, TextCount
+from ct2serve.formats.declarations import Declarations, in_html, in_po, in_xhtml, in_xml
+from ct2serve.formats.decoding import Encoding, chunks_of, own_encoding, read_blocks
+from ct2serve.formats.document import (
+    WHOLE_FILE,
+    Document,
+    FileOptions,
+    ReaderWarning,
+    RecordOptions,
+    TextCount,
+)
 from ct2serve.formats.selection import Selection
 from ct2serve.text.notices import Notice
 
@@ -25,6 +33,7 @@ class FileFormat(NamedTuple):
 
     name: str
     reader: str  # module:function, inside this package
+    declarations: Declarations | None = None  # finds where a file names its own encoding
     zipped: bool = False
     is_dataset: bool = False
     is_bilingual: bool = False  # it holds translations beside their sources, so it may be finished
@@ -39,14 +48,14 @@ _TSV = FileFormat("TSV", "records.table:read_tsv", is_dataset=True)
 
 FORMATS = {
     ".txt": FileFormat("Plain text", "plain:read"),
-    ".html": FileFormat("HTML", "html:parse"),
-    ".htm": FileFormat("HTML", "html:parse"),
+    ".html": FileFormat("HTML", "html:parse", in_html),
+    ".htm": FileFormat("HTML", "html:parse", in_html),
     ".srt": FileFormat("SubRip subtitles", "subtitles:parse_srt"),
     ".vtt": FileFormat("WebVTT subtitles", "subtitles:parse_vtt"),
     ".ass": FileFormat("SubStation Alpha subtitles", "substation:parse"),
     ".ssa": FileFormat("SubStation Alpha subtitles", "substation:parse"),
-    ".po": FileFormat("gettext catalogue", "po:parse", is_bilingual=True),
-    ".pot": FileFormat("gettext template", "po:parse", is_bilingual=True),
+    ".po": FileFormat("gettext catalogue", "po:parse", in_po, is_bilingual=True),
+    ".pot": FileFormat("gettext template", "po:parse", in_po, is_bilingual=True),
     ".md": FileFormat("Markdown", "markdown:parse"),
     ".markdown": FileFormat("Markdown", "markdown:parse"),
     ".mdx": FileFormat("MDX", "markdown:parse_mdx"),
@@ -55,13 +64,13 @@ FORMATS = {
     ".yaml": FileFormat("YAML", "yaml:parse"),
     ".yml": FileFormat("YAML", "yaml:parse"),
     ".properties": FileFormat("Java properties", "properties:parse"),
-    ".resx": FileFormat(".NET resources", "resx:parse"),
+    ".resx": FileFormat(".NET resources", "resx:parse", in_xml),
     ".strings": FileFormat("Apple strings", "apple_strings:parse"),
     ".xcstrings": FileFormat("Apple string catalogue", "xcstrings:parse", is_bilingual=True),
-    ".xml": FileFormat("XML, or Android resources", "xml:parse"),
-    ".xhtml": FileFormat("XHTML", "xml:parse"),
-    ".xlf": FileFormat("XLIFF", "xliff:parse", is_bilingual=True),
-    ".xliff": FileFormat("XLIFF", "xliff:parse", is_bilingual=True),
+    ".xml": FileFormat("XML, or Android resources", "xml:parse", in_xml),
+    ".xhtml": FileFormat("XHTML", "xml:parse", in_xhtml),
+    ".xlf": FileFormat("XLIFF", "xliff:parse", in_xml, is_bilingual=True),
+    ".xliff": FileFormat("XLIFF", "xliff:parse", in_xml, is_bilingual=True),
     ".docx": FileFormat("Word document", "office.docx:read", zipped=True),
     ".pptx": FileFormat("PowerPoint presentation", "office.pptx:read", zipped=True),
     ".xlsx": FileFormat("Excel workbook", "office.xlsx:read", zipped=True),
@@ -176,12 +185,16 @@ def _documents(file: BinaryIO, name: str, suffix: str, options: FileOptions) -> 
 
 def _read_whole(file: BinaryIO, name: str, kind: FileFormat, options: FileOptions) -> Document:
     content: BinaryIO | str
+    file, encoding = file if file.seekable() else io.BytesIO(file.read()), Encoding()
     if kind.zipped:
-        content = file if file.seekable() else io.BytesIO(file.read())
-        size = content.seek(0, io.SEEK_END)
-        content.seek(0)
+        content, size = file, file.seek(0, io.SEEK_END)
+        file.seek(0)
     else:
-        blocks = list(read_blocks(file, name, options.encoding))
+        if not options.encoding:
+            start = file.tell()
+            encoding = own_encoding(chunks_of(file), name, kind.declarations)
+            file.seek(start)
+        blocks = list(read_blocks(file, name, options.encoding or encoding.codec))
         content, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
         del blocks
     selection = Selection(options.records.fields, options.records.skip)
@@ -190,4 +203,14 @@ def _read_whole(file: BinaryIO, name: str, kind: FileFormat, options: FileOption
         selection = stricter
         document = kind.read(content, dataclasses.replace(options, selection=selection))
     skipped = selection.skipped(name, options.is_one_of_many)
-    return dataclasses.replace(document, size=size, skipped=skipped)
+    warnings = [*_about(encoding), *document.warnings]
+    return dataclasses.replace(document, size=size, skipped=skipped, warnings=warnings)
+
+
+def _about(encoding: Encoding) -> Iterator[ReaderWarning]:
+    if encoding.set_aside:
+        message = (
+            f"The file declares the encoding {quoted(encoding.set_aside)}, but its bytes are "
+            "UTF-8, so it was read as that. If letters came out wrong, name the encoding."
+        )
+        yield ReaderWarning(Notice("read_as_utf8", message), WHOLE_FILE, 0)

@@ -1,17 +1,32 @@
-"""A file's bytes as text, in blocks of whole lines.
+"""A file's bytes as text.
 
-The encoding is the one that a byte-order mark declares, or else the one that was named. It is never
-guessed.
+The encoding is that of a byte-order mark, or else the one that was named, or else the one that the
+file declares, or else UTF-8. It is never guessed.
+
+An editor that saves a file as UTF-8 leaves its old declaration in place. So a declaration is set
+aside if the bytes contradict it, and the file is then read as if it had none.
 """
 
 import codecs
 import contextlib
 import io
-from collections.abc import Iterator
-from typing import BinaryIO
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO, NamedTuple
+
+import webencodings
 
 from ct2serve.bundle.errors import BadRequest, quoted
+from ct2serve.formats.declarations import HEAD, Declaration, Declarations, in_xml
 from ct2serve.formats.document import invalid
+from ct2serve.text import stopping
+
+# What an error advises. The page knows such an error by the words "name its encoding".
+_NAME_IT = (
+    "If it is text, save it as UTF-8, or name its encoding, such as cp1252 or utf-16, with "
+    "--encoding or the field `encoding`."
+)
+_SAVE_IT = "Save the file as UTF-8, and let it declare no other encoding."  # if none can be named
 
 _BLOCK = 1 << 16  # bytes: a few hundred sentences, enough for batches of like length
 LONGEST_LINE = 1 << 20  # characters; a longer one is passed on in parts
@@ -25,14 +40,22 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_WIDE = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
-def encoding_named(name: str) -> str:
-    """Python's own name for an encoding that a user named."""
-    with contextlib.suppress(LookupError, ValueError):
-        "".encode(name)  # fails for a codec such as rot13
-        if (found := codecs.lookup(name).name) not in _NOT_FOR_FILES:
-            return found
+class Encoding(NamedTuple):
+    """How a file is read."""
+
+    codec: str = "utf-8"
+    set_aside: str | None = None  # an encoding that it declares, though its text is in UTF-8
+
+
+def encoding_named(name: str | None) -> str | None:
+    """Python's own name for an encoding that a user named, if one was."""
+    if name is None:
+        return None
+    if codec := _codec(name):
+        return codec
     message = f"{quoted(name)} is not a text encoding. Expected one such as utf-16 or cp1252."
     raise BadRequest("invalid_option", message)
 
@@ -42,34 +65,115 @@ def marked_encoding(data: bytes) -> str | None:
     return next((_MARKS[mark] for mark in _MARKS if data.startswith(mark)), None)
 
 
-def read_blocks(
-    file: BinaryIO | io.RawIOBase, name: str, encoding: str
-) -> Iterator[tuple[str, int]]:
-    """Each block, with the number of bytes read for it.
+def own_encoding(
+    chunks: Iterator[bytes], name: str, declarations: Declarations | None, advice: str = _NAME_IT
+) -> Encoding:
+    """The encoding of a file for which none was named. The file is read to its end only if it
+    declares another than UTF-8."""
+    first = next(chunks, b"")
+    if codec := marked_encoding(first):
+        return Encoding(codec)
+    if not declarations:
+        return Encoding()
+    for codec in _WIDE:  # XML may do without a mark, since its declaration shows the byte order
+        if first.startswith("<?xml".encode(codec)):
+            return Encoding(codec)
+    if not (declared := next(declarations(first[:HEAD].decode("latin-1")), None)):
+        return Encoding()
+    if not (codec := _declared_codec(declared)):
+        problem = f"declares the encoding {quoted(declared.label)}, which is unknown"
+        raise invalid(f"{name} {problem}. {advice}")
+    # The declaration was found as ASCII, which it would not be in UTF-16.
+    if codec == "utf-8" or b"charset".decode(codec, "replace") != "charset":
+        return Encoding()
+    if _is_mostly_utf8(itertools.chain([first], chunks)):
+        return Encoding(set_aside=declared.label)
+    return Encoding(codec)
 
-    A byte-order mark is dropped. If `file` is unbuffered, a pipe's lines are passed on as soon as
-    they come.
-    """
+
+def _codec(name: str) -> str | None:
+    with contextlib.suppress(LookupError, ValueError):
+        "".encode(name)  # fails for a codec such as rot13
+        if (found := codecs.lookup(name).name) not in _NOT_FOR_FILES:
+            return found
+    return None
+
+
+def _declared_codec(declared: Declaration) -> str | None:
+    """Browsers have their own names and meanings, and each side knows some that the other lacks."""
+    known = webencodings.lookup(declared.label)
+    of_browsers = known and _codec("gb18030" if known.name == "gbk" else known.codec_info.name)
+    usual = _codec(declared.label)
+    return (of_browsers or usual) if declared.is_for_browsers else (usual or of_browsers)
+
+
+def _is_mostly_utf8(chunks: Iterable[bytes]) -> bool:
+    """Whether, outside ASCII, the bytes give more characters of UTF-8 than faults. Such a file is
+    refused at its first fault, where its old encoding would spoil all the rest unnoticed."""
+    balance = 0
+    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
+        stopping.check()
+        balance += len(text) - len(text.encode("ascii", "ignore")) - 2 * text.count("\ufffd")
+    return balance > 0
+
+
+def chunks_of(file: BinaryIO | io.RawIOBase) -> Iterator[bytes]:
+    """The bytes from where the file is. The first chunk holds all of a byte-order mark."""
     data = _first_bytes(file)
-    encoding = marked_encoding(data) or encoding
-    decoder = codecs.getincrementaldecoder(encoding)()
-    pending, size, line, started = "", 0, 1, False
-    while True:
+    while data:
+        yield data
+        data = file.read(_BLOCK) or b""
+
+
+def whole_text(data: bytes, name: str, declarations: Declarations | None) -> str:
+    """The text of a file for which no encoding can be named, without a byte-order mark."""
+    codec = own_encoding(chunks_of(io.BytesIO(data)), name, declarations, _SAVE_IT).codec
+    return "".join(text for text, _ in _decoded(chunks_of(io.BytesIO(data)), name, codec, _SAVE_IT))
+
+
+def xml_in_utf8(read: Callable[[], Iterator[bytes]], name: str) -> Iterator[bytes]:
+    """An XML file of any size, for a parser that is told to expect UTF-8. Each call of `read` gives
+    the file's bytes from its start."""
+    codec = own_encoding(read(), name, in_xml, _SAVE_IT).codec
+    if codec == "utf-8":
+        return read()  # the parser finds its faults
+    return (text.encode() for text, _ in _decoded(read(), name, codec, _SAVE_IT) if text)
+
+
+def read_blocks(
+    file: BinaryIO | io.RawIOBase, name: str, encoding: str | None
+) -> Iterator[tuple[str, int]]:
+    """Each block of whole lines, with the number of bytes read for it.
+
+    A byte-order mark outranks `encoding`, and is dropped. If `file` is unbuffered, a pipe's lines
+    are passed on as soon as they come.
+    """
+    first = next(chunks := chunks_of(file), b"")
+    codec = marked_encoding(first) or encoding or "utf-8"
+    pending, size = "", 0
+    for text, read in _decoded(itertools.chain([first], chunks), name, codec, _NAME_IT):
+        pending, size = pending + text, size + read
+        if cut := _cut(pending) if read else len(pending):
+            yield pending[:cut], size
+            pending, size = pending[cut:], 0
+
+
+def _decoded(
+    chunks: Iterable[bytes], name: str, codec: str, advice: str
+) -> Iterator[tuple[str, int]]:
+    """Each chunk's text and size. The last size is 0."""
+    decoder, line, started = codecs.getincrementaldecoder(codec)(), 1, False
+    for data in itertools.chain(filter(None, chunks), [b""]):
+        stopping.check()
         try:
             text = decoder.decode(data, final=not data)
         except UnicodeError as error:
-            line += data[: getattr(error, "start", 0)].decode(encoding, "replace").count("\n")
-            raise not_text(name, encoding, line) from None
+            line += data[: getattr(error, "start", 0)].decode(codec, "replace").count("\n")
+            raise not_text(name, codec, line, advice) from None
         if "\0" in text:  # UTF-16 and many binary files are valid UTF-8
-            raise not_text(name, encoding, line + text.count("\n", 0, text.index("\0")))
-        pending += text if started else text.removeprefix("\ufeff")
-        size, line, started = size + len(data), line + text.count("\n"), started or bool(text)
-        if cut := _cut(pending) if data else len(pending):
-            yield pending[:cut], size
-            pending, size = pending[cut:], 0
-        if not data:
-            return
-        data = file.read(_BLOCK) or b""
+            raise not_text(name, codec, line + text.count("\n", 0, text.index("\0")), advice)
+        yield (text if started else text.removeprefix("\ufeff")), len(data)
+        line, started = line + text.count("\n"), started or bool(text)
 
 
 def _first_bytes(file: BinaryIO | io.RawIOBase) -> bytes:
@@ -90,8 +194,5 @@ def _cut(text: str) -> int:
     return text.rfind(". ") + 1 or text.rfind(" ") + 1 or len(text)
 
 
-def not_text(name: str, encoding: str, line: int) -> BadRequest:
-    return invalid(
-        f"{name} is not {encoding.upper()} text, at line {line}. If it is text, save it as UTF-8, "
-        "or name its encoding, such as cp1252 or utf-16, with --encoding or the field `encoding`."
-    )
+def not_text(name: str, encoding: str | None, line: int, advice: str = _NAME_IT) -> BadRequest:
+    return invalid(f"{name} is not {(encoding or 'utf-8').upper()} text, at line {line}. {advice}")

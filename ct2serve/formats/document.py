@@ -60,7 +60,7 @@ class FileOptions:
 
     target: str  # the language of the translations, in its usual spelling, such as de-AT
     source: str | None = None  # the language of the file, if the request names it
-    encoding: str = "utf-8"  # of a text file. The output is always UTF-8.
+    encoding: str | None = None  # of a text file, if it was named. The output is always UTF-8.
     fuzzy: bool = False  # mark new gettext translations for review
     join_lines: bool = False  # a paragraph of plain text is one unit
     raw: bool = False  # every line of plain text is one unit

@@ -27,7 +27,7 @@ from ct2serve.text.readers.tokens import (
 )
 from ct2serve.text.unit import Unit
 
-_CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?(?!utf-?8)([\w.:-]+)""")
+_CHARSET = re.compile(r"""(?i)charset\s*=\s*+["']?\s*+(?!utf-?8)([\w.:-]+)""")
 _OPENING = re.compile(r"<[^\s/>]+")
 _LANGUAGE = ("lang", "xml:lang")
 

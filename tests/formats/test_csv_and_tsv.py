@@ -108,7 +108,7 @@ def test_a_formula_stays_one_and_a_list_keeps_its_dash():
 
 def test_another_encoding_is_named_and_then_marked_as_utf8():
     source = "größe;text\n1;né\n"
-    for encoding in ("cp1252", "utf-16"):
+    for encoding in ("cp1252", "utf-16-le"):
         with pytest.raises(UserError, match="--encoding"):
             translated(source.encode(encoding), ".csv", "text")
         done = translated(source.encode(encoding), ".csv", "text", encoding=encoding)

@@ -148,7 +148,7 @@ def test_details_have_the_warnings_the_quality_and_the_error():
     ("data", "extension", "message"),
     [
         (json.dumps({"text": "a"}, indent=2), ".jsonl", "a JSON object on each line. Line 1"),
-        (CHAT.encode("utf-16"), ".jsonl", "--encoding"),
+        (CHAT.encode("utf-16-le"), ".jsonl", "--encoding"),
         (gzip.compress(CHAT.encode() * 9, mtime=0)[:-9], ".jsonl.gz", "not a whole gzip file"),
         (CHAT, ".jsonl.gz", "not a whole gzip file"),
     ],

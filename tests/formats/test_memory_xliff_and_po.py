@@ -267,7 +267,7 @@ BAD_CATALOGUES = {
     "a language's name": (po(YES_PO, language="German"), "names the language 'German'"),
     "English": (po(YES_PO, language="en"), "X-Source-Language"),
     "syntax": (po(YES_PO, "Yes=Ja"), "Line 8 of the PO file is 'Yes=Ja'"),
-    "encoding": (po('msgid "a"\nmsgstr "ä"').encode("latin-1"), "Line 6 of the PO file is not UTF"),
+    "encoding": (po('msgid "a"\nmsgstr "ä"').encode("latin-1"), "not UTF-8 text, at line 6"),
     "long text": (po(f'msgid "a"\nmsgstr "{"b" * 100_001}"'), "Line 5 of the PO file begins an"),
     "nothing finished": (po('msgid "a"\nmsgstr ""'), "no usable entry"),
 }

@@ -79,7 +79,7 @@ INVALID = {
     "checksum": (".docx", with_damaged_picture, "'word/media/a.png' cannot be unpacked"),
     "twins": (".docx", lambda: zipped(WORD | {MAIN.upper(): "<a/>"}), "two different parts"),
     "bzip2": (".docx", lambda: zipped(WORD, zipfile.ZIP_BZIP2), "other than deflate"),
-    "encoding": (".epub", lambda: book_file(encoding="shift_jis"), "encoding 'shift_jis'"),
+    "encoding": (".epub", lambda: book_file(encoding="utf-7"), "encoding 'utf-7'"),
     "office password": (".xlsx", lambda: OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
     "zip password": (".docx", with_password_flag, "encrypted"),
     "odf password": (".odt", encrypted_odt, "encrypted"),

@@ -11,18 +11,15 @@ A memory is asked for a text alone, with no `msgctxt` and no count. So:
 - Otherwise a text is used only if all of its entries agree. "May" as a month and as a verb do not.
 - A singular is used if its form serves no number above 1, and a plural if all numbers above 1 have
   one form. German and French give both, Japanese the plural, Polish the singular, and Russian none.
-
-The encoding is that of the file's byte-order mark, or else of its header's `charset`, or UTF-8.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import BinaryIO
 
 from ct2serve.bundle.errors import UserError, quoted
-from ct2serve.formats.decoding import encoding_named, marked_encoding
-from ct2serve.formats.document import malformed
+from ct2serve.formats.declarations import in_po
+from ct2serve.formats.decoding import whole_text
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.memories import limits
 from ct2serve.formats.po import CREDITS, MACHINE_COMMENT, plural_rule
@@ -35,11 +32,10 @@ USABLE = (
 )
 
 _KIND = "PO"
-_CHARSET = re.compile(rb'"Content-Type:[^"\n]{0,40}charset=([\w-]{1,40})', re.I)
 
 
 def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
-    edits = Edits(_decoded(file.read()))
+    edits = Edits(whole_text(file.read(), "It", in_po))
     entries = read_entries(edits)
     header = header_of(entries)
     settings = header["msgstr"] if header else ""
@@ -61,18 +57,6 @@ def read(file: BinaryIO, tally: limits.Tally) -> Iterator[MemoryEntry]:
     agreed = {text: found.pop() for text, found in others.items() if len(found) == 1}
     for text, translation in (agreed | plain).items():
         yield {source: text, target: translation}
-
-
-def _decoded(data: bytes) -> str:
-    """In the encoding that its byte-order mark or else its header declares."""
-    encoding = marked_encoding(data)
-    if not encoding and (declared := _CHARSET.search(data)) and declared[1] != b"CHARSET":
-        encoding = encoding_named(declared[1].decode())
-    try:
-        return data.decode(encoding or "utf-8").removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        problem = f"is not {(encoding or 'utf-8').upper()} text. Correct the header's charset."
-        raise malformed(_KIND, data.count(b"\n", 0, error.start) + 1, problem) from None
 
 
 def _languages(settings: str, tally: limits.Tally, line: int) -> tuple[str, str]:

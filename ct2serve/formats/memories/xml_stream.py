@@ -1,6 +1,5 @@
 """The entries of an XML file of any size, one at a time, each as a small tree.
 
-expat reads the file in the encoding that it declares, unless a byte-order mark shows another.
 Names lose their prefixes, so a file reads the same with namespaces and without. Nothing is ever
 fetched: a DOCTYPE's DTD is ignored, and a reference to an external or unknown entity is an error.
 An entity that the file itself declares is expanded if it is a short, plain text.
@@ -12,14 +11,12 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from ct2serve.bundle.errors import UserError, quoted
-from ct2serve.formats.decoding import marked_encoding
+from ct2serve.formats.decoding import chunks_of, xml_in_utf8
 from ct2serve.formats.document import malformed
 from ct2serve.formats.memories import limits
 
-_BLOCK = 1 << 17  # bytes
 _LONGEST_ENTITY = 100  # characters
 _CUT_SHORT = (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
-_ENCODING_ADVICE = "Save the file as UTF-8, and declare that in its first line."
 
 
 class Record(NamedTuple):
@@ -35,23 +32,21 @@ def records(
 ) -> Iterator[Record]:
     """The elements with these names, and the `inherited` attributes around each. The root must be
     named as the `kind` of file is, in lower case."""
-    block = file.read(_BLOCK)
-    marked = marked_encoding(block)  # expat names UTF-16 without its byte order
-    reader = _Reader(
-        kind, names, inherited, marked and marked.removesuffix("-le").removesuffix("-be")
-    )
-    while block:
+
+    def from_the_start() -> Iterator[bytes]:
+        file.seek(0)
+        return chunks_of(file)
+
+    reader = _Reader(kind, names, inherited)
+    for block in xml_in_utf8(from_the_start, "It"):
         yield from reader.feed(block)
-        block = file.read(_BLOCK)
     yield from reader.feed(b"")
 
 
 class _Reader:
     """The parser has one set of handlers between entries, and another inside one."""
 
-    def __init__(
-        self, kind: str, names: Collection[str], inherited: Collection[str], encoding: str | None
-    ) -> None:
+    def __init__(self, kind: str, names: Collection[str], inherited: Collection[str]) -> None:
         self._kind, self._names, self._inherited = kind, names, inherited
         self._around: list[Mapping[str, str]] = []  # for each element that is open around entries
         self._tree = TreeBuilder()
@@ -59,7 +54,7 @@ class _Reader:
         self._done: list[Record] = []
         self._size = 0  # the bytes that were fed
         self._start, self._line = 0, 1  # of the open entry, or else of the last tag
-        self._parser = parser = expat.ParserCreate(encoding)
+        self._parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.EntityDeclHandler = self._declare_entity
         parser.SkippedEntityHandler = lambda name, _: self._refuse_entity(name)
@@ -72,9 +67,6 @@ class _Reader:
             self._parser.Parse(block, not block)
         except expat.ExpatError as error:
             raise malformed(self._kind, error.lineno, self._problem(error)) from None
-        except (LookupError, ValueError):  # from the codec that the declaration names
-            problem = f"declares an encoding that cannot be read. {_ENCODING_ADVICE}"
-            raise malformed(self._kind, 1, problem) from None
         self._size += len(block)
         if self._size - self._start > limits.MAX_ENTRY_BYTES:
             problem = (
@@ -93,8 +85,6 @@ class _Reader:
         if cause == expat.errors.XML_ERROR_INVALID_TOKEN:
             cause = "a character that cannot stand there"
             advice = "Look for a bare & or <, a control character, or a wrongly declared encoding."
-        elif "encoding" in cause:
-            advice = _ENCODING_ADVICE
         return f"is not well-formed at column {error.offset + 1}: {cause}. {advice}"
 
     def _refuse(self, problem: str) -> UserError:

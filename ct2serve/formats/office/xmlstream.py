@@ -8,6 +8,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from ct2serve.bundle.errors import RequestError, quoted
+from ct2serve.formats.decoding import xml_in_utf8
 from ct2serve.formats.document import invalid
 from ct2serve.formats.office.nodes import SEPARATOR, Node, to_xml, usual_name
 from ct2serve.formats.office.package import CHUNK, ZipPackage, damaged, too_large
@@ -58,7 +59,7 @@ class Rules:
 
 def scan(package: ZipPackage, part: str, rules: Rules, output: IO[bytes] | None = None) -> None:
     """Run the rules over a part, and write the result to `output` if there is one."""
-    for _ in _PartParser(part, rules, output).steps(package.chunks(part)):
+    for _ in _PartParser(part, rules, output).steps(_chunks(package, part)):
         pass
 
 
@@ -75,9 +76,13 @@ def elements(package: ZipPackage, part: str, *names: str) -> Iterator[Node]:
 
 
 def _found(package: ZipPackage, part: str, rules: Rules, found: list[Node]) -> Iterator[Node]:
-    for _ in _PartParser(part, rules, None).steps(package.chunks(part)):
+    for _ in _PartParser(part, rules, None).steps(_chunks(package, part)):
         yield from found
         found.clear()
+
+
+def _chunks(package: ZipPackage, part: str) -> Iterator[bytes]:
+    return xml_in_utf8(lambda: package.chunks(part), f"The part {quoted(part)} of the file")
 
 
 class _PartParser:
@@ -97,7 +102,7 @@ class _PartParser:
         self._tag_is_unfinished = False
         self._waiting: tuple[Node, int] | None = None  # a block, and its place in `_written`
 
-        parser = self._parser = expat.ParserCreate(namespace_separator=SEPARATOR)
+        parser = self._parser = expat.ParserCreate("utf-8", namespace_separator=SEPARATOR)
         parser.namespace_prefixes = parser.buffer_text = True
         parser.buffer_size = CHUNK
         parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
@@ -226,8 +231,6 @@ class _PartParser:
         self._declarations[f"xmlns:{prefix}" if prefix else "xmlns"] = uri or ""
 
     def _declaration(self, version: str, encoding: str | None, standalone: int) -> None:
-        if encoding and not _is_readable(encoding):
-            raise damaged(f"its part {self._name} is in the encoding {quoted(encoding)}, not UTF-8")
         rest = ' standalone="yes"' if standalone == 1 else ""
         self._add_xml(f'<?xml version="1.0" encoding="UTF-8"{rest}?>\n')
 
@@ -259,14 +262,3 @@ class _PartParser:
             f"The part {self._name} of the file has {what}, which is past the limit. "
             "Split the document, or its longest paragraph or chapter."
         )
-
-
-def _is_readable(encoding: str) -> bool:
-    """The parser reads UTF-8, UTF-16 and the encodings that have one byte for a character."""
-    try:
-        expat.ParserCreate(encoding).Parse(b"<a/>")
-    except (LookupError, ValueError):
-        return False
-    except expat.ExpatError:
-        pass  # the probe itself is not valid in UTF-16
-    return True

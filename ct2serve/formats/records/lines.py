@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ct2serve.bundle.errors import TooLarge
-from ct2serve.formats.decoding import not_text
+from ct2serve.formats.decoding import marked_encoding, not_text
 from ct2serve.formats.document import FileOptions, invalid
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -59,23 +59,27 @@ class Lines:
         self.file, self.name, self.gzipped = Rereadable(file), name, gzipped
         self._options = options
         self.has_mark = False  # it starts with a byte-order mark, which is not passed on
+        self.encoding = options.encoding or "utf-8"  # until a mark shows another
 
     def bytes_read(self) -> int:
         return self.file.bytes_read
 
     def __iter__(self) -> Iterator[str]:
         """Each line with its line end, from where the file is."""
-        encoding, size = self._options.encoding, 0
+        size, text = 0, None
         buffered = io.BufferedReader(self.file)
         unpacked = gzip.GzipFile(fileobj=buffered) if self.gzipped else buffered
-        text = io.TextIOWrapper(unpacked, encoding, "surrogateescape", newline="")
         try:
+            if marked := marked_encoding(unpacked.peek(4)):
+                # These codecs of UTF-16 and UTF-32 drop the mark, which JSON Lines must not gain.
+                self.encoding = marked.removesuffix("-le").removesuffix("-be")
+            text = io.TextIOWrapper(unpacked, self.encoding, "surrogateescape", newline="")
             for number in itertools.count(1):
                 if not (line := text.readline(_LONGEST_LINE)):
                     return
                 if number == 1:
                     if "\0" in line:  # UTF-16 and many binary files are valid UTF-8
-                        raise not_text(self.name, encoding, 1)
+                        raise not_text(self.name, self.encoding, 1)
                     self.has_mark = line.startswith(BYTE_ORDER_MARK)
                     line = line.removeprefix(BYTE_ORDER_MARK)
                 if len(line) + self.has_mark >= _LONGEST_LINE:
@@ -84,19 +88,20 @@ class Lines:
                 self._options.check_dataset_size(size := size + len(line))
                 yield line
         except UnicodeError:
-            raise not_text(self.name, encoding, number) from None
+            raise not_text(self.name, self.encoding, number) from None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise invalid(f"{self.name} is not a whole gzip file: {error}.") from None
         finally:
             if not self.file.closed:  # or dropping the wrappers would close it
-                text.detach()
+                if text:
+                    text.detach()
                 buffered.detach()
 
 
 def undecodable(options: FileOptions) -> str:
     return (
-        f"It is not {options.encoding.upper()} text. If the file is in another encoding, such as "
-        "cp1252, name that with --encoding or the field `encoding`."
+        f"It is not {(options.encoding or 'utf-8').upper()} text. If the file is in another "
+        "encoding, such as cp1252, name that with --encoding or the field `encoding`."
     )
 
 

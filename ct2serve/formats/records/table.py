@@ -83,7 +83,7 @@ class _Table:
     def __init__(self, layout: Layout, lines: Lines, options: FileOptions) -> None:
         self._layout, self._options, names = layout, options, layout.names
         if any(map(has_surrogate, names)):
-            raise not_text(lines.name, options.encoding, (layout.header or 0) + 1)
+            raise not_text(lines.name, lines.encoding, (layout.header or 0) + 1)
         self._chosen: dict[int, str] = {}  # the names of the chosen columns, by their index
         self._skipped: list[int] = []
         if names:
@@ -97,7 +97,7 @@ class _Table:
         if taken := {*added, self._details} & set(map(str.strip, names)):
             raise name_taken(str(min(taken, key=str)))
         # Without the mark, a spreadsheet would read the UTF-8 in the file's old encoding.
-        is_marked = lines.has_mark or options.encoding != "utf-8"
+        is_marked = lines.has_mark or lines.encoding != "utf-8"
         self._mark = BYTE_ORDER_MARK if is_marked else ""
 
     def records(self, lines: Iterable[str]) -> Iterator[Record[_Entry]]:

@@ -34,7 +34,7 @@ class Update(NamedTuple):
 class FileSettings:
     """How the files are read and written, whatever translates them."""
 
-    encoding: str = "utf-8"
+    encoding: str | None = None
     translate_attributes: bool = True
     fuzzy: bool = False
     records: RecordOptions = NO_RECORDS
@@ -115,7 +115,7 @@ class TranslateSettings(FileSettings):
             "source_lang": self.source_lang,
             "target_lang": options.target,
             "format": self.format,
-            "encoding": self.encoding,
+            "encoding": self.encoding or "utf-8",
             "raw": self.raw,
             "no_split_sentences": not self.split_sentences,
             "join_lines": self.join_lines,

@@ -14,8 +14,8 @@ CODES = (
     "left_untranslated", "meaning_changed", "memory_unused", "missing_plural_forms",
     "mixed_languages", "needs_review", "not_in_source", "number_missing", "option_unused",
     "other_language_replaced", "other_model", "pivot", "plural_form_unsure", "punctuation_missing",
-    "read_as_plain_text", "repetition", "result_may_change", "same_language", "source_removed",
-    "span_missing", "structure_changed", "tag_position", "text_grew", "too_long",
+    "read_as_plain_text", "read_as_utf8", "repetition", "result_may_change", "same_language",
+    "source_removed", "span_missing", "structure_changed", "tag_position", "text_grew", "too_long",
     "too_long_to_judge", "too_short", "translated_in_parts", "truncated", "type_changed",
     "unit_changed", "unknown_characters", "unknown_token", "unsure_language", "untranslated",
 )  # fmt: skip

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ct2serve.bundle.errors import RequestError
-from ct2serve.formats.decoding import marked_encoding
+from ct2serve.formats import format_of
+from ct2serve.formats.declarations import declaring_utf8
+from ct2serve.formats.decoding import marked_encoding, whole_text
 from ct2serve.formats.document import WHOLE_FILE, invalid
 from ct2serve.keywords import Resolve
 from ct2serve.text.characters import LINE_END
@@ -18,25 +20,27 @@ from ct2serve.workflows.update.source import CutSource
 
 
 class Existing:
-    """A translation as it was found. It is empty if there is none."""
+    """A translation as it was found. It is empty if there is none.
 
-    def __init__(self, path: Path) -> None:
+    A file with a byte-order mark keeps that encoding. Any other is written as UTF-8, since its old
+    encoding may lack letters of the new texts, and so `text` declares UTF-8.
+    """
+
+    def __init__(self, path: Path, suffix: str) -> None:
         self.path, self.data = path, path.read_bytes() if path.exists() else b""
         self._encoding = marked_encoding(self.data)
-        with self.reading():
-            self.text = self.data.decode(self._encoding or "utf-8").removeprefix("\ufeff")
+        self._subject = f"{path} was left as it is, since it"
+        declarations = format_of(suffix).declarations
+        self.text = whole_text(self.data, self._subject, declarations)
+        if declarations and not self._encoding:
+            self.text = declaring_utf8(self.text, declarations)
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
-        subject = f"{self.path} was left as it is, since it"
         try:
             yield
-        except UnicodeDecodeError as error:
-            line = self.data.count(b"\n", 0, error.start) + 1
-            problem = f"is not {error.encoding.upper()} text, at line {line}. Save it as UTF-8."
-            raise invalid(f"{subject} {problem}") from None
         except RequestError as error:
-            raise invalid(f"{subject} cannot be read. {error}") from None
+            raise invalid(f"{self._subject} cannot be read. {error}") from None
 
     def encoded(self, text: str) -> bytes:
         return f"\ufeff{text}".encode(self._encoding) if self._encoding else text.encode()
@@ -44,7 +48,7 @@ class Existing:
 
 class Revision:
     """It merges twice: with the untranslated source, to learn which pieces it wants, and then with
-    their translation. The file keeps its encoding and its line ends."""
+    their translation. The file keeps its line ends."""
 
     def __init__(
         self, source: CutSource, existing: Existing, record: Record | None, resolve: Resolve

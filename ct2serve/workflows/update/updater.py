@@ -205,7 +205,7 @@ class Updater:
         """None for a file that cannot be cut into pieces."""
         if not has_pieces(source.suffix):
             return None
-        existing = Existing(job.files.output)
+        existing = Existing(job.files.output, source.suffix)
         (document,) = source.read(dataclasses.replace(options, existing=existing.text))
         if not (cutter := cutter_for(source.suffix, document, text := untranslated(document))):
             return None
