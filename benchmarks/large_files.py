@@ -54,7 +54,7 @@ def _gzipped(write):
 
 
 # Each writer takes the texts, about how many bytes to add to them, and a source of random numbers.
-# A key is the file's extension, and may have a name before it.
+# Its key is the file's extension, except for Android's resources.
 WRITERS = large_texts.WRITERS | large_packages.WRITERS | {"parquet": _parquet}
 WRITERS |= {f"{kind}.gz": _gzipped(WRITERS[kind]) for kind in ("jsonl", "csv", "tsv")}
 _PROSE = {"txt", "html", "xhtml", "md", "mdx", "xml", "docx", "odt", "epub"}
@@ -64,6 +64,12 @@ _FOR_MARKS = {"docx": 12, "pptx": 12, "odt": 12, "odp": 12, "epub": -2}
 
 def suffix_of(kind):
     return ".xml" if kind == "android" else f".{kind}"
+
+
+def named(kind):
+    """A file of this kind, with no data yet."""
+    fields = {"fields": "text"} if FORMATS[suffix_of(kind)].is_dataset else {}
+    return LargeFile(f"{kind.partition('.')[0]}{suffix_of(kind)}", b"", fields)
 
 
 def kinds():
@@ -115,8 +121,7 @@ def large_file(kind, characters, size, seed=0):
             if grown >= 0.99 * room:
                 break
         spare = int(spare * room / grown * 0.997)
-    fields = {"fields": "text"} if FORMATS[suffix_of(kind)].is_dataset else {}
-    return LargeFile(f"{kind.partition('.')[0]}{suffix_of(kind)}", data, fields)
+    return named(kind)._replace(data=data)
 
 
 def main():

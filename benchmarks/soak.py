@@ -1,9 +1,14 @@
 """100,000 mixed requests, streams and documents, with disconnects, reloads and injected faults.
-Exits with 1 if a request is lost or gets an answer that is not its own.
 
-    python benchmarks/soak.py BUNDLE SOURCE_FILE [--workers N]
+    python benchmarks/soak.py BUNDLE SOURCE_FILE [--workers N] [--seconds S]
 
 BUNDLE is a small model of one language pair in float32, whose output does not vary with the batch.
+Beside the requests, large files are sent and often cancelled, and a key with a low limit sends
+documents that must wait for its next minute. `request_timeout` is short, and one of the faults
+holds the model up for longer than that.
+
+The exit status is 1 if a request or an accepted document is lost or gets an answer that is not its
+own, if a child process or a temporary file remains, or if memory does not come back.
 """
 
 import argparse
@@ -15,12 +20,14 @@ import random
 import signal
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
-import psutil
 import uvloop
 import wire
+from soak_documents import CHARACTERS_PER_MINUTE, DocumentClients
+from watching import ProcessTree
 
 from ct2serve.workflows.sentences import read_sentences
 
@@ -28,8 +35,11 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.serving import Server
 
 POISON = "guitar"
-FAULTS = ("reload", {"memory_above": 4}, {"poison": POISON}, {"fatal": "once"})
-BETWEEN_FAULTS = 2000  # requests
+FAULTS = ("reload", {"memory_above": 4}, {"poison": POISON}, {"fatal": "once"}, "hold")
+BETWEEN_FAULTS = 8  # seconds
+REQUEST_TIMEOUT = 3  # seconds
+KEY, LIMITED_KEY = "a-key-without-limits", "a-key-with-a-limit"
+MOST_GROWTH = 1.3  # of the idle server's memory, from the start to the end
 KINDS = {
     "one": 45,
     "raw": 15,
@@ -52,10 +62,10 @@ def joined(body, count):
 class Soak:
     def __init__(self, server, pool, sentences):
         self.server, self.pool, self.sentences = server, pool, sentences
-        self.expected = {
-            raw: dict(zip(sentences, server.translate(sentences, raw=raw), strict=True))
-            for raw in (True, False)
-        }
+        self.expected = {True: {}, False: {}}
+        for raw, at in itertools.product(self.expected, range(0, len(sentences), 20)):
+            some = sentences[at : at + 20]  # few enough for `request_timeout`
+            self.expected[raw].update(zip(some, server.translate(some, raw=raw), strict=True))
         self.outcomes, self.wrong, self.random = Counter(), [], random.Random(0)
 
     async def one(self, number):
@@ -86,11 +96,12 @@ class Soak:
         if "error" not in reply:
             outcome, right = "translated", [e["text"] for e in reply["translations"]] == wanted
         else:
-            outcome = reply["error"]["code"]
+            outcome, may_fail = reply["error"]["code"], "id" not in reply  # or it was accepted
             right = {
                 "invalid_json": kind == "bad",
                 "translation_failed": POISON in "".join(texts).replace(" ", ""),
-                "model_failed": True,
+                "model_failed": may_fail,
+                "deadline_passed": may_fail,
             }.get(outcome)
             await asyncio.sleep(0.2 if status == 503 else 0)
         self.outcomes[f"{outcome} {kind}" if kind in ("stream", "document") else outcome] += 1
@@ -100,42 +111,83 @@ class Soak:
 
 def config(bundle, turn):
     model = {"path": bundle.absolute(), "beam_size": 1, "max_batch_tokens": 2048 + turn % 2}
-    return {"server": {"cache_size": 200}, "models": {"model": model}}
+    keys = [{"key": KEY}, {"key": LIMITED_KEY, "characters_per_minute": CHARACTERS_PER_MINUTE}]
+    server = {"cache_size": 200, "api_keys": keys, "limits": {"request_timeout": REQUEST_TIMEOUT}}
+    return {"server": server, "models": {"model": model}}
+
+
+async def disturb(server, bundle):
+    for turn, fault in enumerate(itertools.cycle(FAULTS), 1):
+        if fault == "reload":
+            server.inject(record=False)
+            server.configure(config(bundle, turn))
+            server.process.send_signal(signal.SIGHUP)
+        elif fault == "hold":
+            server.inject(record=False, hold=True)
+            await asyncio.sleep(2 * REQUEST_TIMEOUT)
+            server.inject(record=False)
+        else:
+            server.inject(record=False, **fault)
+        await asyncio.sleep(BETWEEN_FAULTS)
+
+
+def remains(server, tree, memory_before):
+    """What the server still holds, once its clients have gone, that it should not."""
+    tree.seconds_until_idle(time.monotonic())
+    state, now = (server.folder / "state").resolve(), tree.sample()
+    # A client that hangs up just as its job is accepted leaves a result, until that expires.
+    results = set(state.glob("documents/[!.]*"))
+    files = {path for path in state.rglob("*") if path.is_file()} - results - {state / ".lock"}
+    files |= set(tree.open_files(state))
+    children, growth = now.pids - tree.lasting, now.memory / memory_before
+    print(f"left: {len(children)} children, {len(files)} temporary files, {len(results)} results")
+    print(f"idle MiB before and after: {memory_before:.0f}, {now.memory:.0f} ({growth:.2f})")
+    return [
+        *(f"Process {pid} remains." for pid in children),
+        *(f"{path} remains." for path in files),
+        *["Memory did not come back."] * (growth > MOST_GROWTH),
+    ]
 
 
 async def play(server, arguments):
-    numbers, faults, turns = (
-        iter(range(arguments.requests)),
-        itertools.cycle(FAULTS),
-        itertools.count(1),
-    )
-    process, memory = psutil.Process(server.process.pid), []
-
-    def disturb():
-        if (fault := next(faults)) == "reload":
-            server.inject(record=False)
-            server.configure(config(arguments.bundle, next(turns)))
-            process.send_signal(signal.SIGHUP)
-        else:
-            server.inject(record=False, **fault)
+    server.client.headers["Authorization"] = f"Bearer {KEY}"
+    numbers, tree, memory = iter(range(arguments.requests)), ProcessTree(server.process.pid), []
 
     async def client():
         for number in numbers:
-            if number % BETWEEN_FAULTS == 0:
-                disturb()
+            if time.monotonic() > ends_at:
+                break
             if number % 10_000 == 9_999:
-                memory.append(server.metric("resident_memory_bytes", prefix="process") / 2**20)
+                memory.append(tree.sample().memory)
             await soak.one(number)
 
-    with wire.ConnectionPool(server.url) as pool:
+    with (
+        wire.ConnectionPool(server.url, KEY) as pool,
+        wire.ConnectionPool(server.url, LIMITED_KEY) as limited_pool,
+    ):
         soak = Soak(server, pool, read_sentences(arguments.source)[:1000])
-        await asyncio.gather(*(client() for _ in range(64)))
+        await (documents := DocumentClients(soak.wrong)).learn(pool)
+        tree.seconds_until_idle(time.monotonic())
+        memory_before, ends_at = tree.sample().memory, time.monotonic() + arguments.seconds
+        disturbing = asyncio.create_task(disturb(server, arguments.bundle))
+        requests = asyncio.gather(*(client() for _ in range(64)))
+        await asyncio.gather(
+            requests,
+            *(documents.send_large(pool, lambda: not requests.done()) for _ in range(3)),
+            documents.send_limited(limited_pool, lambda: not requests.done()),
+        )
+        disturbing.cancel()
+        server.inject(record=False)
+        await asyncio.sleep(1)  # for the deletions that are under way
     print(f"{soak.outcomes.total():,} requests: {dict(soak.outcomes.most_common())}")
-    reloads, faults = server.metric("reloads_total"), server.metric("engine_faults_total")
-    print(f"{reloads:.0f} reloads, {faults:.0f} failed batches, {len(soak.wrong)} lost or wrong")
-    print("resident MiB after each 10,000:", ", ".join(f"{each:.0f}" for each in memory))
-    print(f"last / first: {memory[-1] / memory[0]:.2f}", *soak.wrong[:5], sep="\n")
-    return bool(soak.wrong)
+    print(f"other documents: {dict(sorted(documents.outcomes.items()))}")
+    print(f"documents that waited: {dict(pool.waits + limited_pool.waits)}")
+    reloads, failed = server.metric("reloads_total"), server.metric("engine_faults_total")
+    print(f"{reloads:.0f} reloads, {failed:.0f} failed batches, {len(soak.wrong)} lost or wrong")
+    print("MiB with the children, after each 10,000:", *(f"{each:.0f}" for each in memory))
+    left = remains(server, tree, memory_before)
+    print(*soak.wrong[:5], *left, sep="\n")
+    return bool(soak.wrong or left)
 
 
 def main():
@@ -143,13 +195,14 @@ def main():
     parser.add_argument("bundle", type=Path)
     parser.add_argument("source", type=Path)
     parser.add_argument("--requests", type=int, default=100_000)
+    parser.add_argument("--seconds", type=float, default=3600, help="after which none is sent")
     parser.add_argument("--workers", default="1")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         server = Server(
             Path(folder),
             config(arguments.bundle, 0),
-            faulty=True,
+            faulty={"record": False},
             flags=["--workers", arguments.workers],
         )
         stack.callback(server.stop)

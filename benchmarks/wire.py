@@ -3,18 +3,22 @@
 import asyncio
 import json
 import re
+from collections import Counter
 
 from ct2serve.workflows.bench.traffic import RequestFailed
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.I)
+_BOUNDARY = "between-the-parts-of-this-form"
 
 
-def upload(text, **fields):
-    """A plain text file, for POST /documents."""
-    parts = [(f'name="{name}"', value) for name, value in fields.items()]
-    parts.append(('name="file"; filename="a.txt"', text))
-    form = "".join(f"--=\r\nContent-Disposition: form-data; {a}\r\n\r\n{b}\r\n" for a, b in parts)
-    return request(f"{form}--=--\r\n".encode(), "/documents", 'multipart/form-data; boundary="="')
+def upload(content, name="a.txt", **fields):
+    """A file, as text or bytes, for POST /documents."""
+    content = content if isinstance(content, bytes) else content.encode()
+    start = f"--{_BOUNDARY}\r\nContent-Disposition: form-data; name="
+    head = "".join(f'{start}"{field}"\r\n\r\n{value}\r\n' for field, value in fields.items())
+    head += f'{start}"file"; filename="{name}"\r\n\r\n'
+    form = b"".join((head.encode(), content, f"\r\n--{_BOUNDARY}--\r\n".encode()))
+    return request(form, "/documents", f"multipart/form-data; boundary={_BOUNDARY}")
 
 
 def without_body(method, path):
@@ -39,12 +43,17 @@ async def _body(head, reader):
 
 
 class ConnectionPool:
-    def __init__(self, url):
+    def __init__(self, url, key=None):
         self.port = int(url.rpartition(":")[2])
+        self.waits = Counter()  # how many documents were seen to wait, by the code of the reason
+        self._header = f"Authorization: Bearer {key}\r\n".encode() if key else b""
         self._free = []
 
     async def exchange(self, sent):
         """The status and body of the reply. Cancelling it closes the connection."""
+        while self._free and self._free[-1][0].at_eof():  # it was idle for too long
+            self._free.pop()[1].transport.abort()
+        sent = sent.replace(b"\r\n", b"\r\n" + self._header, 1) if self._header else sent
         connection = self._free.pop() if self._free else None
         reader, writer = connection or await asyncio.open_connection("127.0.0.1", self.port)
         try:
@@ -57,21 +66,26 @@ class ConnectionPool:
         self._free.append((reader, writer))
         return int(head[9:12]), body
 
-    async def document(self, text, **fields):
-        """The status and the translation of a file, or the status and the reply that refused it."""
-        status, body = await self.exchange(upload(text, **fields))
+    async def document(self, content, **fields):
+        """The status and the translation of a file, or the status and the reply that refused it.
+
+        A job that was accepted and then failed gives 500, and a reply with its id.
+        """
+        status, body = await self.exchange(upload(content, **fields))
         if status != 202:
             return status, body
-        path = f"/documents/{json.loads(body)['id']}"
+        path, reasons = f"/documents/{json.loads(body)['id']}", set()
         try:
-            while (state := json.loads(body)["status"]) in ("queued", "translating"):
+            while (job := json.loads(body)).get("status") in ("queued", "translating"):
+                reasons |= {job["waiting"]["code"]} if "waiting" in job else set()
                 await asyncio.sleep(0.1)
                 _, body = await self.exchange(without_body("GET", path))
-            if state == "error":
+            if job.get("status") != "done":
                 return 500, body
             return await self.exchange(without_body("GET", f"{path}/result"))
         finally:
-            await self.exchange(without_body("DELETE", path))
+            self.waits.update(reasons)
+            await asyncio.shield(self.exchange(without_body("DELETE", path)))
 
     def sender(self, **fields):
         async def send(texts):
