@@ -7,9 +7,9 @@ and every protocol share.
 import dataclasses
 import io
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats import plain
@@ -22,6 +22,7 @@ from ct2serve.formats.document import (
     ReaderWarning,
     RecordOptions,
     TextCount,
+    TooMuchText,
 )
 from ct2serve.formats.selection import Selection
 from ct2serve.text.notices import Notice
@@ -197,11 +198,11 @@ def _read_whole(file: BinaryIO, name: str, kind: FileFormat, options: FileOption
         blocks = list(read_blocks(file, name, options.encoding or encoding.codec))
         content, size = "".join(text for text, _ in blocks), sum(size for _, size in blocks)
         del blocks
-    selection = Selection(options.records.fields, options.records.skip)
-    document: Document = kind.read(content, dataclasses.replace(options, selection=selection))
-    if stricter := selection.minding_case():
-        selection = stricter
-        document = kind.read(content, dataclasses.replace(options, selection=selection))
+
+    def read(selection: Selection) -> Document:
+        return cast(Document, kind.read(content, dataclasses.replace(options, selection=selection)))
+
+    document, selection = _minding_twins(read, options.records)
     skipped = selection.skipped(name, options.is_one_of_many)
     warnings = [*_about(encoding), *document.warnings]
     return dataclasses.replace(document, size=size, skipped=skipped, warnings=warnings)
@@ -214,3 +215,22 @@ def _about(encoding: Encoding) -> Iterator[ReaderWarning]:
             "UTF-8, so it was read as that. If letters came out wrong, name the encoding."
         )
         yield ReaderWarning(Notice("read_as_utf8", message), WHOLE_FILE, 0)
+
+
+def _minding_twins(
+    read: Callable[[Selection], Document], records: RecordOptions
+) -> tuple[Document, Selection]:
+    """A file with twins such as `Title` and `title` is read again, and may then have less text."""
+    selection = Selection(records.fields, records.skip)
+    try:
+        document = read(selection)
+    except TooMuchText:
+        if not (narrowest := selection.narrowest()):
+            raise
+        read(narrowest)
+        if not (stricter := narrowest.minding_case()):
+            raise
+    else:
+        if not (stricter := selection.minding_case()):
+            return document, selection
+    return read(stricter), stricter

@@ -8,6 +8,7 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.formats import apple_syntax, named_values
 from ct2serve.formats.document import Document, FileOptions, invalid, malformed
 from ct2serve.formats.edits import Edits
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import skip
 from ct2serve.text.unit import Content
@@ -57,6 +58,7 @@ class _Parser:
     def entries(self) -> Iterator[Entry]:
         in_braces = self._takes("{")
         while not (self._takes("}") if in_braces else self._next() == len(self._text)):
+            stopping.check()
             key = self._string("a key")
             value = self._string("a value") if self._takes("=") else None
             if not self._takes(";"):

@@ -87,6 +87,9 @@ class TextCount:
 
     A reader adds each text as soon as it finds it, so that the reading ends at the limit or at a
     cancel. `Edits` does that for its readers. The sum is the document's `characters`.
+
+    In some formats the units depend on the whole file. While such a reader gathers the file's
+    parts, it adds to a second count what will be text whatever follows.
     """
 
     def __init__(self, options: FileOptions) -> None:
@@ -167,9 +170,9 @@ def _first_line(unit: Unit) -> int | None:
     return 1 if unit.location == WHOLE_FILE else unit.first_line
 
 
-def split_lines(text: str) -> list[tuple[str, str]]:
+def split_lines(text: str) -> Iterator[tuple[str, str]]:
     """Each line with its own line end. A form feed or U+2028 ends no line."""
-    return _LINE.findall(text)[:-1]
+    return ((line[1], line[2]) for line in stopping.stoppable(_LINE.finditer(text)) if line[0])
 
 
 def invalid(message: str) -> BadRequest:

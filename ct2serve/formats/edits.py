@@ -1,15 +1,21 @@
 """Change parts of a text file, and copy the rest character for character."""
 
+import array
 import bisect
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
 from ct2serve.formats.document import Document, FileOptions, Findings, ReaderWarning, TextCount
 from ct2serve.formats.notes import note_for
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.notices import Notice
 from ct2serve.text.ranges import Range, edited
 from ct2serve.text.unit import Content, Unit, spelled, words
+
+_LINES_AT_ONCE = 4096
 
 
 class _Edit(NamedTuple):
@@ -49,7 +55,8 @@ class Edits:
     def __init__(self, text: str, options: FileOptions | None = None) -> None:
         self.text = text
         self._count = TextCount(options) if options else None
-        self._line_starts = [0, *(end.end() for end in LINE_END.finditer(text))]
+        self._line_starts = array.array("q", [0])  # as far as they have been asked for
+        self._later_starts = map(re.Match.end, LINE_END.finditer(text))
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
         self._units: list[Unit] = []
         self._replaced: set[int] = set()
@@ -57,6 +64,11 @@ class Edits:
         self._warnings: list[ReaderWarning] = []
 
     def line(self, offset: int) -> int:
+        while self._line_starts[-1] < offset and (
+            more := [*itertools.islice(self._later_starts, _LINES_AT_ONCE)]
+        ):
+            stopping.check()
+            self._line_starts.extend(more)
         return bisect.bisect_right(self._line_starts, offset)
 
     def line_start(self, offset: int) -> int:
@@ -74,14 +86,16 @@ class Edits:
         if any(map(str.isalpha, unit.text)):
             self._replaced.update(self.fill(start, end, [unit], write_if_changed))
 
-    def fill(self, start: int, end: int, units: Sequence[Unit], write: Callable[..., str]) -> range:
+    def fill(self, start: int, end: int, units: Iterable[Unit], write: Callable[..., str]) -> range:
         """Replace a range with `write(*translations)`, which gets one for each unit. Returns the
         indices of the units."""
+        stopping.check()
+        first = len(self._units)
         for unit in units:
             assert self._count, "A reader must give its options to Edits."
             self._count.add(len(unit.text))
-        indices = range(len(self._units), len(self._units) + len(units))
-        self._units += units
+            self._units.append(unit)
+        indices = range(first, len(self._units))
         self._edits.append(_Edit(start, end, indices, write))
         return indices
 
@@ -95,14 +109,15 @@ class Edits:
         self._edits.append(_Notes(start, end, parts, write))
 
     def warn(self, location: str, notice: Notice) -> None:
+        stopping.check()
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
     def render(self, translations: Sequence[Content], findings: Findings | None = None) -> str:
         new = ((e.start, e.end, e.new_text(translations, findings or {})) for e in self._ordered())
         return edited(self.text, new)
 
-    def _ordered(self) -> list[_Edit | _Notes]:
-        return sorted(self._edits, key=lambda edit: (edit.start, edit.end))
+    def _ordered(self) -> Iterable[_Edit | _Notes]:
+        return stopping.stoppable(sorted(self._edits, key=lambda edit: (edit.start, edit.end)))
 
     def _places(self) -> list[Range]:
         contents, growth = [unit.content for unit in self._units], 0

@@ -1,17 +1,18 @@
 """The strings of a JSON or YAML file together: which are messages, and which are plural forms."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from ct2serve.bundle.language_tags import plural_categories
 from ct2serve.formats import keys, plurals
-from ct2serve.formats.document import FileOptions
+from ct2serve.formats.document import FileOptions, TextCount
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
+from ct2serve.text import stopping
 from ct2serve.text.plurals import CATEGORIES, OTHER, next_form
 from ct2serve.text.readers.yaml_strings import Value
-from ct2serve.text.unit import Content, KeyPath, spelled
+from ct2serve.text.unit import Content, KeyPath, spelled, words
 
 # Formats in which each message is an object: the key of its text, and the other keys it may have.
 _ENTRY_SHAPES = {
@@ -51,42 +52,75 @@ class _Plural(NamedTuple):
 FindSibling = Callable[[Entry], Sibling | None]
 
 
-def add_entries(
-    edits: Edits,
-    entries: Sequence[Entry],
-    paths: Collection[KeyPath],
-    sibling_of: FindSibling,
-    options: FileOptions,
-) -> None:
-    """`paths` are those of all keys, whatever their values are."""
-    text_key = _text_key([*paths, *(entry.path for entry in entries)], options)
-    if text_key:
-        text_keys = CATEGORIES if text_key == OTHER else (text_key,)
-        entries = [entry for entry in entries if any(key in text_keys for key in entry.path[1:2])]
-    messages = {
-        entry.value.start: plural
-        for plural in _plurals(entries, paths, options)
-        for entry in plural.forms.values()
-    }
-    for path, value in entries:
-        if not (plural := messages.get(value.start)):
-            is_whole_entry = text_key and text_key != OTHER and len(path) == 2
-            keys.add_value(edits, value, path[:1] if is_whole_entry else path, options)
-        elif value is next(iter(plural.forms.values())).value:
-            _add_plural(edits, plural, paths, sibling_of, options)
+class Entries:
+    """Gathers a file's keys and strings. Only all of them together show which are messages."""
+
+    def __init__(self, edits: Edits, options: FileOptions) -> None:
+        self._edits, self._options = edits, options
+        self._entries: list[Entry] = []
+        self._shapes = list(_ENTRY_SHAPES)  # those that the file may still have
+        self._paths: set[KeyPath] = set()  # those that tell of a shape or of a plural
+        self._certain = TextCount(options)
+        # Of a plural, only `other` is sure to be translated, and only if whole numbers take it.
+        self._certain_forms = {OTHER} & set(plural_categories(plurals.source_language(options)))
+
+    def add_key(self, path: KeyPath) -> None:
+        """Add a key, whatever its value is."""
+        self._narrow(path)
+        if str(path[-1]).endswith(CATEGORIES):
+            self._paths.add(path)
+
+    def add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        if len(entry.path) < 2:
+            self._shapes = []
+        self._narrow(entry.path)
+        if self._options.text_limit is not None and self._is_certain(entry.path):
+            text = words(keys.content_of_value(self._edits, entry.value))
+            self._certain.add(len(text) * any(map(str.isalpha, text)))
+
+    def add_units(self, sibling_of: FindSibling) -> None:
+        """Call this once the file is read."""
+        edits, entries, options = self._edits, self._entries, self._options
+        if text_key := self._text_key():
+            entries = [entry for entry in entries if _is_text(entry.path, text_key)]
+        messages = {
+            entry.value.start: plural
+            for plural in _plurals(entries, self._paths, options)
+            for entry in plural.forms.values()
+        }
+        for path, value in stopping.stoppable(entries):
+            if not (plural := messages.get(value.start)):
+                is_whole_entry = text_key and text_key != OTHER and len(path) == 2
+                keys.add_value(edits, value, path[:1] if is_whole_entry else path, options)
+            elif value is next(iter(plural.forms.values())).value:
+                _add_plural(edits, plural, self._paths, sibling_of, options)
+
+    def _narrow(self, path: KeyPath) -> None:
+        if self._shapes:
+            self._paths.add(path[:2])
+            for name in path[1:2]:
+                self._shapes = [s for s in self._shapes if name == s or name in _ENTRY_SHAPES[s]]
+
+    def _is_certain(self, path: KeyPath) -> bool:
+        """Whether the string is translated as it stands, whatever follows."""
+        form = _PLURAL_KEY.fullmatch(str(path[-1])) if path else None
+        if form and form[2] not in self._certain_forms:
+            return False
+        takes = self._options.selection.surely_takes
+        return takes(path) and all(_is_text(path, s) and takes(path[:1]) for s in self._shapes)
+
+    def _text_key(self) -> str | None:
+        """If all entries have one of the known shapes, the key that holds their text."""
+        names = {path[0] for path in self._paths}
+        if len(names) == 1 and is_source(str(*names), self._options):
+            return None  # Rails's `en:` holds all messages, and is not one
+        fitting = (s for s in self._shapes if all((name, s) in self._paths for name in names))
+        return next(fitting, None)
 
 
-def _text_key(paths: Iterable[KeyPath], options: FileOptions) -> str | None:
-    """If all entries have one of the known shapes, the key that holds their text."""
-    names: dict[KeyPath, set[str | int]] = {}
-    for path in paths:
-        names.setdefault(path[:1], set()).update(path[1:2])
-    if len(names) == 1 and is_source(".".join(map(str, *names)), options):
-        return None  # Rails's `en:` holds all messages, and is not one
-    for text_key, others in _ENTRY_SHAPES.items():
-        if all(text_key in entry and entry - others <= {text_key} for entry in names.values()):
-            return text_key
-    return None
+def _is_text(path: KeyPath, text_key: str) -> bool:
+    return path[1] in (CATEGORIES if text_key == OTHER else (text_key,))
 
 
 def _plurals(
@@ -95,7 +129,7 @@ def _plurals(
     """A lone `other` is a label, unless the source language has no singular."""
     found: list[_Plural] = []
     latest: dict[tuple[KeyPath, str], _Plural] = {}
-    for entry in entries:
+    for entry in stopping.stoppable(entries):
         if entry.path and (key := _PLURAL_KEY.fullmatch(str(entry.path[-1]))):
             place = entry.path[:-1], key[1]
             if place not in latest or key[2] in latest[place].forms:
@@ -109,7 +143,7 @@ def _plurals(
         shows_count = OTHER in each.forms and "count" in each.forms[OTHER].value.text.lower()
         return shows_count and list(plural_categories(plurals.source_language(options))) == [OTHER]
 
-    return list(filter(is_plural, found))
+    return list(filter(is_plural, stopping.stoppable(found)))
 
 
 def _add_plural(

@@ -58,7 +58,7 @@ def content_of_value(edits: Edits, value: Value) -> Content:
     """Each reference in it, or each field of a date format, is a code."""
     check_characters(edits, value.start, text := value.text)
     code = _DATE_FIELD if _IS_DATE_FORMAT.search(text) else _REFERENCE
-    return content_of(with_codes(text, code))
+    return content_of(with_codes(text, code)) if code.search(text) else text
 
 
 def add_value(edits: Edits, value: Value, path: KeyPath, options: FileOptions) -> None:

@@ -7,17 +7,15 @@ part of a name. A pattern that ends at a list or an object takes all the texts i
     title_*              takes ("title_short",) and ("title_long",)
 """
 
-import fnmatch
-import re
 import unicodedata
 from typing import NamedTuple
 
+from ct2serve.text import stopping
 from ct2serve.text.unit import KeyPath
 
 ANY_POSITION = -1  # in a path that describes a list's type, and not one of its items
 
 _FIELDS_LISTED = 50
-_WILD_TO_FNMATCH = re.compile(r"[?\[]")
 
 
 class Field(NamedTuple):
@@ -34,16 +32,17 @@ class Pattern(NamedTuple):
 
     def rest(self, path: KeyPath) -> list[str] | None:
         """Its steps that go beyond `path`, or None if it leads elsewhere."""
-        steps = self._normal(self.written).split(".")
+        stopping.check()
+        steps = _normal(self.written, self.minds_case).split(".")
         for key in path:
             if not steps:
                 break
-            name = self._normal(str(key))
+            name = _normal(str(key), self.minds_case)
             # A name may have dots of its own, as the heading "Price incl. tax" does.
             count = 1 if steps[0] == "*" else name.count(".") + 1
-            wanted = _WILD_TO_FNMATCH.sub(r"[\g<0>]", ".".join(steps[:count]))
+            wanted = ".".join(steps[:count])
             is_position = key == ANY_POSITION and wanted.isdecimal()
-            if not is_position and not fnmatch.fnmatchcase(name, wanted):
+            if not is_position and not _fits(name, wanted):
                 return None
             del steps[:count]
         return steps
@@ -52,9 +51,23 @@ class Pattern(NamedTuple):
         rest = self.rest(field.path)
         return rest == [] or (field.is_untyped and rest is not None)
 
-    def _normal(self, name: str) -> str:
-        name = " ".join(unicodedata.normalize("NFC", name).split())
-        return name if self.minds_case else name.casefold()
+
+def _normal(name: str, minds_case: bool) -> str:
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    return name if minds_case else name.casefold()
+
+
+def _fits(name: str, wanted: str) -> bool:
+    """As `fnmatch` with `*` alone, which would take seconds to compile a very long pattern."""
+    if "*" not in wanted:
+        return name == wanted
+    first, *middle, last = wanted.split("*")
+    at = len(first)
+    for part in middle:
+        if (at := name.find(part, at)) < 0:
+            return False
+        at += len(part)
+    return name.startswith(first) and name.endswith(last, at)
 
 
 def as_pattern(path: KeyPath) -> str:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from ct2serve.formats.decoding import LONGEST_LINE
 from ct2serve.formats.document import Document, FileOptions, split_lines
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.readers.plain import Unbroken
 from ct2serve.text.unit import Content, Unit, words
@@ -19,7 +20,7 @@ def read(blocks: Iterable[tuple[str, int]], options: FileOptions) -> Iterator[Do
         text, size = held + block, size + read
         runs = list(_runs(text, options, may_go_on=bool(block) and len(text) < LONGEST_LINE))
         units, done = [], 0
-        for run, end in runs:
+        for run, end in stopping.stoppable(runs):
             units.append(Unit(run, "text", f"line {line}", first_line=line))
             line, done = line + len(LINE_END.findall(run + end)), done + len(run + end)
         held = text[done:]
@@ -34,7 +35,8 @@ def _runs(text: str, options: FileOptions, may_go_on: bool) -> Iterator[tuple[st
     joins_lines = options.join_lines and not options.raw
     start = offset = 0
     unread = ("more words" if may_go_on else "", "")  # stands for the next block's first line
-    for (line, end), (following, _) in itertools.pairwise([*split_lines(text), unread]):
+    lines = itertools.chain(split_lines(text), [unread])
+    for (line, end), (following, _) in itertools.pairwise(lines):
         offset += len(line) + len(end)
         if not (unbroken.hold(offset) or (joins_lines and line.strip() and following.strip())):
             yield text[start : offset - len(end)], end

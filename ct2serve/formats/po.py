@@ -15,8 +15,8 @@ from ct2serve.formats.locales import is_language, is_source, replaced_notice, sa
 from ct2serve.formats.notes import is_stale
 from ct2serve.formats.po_syntax import (
     PoEntry,
-    header_of,
-    read_entries,
+    each_entry,
+    find_header,
     rows,
     setting,
     settings_of,
@@ -47,21 +47,19 @@ _NUMBERS = range(202)  # enough to meet every form of the usual rules
 def parse(text: str, options: FileOptions) -> Document:
     """Translations that are there already stay, unless the header names another language."""
     edits = Edits(text, options)
-    entries = read_entries(edits)
-    header = header_of(entries)
+    header = find_header(edits)
     old = header["msgstr"] if header else ""
     language = setting(old, "Language")
     foreign = is_language(language) and not same_language(language, options.target)
     # A catalogue in the source language holds the texts to translate, and its msgids may be keys.
     keyed = foreign and is_source(language, options)
     settings = _new_settings(old, options.target, foreign)
-    plural_entries = (entry for entry in entries if "msgid_plural" in entry.fields)
-    if foreign or not any(form.value for entry in plural_entries for form in entry.translations):
+    if options.existing and (foreign or not _has_translated_plural(edits)):
         settings = _with_rule_of(options.existing, settings)
-    if entries:
+    if any(each_entry(edits)):
         write_header(edits, header, settings)
     source = plurals.source_language(options)
-    for entry in entries:
+    for entry in each_entry(edits):
         if not entry["msgid"]:
             continue
         forms = _forms(settings, source) if "msgid_plural" in entry.fields else ()
@@ -91,6 +89,11 @@ def parse(text: str, options: FileOptions) -> Document:
             fields = entry.translations
             edits.replace(fields[0].start, fields[-1].end, edits.newline.join(lines))
     return edits.document()
+
+
+def _has_translated_plural(edits: Edits) -> bool:
+    entries = (entry for entry in each_entry(edits) if "msgid_plural" in entry.fields)
+    return any(form.value for entry in entries for form in entry.translations)
 
 
 def _names(entry: PoEntry) -> list[tuple[str, ...]]:

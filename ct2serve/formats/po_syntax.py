@@ -4,11 +4,13 @@ Like `msgfmt`, this reads keywords and strings however they are spread over line
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.document import malformed
 from ct2serve.formats.edits import Edits
+from ct2serve.text import stopping
 
 _STRING = r'"(?:[^"\\\r\n]|\\(?:\r\n|[\s\S]))*+"'
 _TOKEN = re.compile(
@@ -16,6 +18,7 @@ _TOKEN = re.compile(
     r"|(?P<keyword>(?:domain|msgctxt|msgid_plural|msgid|msgstr)\b(?:\s*+\[\s*+\d{1,3}\s*+\])?)"
     rf"|(?P<string>{_STRING})|\S"
 )
+_EMPTY_MSGID = re.compile(r'msgid\b(?:\s*+"(?:\\[\r\n]++)*+")*+\s*+(?!")')
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(?:\r\n?|\n)|\\(.)")
 _ESCAPED = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _ESCAPES = str.maketrans({plain: "\\" + letter for letter, plain in _ESCAPED.items()})
@@ -60,10 +63,15 @@ class PoEntry:
 
 
 def read_entries(edits: Edits) -> list[PoEntry]:
-    entries: list[PoEntry] = []
+    return list(each_entry(edits))
+
+
+def each_entry(edits: Edits) -> Iterator[PoEntry]:
+    """The file is read only as far as its entries are taken."""
+    entry: PoEntry | None = None
     comments: list[re.Match[str]] = []
     current: PoField | None = None
-    for token in _TOKEN.finditer(edits.text):
+    for token in stopping.stoppable(_TOKEN.finditer(edits.text)):
         if token[0].startswith("#~"):
             comments = []  # they belong to this obsolete entry
         elif token["comment"]:
@@ -72,12 +80,14 @@ def read_entries(edits: Edits) -> list[PoEntry]:
             name, current = "".join(token[0].split()), PoField(*token.span())
             if name == "domain":
                 continue
-            if name in ("msgctxt", "msgid") and (not entries or entries[-1].translations):
-                entries.append(PoEntry(token.start(), comments))
-            if not entries or name in entries[-1].fields:
+            if name in ("msgctxt", "msgid") and (not entry or entry.translations):
+                if entry:
+                    yield _whole(entry, edits)
+                entry = PoEntry(token.start(), comments)
+            if not entry or name in entry.fields:
                 problem = f"has a {name} too many. Give each msgid one msgstr."
                 raise malformed("PO", edits.line(token.start()), problem)
-            entries[-1].fields[name], comments = current, []
+            entry.fields[name], comments = current, []
         elif token["string"] and current:
             current.pieces.append(_unescaped(token, edits))
             current.end = token.end()
@@ -86,15 +96,19 @@ def read_entries(edits: Edits) -> list[PoEntry]:
             line = edits.text[start : start + 200].strip().splitlines() or [token[0]]
             expected = "Expected msgid, msgstr, a string in quotation marks or a comment."
             raise malformed("PO", edits.line(start), f"is {quoted(line[0])}. {expected}")
-    for entry in entries:
-        if not entry.translations or "msgid" not in entry.fields:
-            problem = "begins an entry that lacks its msgid or msgstr."
-            raise malformed("PO", edits.line(entry.start), problem)
-        for name, each in entry.fields.items():
-            if not each.pieces:
-                problem = f"has a {name} with no string. Add one in quotation marks."
-                raise malformed("PO", edits.line(each.start), problem)
-    return entries
+    if entry:
+        yield _whole(entry, edits)
+
+
+def _whole(entry: PoEntry, edits: Edits) -> PoEntry:
+    if not entry.translations or "msgid" not in entry.fields:
+        problem = "begins an entry that lacks its msgid or msgstr."
+        raise malformed("PO", edits.line(entry.start), problem)
+    for name, each in entry.fields.items():
+        if not each.pieces:
+            problem = f"has a {name} with no string. Add one in quotation marks."
+            raise malformed("PO", edits.line(each.start), problem)
+    return entry
 
 
 def _unescaped(token: re.Match[str], edits: Edits) -> str:
@@ -122,8 +136,13 @@ def spelled(name: str, pieces: list[str], newline: str) -> str:
     return newline.join([f"{name} {strings[0]}"] if len(strings) == 1 else [f'{name} ""', *strings])
 
 
-def header_of(entries: list[PoEntry]) -> PoEntry | None:
+def header_of(entries: Iterable[PoEntry]) -> PoEntry | None:
     return next((entry for entry in entries if entry.is_header), None)
+
+
+def find_header(edits: Edits) -> PoEntry | None:
+    """A quick search shows whether there can be one, so that its lack costs no second reading."""
+    return header_of(each_entry(edits)) if _EMPTY_MSGID.search(edits.text) else None
 
 
 def settings_of(text: str) -> str:

@@ -6,15 +6,17 @@ resource bundles read UTF-8. Keys and values are therefore written in ASCII, wit
 
 import dataclasses
 import re
+from collections.abc import Callable, Iterable
 
 from ct2serve.formats import keys, named_values
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.message_format import Message, UnreadableError
 from ct2serve.formats.selection import Selection
+from ct2serve.text import stopping
 from ct2serve.text.readers import icu
 from ct2serve.text.readers.yaml_strings import Value
-from ct2serve.text.unit import Content, words
+from ct2serve.text.unit import Content, Unit, words
 
 _KIND = "properties"
 _GOES_ON = r"\\(?:\r\n?|\n|\Z)[ \t\f]*+"  # a backslash joins the next line, without its indent
@@ -27,24 +29,43 @@ _JOINT = re.compile(rf"{_GOES_ON}|(\\.)")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 _UNESCAPED = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
 _ESCAPES = str.maketrans({"\\": r"\\"} | {v: f"\\{k}" for k, v in _UNESCAPED.items()})
-_NOT_ASCII = re.compile(r"\\?([^\t\n\f\r -~])|\\.")
+_NOT_ASCII = re.compile(r"[^\t\n\f\r -~]++")
+_NOT_ASCII_OR_ESCAPE = re.compile(rf"\\?({_NOT_ASCII.pattern})|\\.")
 # The keyboard's keys for a menu item, as in `open.accelerator=control O`.
 _NAMES_KEYS = re.compile(r"(?i)[._](?:accelerator|accesskey|commandkey|keystroke|mnemonic)\Z")
 _KEYS = re.compile(r"(?:(?i:alt|cmd|control|ctrl|meta|shift|shortcut)[ +])*+[A-Z\d_]++")
 
 
+class _AsciiEdits(Edits):
+    """A range is written in ASCII, even if its text has not changed."""
+
+    done = 0  # where the latest range ends
+
+    def fill(self, start: int, end: int, units: Iterable[Unit], write: Callable[..., str]) -> range:
+        self.done = end
+        if not _NOT_ASCII.search(self.text, start, end):
+            return super().fill(start, end, units, write)
+        return super().fill(start, end, units, lambda *new: _in_ascii(write(*new)))
+
+    def copy(self, start: int, end: int) -> None:
+        """Keep a range, unless it has just been filled."""
+        if self.done < end and _NOT_ASCII.search(self.text, start, end):
+            self.replace(start, end, self.text[start:end])
+
+
 def parse(text: str, options: FileOptions) -> Document:
-    text = LINE.sub(lambda line: _in_ascii(line[0]) if is_entry(line) else line[0], text)
-    edits = Edits(text, options)
-    for line in filter(is_entry, LINE.finditer(edits.text)):
+    edits = _AsciiEdits(text, options)
+    everything = dataclasses.replace(options, selection=Selection())
+    for line in filter(is_entry, stopping.stoppable(LINE.finditer(text))):
         name, value = (read_text(edits, *line.span(part)) for part in ("key", "value"))
-        if not named_values.is_chosen(name, value, options):
-            continue
-        if icu.HEAD.search(value):  # it is for ICU's MessageFormat, and is read as in JSON
-            everything = dataclasses.replace(options, selection=Selection())
-            keys.add_value(edits, Value(*line.span("value"), value, _escaped), (name,), everything)
-        else:
-            _add_message(edits, *line.span("value"), name, value)
+        start, end = line.span("value")
+        edits.copy(*line.span("key"))
+        if named_values.is_chosen(name, value, options):
+            if icu.HEAD.search(value):  # it is for ICU's MessageFormat, and is read as in JSON
+                keys.add_value(edits, Value(start, end, value, _escaped), (name,), everything)
+            else:
+                _add_message(edits, start, end, name, value)
+        edits.copy(start, end)
     return edits.document()
 
 
@@ -99,4 +120,4 @@ def _in_ascii(written: str) -> str:
             return found[0]
         return r"\u" + found[1].encode("utf-16-be").hex(" ", 2).replace(" ", r"\u")
 
-    return _NOT_ASCII.sub(escaped, written)
+    return _NOT_ASCII_OR_ESCAPE.sub(escaped, written)

@@ -26,6 +26,7 @@ from ct2serve.formats.document import (
     Written,
     locate,
 )
+from ct2serve.text import stopping
 from ct2serve.text.notices import Notice
 from ct2serve.text.structure import Difference, difference
 from ct2serve.text.unit import Content, KeyPath, Unit, spelled
@@ -83,9 +84,10 @@ def _faults(
     """A unit that was written in its own place is judged as it reads now. Any other, such as an
     entry of a catalogue, which is now finished and so no unit, is judged as it was written."""
     by_key: dict[KeyPath, deque[Unit]] = defaultdict(deque)
-    for unit in read_back.units:
+    for unit in stopping.stoppable(read_back.units):
         by_key[unit.key].append(unit)
     for at, (unit, content) in enumerate(zip(document.units, contents, strict=True)):
+        stopping.check()
         now = None
         if is_in_place := bool(unit.key) and at in document.replaced:
             # Rails keeps all messages under their language, which has changed.

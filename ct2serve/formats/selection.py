@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats.patterns import Pattern, as_pattern, listing
+from ct2serve.text import stopping
 from ct2serve.text.unit import KeyPath
 
 _NAMES_CACHED = 4096
@@ -44,6 +45,7 @@ class Selection:
 
     def takes(self, text: str, *names: KeyPath) -> bool:
         """A text may have several names: a cell has its column's, with and without its sheet's."""
+        stopping.check()
         if self.takes_all:
             return True
         matches = {written for name in names for written in self._matches(name)}
@@ -53,13 +55,28 @@ class Selection:
             self._texts, self._characters = self._texts + 1, self._characters + len(text)
         return False
 
+    def surely_takes(self, name: KeyPath) -> bool:
+        """Whether it will take this name, whatever twins the file has. This notes nothing."""
+        if any(_is_match(Pattern(each), name) for each in self._skip):
+            return False
+        return not self._fields or any(_is_match(Pattern(f, True), name) for f in self._fields)
+
     def _matches(self, name: KeyPath) -> list[str]:
         if name and len(self._names) < _NAMES_LISTED:
             self._names[as_pattern(name)] = True
-        found = [pattern.written for pattern in self._patterns if _is_match(pattern, name)]
-        for written in found:
-            self._matched.setdefault(written, set()).add(_is_match(Pattern(written, True), name))
+        found = []
+        for written, minds_case in self._patterns:
+            if _is_match(Pattern(written), name):
+                is_equal = _is_match(Pattern(written, True), name)
+                self._matched.setdefault(written, set()).add(is_equal)
+                found += [written] * (is_equal or not minds_case)
         return found
+
+    def narrowest(self) -> "Selection | None":
+        """If a field has taken a name in another letter case, which a twin would rule out, a
+        selection that takes no such name, and still finds all twins."""
+        is_loose = any(False in self._matched.get(each, ()) for each in self._fields)
+        return Selection(self._fields, self._skip, self._fields) if is_loose else None
 
     def minding_case(self) -> "Selection | None":
         """If a pattern has matched twins such as `Title` and `title`, a selection to read the file

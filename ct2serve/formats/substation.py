@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ct2serve.bundle.errors import quoted
-from ct2serve.formats.cues.karaoke import karaoke
+from ct2serve.formats.cues.karaoke import karaoke, may_be_karaoke
+from ct2serve.formats.cues.repeats import Beginnings
 from ct2serve.formats.cues.rows import SUBSTATION, Cue, read_rows
 from ct2serve.formats.cues.units import add_cues
-from ct2serve.formats.document import Document, FileOptions, Landmark, malformed
+from ct2serve.formats.document import Document, FileOptions, Landmark, TextCount, malformed
 from ct2serve.formats.edits import Edits
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE
 from ct2serve.text.notices import Notice
 
@@ -27,7 +29,7 @@ def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text, options)
     taken: list[Cue] = []
     styles: dict[str, list[Cue]] = {}
-    events = list(_events(edits))
+    events = list(_counted(_events(edits), options))
     for cue in sorted(events, key=lambda cue: cue.start):
         style, words = cue.track[0], " ".join(row.shown for row in cue.rows)
         if words and options.selection.takes(words, (style,)):
@@ -37,9 +39,19 @@ def parse(text: str, options: FileOptions) -> Document:
     for group in sorted(groups, key=_first_offset):
         edits.warn(f"line {edits.line(_first_offset(group))}", _karaoke_notice(group))
     kept = {cue for group in groups for cue in group}
-    add_cues(edits, [cue for cue in taken if cue not in kept], SUBSTATION, options.source)
+    add_cues(edits, [cue for cue in taken if cue not in kept], SUBSTATION, options)
     outline = [Landmark((e.start, e.end, e.track), f"event {at}") for at, e in enumerate(events, 1)]
     return replace(edits.document(), outline=outline)
+
+
+def _counted(cues: Iterator[Cue], options: FileOptions) -> Iterator[Cue]:
+    """Events need not be in the order of their times, so their repeats are known only later."""
+    certain, beginnings = TextCount(options), Beginnings()
+    for cue in cues:
+        is_taken = cue.rows and options.selection.surely_takes(cue.track[:1])
+        if options.text_limit is not None and is_taken and not may_be_karaoke(cue):
+            certain.add(sum(map(beginnings.new_letters, cue.rows)))
+        yield cue
 
 
 def _first_offset(cues: list[Cue]) -> int:
@@ -57,7 +69,7 @@ def _karaoke_notice(cues: list[Cue]) -> Notice:
 
 def _events(edits: Edits) -> Iterator[Cue]:
     section, names = "", _field_names(_USUAL_FIELDS, 1)
-    for line in LINE.finditer(edits.text):
+    for line in stopping.stoppable(LINE.finditer(edits.text)):
         number = edits.line(line.start())
         if heading := _SECTION.match(line[0]):
             section = heading[1].strip().lower()

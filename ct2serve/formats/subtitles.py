@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ct2serve.bundle.errors import quoted
@@ -40,26 +41,30 @@ def parse_vtt(text: str, options: FileOptions) -> Document:
 def _parse(text: str, kind: str, options: FileOptions) -> Document:
     edits = Edits(text, options)
     syntax = SRT if kind == "SRT" else WEBVTT
-    cues = [
-        Cue(block.start, block.end, read_rows(text, block.lines, syntax), block.name)
-        for block in _blocks(text, kind)
-    ]
+    outline: list[Landmark] = []
+
+    def cues() -> Iterator[Cue]:
+        for number, block in enumerate(_blocks(text, kind), 1):
+            outline.append(Landmark((block.start, block.end), f"cue {number}"))
+            yield Cue(block.start, block.end, read_rows(text, block.lines, syntax), block.name)
+
     if kind == "WebVTT" and (language := _VTT_LANGUAGE.match(text)):
         edits.replace(*language.span(1), options.target)
-    add_cues(edits, cues, syntax, options.source)
-    outline = [Landmark((cue.start, cue.end), f"cue {at}") for at, cue in enumerate(cues, 1)]
+    add_cues(edits, cues(), syntax, options)
     return replace(edits.document(), outline=outline)
 
 
-def _blocks(text: str, kind: str) -> list[_Block]:
-    cues: list[_Block] = []
-    lines = split_lines(text)
+def _blocks(text: str, kind: str) -> Iterator[_Block]:
+    cue: _Block | None = None
+    lines = itertools.chain(split_lines(text), [("", "")])
     in_note, after_blank, name, offset = False, True, "", 0
-    for index, ((line, end), (following, _)) in enumerate(itertools.pairwise([*lines, ("", "")])):
+    for index, ((line, end), (following, _)) in enumerate(itertools.pairwise(lines)):
         if not line.strip():
             in_note = False
         elif times := _TIMING.match(line):
-            cues.append(_Block(name, _seconds(times[1]), _seconds(times[2])))
+            if cue:
+                yield cue
+            cue = _Block(name, _seconds(times[1]), _seconds(times[2]))
             in_note, name = False, ""
         elif _TIMING.match(following) and (
             line.strip().isdigit() or (after_blank and kind == "WebVTT")
@@ -67,16 +72,17 @@ def _blocks(text: str, kind: str) -> list[_Block]:
             name = line.strip()
         elif in_note or (kind == "WebVTT" and after_blank and _VTT_BLOCK.match(line)):
             in_note = True
-        elif not cues or ("-->" in line and line.lstrip()[0].isdigit()):
-            at = index + 1 if line.strip().isdigit() and following else index
+        elif not cue or ("-->" in line and line.lstrip()[0].isdigit()):
+            at, wrong = (1, following) if line.strip().isdigit() and following else (0, line)
             example = "00:00:01,000 --> 00:00:02,500".replace(",", "," if kind == "SRT" else ".")
-            raise malformed(kind, at + 1, f"is {quoted(lines[at][0])}. Expected times: {example}.")
+            raise malformed(kind, index + at + 1, f"is {quoted(wrong)}. Expected times: {example}.")
         else:
             indent = len(line) - len(line.lstrip())
-            cues[-1].lines.append((offset + indent, offset + len(line.rstrip())))
+            cue.lines.append((offset + indent, offset + len(line.rstrip())))
         after_blank = not line.strip()
         offset += len(line) + len(end)
-    return cues
+    if cue:
+        yield cue
 
 
 def _seconds(time: str) -> float:

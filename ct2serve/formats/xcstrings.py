@@ -11,6 +11,7 @@ is then written into the file.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from ct2serve.text.unit import (
 
 FOR_REVIEW = "needs_review"
 LEAVES = ("stringUnit", "stringSet")  # the second holds the phrases of an App Shortcut
+_OBJECT = re.compile(r"\s*+\{")
 _Tree = dict[str, Any]
 
 
@@ -40,14 +42,14 @@ class _Text(NamedTuple):
 
 def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text, options)
-    parsed = json_syntax.load(edits)
-    is_object = isinstance(parsed.root, json_syntax.Object)
-    top = json_syntax.members(parsed.plain, parsed.plain.index("{")) if is_object else {}
-    language, strings = top.get("sourceLanguage"), top.get("strings")
-    if not (language and isinstance(language.value, str) and strings):
+    plain = json_syntax.validated(edits)
+    top = json_syntax.members(plain, plain.index("{")) if _OBJECT.match(plain) else {}
+    declared, strings = top.get("sourceLanguage"), top.get("strings")
+    language = json_syntax.value_at(plain, declared.start)[0] if declared else None
+    if not (isinstance(language, str) and strings):
         raise invalid("The file is no string catalogue. Expected sourceLanguage and strings in it.")
-    catalogue = _Catalogue(edits, parsed.plain, language.value, strings, options)
-    for key, entry in catalogue.members(strings).items():
+    catalogue = _Catalogue(edits, plain, language, strings, options)
+    for key, entry in catalogue.entries.items():
         catalogue.add(key, entry)
     return edits.document()
 
@@ -61,9 +63,10 @@ class _Catalogue:
         self._space = json_syntax.space_before(edits, strings.key_start)
         # Xcode indents by two spaces. A file on one line stays on one line.
         self._indent = self._space.lstrip("\r\n") if self._space.strip(" ") else None
+        self.entries = self.members(strings)
         present = dict.fromkeys(
             name
-            for entry in self.members(strings).values()
+            for entry in self.entries.values()
             for name in self.members(self.members(entry).get("localizations"))
         )
         self._source = language
@@ -78,33 +81,37 @@ class _Catalogue:
             )
 
     def members(self, holder: Member | None) -> dict[str, Member]:
-        if holder and not isinstance(holder.value, dict):
+        if holder and self._plain[holder.start] != "{":
             problem = "has a value that is no object, where a catalogue has one. Correct it."
             raise malformed("string catalogue", self._edits.line(holder.start), problem)
         return json_syntax.members(self._plain, holder.start) if holder else {}
 
+    def _value(self, member: Member | None) -> Any:
+        return json_syntax.value_at(self._plain, member.start)[0] if member else None
+
     def add(self, key: str, entry: Member) -> None:
-        held = self.members(entry).get("localizations")
-        languages = self.members(held)
+        settings = self.members(entry)
+        languages = self.members(held := settings.get("localizations"))
         source, old = languages.get(self._source), languages.get(self._target)
-        own = source.value if source and any(_values(source.value)) else None
+        given = self._value(source)
+        own = given if any(_values(given)) else None
         tree = own or {"stringUnit": {"value": key}}
         is_taken = self._options.selection.takes(" ".join(_values(tree)), (key,))
-        if not is_taken or entry.value.get("shouldTranslate") is False:
+        if not is_taken or self._value(settings.get("shouldTranslate")) is False:
             return
         if not own and not self._keys_are_texts:
             message = f"It has no text in {quoted(self._source)}, so it was not translated."
             if not old:
                 self._edits.warn(keys.key_location([key]), Notice("untranslated", message))
             return
-        if not own and (not key or (source and _is_finished(source.value, {key}))):
+        if not own and (not key or _is_finished(given, {key})):
             return  # its text is empty
         new = self._copy(tree, (key,), (source or entry).start)
         if not held:
             self._insert(entry, "localizations", {self._target: new})
         elif not old:
             self._insert(held, self._target, new)
-        elif _is_finished(old.value, copies := {key, *_values(tree)}):
+        elif _is_finished(self._value(old), copies := {key, *_values(tree)}):
             self._complete(old, new, copies)
         else:
             self._replace(old, new)
@@ -157,7 +164,7 @@ class _Catalogue:
                 if (text := _text_of(part)) and text.is_needed:
                     self._insert(old, name, part)
             elif name in LEAVES:
-                if not _is_finished({name: present[name].value}, copies):
+                if not _is_finished({name: self._value(present[name])}, copies):
                     self._replace(present[name], part)
             elif isinstance(part, dict):
                 self._complete(present[name], part, copies)

@@ -1,11 +1,11 @@
 """Messages in YAML. Strings change, and keys, comments, anchors and order do not."""
 
-import itertools
+from collections.abc import Iterator
 
 from ct2serve.formats import keys
 from ct2serve.formats.document import Document, FileOptions, malformed
 from ct2serve.formats.edits import Edits
-from ct2serve.formats.entries import Entry, Sibling, add_entries
+from ct2serve.formats.entries import Entries, Entry, Sibling
 from ct2serve.formats.locales import is_source
 from ct2serve.text.plurals import CATEGORIES
 from ct2serve.text.readers import yaml_strings
@@ -16,33 +16,39 @@ _LONGEST_INDENT = 400
 
 def parse(text: str, options: FileOptions) -> Document:
     edits = Edits(text, options)
-    try:
-        scalars = list(yaml_strings.scalars(text, 0, len(text)))
-    except InvalidYaml as error:
-        raise malformed("YAML", error.line, error.problem) from None
+    entries = Entries(edits, options)
+    roots: dict[str, Scalar] = {}
+    pairs: dict[int, tuple[Scalar, Scalar]] = {}  # of plural forms, by where their values start
+    count, before = 0, None
+    for scalar in _scalars(text):
+        if scalar.is_key:
+            entries.add_key(scalar.path)
+            if len(scalar.path) == 1 and len(roots) < 2:
+                roots[scalar.value] = scalar
+        elif not declare_language(edits, scalar, options):
+            entries.add(Entry(scalar.path, value := yaml_strings.value_of(text, scalar)))
+            if before and before.is_key and before.value.endswith(CATEGORIES):
+                pairs[value.start] = before, scalar
+        count, before = count + 1, scalar
     # Rails keeps all messages under their language's code. If that key stayed, the application
     # would load the translation in place of the original.
-    roots = list({key.value: key for key in scalars if key.is_key and len(key.path) == 1}.values())
-    if len(roots) == 1 and len(scalars) > 2 and is_source(roots[0].value, options):
-        edits.replace(roots[0].start, roots[0].end, yaml_strings.spelled(roots[0], options.target))
-    entries = [
-        Entry(scalar.path, yaml_strings.value_of(text, scalar))
-        for scalar in scalars
-        if not scalar.is_key and not declare_language(edits, scalar, options)
-    ]
-    pairs = {
-        yaml_strings.value_of(text, value).start: (key, value)
-        for key, value in itertools.pairwise(scalars)
-        if key.is_key and not value.is_key and key.value.endswith(CATEGORIES)
-    }
-    paths = {scalar.path for scalar in scalars if scalar.is_key}
+    for root in roots.values() if len(roots) == 1 and count > 2 else ():
+        if is_source(root.value, options):
+            edits.replace(root.start, root.end, yaml_strings.spelled(root, options.target))
 
     def sibling_of(entry: Entry) -> Sibling | None:
         pair = pairs.get(entry.value.start)
         return _sibling(edits, *pair) if pair else None
 
-    add_entries(edits, entries, paths, sibling_of, options)
+    entries.add_units(sibling_of)
     return edits.document()
+
+
+def _scalars(text: str) -> Iterator[Scalar]:
+    try:
+        yield from yaml_strings.scalars(text, 0, len(text))
+    except InvalidYaml as error:
+        raise malformed("YAML", error.line, error.problem) from None
 
 
 def _sibling(edits: Edits, key: Scalar, value: Scalar) -> Sibling | None:

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from ct2serve.formats.cues.rows import Cue
+from ct2serve.text import stopping
 from ct2serve.text.tags.outline import INSIDE_WORD
 
 _FEWEST_PIECES = 3
@@ -16,13 +17,18 @@ def karaoke(cues: Sequence[Cue]) -> list[list[Cue]]:
 
     Speech recognisers time whole words with the same tags. That is no karaoke, and is translated.
     """
-    short = [cue for cue in cues if cue.is_sign and _may_be_piece(cue)]
+    short = list(filter(_may_be_piece, stopping.stoppable(cues)))
     groups = [scene for scene in _scenes(short) if _are_pieces(scene)]
     if groups and len(short) == len(cues):  # the style is for nothing else
         return [short]
     if any(map(_times_syllables, cues)):
         groups.append([cue for cue in cues if any(row.has_word_times for row in cue.rows)])
     return groups
+
+
+def may_be_karaoke(cue: Cue) -> bool:
+    """Whether the other cues of its style can make it so."""
+    return _may_be_piece(cue) or any(row.has_word_times for row in cue.rows)
 
 
 def _times_syllables(cue: Cue) -> bool:
@@ -35,7 +41,7 @@ def _times_syllables(cue: Cue) -> bool:
 
 def _may_be_piece(cue: Cue) -> bool:
     text = cue.rows[0].shown
-    return len(cue.rows) == 1 and (" " not in text or len(text) <= _USUAL_LENGTH)
+    return cue.is_sign and len(cue.rows) == 1 and (" " not in text or len(text) <= _USUAL_LENGTH)
 
 
 def _scenes(cues: Sequence[Cue]) -> Iterator[list[Cue]]:

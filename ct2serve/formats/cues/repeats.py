@@ -8,13 +8,16 @@ next one lit up. Rolling captions move each line up as the next one comes, and m
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ct2serve.formats.cues.rows import Cue, Row
+from ct2serve.formats.document import TextCount
+from ct2serve.text import stopping
 
 LONGEST_PAUSE = 3.0  # seconds between two cues that belong together
 _FRAME = 0.1  # seconds by which two cues that touch may miss each other
+_PIECE = 8  # characters
 _MOST_ROWS = 16  # that stay on the screen from one cue to the next
 
 
@@ -28,22 +31,52 @@ class Showing:
     is_rolling: bool = False
 
 
-def showings(cues: Sequence[Cue]) -> Iterator[list[Showing]]:
-    """For each track, what it shows, in order: whole cues, and single lines where they roll."""
-    tracks: dict[tuple[str, ...], list[Showing]] = {}
+def showings(cues: Iterable[Cue], certain: TextCount) -> Iterator[list[Showing]]:
+    """For each track, what it shows, in order: whole cues, and single lines where they roll.
+
+    The letters of a row that cannot have rolled in are added to `certain` as they come.
+    """
+    tracks: dict[tuple[str, ...], tuple[list[Showing], list[int]]] = {}
     for showing in _without_copies(cues):
-        tracks.setdefault(showing.cue.track, []).append(showing)
-    for track in tracks.values():
-        yield list(_unrolled(track))
+        track, carried = tracks.setdefault(showing.cue.track, ([], []))
+        carried.append(_carried(track[-1].cue.rows, showing.cue.rows) if track else 0)
+        track.append(showing)
+        certain.add(sum(_letters(row.shown) for row in showing.cue.rows[carried[-1] :]))
+    for track, carried in tracks.values():
+        yield list(_unrolled(track, carried))
+
+
+class Beginnings:
+    """Finds the letters that are no repeat, in cues that come in any order.
+
+    A row that is not translated is the whole or the beginning of one that is. So each piece of a
+    row is new, unless some other row begins with all that leads up to that piece's end.
+    """
+
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+
+    def new_letters(self, row: Row) -> int:
+        wording, beginning, letters = _wording(row), 0, 0
+        for end in stopping.stoppable(range(_PIECE, len(wording) + 1, _PIECE)):
+            piece = wording[end - _PIECE : end]
+            if (beginning := hash((beginning, piece))) not in self._seen:
+                self._seen.add(beginning)
+                letters += _letters(piece)
+        return letters
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _wording(row: Row) -> str:
     return " ".join(row.shown.split())
 
 
-def _without_copies(cues: Sequence[Cue]) -> Iterator[Showing]:
+def _without_copies(cues: Iterable[Cue]) -> Iterator[Showing]:
     latest: dict[tuple[str, ...], Showing] = {}
-    for cue in cues:
+    for cue in stopping.stoppable(cues):
         words = tuple(map(_wording, cue.rows))
         if words and (earlier := latest.get(words)) and _is_copy(cue, earlier):
             earlier.places.append(cue.rows)
@@ -82,18 +115,18 @@ def _carried(before: Sequence[Row], rows: Sequence[Row]) -> int:
     return next(same, 0) or next(grown, 0)
 
 
-def _rolled(track: Sequence[Showing]) -> list[int]:
-    """For each cue, how many of its rows roll in from the one before.
+def _rolled(track: Sequence[Showing], counts: list[int]) -> list[int]:
+    """For each cue, how many of its rows roll in from the one before, of the `counts` that may.
 
     One line that comes again may have been said twice. It takes two moves in a row to show that
     captions roll, unless most of the track rolls.
     """
-    counts, moves = [0], [False]
-    for before, after in itertools.pairwise(track):
-        counts.append(_carried(before.cue.rows, after.cue.rows))
+    moves = [False]
+    for (before, after), count in zip(itertools.pairwise(track), counts[1:], strict=True):
+        stopping.check()
         is_other = [*map(_wording, before.cue.rows)] != [*map(_wording, after.cue.rows)]
         is_near = after.cue.start - before.end <= LONGEST_PAUSE
-        moves.append(bool(counts[-1]) and is_other and is_near)
+        moves.append(bool(count) and is_other and is_near)
     if sum(moves) >= 2 and 2 * sum(moves) > len(track):
         return counts
     rolled: list[int] = []
@@ -104,10 +137,11 @@ def _rolled(track: Sequence[Showing]) -> list[int]:
     return rolled
 
 
-def _unrolled(track: Sequence[Showing]) -> Iterator[Showing]:
+def _unrolled(track: Sequence[Showing], may_roll: list[int]) -> Iterator[Showing]:
     screen: list[Showing] = []
-    counts = itertools.pairwise([*_rolled(track), 0])
+    counts = itertools.pairwise([*_rolled(track, may_roll), 0])
     for showing, (carried, passed_on) in zip(track, counts, strict=True):
+        stopping.check()
         if not (carried or passed_on):
             if showing.cue.rows:
                 yield showing

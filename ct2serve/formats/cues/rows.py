@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import Range
 
@@ -116,7 +117,7 @@ def read_rows(text: str, lines: Iterable[Range], syntax: Syntax) -> list[Row]:
     rows: list[Row] = []
     held: list[_Piece] = []
     has_words = follows_gap = False
-    for piece in _pieces(text, lines, syntax):
+    for piece in stopping.stoppable(_pieces(text, lines, syntax)):
         is_gap = has_words and piece.kind == "hard" and len(piece.shown) > 1
         if piece.kind != "row_end" and not is_gap:
             held.append(piece)

@@ -27,7 +27,7 @@ def cut(text: str) -> Piece:
 class Cutter:
     def __init__(self, text: str) -> None:
         self.text, self._edits = text, Edits(text)
-        self.plain = json_syntax.load(self._edits).plain
+        self.plain = json_syntax.validated(self._edits)
         self._step = found[1] if (found := _FIRST_INDENT.search(text)) else ""
 
     def whole(self) -> Piece:

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from ct2serve.bundle.errors import TooLarge
 from ct2serve.formats.decoding import marked_encoding, not_text
 from ct2serve.formats.document import FileOptions, invalid
+from ct2serve.text import stopping
 
 BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_LINE = 2**26  # characters
@@ -33,6 +34,7 @@ class Rereadable(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
+        stopping.check()
         data = (self._copy and self._copy.read(len(buffer))) or self._read_on(len(buffer))
         buffer[: len(data)] = data
         self.bytes_read += len(data)
@@ -67,6 +69,7 @@ class Lines:
     def __iter__(self) -> Iterator[str]:
         """Each line with its line end, from where the file is."""
         size, text = 0, None
+        longest = min(_LONGEST_LINE, (self._options.max_dataset_bytes or _LONGEST_LINE) + 1)
         buffered = io.BufferedReader(self.file)
         unpacked = gzip.GzipFile(fileobj=buffered) if self.gzipped else buffered
         try:
@@ -74,9 +77,10 @@ class Lines:
                 # These codecs of UTF-16 and UTF-32 drop the mark, which JSON Lines must not gain.
                 self.encoding = marked.removesuffix("-le").removesuffix("-be")
             text = io.TextIOWrapper(unpacked, self.encoding, "surrogateescape", newline="")
-            for number in itertools.count(1):
-                if not (line := text.readline(_LONGEST_LINE)):
+            for number in stopping.stoppable(itertools.count(1)):
+                if not (line := text.readline(longest)):
                     return
+                self._options.check_dataset_size(size := size + len(line))
                 if number == 1:
                     if "\0" in line:  # UTF-16 and many binary files are valid UTF-8
                         raise not_text(self.name, self.encoding, 1)
@@ -85,7 +89,6 @@ class Lines:
                 if len(line) + self.has_mark >= _LONGEST_LINE:
                     message = f"Line {number} of the file has over {_LONGEST_LINE:,} characters."
                     raise TooLarge("document_too_large", message)
-                self._options.check_dataset_size(size := size + len(line))
                 yield line
         except UnicodeError:
             raise not_text(self.name, self.encoding, number) from None

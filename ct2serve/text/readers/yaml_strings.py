@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import skip
 from ct2serve.text.unit import KeyPath
@@ -20,6 +21,7 @@ from ct2serve.text.unit import KeyPath
 MAX_DEPTH = 100
 TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep, which is the limit."
 
+_CHECKED_EVERY = 512  # characters
 _STRING_TAG = "tag:yaml.org,2002:str"
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*+\s++|#[^\r\n]*+\s++)*+")
 _BLOCK_HEADER = re.compile(r"[^\r\n]*+\s*+")
@@ -47,6 +49,12 @@ class Value(NamedTuple):
 
 class _Loader(yaml.SafeLoader):
     """PyYAML refuses `[:day, :month]`, which is valid YAML and common in Rails."""
+
+    def peek(self, index: int = 0) -> str:
+        """Every character is looked at here, so even one long comment or text can be stopped."""
+        if not (at := self.pointer + index) % _CHECKED_EVERY:
+            stopping.check()
+        return self.buffer[at]
 
     def _at_symbol(self) -> bool:
         scanner: Any = self
