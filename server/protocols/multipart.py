@@ -4,6 +4,7 @@ Starlette's parser would put a large file in /tmp, which may be absent or held i
 """
 
 import asyncio
+import contextlib
 import io
 import logging
 import tempfile
@@ -32,7 +33,8 @@ async def read_parts(call: Call, most_parts: int) -> list[tuple[str, str | Uploa
             if call.takes_file and size <= _FILE_IN_MEMORY < size + len(chunk):
                 await call.backend.documents.prepare_upload()
             if (size := size + len(chunk)) > _FILE_IN_MEMORY:
-                await asyncio.to_thread(parser.write, chunk)
+                with call.backend.documents.disk_faults():
+                    await asyncio.to_thread(parser.write, chunk)
             else:
                 parser.write(chunk)
             await call.reserve_memory(form.in_memory)
@@ -48,6 +50,12 @@ async def read_parts(call: Call, most_parts: int) -> list[tuple[str, str | Uploa
 
 def _unreadable(why: str) -> BadRequest:
     return BadRequest("invalid_form", f"The form cannot be read. {why}")
+
+
+def _discard(file: BinaryIO) -> None:
+    """On a full disk, closing fails to write what is buffered, but closes all the same."""
+    with contextlib.suppress(OSError):
+        file.close()
 
 
 class _Form:
@@ -96,7 +104,8 @@ class _Form:
             if self._call.takes_file:
                 folder = str(self._call.backend.settings.state_dir)
                 file = tempfile.SpooledTemporaryFile(_FILE_IN_MEMORY, dir=folder)  # noqa: SIM115
-                self._content = cast(BinaryIO, self._call.cleanup.enter_context(file))
+                self._content = cast(BinaryIO, file)
+                self._call.cleanup.callback(_discard, self._content)
 
     def _add_content(self, data: bytes, start: int, end: int) -> None:
         self._content.write(data[start:end])
@@ -107,7 +116,7 @@ class _Form:
 
     def _end_part(self) -> None:
         disposition, self._disposition, self.unfinished = self._disposition, {}, False
-        self._content.seek(0)
+        self._content.seek(0)  # this flushes, so a full disk shows here at the latest
         value: str | Upload
         if (name := disposition.get(b"filename")) is None:
             value = self._content.read().decode()

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from ct2serve.bundle.errors import Unavailable
 from ct2serve.core.config.schema import ServerConfig
+from ct2serve.server.disk_full import DiskFull
 from ct2serve.server.state.folder import EntryKind, Place, StateFolder, StoredEntry
 
 log = logging.getLogger("ct2serve")
@@ -103,5 +104,5 @@ class Store:
             log.error("The state_dir %s cannot be used: %s.", folder, error.strerror)
             message = f"The server cannot use its state_dir: {error.strerror}."
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise Unavailable("state_full", message) from None
+                raise DiskFull("state_full", message) from None
             raise Unavailable("state_unusable", message) from None

@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from ct2serve.bundle.errors import RequestError
+from ct2serve.server.disk_full import DiskFull
 from ct2serve.server.http.call import Call, Json
 from ct2serve.server.http.routes import Protocol
 from ct2serve.server.language_codes import plain_code
@@ -20,7 +21,8 @@ _STATUSES = {
 
 
 def _render_error(error: RequestError) -> Response:
-    status = _STATUSES.get(error.code, status_of(error))
+    own = None if isinstance(error, DiskFull) else _STATUSES.get(error.code)
+    status = own or status_of(error)
     return Json({"message": error.message, "code": error.code}, status)
 
 
