@@ -90,7 +90,7 @@ class Route(APIRoute):
         extra = description.pop("openapi_extra", {})
         if takes:
             kind = "multipart/form-data" if takes_file else "application/json"
-            content = {kind: {"schema": takes.model_json_schema()}}
+            content = {kind: {"schema": _self_contained(takes.model_json_schema())}}
             extra["requestBody"] = {"required": True, "content": content}
         if access != "public":
             extra["security"] = [{"key": []}] if access == "admin" else [{"key": []}, {}]
@@ -125,6 +125,22 @@ class Route(APIRoute):
             return await self._endpoint(call)
         except Exception as error:
             return self.protocol.error(reported(error, scope))
+
+
+def _self_contained(schema: dict[str, Any]) -> Any:
+    """The schema with its definitions in their places, since inside the OpenAPI document a
+    reference to `#/$defs` would lead nowhere."""
+    definitions = schema.pop("$defs", {})
+
+    def expanded(part: Any) -> Any:
+        if isinstance(part, list):
+            return [*map(expanded, part)]
+        if not isinstance(part, dict):
+            return part
+        defined = definitions[part["$ref"].rpartition("/")[2]] if "$ref" in part else {}
+        return {key: expanded(each) for key, each in (defined | part).items() if key != "$ref"}
+
+    return expanded(schema)
 
 
 class ExactRoutes:

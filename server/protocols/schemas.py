@@ -40,10 +40,30 @@ class QualityRequest(QualityFields):
     )
 
 
+def _as_a_form(schema: dict[str, Any]) -> None:
+    """In a form, an empty field stands for one that is left out, as null does in JSON.
+
+    That is also its default, without which /docs would fill it in with "string" and send that.
+    """
+    fields = schema["properties"]
+    for field in fields.values():
+        if {"type": "null"} in (kinds := field.get("anyOf", ())):
+            (kind,) = (each for each in kinds if each != {"type": "null"})
+            field["default"] = ""
+            if kind["type"] != "string":
+                field["anyOf"] = [kind, {"type": "string", "maxLength": 0}]
+                continue
+            del field["anyOf"]
+            field.update({key: each for key, each in kind.items() if key != "minLength"})
+            if "enum" in field:
+                field["enum"] = ["", *field["enum"]]
+    schema["properties"] = {name: fields[name] for name in ("file", "target")} | fields
+
+
 class DocumentRequest(FileFields):
     """A form holds only strings, so numbers and booleans are read from those."""
 
-    model_config = ConfigDict(strict=False)
+    model_config = ConfigDict(strict=False, json_schema_extra=_as_a_form)
 
     file: Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})] = Field(
         exclude=True, description="Its name's extension gives the format. See /formats."
