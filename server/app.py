@@ -63,6 +63,9 @@ class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         document = super().openapi()
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        backend: Backend | None = getattr(self.state, "backend", None)
+        if url := backend and backend.settings.public_url:  # a reload may change it
+            return document | {"servers": [{"url": url}]}
         return document
 
 

@@ -55,6 +55,13 @@ class Call(Request):
         await self.caller.spend_request()
         self.scope["caller"] = key.name
 
+    def link(self, path: str) -> str:
+        """The address at which the client finds this path of the server."""
+        if root := self.backend.settings.public_url:
+            return root + path
+        is_secure = self.headers.get("x-forwarded-proto", "").startswith("https")
+        return f"{'https' if is_secure else 'http'}://{self.url.netloc}{path}"
+
     async def body(self) -> bytes:
         if self._content is None:
             self._content = b"".join([chunk async for chunk in self.chunks()])

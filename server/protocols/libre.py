@@ -186,8 +186,7 @@ async def suggest(call: Call) -> Response:
 async def translate_file(call: Call) -> Response:
     file, options = await upload(call), (await read(call, _LanguageFields)).options()
     id, facts = await call.backend.documents.translate_now(call.caller, file, options)
-    scheme = "https" if call.headers.get("x-forwarded-proto", "").startswith("https") else "http"
-    url = f"{scheme}://{call.url.netloc}{protocol.prefix}/download_file/{id}.{quote(facts['name'])}"
+    url = call.link(f"{protocol.prefix}/download_file/{id}.{quote(facts['name'])}")
     listed = {"warnings": facts["warnings"]} if "warnings" in facts else {}
     return Json({"translatedFileUrl": url} | listed)
 

@@ -1,4 +1,4 @@
-"""Two replicas behind a real nginx, with the upstream block that docs/how-to/scale.md gives."""
+"""Servers behind a real nginx, with the blocks that the manual gives."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ import pytest
 from support.programs import program
 from support.serving import until
 
-MANUAL = Path(__file__).parents[2] / "docs/how-to/scale.md"
+MANUALS = Path(__file__).parents[2] / "docs/how-to"
 
 
 def free_port():
@@ -27,11 +27,10 @@ def free_port():
 def nginx(tmp_path):
     started, path = [], program("nginx")
 
-    def start(first, second):
-        port = free_port()
-        block = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-        for written, real in ((8001, first), (8002, second), (8080, port)):
-            block = block.replace(f":{written}", f":{real}")
+    def start(manual, ports):
+        """`ports` has the real one for each that the manual's block names. nginx's own is 8080."""
+        block = re.search(r"```nginx\n(.*?)```", (MANUALS / manual).read_text(), re.DOTALL)[1]
+        block = re.sub(r"(?<=:)80\d\d\b", lambda written: str(ports[int(written[0])]), block)
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         folders = "".join(f"{kind}_temp_path {tmp_path / kind};" for kind in kinds)
         main = "daemon off; master_process off; pid nginx.pid; events {}"
@@ -40,7 +39,7 @@ def nginx(tmp_path):
         )
         started.append(subprocess.Popen([path, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]))
         until(lambda: (tmp_path / "nginx.pid").exists())
-        return f"http://127.0.0.1:{port}"
+        return f"http://127.0.0.1:{ports[8080]}"
 
     yield start
     for process in started:
@@ -52,7 +51,8 @@ def test_no_request_is_lost_while_a_replica_restarts(serve, nginx, bundle, check
     pairs = json.loads(checkpoint.with_name("reference.json").read_text())
     config = {"server": {"cache_size": 0}, "models": {"toy": {"path": bundle, "beam_size": 1}}}
     first, second = serve(config), serve(config)
-    url, done = nginx(first.port, second.port), threading.Event()
+    url = nginx("scale.md", {8001: first.port, 8002: second.port, 8080: free_port()})
+    done = threading.Event()
 
     def client(start):
         wrong = []
@@ -77,3 +77,31 @@ def test_no_request_is_lost_while_a_replica_restarts(serve, nginx, bundle, check
         finally:
             done.set()
     assert [each.result() for each in clients] == [[]] * 8
+
+
+def test_links_lead_through_a_path_prefix_once_the_public_url_is_set(serve, nginx, bundle):
+    config = {"server": {"admin_keys": ["admin"]}, "models": {"toy": {"path": bundle}}}
+    server = serve(config)
+    root = nginx("deploy.md", {8000: server.port, 8080: free_port()}) + "/mt"
+
+    with httpx.Client(timeout=120, trust_env=False) as client:
+
+        def link():
+            form, file = {"source": "en", "target": "de"}, ("a b.txt", "The dog is small.")
+            reply = client.post(f"{root}/libre/translate_file", data=form, files={"file": file})
+            return reply.json()["translatedFileUrl"]
+
+        assert link().startswith(f"{server.url}/libre/download_file/")
+        assert "servers" not in client.get(f"{root}/openapi.json").json()
+
+        config["server"]["public_url"] = f"{root}/"
+        server.configure(config)
+        reloaded = client.post(f"{root}/admin/reload", headers={"Authorization": "Bearer admin"})
+        assert reloaded.json()["needs_restart"] == []
+
+        assert (url := link()).startswith(f"{root}/libre/download_file/")
+        assert client.get(url).text == "Das Hund ist klein."
+        assert client.get(f"{root}/openapi.json").json()["servers"] == [{"url": root}]
+        for page in (httpx.URL(f"{root}/"), httpx.URL(f"{root}/docs")):
+            files = re.findall(r'(?:src|href)="([^"#]+)"', client.get(page).text)
+            assert files and all(client.get(page.join(file)).is_success for file in files)

@@ -1,5 +1,7 @@
 """The keys of models.yaml. docs/reference/configuration.md describes each."""
 
+import contextlib
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,8 +11,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    HttpUrl,
     NonNegativeInt,
     PositiveInt,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -21,6 +25,7 @@ from ct2serve.bundle.recipe import TokenizerSpec
 
 MOST_WORKERS = 64
 CHECKER = "checker"  # its name in the log and the metrics
+_BASE_URL = re.compile(r"https?://[^\s/?#\\][^\s?#\\]*", re.I)
 _KEYS_OF_A_TRANSLATOR = {
     "id", "priority", "use_idle_cores", "shortlist", "beam_size", "length_penalty",
     "repetition_penalty", "no_repeat_ngram_size", "source_lang", "target_lang", "tokenizer",
@@ -66,6 +71,17 @@ def _device(value: Any) -> Any:
             "expected auto, cpu, cuda, all, cuda:1, or a list such as [cuda:0, cuda:1]"
         )
     return tuple(dict.fromkeys(map(int, numbers)))
+
+
+def _public_url(text: str) -> str:
+    """In its usual spelling, and with no final slash, so that a route's path can follow it."""
+    with contextlib.suppress(ValidationError):
+        url = HttpUrl(text)
+        if _BASE_URL.fullmatch(text) and not (url.username or url.password):
+            return str(url).rstrip("/")
+    raise ValueError(
+        "expected an address such as https://example.org/mt, with no user, query or fragment"
+    )
 
 
 Located = Annotated[Path, AfterValidator(_located)]
@@ -156,6 +172,7 @@ class ServerConfig(Section):
     limits: Limits = Limits()
     api_keys: ApiKeys = ()
     admin_keys: ApiKeys = ()
+    public_url: Annotated[str, AfterValidator(_public_url)] | None = None
     cors_origins: tuple[str, ...] = ()
     log_format: Annotated[Literal["plain", "json"], BeforeValidator(_lower)] = "plain"
     access_log: bool = True
