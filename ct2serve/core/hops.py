@@ -30,9 +30,10 @@ from ct2serve.text.task import Task, TextOptions
 from ct2serve.text.unit import Result, Segment, Unit, size_of_codes
 
 # In characters. A window of 64,000 holds enough sentences for batches of like length. A stream
-# starts with one sentence, so that its first piece comes at once.
+# starts with one sentence, so that its first piece comes at once. Its next windows each about fill
+# a batch on the CPU. They grow slowly, since those that run together also end together.
 _WHOLE_SIZES = (64_000,)
-_STREAM_SIZES = (1, 1500, 6000, 12_000)
+_STREAM_SIZES = (1, 1500, 2000, 2000, 3000, 3000, 4000, 4000, 6000, 6000, 12_000)
 _AT_ONCE = 3  # windows; those behind the first keep the model busy while it ends
 _WORK_OF_A_UNIT = 20  # characters; a single word costs a model about as much as this
 _TEXT_OPTIONS = [field.name for field in dataclasses.fields(TextOptions)]
