@@ -25,11 +25,11 @@ from typing import NamedTuple
 
 from ct2serve.workflows.sentences import read_sentences
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.office_samples import bare_docx, run
 from support.serving import Server
 
+ROOT = Path(__file__).resolve().parents[1]
 FEWEST_STEPS, MOST_TIME = 4, 1.05
 SENTENCES_PER_PARAGRAPH = 4
 # Each checkout's own way to its command is in its metadata.
