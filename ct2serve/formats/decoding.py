@@ -14,7 +14,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
-import webencodings
+import webencodings  # type: ignore[import-untyped]
 
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats.declarations import HEAD, Declaration, Declarations, in_xml
