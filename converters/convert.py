@@ -8,6 +8,7 @@ from packaging.version import Version
 from ct2serve.bundle.convert_options import ConvertOptions, flag
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
+from ct2serve.bundle.model_files import listed
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.runtimes import required_cuda
 from ct2serve.bundle.stamp import FORMAT_VERSION, Source, Stamp, file_records
@@ -42,7 +43,9 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
         if not (path.is_dir() if name.endswith("_dir") else path.is_file()):
             kind = "folder" if name.endswith("_dir") else "file"
             raise UserError(f"{flag(name)}: there is no {kind} {path}.")
-    staging.check_output(output, force, [Path(options.source), *paths.values()])
+    # A folder's files may be links to those of the output. The output itself may lie in it.
+    inside = [each for path in options.files() for each in listed(path) if not each.is_dir()]
+    staging.check_output(output, force, options.files() + inside, check.file if check else None)
     version = toolchain.wanted_version(options.runtime)
 
     with staging.scratch_beside(output) as scratch:

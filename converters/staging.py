@@ -3,7 +3,6 @@
 import fcntl
 import glob
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -11,20 +10,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.footprint import Footprint
+from ct2serve.bundle.model_files import is_model_file, model_files
 from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.converters.progress import say
 
-CONVERTER_FILES = re.compile(r"model\.bin|config\.json|vmap\.txt|(\w+_)?vocabulary\.(json|txt)")
 _REPLACED = "replaced"
-_OUR_FILES = re.compile(r"ct2serve\.json|(shared|source|target)\.(spm|codes|tokenizer\.json)")
 
 
 def is_vacant(output: Path) -> bool:
     return not output.exists() or (output.is_dir() and not any(output.iterdir()))
 
 
-def check_output(output: Path, force: bool, inputs: Iterable[Path]) -> None:
+def check_output(
+    output: Path, force: bool, inputs: Iterable[Path], sentences: Path | None = None
+) -> None:
     """Refuse, before any work, an output whose replacement would destroy something."""
     if output.is_mount() or output == Path.cwd():
         raise UserError(
@@ -39,9 +40,10 @@ def check_output(output: Path, force: bool, inputs: Iterable[Path]) -> None:
         )
     if not force:
         raise UserError(f"{output} already holds a model. Pass --force to replace it.")
-    for path in inputs:
-        if path.resolve().is_relative_to(output):
-            raise UserError(f"Replacing {output} would delete {path}. Give --output a new folder.")
+    Footprint().reads("the input", *inputs).replaces_folder(output).check()
+    # A file that is not the model's is kept, so the sentences of a check may lie in the folder.
+    footprint = Footprint().reads("the input", sentences)
+    footprint.writes("the new model", *model_files(output)).check()
 
 
 @contextmanager
@@ -93,6 +95,6 @@ def publish(bundle: Path, output: Path, force: bool) -> None:
         if replaced.exists() and not output.exists():
             replaced.rename(output)
         for path in sorted(replaced.glob("*")):
-            if not (CONVERTER_FILES.fullmatch(path.name) or _OUR_FILES.fullmatch(path.name)):
+            if not is_model_file(path):
                 path.rename(output / path.name)
                 say(f"Kept {path.name}, which was in the old folder and is not the model's.")

@@ -25,7 +25,8 @@ from ct2serve.formats import format_named, local_format, suffix_of
 from ct2serve.formats.document import BAD_RECORD
 from ct2serve.keywords import FileKeywords, RecordKeywords, RunKeywords, StrPath, TextKeywords
 from ct2serve.text.review import Review
-from ct2serve.workflows.translate.calls import Call, RunFields, checked
+from ct2serve.workflows.translate.calls import Call, RunFields, checked, footprint_of_call
+from ct2serve.workflows.translate.footprint import INPUT
 from ct2serve.workflows.translate.item import ItemOutcome
 from ct2serve.workflows.translate.items import open_languages, translate_items
 from ct2serve.workflows.translate.output import written_whole
@@ -198,6 +199,8 @@ class AsyncTranslator:
         fields = checked(FileFields, given)
         suffix, notice = local_format(format_named(format) if format else suffix_of(path))
         service, collector = await self._opened(), _Collector()
+        others = footprint_of_call(Path(self._arguments.path), service.models.config, fields)
+        await asyncio.to_thread(others.reads(INPUT, path).writes("the translation", output).check)
         if notice:
             collector.warned(FileWarning(notice.code, notice.message, "the file"))
         with _files(path, output) as (content, written):
@@ -234,7 +237,9 @@ class AsyncTranslator:
         if is_one_file and call.worklist.has_several_targets:
             raise BadRequest("invalid_request", "For several targets, call translate_files.")
         options = await asyncio.to_thread(call.options, fields.options())
-        opener = functools.partial(open_translator, await self._opened())
+        service, models = await self._opened(), Path(self._arguments.path)
+        await asyncio.to_thread(call.check_footprint, models, service.models.config)
+        opener = functools.partial(open_translator, service)
         translators = await open_languages(opener, options, call.settings.records, call)
         async with self._models.get().updating if fields.update else contextlib.nullcontext():
             return call, await translate_items(call.worklist, translators, call.settings, call)
@@ -280,7 +285,5 @@ def _files(source: Path, output: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise BadRequest("unknown_file", f"There is no file {source}.")
     if output.is_dir() or not output.parent.is_dir():
         raise UserError(f"{output} cannot be written. Expected a file in a folder that exists.")
-    if output.exists() and output.samefile(source):
-        raise UserError(f"The output would replace the input, {source}. Name another file.")
     with source.open("rb") as content, written_whole(output.resolve()) as written:
         yield content, written

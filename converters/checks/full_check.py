@@ -51,6 +51,7 @@ class Check:
     target: str | None = None
     # Set when several models are checked: one that lacks the pair then uses the built-in sentences.
     pair_is_optional: bool = False
+    file: Path | None = None  # from which the sentences were read
 
     @classmethod
     def from_flags(cls, file: Path | None, pair: str | None) -> Self:
@@ -63,7 +64,7 @@ class Check:
         source, _, target = (pair or "").partition(":")
         if pair and not (source and target):
             raise UserError(f"--check-pair {pair}: expected SOURCE:TARGET, such as en:de.")
-        return cls(tuple(sentences[:_MOST_SENTENCES]), source or None, target or None)
+        return cls(tuple(sentences[:_MOST_SENTENCES]), source or None, target or None, file=file)
 
     def for_languages(self, offered: Sequence[Languages]) -> "Check":
         """A copy whose languages are one of the model's pairs, spelled as the model spells them."""

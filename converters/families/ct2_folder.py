@@ -8,6 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import read_optional_json
+from ct2serve.bundle.model_files import CONVERTER_FILES
 from ct2serve.bundle.runtimes import newest_format
 from ct2serve.bundle.stamp import Languages
 from ct2serve.bundle.vocabulary import read_special_tokens, read_vocabulary
@@ -17,7 +18,6 @@ from ct2serve.converters.families import huggingface, m2m100, t5
 from ct2serve.converters.job import ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.recipe import layout_contest, layouts, model_cards, subwords
 from ct2serve.converters.recipe.layouts import END, SOURCE, TARGET, Layout
-from ct2serve.converters.staging import CONVERTER_FILES
 
 _QUICKMT_FILES = {"src.spm.model", "joint.spm.model"}
 

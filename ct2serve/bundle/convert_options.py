@@ -11,6 +11,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ct2serve.bundle.model_files import listed, model_files
+
 Quantization = Literal[
     "int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16",
     "float32",
@@ -80,6 +82,13 @@ class ConvertOptions(BaseModel):
         if local.exists():
             changes["source"] = str(local)
         return self.model_copy(update=changes)
+
+    def files(self) -> list[Path]:
+        """The files and folders that are named, and those of a source that is converted already."""
+        source = Path(self.source)
+        is_argos = source / "metadata.json" in listed(source)  # its model is in a folder of its own
+        named = [value for _, value in self if isinstance(value, Path)]
+        return [source, *named, *model_files(source, source / "model" if is_argos else None)]
 
     def flags(self) -> dict[str, Any]:
         """The options that were chosen, by name, as JSON values."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError, install_hint
 from ct2serve.cli.flags import amount, count, workers
+from ct2serve.cli.footprint import footprint_of_trial
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     subject = arguments.subject
     url = subject.rstrip("/") if subject.lower().startswith(("http://", "https://")) else None
     _refuse_mistakes(arguments, url)
+    footprint = footprint_of_trial([arguments.text], [None if url else Path(subject)])
+    footprint.writes("the plot", arguments.plot).check()
 
     # These are slow to import, and neither --help nor a mistake needs them.
     from ct2serve.cli.reports.bench import MeasurementTable, plot, print_outcome

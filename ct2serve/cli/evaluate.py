@@ -7,6 +7,7 @@ import typing
 from pathlib import Path
 
 from ct2serve.cli.flags import up_to_100
+from ct2serve.cli.footprint import footprint_of_trial
 from ct2serve.cli.reports.evaluate import print_evaluation
 from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.core.config.schema import ComputeType, Limits
@@ -97,6 +98,8 @@ def run(arguments: argparse.Namespace) -> int:
         shown_lines=arguments.show,
         output_dir=arguments.output_dir,
     )
+    texts, bundles = [settings.source, *settings.references], [*settings.bundles, settings.checker]
+    footprint_of_trial(texts, bundles).writes("a translation", *settings.output_files).check()
     listener = TerminalListener()
     evaluation = evaluate_bundles(settings, listener)
     if arguments.json:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.cli.terminal import escaping_output
 
 # Each command is a module with `configure(parser)` and `run(arguments)`. Only the one that
 # is called is imported.
@@ -46,6 +47,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(argv)
 
 
+@escaping_output()
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parse(sys.argv[1:] if argv is None else argv)
     # SIGTERM is turned into an exception, so that half-written output is cleaned up.

@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from ct2serve.cli.footprint import footprint_of_trial
 from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.workflows.quality import ReviewedLine, judge_files
 
@@ -22,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     files = arguments.source, arguments.translation
     languages = arguments.source_lang, arguments.target_lang
+    footprint_of_trial(files, [arguments.checker]).check()
     lines = judge_files(files, languages, arguments.checker, arguments.device, TerminalListener())
     if arguments.json:
         print(json.dumps({"lines": [*map(_as_json, lines)]}, indent=2))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.cli.flags import amount
+from ct2serve.cli.footprint import footprint_of_trial
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(
             f"{arguments.bundle} is not a folder. Expected a bundle that `ct2serve convert` made."
         )
+    footprint_of_trial([arguments.text], [arguments.bundle]).check()
 
     # These are slow to import, and neither --help nor a mistake needs them.
     from ct2serve.cli.reports.host import host_rows

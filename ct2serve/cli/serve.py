@@ -41,7 +41,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     config = read_config()
     if models := bundles.needing_conversion(config):
-        bundles.convert_all(models, TerminalListener())  # the gate will refuse any that fail
+        # The gate will refuse any that fail.
+        bundles.convert_all(arguments.config, config, models, TerminalListener())
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the server can reload on it
 
     from ct2serve.server.process import serve

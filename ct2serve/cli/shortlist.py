@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 
 from ct2serve.cli.flags import up_to_100
+from ct2serve.cli.footprint import footprint_of_trial
 from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.cli.reports.table import print_rows
 from ct2serve.workflows.shortlist.run import ShortlistSettings, make_shortlist
@@ -42,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         min_speedup=arguments.min_speedup,
         force=arguments.force,
     )
+    footprint_of_trial([settings.text], [settings.bundle]).check()
     outcome = make_shortlist(settings, TerminalListener())
     shortlist, effect = outcome.shortlist, outcome.effect
     if arguments.json:

@@ -46,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
             fail_on, worklist = codes_named(arguments.fail_on), _worklist(arguments)
             if arguments.json or update:
                 worklist = replace(worklist, raises=False)
+            if arguments.json or arguments.check:
+                worklist = replace(worklist, printout=sys.stdout)
             printer.follow(worklist)
             outcomes = _work(arguments, worklist, printer)
         except (UserError, OSError) as error:
@@ -111,6 +113,7 @@ def _work(
     if arguments.ray:
         from ct2serve.workflows.translate.cluster import translate_on_cluster  # imports Ray
 
+        os.environ.setdefault("RAY_COLOR_PREFIX", "0")  # its colours would be printed escaped
         # Ray passes on what its nodes print, which must not get into the JSON.
         with contextlib.redirect_stdout(sys.stderr if arguments.json else sys.stdout):
             return translate_on_cluster(arguments.ray, worklist, settings, listener)

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.mismatch import entry_mismatch
+from ct2serve.bundle.model_files import model_files
 from ct2serve.bundle.stamp import read_stamp
 from ct2serve.converters.staging import is_vacant
 from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.schema import CHECKER, CheckerConfig, Config, ModelConfig
+from ct2serve.workflows.config_files import footprint_of_config
 from ct2serve.workflows.listener import Listener
 
 if TYPE_CHECKING:  # the converters are imported only when there is work for them
@@ -47,13 +49,22 @@ def _check_for(model: ModelConfig, check: "Check") -> "Check":
     return replace(check, pair_is_optional=True) if isinstance(model, CheckerConfig) else check
 
 
+def check_replaceable(path: Path, config: Config, model: ModelConfig) -> None:
+    """Raise if converting one entry would destroy a file that the config names for any purpose."""
+    footprint = footprint_of_config(path, config, with_models=False)
+    footprint.writes("the new model", *model_files(model.path)).check()
+
+
 def convert_all(
+    path: Path,
+    config: Config,
     models: dict[str, ModelConfig],
     listener: Listener,
     force: bool = False,
     check: "Check | None" = None,
 ) -> list[str]:
-    """Convert each model, going on after a failure. Returns the names of those that failed."""
+    """Convert these models of the config, going on after a failure. Returns the names of those
+    that failed."""
     from ct2serve.converters.convert import convert
 
     failed = []
@@ -62,6 +73,7 @@ def convert_all(
         mismatch = _mismatch(model)
         listener.note(f"Converting model {name!r} into {model.path}. {mismatch or ''}".strip())
         try:
+            check_replaceable(path, config, model)
             convert(
                 model.convert,
                 model.path,
@@ -107,7 +119,7 @@ def convert_config(
     translators = entries.keys() & config.models.keys()
     check = check and replace(check, pair_is_optional=len(translators) > 1)
     faults = []
-    failed = convert_all(models, listener, force, check)
+    failed = convert_all(path, config, models, listener, force, check)
     if config.checker and failed == [CHECKER] and not (force or check):
         listener.note("A server will translate without its checker.")
     elif failed:

@@ -8,6 +8,7 @@ import yaml
 from ct2serve.bundle.errors import UserError
 from ct2serve.core.config import opennmt
 from ct2serve.core.config.loader import read_json, validate_config
+from ct2serve.workflows.config_files import footprint_of_config
 
 
 def migrate_conf(conf: Path, output: Path, force: bool = False) -> Sequence[str]:
@@ -17,6 +18,8 @@ def migrate_conf(conf: Path, output: Path, force: bool = False) -> Sequence[str]
     migration = opennmt.migrate(data, conf, output.parent)
     config = {"models": migration.models}
     validate_config(config, conf)
+    located = validate_config(config, output)  # its paths start at the new file's folder
+    footprint_of_config(conf, located).writes("the new config", output).check()
     if output.exists() and not force:
         raise UserError(f"{output} exists. Choose another --output, or replace it with --force.")
     output.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), encoding="utf-8")

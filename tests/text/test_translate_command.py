@@ -156,15 +156,15 @@ def test_a_killed_run_resumes(bundle, run, tmp_path, name, layout):
 def test_another_job_does_not_resume_and_an_old_output_stays_until_the_end(tmp_path):
     (output := tmp_path / "out").write_text("old")
     with pytest.raises(KeyboardInterrupt), open_output(output, "one job") as draft:
-        draft.append(b"first")
+        draft.blocks.append(b'["first"]\n')
         with pytest.raises(UserError, match="Another"), open_output(output, "one job"):
             pass
         raise KeyboardInterrupt
     with pytest.raises(UserError), open_output(output, "a mistyped job"):
         raise UserError("The model does not exist.")
-    assert (output.read_text(), (tmp_path / "out.partial").read_text()) == ("old", "first")
+    assert (output.read_text(), (tmp_path / "out.partial").read_text()) == ("old", '["first"]\n')
     with open_output(output, "another job") as draft:
-        assert draft.blocks_done == 0
+        assert draft.blocks.count == 0
         draft.draft.write(b"new")
     assert output.read_text() == "new"
 

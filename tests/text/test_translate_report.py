@@ -109,10 +109,10 @@ def test_standard_input_that_fails_halfway_has_a_report(bundle, tmp_path):
     ("name", "message"),
     [
         ("report.txt", "must end in .html or .json"),
-        ("in.json", "would replace an input"),
-        ("link.json", "would replace an input"),
-        ("model/config.json", "would replace an input"),
-        ("model/../out.json", "would replace an output"),
+        ("in.json", "would replace the input"),
+        ("link.json", "would replace the input"),
+        ("model/config.json", "would replace the model's file"),
+        ("model/../out.json", "would both be written"),
         ("absent/report.json", "cannot be written in .*absent"),
         ("folder.html", "no file that can be written"),
     ],
@@ -133,7 +133,7 @@ def test_a_bad_place_for_a_report_is_refused_before_the_model_loads(tmp_path, na
 def test_a_report_may_not_replace_the_file_behind_a_stream(tmp_path):
     (source := tmp_path / "in.txt").write_text(DOG)
     report = tmp_path / "out.html"
-    with report.open("wb") as stream, pytest.raises(UserError, match="an output"):
+    with report.open("wb") as stream, pytest.raises(UserError, match="would both be written"):
         translate(worklist_for_file(source, stream), models=tmp_path / "model", report=report)
 
 

@@ -83,7 +83,7 @@ def test_one_language_needs_no_place_for_its_name_and_a_bundle_of_one_pair_fills
         ("en.txt --target-lang de,fr -o {lang}/../x.txt", "would both be written"),
         ("en.txt --target-lang de,fr --output-dir in/{lang}", "would both be written"),
         ("en.txt --target-lang de,fr -o {lang}.txt --glossary t.csv", "terms.{lang}.csv"),
-        ("en.txt --target-lang de,fr -o {lang}.json --report fr.json", "replace an output"),
+        ("en.txt --target-lang de,fr -o {lang}.json --report fr.json", "would both be written"),
         ("en.txt --target-lang de --fail-on too_shrot", "Did you mean 'too_short'? The codes"),
         ("en.txt --target-lang de --json", "--json takes standard output"),
         ("en.txt --target-lang de --json -o /dev/stdout", "--json takes standard output"),
@@ -198,7 +198,7 @@ def test_a_later_memory_wins_and_none_is_replaced_by_a_report(run):
     assert run(line.format("shop", "own.tmx")).out == "Hündchen."
     assert run(line.format("own.tmx", "shop")).out == "Kleiner Hund."
     Path("link.json").symlink_to("own.tmx")
-    assert "would replace an input" in run(line.format("shop", "own.tmx --report link.json")).err
+    assert "would replace the memory" in run(line.format("shop", "own.tmx --report link.json")).err
 
 
 def test_a_run_resumes_only_with_the_same_memory(bundle):

@@ -176,8 +176,8 @@ def test_the_report_of_an_update_lists_what_was_translated(update, in_review):
         ("--check l/en.json -o de.json --report r.html", "writes nothing"),
         ("l/en.json -o de.json --resolve replace", "go with --update"),
         ("l/en.json -o de.json --state s", "go with --update"),
-        ("--update l/en.json -o de.json --state de.json", "an input or an output"),
-        ("--update l/en.json -o de.json --state s.json --report s.json", "would replace"),
+        ("--update l/en.json -o de.json --state de.json", "would both be written"),
+        ("--update l/en.json -o de.json --state s.json --report s.json", "would both be written"),
     ],
 )
 def test_what_cannot_go_with_an_update_is_refused(bundle, line, message):

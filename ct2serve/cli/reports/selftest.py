@@ -4,7 +4,7 @@ from collections import Counter
 from typing import TextIO
 
 from ct2serve.cli.reports.bench import server_lines, settings_lines
-from ct2serve.cli.reports.table import printable
+from ct2serve.cli.terminal import printable
 from ct2serve.workflows.selftest.report import SelfTestReport, SelfTestStep
 
 

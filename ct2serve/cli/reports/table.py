@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
+from ct2serve.cli.terminal import printable
+
 
 def print_rows(rows: Sequence[tuple[str, str]]) -> None:
     width = max(len(label) for label, _ in rows) + 2
     for label, text in rows:
         print(printable(f"{label:<{width}}{text}"), flush=True)
-
-
-def printable(line: str) -> str:
-    """Escape control characters, so that text from someone else's model cannot steer a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)

@@ -10,6 +10,8 @@ from typing import Never
 from tqdm import tqdm
 
 from ct2serve.bundle.errors import RequestError, UserError
+from ct2serve.bundle.footprint import UnsafeStream
+from ct2serve.cli.terminal import printable
 from ct2serve.core.file_progress import FileWarning
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
 from ct2serve.workflows.translate.result import RunResult, as_json, result_of
@@ -63,7 +65,7 @@ class TranslatePrinter(TranslateListener):
         self._say(item, f"{warning.location}: {warning.message}{code}")
 
     def work_kept(self, partial: Path) -> None:
-        _tell(f"the same command resumes from {partial}")
+        _tell(f"the same command resumes from {printable(str(partial))}")
 
     def finished(self, outcome: ItemOutcome) -> None:
         item = outcome.item
@@ -73,7 +75,7 @@ class TranslatePrinter(TranslateListener):
             )
             self._say(item, f"not {done}. {outcome.failure}")
         for change in outcome.changes if self._is_check and not self._prints_json else ():
-            print(f"{item.output}: {change.location}: {change.kind}", flush=True)
+            print(printable(f"{item.output}: {change.location}: {change.kind}"), flush=True)
 
     def close(self) -> None:
         if self._bar is not None:
@@ -81,13 +83,13 @@ class TranslatePrinter(TranslateListener):
 
     def print_result(self, outcomes: Sequence[ItemOutcome], summary: Summary) -> None:
         if summary.sentences:
-            print("ct2serve:", *summary.sentences, file=sys.stderr)
+            print("ct2serve:", *map(printable, summary.sentences), file=sys.stderr)
         if self._prints_json:
             print(as_json(result_of(outcomes, summary, self._is_check)))
 
     def print_failure(self, error: UserError | OSError) -> None:
         """A program that waits for JSON gets it, also if the whole run has failed."""
-        if self._prints_json:
+        if self._prints_json and not isinstance(error, UnsafeStream):
             failure = RequestError(getattr(error, "code", UserError.code), str(error))
             print(as_json(RunResult(False, failure.message), failure))
 
@@ -95,9 +97,9 @@ class TranslatePrinter(TranslateListener):
         """With several languages, only the output tells two items apart, and in an update it is
         the file to look at."""
         if self._worklist.has_several_targets or self._is_update:
-            message = f"{item.output}: {message}"
+            message = f"{printable(str(item.output))}: {message}"
         elif self._worklist.is_folder:
-            message = f"{item.source}: {message}"
+            message = f"{printable(str(item.source))}: {message}"
         _tell(message)
 
 

@@ -78,7 +78,9 @@ class Installer:
         if entry := bundles.needing_conversion(config).get(CHECKER):
             assert entry.convert
             self.listener.note(f"Converting the checker into {entry.path}.")
-            convert(entry.convert, entry.path, True, self.check and Check(self.check.sentences))
+            bundles.check_replaceable(self.config_path, config, entry)
+            check = self.check and Check(self.check.sentences, file=self.check.file)
+            convert(entry.convert, entry.path, True, check)
 
     def _add(self, model: PublishedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         wanted = {"from": model.id, "revision": model.revision, **self.convert_options}
@@ -130,6 +132,7 @@ class Installer:
         widen(
             ConfigFile.read(self.config_path)
         )  # if the file cannot be changed, say so before the work
+        bundles.check_replaceable(self.config_path, config, model.config)
         self.listener.note(f"Converting model {model.name!r} into {model.config.path}.")
         convert(options.model_copy(update=changes), model.config.path, True, self._check_for(pairs))
         if changes:
@@ -162,7 +165,7 @@ class Installer:
             pairs, key=lambda p: (base(p.source) != own.source, not samples_in(p.source))
         )
         sentences = own.sentences if base(source) == own.source else ()
-        return Check(sentences, source, target, pair_is_optional=True)
+        return Check(sentences, source, target, pair_is_optional=True, file=own.file)
 
     def _change_config(self, change: Callable[[ConfigFile], ConfigFile]) -> None:
         """Read the file afresh, since a conversion takes long and someone may have edited it."""

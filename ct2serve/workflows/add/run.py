@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ct2serve.bundle.convert_options import Quantization
 from ct2serve.bundle.errors import UserError, quoted
+from ct2serve.bundle.footprint import Footprint
 from ct2serve.bundle.language_tags import base
 from ct2serve.converters.checks.full_check import Check, CheckFailed
 from ct2serve.converters.published.choice import Chooser, ChosenModel, LanguagePair, ModelChoice
@@ -56,6 +57,7 @@ def add_models(
     config has already. It is called again whenever pairs fall back on their next best model.
     """
     pairs, path = list(dict.fromkeys(pairs)), settings.config
+    Footprint().reads("the input", settings.check_file).writes("the config", path).check()
     toolchain.require_convert_extra()
     toolchain.wanted_version(settings.runtime)  # raises for an unknown one
     if not settings.dry_run:

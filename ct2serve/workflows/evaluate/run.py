@@ -45,6 +45,13 @@ class EvaluateSettings:
     shown_lines: int = 3  # how many of its worst and most changed lines each pass reports
     output_dir: Path | None = None  # where the translations are saved, as 1.txt, 2.txt and so on
 
+    @property
+    def output_files(self) -> list[Path]:
+        """One for each pass, in their order."""
+        passes = len(self.bundles) * (len(self.compute_types) or 1) * (len(self.beam_sizes) or 1)
+        folder = self.output_dir
+        return [folder / f"{number + 1}.txt" for number in range(passes)] if folder else []
+
 
 def evaluate_bundles(settings: EvaluateSettings, listener: Listener) -> Evaluation:
     """Every mistake in the settings is raised before the first translation."""
@@ -72,9 +79,8 @@ def evaluate_bundles(settings: EvaluateSettings, listener: Listener) -> Evaluati
         )
         passes += asyncio.run(work)
     if settings.output_dir:
-        for number, each in enumerate(passes, 1):
-            text = corpus.as_file(each.lines)
-            (settings.output_dir / f"{number}.txt").write_text(text, encoding="utf-8")
+        for file, each in zip(settings.output_files, passes, strict=True):
+            file.write_text(corpus.as_file(each.lines), encoding="utf-8")
 
     scorer = Scorer(corpus, target)
     scored = [_score(each, passes[0], scorer, settings.shown_lines) for each in passes]

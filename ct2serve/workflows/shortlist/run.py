@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.model_files import model_files
 from ct2serve.bundle.stamp import Shortlist
 from ct2serve.converters import staging
 from ct2serve.converters.disk import require_space
@@ -56,7 +57,9 @@ def make_shortlist(settings: ShortlistSettings, listener: Listener) -> Shortlist
     languages = model.folder.languages
     hops = text.find_hops(languages, settings.source_lang, settings.target_langs, listener)
     sentences = text.split(hops[0].source)
-    staging.check_output(output, settings.force, [settings.bundle, settings.text])
+    staging.check_output(
+        output, settings.force, [settings.bundle, *model_files(settings.bundle), settings.text]
+    )
     with staging.scratch_beside(output) as scratch:
         folder = scratch / "bundle"
         outcome = _write_copy(settings, host, model, hops, sentences, folder, listener)

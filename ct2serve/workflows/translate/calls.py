@@ -9,11 +9,15 @@ from typing import Annotated, Any, TypeVar, Unpack
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from ct2serve.bundle.errors import BadRequest
+from ct2serve.bundle.footprint import Footprint
+from ct2serve.core.config.schema import Config
 from ct2serve.core.fields import FileFields, refusal
 from ct2serve.core.options import Options
 from ct2serve.formats import format_named
 from ct2serve.keywords import CheckKeywords, Resolve, StrPath
+from ct2serve.workflows.config_files import MEMORY, footprint_of_config
 from ct2serve.workflows.translate.check import check_worklist
+from ct2serve.workflows.translate.footprint import check_footprint
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
 from ct2serve.workflows.translate.result import RunResult, result_of
 from ct2serve.workflows.translate.settings import FileSettings, Update, require_any_language
@@ -94,6 +98,10 @@ class Call(TranslateListener):
         if is_update:
             check_updatable(self.worklist, update)
 
+    def check_footprint(self, models: Path, config: Config) -> None:
+        others = footprint_of_call(models, config, self._fields)
+        check_footprint(self.worklist, self.settings.update, others)
+
     def options(self, shared: Options) -> dict[Target, Options]:
         """Each language's. `shared` are those of the keywords."""
         targets, glossary = self.worklist.targets, self._fields.glossary
@@ -109,6 +117,14 @@ class Call(TranslateListener):
     def result(self, outcomes: Sequence[ItemOutcome]) -> RunResult:
         summary = summary_of(self.worklist, outcomes, self.settings.update, self._fail_on)
         return result_of(outcomes, summary, self._is_check)
+
+
+def footprint_of_call(models: Path, config: Config, fields: FileFields) -> Footprint:
+    """All that a call reads, apart from the files that it translates."""
+    footprint, memory = footprint_of_config(models, config), fields.memory
+    if memory and memory not in config.memories:
+        footprint.reads(MEMORY, Path(memory).expanduser())
+    return footprint
 
 
 def check(paths: StrPath | Iterable[StrPath], **keywords: Unpack[CheckKeywords]) -> RunResult:

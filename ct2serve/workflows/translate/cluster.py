@@ -17,6 +17,7 @@ from ct2serve.core.blocks import BLOCKS_AT_ONCE
 from ct2serve.formats.document import FileOptions
 from ct2serve.workflows.translate import cluster_tasks as tasks
 from ct2serve.workflows.translate.cluster_tasks import Job, Shard, Step
+from ct2serve.workflows.translate.footprint import check_footprint
 from ct2serve.workflows.translate.item import ItemOutcome, ItemProgress, TranslateListener
 from ct2serve.workflows.translate.items import copy_others
 from ct2serve.workflows.translate.output import is_regular
@@ -39,6 +40,7 @@ def translate_on_cluster(
     if settings.report:
         raise UserError("--report is not made on a cluster. Use --details, or leave out --ray.")
     config, is_one_of_several = settings.read_config(), worklist.has_several_targets
+    check_footprint(worklist, None, settings.footprint(config, worklist.targets))
     followers = [
         _Follower(
             worklist.into(target), Job(settings, config, options, is_one_of_several), listener

@@ -14,8 +14,9 @@ from ct2serve.formats import local_format
 from ct2serve.formats.document import WHOLE_FILE
 from ct2serve.workflows.translate.blocks import block_as_line, block_from_line
 from ct2serve.workflows.translate.output import ResumableOutput, open_output
-from ct2serve.workflows.translate.receipt import Receipt
+from ct2serve.workflows.translate.receipt import Entry, Listed, Receipt
 from ct2serve.workflows.translate.report import STANDARD_INPUT, Report
+from ct2serve.workflows.translate.saved_blocks import SavedBlocks
 from ct2serve.workflows.translate.settings import FileSettings
 from ct2serve.workflows.translate.shared_source import SharedSource
 from ct2serve.workflows.translate.worklist import WorkItem
@@ -93,17 +94,17 @@ class ItemProgress(Progress):
         if report:
             report.files.setdefault(self._name, None)
         self._bytes_done = 0.0
-        self._output: ResumableOutput | None = None
+        self._saved: SavedBlocks | None = None
         self._earlier_blocks: Iterator[bytes] = iter(())
-        self._add_to_receipt: Callable[[FileWarning | Totals], object] | None = None
+        self._add_to_receipt: Callable[[Entry], object] | None = None
         self._totals: Totals | None = None
 
     @contextlib.contextmanager
-    def saving_to(self, output: ResumableOutput) -> Iterator[None]:
-        if output.blocks_done:
+    def saving_to(self, saved: SavedBlocks) -> Iterator[None]:
+        if saved.count:
             self.listener.resumed(self.item)
-        with contextlib.closing(output.earlier_blocks()) as blocks:
-            self._output, self._earlier_blocks = output, blocks
+        with contextlib.closing(saved.earlier()) as blocks:
+            self._saved, self._earlier_blocks = saved, blocks
             yield
 
     @contextlib.contextmanager
@@ -115,6 +116,8 @@ class ItemProgress(Progress):
         for entry in receipt.entries():
             if isinstance(entry, Totals):
                 self.written(entry)
+            elif isinstance(entry, Listed):
+                self.listed(entry.listed)
             else:
                 self.warned(entry)
 
@@ -142,13 +145,15 @@ class ItemProgress(Progress):
     def listed(self, entry: FileSegment | FileWarning) -> None:
         if self._report:
             self._report.add(self._name, entry, self.item.target)
+            if self._add_to_receipt:
+                self._add_to_receipt(Listed(entry))
 
     def replay(self) -> list[UnitOutcome] | None:
         return block_from_line(line) if (line := next(self._earlier_blocks, None)) else None
 
     def save(self, units: Sequence[UnitOutcome]) -> None:
-        if self._output:
-            self._output.append(block_as_line(units))
+        if self._saved:
+            self._saved.append(block_as_line(units))
 
     def failed(self, error: UserError | OSError) -> None:
         self._error = failure_of(error)
@@ -207,7 +212,7 @@ async def translate_item(
         output = stack.enter_context(open_output(item.output, fingerprint, on_work_kept))
         if isinstance(output, ResumableOutput):
             if fingerprint:
-                stack.enter_context(progress.saving_to(output))
+                stack.enter_context(progress.saving_to(output.blocks))
             output = output.draft
         progress.written(await write_translation(translator, source, output, progress))
 

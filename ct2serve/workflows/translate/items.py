@@ -14,7 +14,7 @@ from ct2serve.workflows.translate.item import (
     TranslateListener,
     translate_item,
 )
-from ct2serve.workflows.translate.output import copy_file
+from ct2serve.workflows.translate.output import copy_file, is_regular
 from ct2serve.workflows.translate.receipt import Receipt
 from ct2serve.workflows.translate.report import Report
 from ct2serve.workflows.translate.settings import FileSettings
@@ -60,7 +60,7 @@ async def translate_items(
 ) -> list[ItemOutcome]:
     """Translate or update each item, and make the copies. Resuming needs a `fingerprint`."""
     listener.started(sum(item.size for item in worklist.items))
-    outcomes = []
+    outcomes, receipts = [], []
     with Updates.of(worklist, settings) if settings.update else nullcontext() as updates:
         for items, shared in by_source(worklist.items):
             # These are taken before the one reading, so that none describes a later file.
@@ -71,18 +71,20 @@ async def translate_items(
                 if isinstance(translator := translators[item.target], UserError):
                     outcomes.append(progress.give_up(translator))
                     continue
-                receipt = _receipt(item, worklist, settings, mark)
+                if receipt := _receipt(item, worklist, settings, mark, bool(report)):
+                    receipts.append(receipt)
                 with progress.catching(worklist.raises):
                     if updates:
                         await updates.update(translator, progress, shared)
-                    # A report needs every segment, and a receipt has only the warnings.
-                    elif receipt and (was_finished := not report and receipt.holds()):
+                    elif receipt and (was_finished := receipt.holds()):
                         progress.repeat(receipt)
                     else:
                         await translate_item(translator, settings, progress, mark, receipt, shared)
                 outcomes.append(progress.finish(was_finished))
         failed = [target for target, each in translators.items() if isinstance(each, UserError)]
         outcomes += copy_others(worklist, listener, failed, updates)
+        for receipt in receipts:
+            receipt.end_of_run()
         return outcomes + (updates.orphans(listener) if updates else [])
 
 
@@ -124,10 +126,16 @@ def copy_others(
 
 
 def _receipt(
-    item: WorkItem, worklist: Worklist, settings: FileSettings, fingerprint: str | None
+    item: WorkItem,
+    worklist: Worklist,
+    settings: FileSettings,
+    fingerprint: str | None,
+    has_report: bool,
 ) -> Receipt | None:
-    """A dataset gets one if the run may be interrupted after it."""
+    """A file gets one if the run may be interrupted after it. A dataset keeps its receipt, unless
+    that holds all its segments for a report."""
     is_one_of_many = item.in_folder or worklist.has_several_targets
-    if fingerprint and settings.records.fields and item.is_dataset and is_one_of_many:
-        return Receipt(item.paths[1], fingerprint)
-    return None
+    if not (fingerprint and is_one_of_many) or settings.update or not is_regular(item.paths[1]):
+        return None
+    is_kept = bool(settings.records.fields) and item.is_dataset and not has_report
+    return Receipt(item.paths[1], fingerprint, is_kept)

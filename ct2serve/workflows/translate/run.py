@@ -14,6 +14,7 @@ from ct2serve.core.local import open_service
 from ct2serve.core.options import Options
 from ct2serve.formats.document import RecordOptions
 from ct2serve.text.memory import Memory
+from ct2serve.workflows.translate.footprint import check_footprint
 from ct2serve.workflows.translate.item import ItemOutcome, TranslateListener
 from ct2serve.workflows.translate.items import OpenTranslator, open_languages, translate_items
 from ct2serve.workflows.translate.report import Report
@@ -35,12 +36,12 @@ async def translate_worklist(
     Either way the report is written, and names the failure. An interrupted run writes none.
     """
     config = settings.read_config()
-    files_read = settings.files_read(config, worklist.targets)
     if settings.update:
         check_updatable(worklist, settings.update)
-        files_read += filter(None, [settings.update.state])
+    others = settings.footprint(config, worklist.targets)
+    check_footprint(worklist, settings.update, others, settings.report)
     if settings.report:
-        check_report_path(settings.report, worklist, files_read)
+        check_report_path(settings.report, worklist)
     options = settings.read_options(config, worklist.targets)
 
     def fingerprint(source: Path, target: Target) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.footprint import Footprint
 from ct2serve.bundle.stamp import STAMP_FILE
 from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.core.config.glossaries import read_terms
@@ -19,6 +20,7 @@ from ct2serve.formats.document import NO_RECORDS, RecordOptions
 from ct2serve.keywords import Resolve
 from ct2serve.text.memory import Memory
 from ct2serve.text.task import SiteGenerator
+from ct2serve.workflows.config_files import MEMORY, footprint_of_config
 from ct2serve.workflows.translate.targets import LANG, Target, filled, has_lang
 
 
@@ -89,15 +91,11 @@ class TranslateSettings(FileSettings):
             options[target] = replace(shared, target=target, glossary=terms)
         return options
 
-    def files_read(self, config: Config, targets: Sequence[Target]) -> list[Path]:
+    def footprint(self, config: Config, targets: Sequence[Target]) -> Footprint:
         """All that a run reads, apart from the files that it translates."""
-        glossaries = [
-            *map(self._glossary_for, targets),
-            *(g.file for g in config.glossaries.values()),
-        ]
-        memories = [*self._memory_files(config), *config.memory_files]
-        in_bundles = (file for each in config.entries.values() for file in each.path.glob("*"))
-        return [self.models, *filter(None, glossaries), *memories, *in_bundles]
+        footprint = footprint_of_config(self.models, config)
+        footprint.reads("the glossary", *map(self._glossary_for, targets))
+        return footprint.reads(MEMORY, *self._memory_files(config))
 
     def fingerprint(self, source: Path, config: Config, options: Options | None = None) -> str:
         """All that must be unchanged for a run to resume another: settings, and the files read.

@@ -9,6 +9,7 @@ from ct2serve.formats import FORMATS
 from ct2serve.formats.document import BAD_RECORD
 from ct2serve.workflows.translate.item import ItemOutcome
 from ct2serve.workflows.translate.settings import Update
+from ct2serve.workflows.translate.source_files import told_of
 from ct2serve.workflows.translate.worklist import Worklist
 
 _KINDS_LISTED = 10
@@ -98,6 +99,8 @@ def _of_the_rest(worklist: Worklist, outcomes: Sequence[ItemOutcome]) -> Iterato
         yield f"Skipped {len(skipped):,} in other formats ({kinds}). --copy-others copies them."
     if folders := ", ".join(map(str, worklist.passed_over)):
         yield f"Passed over the translations in {folders}."
+    if worklist.unread:
+        yield told_of(worklist.unread)
 
 
 def _had_no_text(outcome: ItemOutcome) -> bool:

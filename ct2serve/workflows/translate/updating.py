@@ -1,7 +1,6 @@
 """A worklist's items as the `Updater` takes them."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -20,7 +19,7 @@ from ct2serve.workflows.translate.item import (
 from ct2serve.workflows.translate.output import is_regular
 from ct2serve.workflows.translate.settings import FileSettings, Update
 from ct2serve.workflows.translate.shared_source import SharedSource
-from ct2serve.workflows.translate.targets import filled, shared_folder
+from ct2serve.workflows.translate.targets import filled
 from ct2serve.workflows.translate.worklist import WorkItem, Worklist
 from ct2serve.workflows.update.updater import Files, Updater
 
@@ -30,9 +29,8 @@ _SOURCE_REMOVED = FileWarning(
 
 
 def check_updatable(worklist: Worklist, update: Update) -> None:
-    """Raise for a stream, and for a state file that would take the place of another file."""
+    """Raise for a stream, which an update can neither read twice nor replace."""
     subject = "A check" if update.is_check else "An update"
-    state = os.path.realpath(update.state) if update.state else ""
     for item in (*worklist.items, *worklist.copies):
         source, output = item.source, item.output
         if not isinstance(source, Path) or (source.exists() and not is_regular(source)):
@@ -42,10 +40,6 @@ def check_updatable(worklist: Worklist, update: Update) -> None:
                 f"{subject} compares the source with the file of its translation. "
                 "Name that with --output or --output-dir."
             )
-        if state in map(os.path.realpath, (source, output)):
-            raise UserError(
-                f"The state file {update.state} is an input or an output. Name another."
-            )
 
 
 class Updates:
@@ -53,8 +47,7 @@ class Updates:
 
     def __init__(self, updater: Updater, worklist: Worklist, settings: FileSettings) -> None:
         self._updater, self._worklist, self._settings = updater, worklist, settings
-        assert isinstance(worklist.output, Path)
-        self._home = shared_folder(worklist.output_folder or worklist.output.parent)
+        self._home = worklist.home
 
     @classmethod
     @contextlib.contextmanager

@@ -1,18 +1,28 @@
 """Which files are to be translated, and where the translation of each goes.
 
-The whole list is made before a model loads, so a mistake that would lose a file costs no work.
+The whole list is made before a model loads, and `footprint` holds it against all that is read.
 """
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TextIO
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.formats import DATASET_SUFFIXES, DOCUMENT_SUFFIXES, FORMATS, local_format, suffix_of
-from ct2serve.workflows.translate.source_files import other_translations, source_files
-from ct2serve.workflows.translate.targets import Target, filled, has_lang, targets_for
+from ct2serve.workflows.translate.source_files import (
+    Unread,
+    other_translations,
+    source_files,
+    told_of,
+)
+from ct2serve.workflows.translate.targets import (
+    Target,
+    filled,
+    has_lang,
+    shared_folder,
+    targets_for,
+)
 
 
 @dataclass(frozen=True)
@@ -59,11 +69,19 @@ class Worklist:
     skipped: Sequence[Path] = ()  # files inside a folder that are neither translated nor copied
     copies: Sequence[WorkItem] = ()
     passed_over: Sequence[Path] = ()  # folders of the input that hold another run's translations
+    unread: Sequence[Unread] = ()
     raises: bool = False  # the failure of an item, which otherwise becomes its outcome
+    printout: TextIO | None = None  # where the caller will print the results
 
     @property
     def output_folder(self) -> Path | None:
         return self.output if self.is_folder and isinstance(self.output, Path) else None
+
+    @property
+    def home(self) -> Path:
+        """The deepest folder that holds the outputs of every language."""
+        assert isinstance(self.output, Path)
+        return shared_folder(self.output_folder or self.output.parent)
 
     @property
     def has_several_targets(self) -> bool:
@@ -87,12 +105,10 @@ def worklist_for_file(
     for target in targets:
         own = filled(output, target) if isinstance(output, Path) else output
         item = WorkItem(source, own, _read_as(source, format), target, False, has_lang(output))
-        _check_not_its_own_output(item)
         local_format(item.suffix)  # raises for a format such as PDF
         if has_fields:
             _check_same_kind(item)
         items.append(item)
-    _check_languages_are_apart(items)
     if isinstance(source, Path):
         source.stat()  # raises if it is absent
     return Worklist(items, targets, output, raises=len(items) == 1)
@@ -116,12 +132,12 @@ def worklist_for_folder(
     targets = targets_for(output_folder, languages)
     folders = {target: filled(output_folder, target) for target in targets}
     others = [*other_translations(paths, output_folder)]
-    found = list(source_files(paths, [*folders.values(), *others, *filter(None, [state])]))
+    found, unread = source_files(paths, [*folders.values(), *others, *filter(None, [state])])
     has_documents = any(named or _suffix(each) in DOCUMENT_SUFFIXES for each, _, named in found)
     has_datasets = any(_suffix(each) in DATASET_SUFFIXES for each, _, _ in found)
     takes_datasets = has_datasets and (has_fields or not has_documents)
     suffixes = DATASET_SUFFIXES if takes_datasets else DOCUMENT_SUFFIXES
-    sources: dict[Path, Path] = {}  # by their name under an output folder
+    taken: set[tuple[Path, Path]] = set()  # a file may be named twice
     items: list[WorkItem] = []
     copies: list[WorkItem] = []
     skipped = []
@@ -129,67 +145,33 @@ def worklist_for_folder(
         is_taken = was_named or format or _suffix(source) in suffixes
         if not (is_taken or copy_others):
             skipped.append(source)
-        elif name not in sources:
-            sources[name] = source
+        elif (source, name) not in taken:
+            taken.add((source, name))
             for target, folder in folders.items():
                 item = WorkItem(source, folder / name, _read_as(source, format), target, True, True)
-                _check_not_its_own_output(item)
                 if is_taken:
                     items.append(item)
                 else:
                     copies.append(replace(item, kind="copy"))
-        elif sources[name] != source:
-            raise UserError(
-                f"{sources[name]} and {source} would both be written to {output_folder / name}. "
-                "Give the folder that holds both, or translate them apart."
-            )
-    _check_no_input_is_replaced([*items, *copies], [source for source, _, _ in found])
-    _check_languages_are_apart([*items, *copies])
     if not items:
-        raise _nothing_found(paths, has_fields)
+        raise _nothing_found(paths, has_fields, unread)
     passed_over = [each for each in others if each not in folders.values()]
-    return Worklist(items, targets, output_folder, True, skipped, copies, passed_over)
+    return Worklist(items, targets, output_folder, True, skipped, copies, passed_over, unread)
 
 
-def _nothing_found(paths: Sequence[Path], has_fields: bool) -> UserError:
+def _nothing_found(paths: Sequence[Path], has_fields: bool, unread: Sequence[Unread]) -> UserError:
     expected = DATASET_SUFFIXES if has_fields else FORMATS
     other = (
         "jsonl takes all files as JSON Lines" if has_fields else "txt takes all files as plain text"
     )
     return UserError(
         f"There is no file to translate in {', '.join(map(str, paths))}. Expected files that "
-        f"end in {', '.join(expected)}; --format {other}."
+        f"end in {', '.join(expected)}; --format {other}. {told_of(unread)}".rstrip()
     )
 
 
 def _read_as(source: Path | BinaryIO, format: str | None) -> str:
     return f".{format}" if format else suffix_of(source) if isinstance(source, Path) else ""
-
-
-def _check_not_its_own_output(item: WorkItem) -> None:
-    source, output = item.source, item.output
-    if isinstance(source, Path) and isinstance(output, Path) and _is_same_file(source, output):
-        flag = "--output-dir" if item.in_folder else "--output"
-        raise UserError(f"{flag} would replace the input, {source}. Name another place.")
-
-
-def _check_no_input_is_replaced(items: Iterable[WorkItem], inputs: Iterable[Path]) -> None:
-    by_place = {os.path.realpath(each): each for each in inputs}
-    for item in items:
-        if replaced := by_place.get(os.path.realpath(str(item.output))):
-            raise UserError(f"--output-dir would replace the input {replaced}. Name another place.")
-
-
-def _check_languages_are_apart(items: Iterable[WorkItem]) -> None:
-    """A link can make one file of two names."""
-    targets: dict[str, Target] = {}
-    for item in items:
-        place = os.path.realpath(str(item.output))
-        if (other := targets.setdefault(place, item.target)) != item.target:
-            raise UserError(
-                f"The translations into {other} and {item.target} would both be written to "
-                f"{place}. Give each language a place of its own."
-            )
 
 
 def _suffix(path: Path) -> str:
@@ -205,7 +187,3 @@ def _check_same_kind(item: WorkItem) -> None:
             f"{read.name} is written as {read.name}, but the name {item.output} says {named.name}. "
             "Give the output the input's extension."
         )
-
-
-def _is_same_file(source: Path, output: Path) -> bool:
-    return output.is_file() and source.exists() and output.samefile(source)

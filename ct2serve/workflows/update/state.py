@@ -80,21 +80,21 @@ def open_draft(path: Path) -> Iterator[BinaryIO]:
         raise
 
 
-def _journal_of(state: Path) -> Path:
+def journal_of(state: Path) -> Path:
     return state.with_name(f"{state.name}.journal")
 
 
 class State:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
-        self._journal = _journal_of(self.path)
+        self._journal = journal_of(self.path)
         self._lock: int | None = None
         self.files: dict[str, FileRecord] = {}
         self._read()
 
     @staticmethod
     def exists(path: Path) -> bool:
-        return path.exists() or _journal_of(path).exists()
+        return path.exists() or journal_of(path).exists()
 
     def name_of(self, path: Path) -> str:
         return Path(os.path.relpath(path.parent.resolve() / path.name, self.path.parent)).as_posix()

@@ -171,8 +171,6 @@ class Updater:
         if not is_regular(files.output):
             raise UserError(f"{files.output} cannot be updated, since it is no regular file.")
         state = self._state_for(files)
-        if state.path in (files.source.resolve(), files.output.resolve()):
-            raise UserError(f"{state.path} is the state file, so it cannot be translated too.")
         if not self._is_check:
             state.lock()
         found = file_checksum(files.output)
