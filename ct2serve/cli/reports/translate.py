@@ -48,7 +48,10 @@ class TranslatePrinter(TranslateListener):
     def started(self, total_bytes: int) -> None:
         # Translations that appear on the terminal show their own progress.
         if isinstance(self._worklist.output, Path) or not sys.stdout.isatty():
-            self._bar = tqdm(total=total_bytes or None, unit="B", unit_scale=True, disable=None)
+            # Without `miniters`, a step that is smaller than those before it is not drawn.
+            self._bar = tqdm(
+                total=total_bytes or None, unit="B", unit_scale=True, miniters=0, disable=None
+            )
 
     def advanced(self, size: int) -> None:
         if self._bar is not None:
