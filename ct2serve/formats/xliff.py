@@ -177,7 +177,7 @@ class _Targets:
         self, source: Element, target: Element | None, copy: str, units: list[Unit], marks: _Marks
     ) -> range:
         """Write the target, adding one if there is none. It holds `copy` if no unit changes it."""
-        edits, tag = self._edits, source.tag.removesuffix(source.name) + "target"
+        edits, tag = self._edits, source.prefix + "target"
         values = {n: source.get(n) for n in source.attributes if n.startswith(_COPIED)}
         if "xml:lang" in (target or source).attributes:
             values["xml:lang"] = self._language

@@ -112,6 +112,11 @@ class Element:
         return self.tag.rpartition(":")[2]
 
     @property
+    def prefix(self) -> str:
+        """With its colon, or the empty string."""
+        return self.tag.removesuffix(self.name)
+
+    @property
     def written(self) -> str:
         return self.text[self.start : self.end]
 
@@ -138,8 +143,7 @@ class Element:
         return self._named(self.each_child(), names)
 
     def _named(self, children: Iterable["Element"], names: Iterable[str]) -> Iterator["Element"]:
-        prefix = self.tag.removesuffix(self.name)
-        tags = [prefix + name for name in names]
+        tags = [self.prefix + name for name in names]
         return (child for child in children if child.tag in tags)
 
     def content(self) -> Iterator["str | Code | Element"]:

@@ -15,6 +15,7 @@ from ct2serve.text.protect import spans
 from ct2serve.text.protect.templates import scanner
 from ct2serve.text.ranges import edited
 from ct2serve.text.readers import icu
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.unit import Code, Content, Pair, Unit, words
 
 _PLACEHOLDER = re.compile(r"[$%#]?\{[^{}]*+\}\Z|\{\{|%[^%]|\$\w|</?\w")
@@ -50,8 +51,7 @@ def _in_message(source: Content, translation: Content) -> Difference | None:
         return None
     # A span may be found in one text and not in the other, where it has other neighbours.
     found = _spans(old)
-    lost = {each for each in found if _PLACEHOLDER.match(each) and each not in new}
-    gained = {each for each in _spans(new) if _PLACEHOLDER.match(each) and each not in old}
+    lost, gained = _placeholders_not_in(new, found), _placeholders_not_in(old, _spans(new))
     if respelled := (lost or gained) and _respelled(old, new):
         lost, gained = ({e for e in each if not e.startswith(respelled)} for each in (lost, gained))
     if lost:
@@ -64,6 +64,10 @@ def _in_message(source: Content, translation: Content) -> Difference | None:
     return None
 
 
+def _placeholders_not_in(text: str, found: list[str]) -> set[str]:
+    return {each for each in stoppable(set(found)) if _PLACEHOLDER.match(each) and each not in text}
+
+
 def _respelled(old: str, new: str) -> tuple[str, ...]:
     """The first signs of the placeholders that are all there, though spelled in another way.
 
@@ -71,7 +75,7 @@ def _respelled(old: str, new: str) -> tuple[str, ...]:
     """
 
     def directives(text: str) -> set[str]:
-        found = (each["placeholder"] for each in LITERAL.finditer(text))
+        found = (each["placeholder"] for each in stoppable(LITERAL.finditer(text)))
         return set(meanings([each for each in found if each and each[0] == "%"]))
 
     signs = ["%"] if directives(old) == directives(new) != set() else []
@@ -92,7 +96,7 @@ def _without_templates(text: str) -> str:
 
 
 def _codes(content: Content) -> Iterator[str]:
-    for item in () if isinstance(content, str) else content:
+    for item in () if isinstance(content, str) else stoppable(content):
         if isinstance(item, Code):
             yield item.written
         elif isinstance(item, Pair):
@@ -130,7 +134,7 @@ def _in_page(source: str, translation: str, format: str) -> Difference | None:
         (source, old, counts - new_counts, "lacks"),
         (translation, new, new_counts.keys() - counts.keys(), "has gained"),
     ):
-        for at, tag in tags.items():
+        for at, tag in stoppable(tags.items()):
             if tag in wrong:
                 line = len(LINE_END.findall(text, 0, at)) + 1
                 return Difference(f"{verb} a tag {excerpt(tag)}", line)

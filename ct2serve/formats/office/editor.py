@@ -94,7 +94,7 @@ class Editor:
             self.count.add(size if is_new else 0)
             self.work += size
             if self.work > self._options.max_characters:
-                raise too_much_text(self._options)
+                raise too_much_text(self._options.max_characters)
         return unit.content
 
     def treatments(self, runs: Mapping[_Key, Run], judge: RunJudge) -> dict[_Key, Treatment]:
@@ -188,10 +188,10 @@ def read_package(package: ZipPackage, parts: Callable[[Editor], Iterable[XmlPart
     return Document(units, write, reader.count.characters, list(reader.warnings.values()))
 
 
-def too_much_text(options: FileOptions) -> Exception:
+def too_much_text(limit: int) -> Exception:
     return TooMuchText(
         "document_too_large",
-        f"The file has more than {options.max_characters:,} characters of text, which is the "
+        f"The file has more than {limit:,} characters of text, which is the "
         "limit. Split the document, or raise the limit.",
     )
 

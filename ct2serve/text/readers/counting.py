@@ -7,6 +7,7 @@ the tokens that the readers translate from, and it is never less than what they 
 import re
 from collections.abc import Iterable, Iterator
 
+from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import skip
 from ct2serve.text.readers import elements, markup, tokens
 from ct2serve.text.readers.html import for_people
@@ -41,7 +42,9 @@ def sizes(text: str, found: Iterable[Token], is_html: bool = True) -> Iterator[i
         elif name == CDATA:
             yield max(end - start - len("<![CDATA[]]>"), 0)
         elif (first := skip(_SPACE, text, start, end)) == end:
-            follows_space = follows_space or start < end
+            # XML does not say which elements are blocks, but those have lines of their own.
+            is_layout = not is_html and LINE_END.search(text, start, end)
+            follows_space = follows_space or (start < end and not is_layout)
         else:
             has_space = follows_text and (follows_space or start < first)
             follows_text, follows_space = True, text[end - 1] in _SPACES

@@ -15,6 +15,7 @@ from ct2serve.text.readers.plain import translate_plain
 from ct2serve.text.readers.replacements import Replacement, at_once, kept
 from ct2serve.text.readers.yaml_strings import InvalidYaml, Value
 from ct2serve.text.steps import Steps
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.task import Task
 from ct2serve.text.unit import KeyPath
 
@@ -73,7 +74,7 @@ def _yaml_values(text: str, start: int, end: int) -> Iterator[tuple[KeyPath, Val
 
 def _toml_values(text: str, start: int, end: int) -> Iterator[tuple[KeyPath, Value]]:
     write = functools.partial(json.dumps, ensure_ascii=False)
-    for found in _TOML_STRING.finditer(text, start, end):
+    for found in stoppable(_TOML_STRING.finditer(text, start, end)):
         if found[1].lower() in _FOR_PEOPLE:
             yield (found[1],), Value(*found.span(2), tomllib.loads(found[0])[found[1]], write)
 

@@ -17,6 +17,7 @@ _OF_THE_WORKBOOK = ("sharedStrings", "styles", "pivotCacheDefinition")
 _OF_A_SHEET = ("comments", "threadedComment", "table", "pivotTable", *ooxml.DRAWINGS)
 # Texts that are skipped or kept do not count towards the limit on characters, but take memory.
 _HELD_FOR_EACH_CHARACTER, _COST_OF_HOLDING = 4, 8
+_LOWEST_LIMIT = 2**17  # however little text an upload may have, it may hold this much
 # Formulas that are no copies, rules and merged cells: their number, and their characters.
 _MOST_RECORDS, _MOST_IN_RECORDS = 200_000, 10_000_000
 
@@ -31,6 +32,9 @@ class Workbook:
         self.strings: list[str] = []  # the shared ones, as `worded` gives them
         self._names = Names()
         self.logic = Logic(self._names)
+        options = package.options
+        upload_limit = max(options.text_limit or options.max_characters, _LOWEST_LIMIT)
+        self._limit = min(options.max_characters, upload_limit)
         self._characters = self._records = self._in_records = 0
         self._conditions = Conditions(self._names, self.logic, self._has_room)
         self._runs: list[Run] = []
@@ -52,8 +56,8 @@ class Workbook:
     def hold(self, size: int) -> None:
         """Count a text that stays in memory."""
         self._characters += size + _COST_OF_HOLDING if size else 1
-        if self._characters > _HELD_FOR_EACH_CHARACTER * self.package.options.max_characters:
-            raise too_much_text(self.package.options)
+        if self._characters > _HELD_FOR_EACH_CHARACTER * self._limit:
+            raise too_much_text(self._limit)
 
     def _has_room(self, size: int) -> bool:
         self._records, self._in_records = self._records + 1, self._in_records + size

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ct2serve.text.stopping import stoppable
+from ct2serve.text.stopping import check, stoppable
 
 # What cannot be a sentence that starts with "import" or "export".
 STATEMENT = re.compile(
@@ -58,6 +58,7 @@ class Reader:
     def end_of_tag(self, at: int) -> int:
         """`at` is the offset after the element's name."""
         while at and not (end := _TAG_END.match(self._text, at)):
+            check()
             if self._text.startswith("{", at):
                 at = self.end_of_braces(at)
             else:
@@ -68,7 +69,7 @@ class Reader:
         self, pattern: re.Pattern[str], start: int, end: int
     ) -> Iterator[re.Match[str]]:
         """The matches in a tag, less those in an attribute's expression."""
-        for found in pattern.finditer(self._text, start, end):
+        for found in stoppable(pattern.finditer(self._text, start, end)):
             while start <= (brace := self._text.find("={", start, found.start())):
                 start = self.end_of_braces(brace + 1) or end
             if start <= found.start():

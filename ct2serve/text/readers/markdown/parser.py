@@ -101,6 +101,8 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
     for each in (parser.block.ruler, ruler):
         first = each.get_all_rules()[0]
         each.before(first, "stop", _stop_if_cancelled, {"alt": ["paragraph", "blockquote"]})
+    for name in parser.inline.ruler2.get_all_rules():
+        parser.inline.ruler2.before(name, f"stop_before_{name}", _stop_if_cancelled)
     # The lists of rules are built on first use, which two threads must not do at once.
     parser.parseInline("*a*")
     parser.block.ruler.getRules("")
@@ -232,7 +234,7 @@ def _outline(tokens: list[Token], starts: list[int]) -> Iterator[Entry]:
 
 
 def _with_words(tokens: list[Token], lines: list[str], starts: list[int]) -> list[MarkdownBlock]:
-    if any(token.level >= _DEEPEST - 1 for token in tokens):
+    if any(token.level >= _DEEPEST - 1 for token in stopping.stoppable(tokens)):
         raise TooLarge(
             "html_too_deep",
             f"The Markdown has lists or quotations nested {_DEEPEST} levels deep, which is the "
