@@ -58,8 +58,9 @@ def _gzipped(write):
 WRITERS = large_texts.WRITERS | large_packages.WRITERS | {"parquet": _parquet}
 WRITERS |= {f"{kind}.gz": _gzipped(WRITERS[kind]) for kind in ("jsonl", "csv", "tsv")}
 _PROSE = {"txt", "html", "xhtml", "md", "mdx", "xml", "docx", "odt", "epub"}
-# How many characters a reader counts for the marks around a word.
-_FOR_MARKS = {"docx": 12, "pptx": 12, "odt": 12, "odp": 12, "epub": -2}
+# How many characters a reader counts for what separates two texts, and for the marks around a word.
+_FOR_A_TEXT = {"txt": 2, "xml": 1}
+_FOR_MARKS = {"docx": 12, "pptx": 12, "odt": 12, "odp": 12}
 
 
 def suffix_of(kind):
@@ -104,7 +105,7 @@ def large_file(kind, characters, size, seed=0):
     lengths = (2, 3, 4, 6) if kind in _PROSE else (1, 2, 2, 3)
 
     def added(text):
-        return 2 if kind == "txt" else _FOR_MARKS.get(kind, 0) * large_texts.is_marked(text)
+        return _FOR_A_TEXT.get(kind, 0) + _FOR_MARKS.get(kind, 0) * large_texts.is_marked(text)
 
     texts = paragraphs(characters, lengths, random.Random(seed), added)
 

@@ -70,7 +70,10 @@ class Files:
         return self._kept(kind, self.characters + self.characters // 1000, self.size)
 
     def far_past(self, kind):
-        return self._fullest(kind, 8 * self.characters, self.size)
+        """At a small scale it gets no child process if the allowed file gets none."""
+        is_light = len(self.allowed(kind).data) <= ON_A_THREAD
+        size = min(self.size, ON_A_THREAD) if is_light else self.size
+        return self._fullest(kind, 8 * self.characters, size)
 
     def too_many_bytes(self, kind):
         file = self.allowed(kind)

@@ -29,13 +29,13 @@ class ProcessTree:
     """A server. The processes that it has when this is made are its lasting ones."""
 
     def __init__(self, pid):
-        self._root = psutil.Process(pid)
+        self._members, self._seen = {pid: psutil.Process(pid)}, set()
         self.peak = 0.0  # the highest of all samples since `forget_peaks`
         self.lasting = self.sample().pids
 
     def sample(self):
         cpu, memory, peak, pids = 0.0, 0.0, 0.0, set()
-        for process in (self._root, *self._root.children(recursive=True)):
+        for process in self._processes():
             with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
                 cpu += sum(process.cpu_times()[:4])
                 pids.add(process.pid)
@@ -43,6 +43,18 @@ class ProcessTree:
                     peak, memory = peak + int(found[1]) / 1024, memory + int(found[2]) / 1024
         self.peak = max(self.peak, peak)
         return Sample(cpu, memory, peak, frozenset(pids))
+
+    def _processes(self):
+        """Only new processes are looked at, since `psutil`'s `children` takes too much CPU time."""
+        pids = set(psutil.pids())
+        for pid in sorted(pids - self._seen):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process = psutil.Process(pid)
+                if any(parent.pid in self._members for parent in process.parents()):
+                    self._members[pid] = process
+        self._members = {pid: each for pid, each in self._members.items() if pid in pids}
+        self._seen = pids
+        return self._members.values()
 
     def forget_peaks(self):
         for pid in self.lasting:
