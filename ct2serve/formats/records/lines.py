@@ -73,9 +73,7 @@ class Lines:
         buffered = io.BufferedReader(self.file)
         unpacked = gzip.GzipFile(fileobj=buffered) if self.gzipped else buffered
         try:
-            if marked := marked_encoding(unpacked.peek(4)):
-                # These codecs of UTF-16 and UTF-32 drop the mark, which JSON Lines must not gain.
-                self.encoding = marked.removesuffix("-le").removesuffix("-be")
+            self.encoding = marked_encoding(unpacked.peek(4)) or self.encoding
             text = io.TextIOWrapper(unpacked, self.encoding, "surrogateescape", newline="")
             for number in stopping.stoppable(itertools.count(1)):
                 if not (line := text.readline(longest)):
