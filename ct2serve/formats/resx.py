@@ -110,7 +110,7 @@ def _text(element: Element) -> str:
 def _composite_format(text: str) -> Content | None:
     """If the text is one for `String.Format`: its items as codes, and `{{` as one brace."""
     tokens = list(stoppable(_FORMAT_TOKEN.finditer(text)))
-    if any(token[3] for token in tokens) or not any(token[2] for token in tokens):
+    if any(token[3] for token in stoppable(tokens)) or not any(token[2] for token in tokens):
         return None
     return content_of(
         Code(Role.WORD, token[2]) if token[2] else token[0][0] if token[1] else token[0]

@@ -15,7 +15,7 @@ from ct2serve.text.protect import spans
 from ct2serve.text.protect.templates import scanner
 from ct2serve.text.ranges import edited
 from ct2serve.text.readers import icu
-from ct2serve.text.stopping import stoppable
+from ct2serve.text.stopping import check, stoppable
 from ct2serve.text.unit import Code, Content, Pair, Unit, words
 
 _PLACEHOLDER = re.compile(r"[$%#]?\{[^{}]*+\}\Z|\{\{|%[^%]|\$\w|</?\w")
@@ -108,6 +108,13 @@ def is_message(text: str) -> bool:
     return bool(icu.HEAD.search(text))
 
 
+class _StoppingTokens(list[object]):
+    """The ICU parser appends each token to this as it goes, which is the way to stop it."""
+
+    def append(self, _: object) -> None:
+        check()
+
+
 def arguments(message: str) -> set[str]:
     """The names that an ICU library finds. There are none in a text that is no valid message."""
     if "{" not in (message := _without_templates(message)):
@@ -122,7 +129,7 @@ def arguments(message: str) -> set[str]:
                 yield from names(branch)
 
     try:
-        return set(names(Parser({"require_other": False}).parse(message)))
+        return set(names(Parser({"require_other": False}).parse(message, _StoppingTokens())))
     except (SyntaxError, ValueError, RecursionError):
         return set()
 

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from ct2serve.bundle.errors import quoted
 from ct2serve.formats.office.editor import Editor
 from ct2serve.text.prose.styles import is_fixed_width_font
+from ct2serve.text.stopping import check, stoppable
 
 SMALLEST = 0.5  # of the size that its author saw. Smaller text could not be read.
 _STEP = 0.025
@@ -22,6 +23,7 @@ _LINE_HEIGHT = 1.2  # of the font's size
 _MARGIN = 0.03  # of the slide, at each edge
 _TOLERANCE = 2.0
 _MOST_NEIGHBOURS = 2000
+_LONG_LINE = 1000  # characters. A cancel is heard inside a longer one.
 
 # The widths of characters in a font such as Arial, as shares of its size.
 _WIDTHS = {
@@ -154,6 +156,7 @@ def line_height(size: float) -> float:
 
 def free_height(rect: Rect, anchor: Side, slide: Slide) -> float:
     """How high a shape may become before it meets another's edge or the margin of the slide."""
+    check()
     top, bottom = rect.top, rect.top + rect.height
     margin = _MARGIN * slide.rect.height
     above, below = top - margin, slide.rect.height - margin - bottom
@@ -182,7 +185,7 @@ def warn_of_growth(editor: Editor, before: Iterable[Paragraph], share: float, wh
 
 def _lines(text: str, paragraph: Paragraph, room: float) -> int:
     count, used = 1, 0.0
-    for word in _WORD.findall(text):
+    for word in stoppable(_WORD.findall(text)):
         size = _width(word.rstrip(" "), paragraph)
         if used and size and used + size > room:
             count, used = count + 1, 0.0
@@ -195,9 +198,8 @@ def _width(text: str, paragraph: Paragraph) -> float:
     if is_fixed_width_font(paragraph.font):
         return len(text) * _FIXED_WIDTH * paragraph.size
     factor = next((f for name, f in _FONT_WIDTHS.items() if name.search(paragraph.font)), 1.0)
-    return (
-        sum(map(_character, text)) * paragraph.size * factor * (_BOLD if paragraph.is_bold else 1)
-    )
+    shares = sum(map(_character, stoppable(text) if len(text) > _LONG_LINE else text))
+    return shares * paragraph.size * factor * (_BOLD if paragraph.is_bold else 1)
 
 
 def _character(character: str) -> float:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from ct2serve.formats.office.nodes import Children, Node
 from ct2serve.text.prose.runs import Treatment
+from ct2serve.text.stopping import check, stoppable
 from ct2serve.text.unit import Role, joined
 
 _MOST_OPEN_RANGES = 8
@@ -59,13 +60,13 @@ def between(before: Children, items: list[Item], after: Children) -> Group:
 
 
 def text_of(*items: Item) -> str:
-    worded = (item for item in items if not isinstance(item, Atom))
+    worded = (item for item in stoppable(items) if not isinstance(item, Atom))
     return "".join(item if isinstance(item, str) else text_of(*item.items) for item in worded)
 
 
 def split_text(text: str, kept: re.Pattern[str], role: Role = Role.BREAK) -> list[Item]:
     """Text with an atom for each match of the pattern, which must be one group."""
-    pieces = enumerate(kept.split(text))
+    pieces = stoppable(enumerate(kept.split(text)))
     return [Atom(role, [piece]) if at % 2 else piece for at, piece in pieces if piece]
 
 
@@ -76,7 +77,7 @@ def merged(items: Iterable[Item]) -> list[Item]:
     """
     result: list[Item] = []
     last = -1  # the index of the last item that is no mark
-    for item in items:
+    for item in stoppable(items):
         before = result[last] if last >= 0 else None
         if (
             isinstance(item, Group)
@@ -95,6 +96,7 @@ def merged(items: Iterable[Item]) -> list[Item]:
 
 def treatment_of(item: Item) -> Treatment | None:
     """That of all the words in it. None for what holds none, and so may go with its neighbours."""
+    check()
     if isinstance(item, str):
         return Treatment.PROSE if item.strip() else None
     if isinstance(item, Atom):
@@ -136,7 +138,7 @@ def with_ranges(items: list[Item], tidy: Callable[[Group], Group]) -> list[Item]
     """
     result: list[Item] = []
     opened: list[tuple[Atom, int]] = []
-    for item in items:
+    for item in stoppable(items):
         if isinstance(item, Atom) and item.closes:
             starts = [at for at, (start, _) in enumerate(opened) if start.opens == item.closes]
             if starts:
@@ -155,9 +157,9 @@ def render(group: Group, write_text: Callable[[str], Children] = lambda text: [t
     write_text = group.write_text or write_text
     content: Children = []
     pieces: list[Node | str | Group] = []
-    for item in group.items:
+    for item in stoppable(group.items):
         pieces += item.content if isinstance(item, Atom) else [item]
-    for piece in joined(pieces):
+    for piece in stoppable(joined(pieces)):
         if isinstance(piece, Group):
             content += render(piece, write_text)
         else:

@@ -73,6 +73,7 @@ class Node:
 
     @property
     def name(self) -> str:
+        stopping.check()  # every walk through a large paragraph or shape comes by here
         return usual_name(self.full_name)
 
     @property
@@ -81,7 +82,6 @@ class Node:
         return "".join(child for child in self.children if isinstance(child, str))
 
     def elements(self) -> list["Node"]:
-        stopping.check()  # every walk through a large paragraph or shape comes by here
         return [child for child in self.children if isinstance(child, Node) and child.full_name]
 
     def find(self, name: str) -> "Node | None":

@@ -19,6 +19,7 @@ from ct2serve.formats.office.nodes import Children
 from ct2serve.formats.xml_tree import NOT_IN_XML
 from ct2serve.text.prose.runs import Treatment
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.stopping import stoppable
 from ct2serve.text.unit import Code, Content, Pair, Role, Unit, content_of, size_of_codes, words
 
 UnitTranslator = Callable[[Unit, list[int]], Content]  # takes a unit and the size of its text
@@ -39,9 +40,9 @@ def _translate_group(group: Group, translate: UnitTranslator) -> bool:
         return False
     changed = False
     result: list[Item] = []
-    for _, run in itertools.groupby(group.items, _is_break):
+    for _, run in itertools.groupby(stoppable(group.items), _is_break):
         items = list(run)
-        needed = [at for at, item in enumerate(items) if _is_needed(item)]
+        needed = [at for at, item in enumerate(stoppable(items)) if _is_needed(item)]
         first, last = (needed[0], needed[-1] + 1) if needed else (0, 0)
         core = items[first:last]
         hidden = [*_hidden(items[:first] + items[last:])]
@@ -70,7 +71,7 @@ def _is_needed(item: Item) -> bool:
 
 
 def _hidden(items: list[Item]) -> Iterator[Group]:
-    for item in items:
+    for item in stoppable(items):
         if isinstance(item, Group):
             yield from [item] if item.treatment is Treatment.APART else _hidden(item.items)
 
@@ -78,7 +79,7 @@ def _hidden(items: list[Item]) -> Iterator[Group]:
 def _with_spaces_outside(items: list[Item]) -> list[Item]:
     """Move the spaces at the edges of kept text into the sentence, whose words they separate."""
     result: list[Item] = []
-    for item in items:
+    for item in stoppable(items):
         if isinstance(item, Group) and item.treatment is Treatment.KEPT:
             result += filter(None, (_cut_space(item, 0), item, _cut_space(item, -1)))
             continue
@@ -102,7 +103,7 @@ def _report_as_kept(items: list[Item], translate: UnitTranslator) -> None:
 
 
 def _as_shown(items: list[Item]) -> Iterator[str]:
-    for item in items:
+    for item in stoppable(items):
         if isinstance(item, str):
             yield item
         elif isinstance(item, Group):
@@ -134,7 +135,7 @@ def _translate_items(items: list[Item], translate: UnitTranslator) -> list[Item]
 def _content(items: list[Item], indexed: list[Atom | Group]) -> Content:
     """Each atom and group is appended to `indexed`. Its place there, from 1, is its index."""
     content: list[str | Code | Pair] = []
-    for item in items:
+    for item in stoppable(items):
         if isinstance(item, str):
             content.append(item)
             continue
@@ -151,7 +152,7 @@ def _content(items: list[Item], indexed: list[Atom | Group]) -> Content:
 
 
 def _items(content: Content, indexed: list[Atom | Group]) -> Iterator[Item]:
-    for each in [content] if isinstance(content, str) else content:
+    for each in [content] if isinstance(content, str) else stoppable(content):
         if isinstance(each, str):
             yield NOT_IN_XML.sub("", each)
             continue
@@ -172,7 +173,7 @@ def _order_ranges(paragraph: Group) -> None:
 
 
 def _atoms(group: Group) -> Iterator[Atom]:
-    for item in group.items:
+    for item in stoppable(group.items):
         if isinstance(item, Group):
             yield from _atoms(item)
         elif isinstance(item, Atom):

@@ -205,6 +205,7 @@ class _PartParser:
                     raise self._past_limit("a paragraph that grows too much when it is written")
 
     def _add_xml(self, xml: str) -> None:
+        stopping.check()
         self._add(Node("", {}, [xml]))
 
     def _hold(self, item: Node | str) -> None:

@@ -20,6 +20,7 @@ from ct2serve.bundle.language_tags import base, language_name
 from ct2serve.text.prose.languages import is_other_language
 from ct2serve.text.prose.styles import Run, is_code_or_citation, is_fixed_width
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.stopping import stoppable
 
 _SURVEYED = 500_000  # characters, from the start of a document
 _SAMPLE = 2000  # characters that the language identifier reads
@@ -59,7 +60,7 @@ class RunJudge:
 
     def treatments(self, runs: Sequence[Run], warn: Callable[[str], None]) -> list[Treatment]:
         """One for each run. `warn` is told of what is kept though it may be prose."""
-        reasons = [self._reason(run) if run.text.strip() else None for run in runs]
+        reasons = [self._reason(run) if run.text.strip() else None for run in stoppable(runs)]
         for at in range(1, len(runs)):  # a space does not end a stretch of runs
             reasons[at] = reasons[at - 1] if reasons[at] is None else reasons[at]
         kept: list[bool] = []

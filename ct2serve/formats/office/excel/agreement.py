@@ -20,6 +20,7 @@ from ct2serve.formats.office.excel.workbook import Workbook
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.xmlstream import scan
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.stopping import stoppable
 
 _LONGEST = 255  # of a table's heading, and of a text that a lookup can find
 _COMPARED = -1  # the group of all cells that formulas compare. Each table's headings are another.
@@ -78,7 +79,7 @@ class Agreement:
         """The new texts, by the unescaped old ones. This needs the translations."""
         taken = {group: set(sources) for group, sources in self._sources.items()}
         settled: dict[str, str] = {}
-        for key, equals in self._equals.items():
+        for key, equals in stoppable(self._equals.items()):
             if key in self._pinned:
                 continue
             sheet, row, column = equals.cell

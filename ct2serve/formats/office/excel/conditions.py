@@ -12,6 +12,7 @@ from ct2serve.formats.office.excel.logic import Logic
 from ct2serve.formats.office.excel.references import Names, Place
 from ct2serve.formats.office.nodes import Node
 from ct2serve.formats.office.xmlstream import Handler, Rules
+from ct2serve.text.stopping import stoppable
 
 _FORMULAS = ("x:formula", "x:formula1", "x:formula2", "xm:f")
 _MOST_AREAS = 1000  # a rule that has more counts as having one around them all
@@ -26,7 +27,7 @@ class Conditions:
         self._pivot_items: set[str] = set()
 
     def tell(self) -> None:
-        for step in self._waiting:
+        for step in stoppable(self._waiting):
             step()
         self._waiting.clear()
 

@@ -32,6 +32,7 @@ from ct2serve.formats.office.excel.functions import (
 )
 from ct2serve.formats.office.excel.references import Names, Place
 from ct2serve.text.scripts import LETTER
+from ct2serve.text.stopping import check
 
 # These bound the time and the memory. What lies past them gets a warning.
 _MOST_STEPS = 5_000_000
@@ -246,6 +247,7 @@ class Logic:
         return area._replace(right=min(area.right, extent.right))
 
     def _spend(self, steps: int) -> None:
+        check()
         self._steps += steps
         if self._steps > _MOST_STEPS:
             raise UnreadableFormula
