@@ -14,7 +14,8 @@ from ct2serve.text import stopping
 _PLACE = re.compile(r"data://\d++")
 # An author's own address that looks like a place is set aside too, so that each has one meaning.
 _PICTURE = re.compile(
-    rf"{_PLACE.pattern}|data:[\w.+/;=-]{{0,200}}?;base64,[A-Za-z0-9+/=%]{{32,}}+", re.ASCII
+    rf"{_PLACE.pattern}|data:(?<!\wdata:)[\w.+/;=-]{{0,200}}?;base64,[A-Za-z0-9+/=%]{{32,}}+",
+    re.ASCII,
 )
 
 

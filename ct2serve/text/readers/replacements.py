@@ -1,14 +1,15 @@
 """Ranges of a text that are translated on their own, such as an attribute or a paragraph."""
 
+import bisect
 import dataclasses
 import re
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, overload
 
 from ct2serve.text.characters import unused_characters
 from ct2serve.text.draft import Draft, combine, fixed
 from ct2serve.text.passage import Passage
-from ct2serve.text.ranges import edited
+from ct2serve.text.ranges import Edit, edited
 from ct2serve.text.steps import Steps, T, gather
 from ct2serve.text.stopping import stoppable
 
@@ -57,6 +58,40 @@ def splice(passage: Passage, replacements: Iterable[Replacement]) -> Steps[Draft
     return combine(drafts, join)
 
 
+class _CellsWithPlaces(Sequence[str]):
+    """Cells in which the first of each range has a new text, and its others have none.
+
+    A list of them would take eight bytes for each character of a page's markup.
+    """
+
+    def __init__(self, cells: Sequence[str], places: list[Edit]) -> None:
+        self._cells, self._places = cells, places
+        self._ends = [end for _, end, _ in places]
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[str]: ...
+    def __getitem__(self, at: int | slice) -> Sequence[str]:
+        if isinstance(at, int):
+            at = range(len(self))[at]
+            return self[at : at + 1][0]
+        low, high, _ = at.indices(len(self._cells))
+        index = bisect.bisect_right(self._ends, low)
+        if index == len(self._places) or self._places[index][0] >= high:
+            return self._cells[at]
+        cells = list(self._cells[at])
+        while index < len(self._places) and self._places[index][0] < high:
+            start, end, new = self._places[index]
+            for offset in range(max(start, low), min(end, high)):
+                cells[offset - low] = new if offset == start else ""
+            index += 1
+        return cells
+
+
 def with_inner(
     passage: Passage, inner: Iterable[Replacement], translate: Callable[[Passage], Steps[Draft]]
 ) -> Steps[Draft]:
@@ -68,9 +103,11 @@ def with_inner(
     replacements = yield from paced(inner)
     if not replacements:
         return (yield from translate(passage))
-    sign, cells = next(unused_characters(passage.written())), list(passage.cells)
-    for number, (start, end, _) in enumerate(replacements):
-        cells[start:end] = [f"{sign}{number}{sign}", *[""] * (end - start - 1)]
+    sign = next(unused_characters(passage.written()))
+    places = (
+        (start, end, f"{sign}{number}{sign}") for number, (start, end, _) in enumerate(replacements)
+    )
+    cells = _CellsWithPlaces(passage.cells, sorted(places))
     outer = translate(dataclasses.replace(passage, cells=cells))
     drafts = yield from gather([outer, *(each.steps for each in replacements)])
     numbered = re.compile(rf"{sign}(\d+){sign}")

@@ -3,6 +3,7 @@
 import enum
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -124,12 +125,12 @@ def html_tokens(text: str) -> Iterator[Token]:
         *above, last = (found.source or "").split("\n")
         done, name = (lines.of(found.line + len(above)) if above else start) + len(last), ""
         if found.type is TokenType.START_TAG:
-            name = found.tag or ""
+            name = sys.intern(found.tag or "")  # a long page has few names, and many tags
             is_empty = found.self_closing and name not in _RAW_TEXT
             kind = TokenKind.EMPTY if is_empty else TokenKind.START
             yield _with_meaning(Token(start, done, kind, name), found.attr)
         elif found.type is TokenType.END_TAG:
-            yield Token(start, done, TokenKind.END, found.tag or "")
+            yield Token(start, done, TokenKind.END, sys.intern(found.tag or ""))
         else:
             yield Token(start, done, TokenKind.OTHER)
 
@@ -137,7 +138,7 @@ def html_tokens(text: str) -> Iterator[Token]:
 def xhtml_tokens(text: str) -> Iterator[Token]:
     """XHTML has the syntax of XML, with prefixes as in `<m:math>`, and the elements of HTML."""
     for token in xml_tokens(text):
-        token = token._replace(name=token.name.rpartition(":")[2].lower())
+        token = token._replace(name=sys.intern(token.name.rpartition(":")[2].lower()))
         if token.name == CDATA:  # it has no attributes, whatever a script in it looks like
             yield token._replace(kind=TokenKind.OTHER)
         elif token.kind in (TokenKind.START, TokenKind.EMPTY):
@@ -185,7 +186,9 @@ def xml_tokens(text: str) -> Iterator[Token]:
         done = found.end()
         if name := found["name"]:
             kind = _kind_of_xml_tag(found)
-            token = Token(*found.span(), kind, name, bool(_NO_TRANSLATION.search(found[0])))
+            token = Token(
+                *found.span(), kind, sys.intern(name), bool(_NO_TRANSLATION.search(found[0]))
+            )
             marked = attributes(text, token).get("xml:lang") if "xml:lang" in found[0] else None
             yield token._replace(language=marked.value.strip()) if marked else token
         elif found["cdata"]:
