@@ -102,8 +102,8 @@ class Files:
 class Trial:
     """All that is done with one format. `faults` says what was not as it should be."""
 
-    def __init__(self, server, tree, phases):
-        self._server, self._tree, self._phases = server, tree, phases
+    def __init__(self, server, tree):
+        self._server, self._tree = server, tree
         self.faults, self.peak = [], 0.0
 
     @contextlib.contextmanager
@@ -114,7 +114,7 @@ class Trial:
         finally:
             self.peak = max(self.peak, self._tree.peak)
 
-    def allowed(self, file, label, to_the_end):
+    def allowed(self, file, label, to_the_end=True, phases=PHASES):
         """The characters, the costs of reading and of the whole, and the times of the cancels."""
         whole, last_share, cancels = None, None, dict.fromkeys(PHASES)
         with self._sent(file) as upload:
@@ -139,7 +139,7 @@ class Trial:
             "translated": to_the_end and (lambda: again.progress),
             "written": last_share and (lambda: again.progress >= last_share),
         }
-        for phase in filter(moments.get, self._phases):
+        for phase in filter(moments.get, phases):
             with self._sent(file) as again:
                 cancels[phase] = self._cancel(again, moments[phase], while_read=phase == "read")
         for phase, seconds in cancels.items():
@@ -179,12 +179,14 @@ def _times(cancels):
 def measure(kind, files, trial, health, arguments):
     """One row of the table."""
     file = files.allowed(kind)
-    to_the_end = not arguments.read_only
-    count, reading, whole, cancels = trial.allowed(file, "the largest file", to_the_end)
+    to_the_end = arguments.to_the_end is None or kind in arguments.to_the_end
+    count, reading, whole, cancels = trial.allowed(
+        file, "the largest file", to_the_end, arguments.cancel
+    )
     just = trial.refused(files.just_past(kind), "just past the limit", reading)
     far = trial.refused(files.far_past(kind), "far past the limit", reading)
     heavy = trial.refused(files.too_many_bytes(kind), "with too many bytes", reading)
-    *_, light_cancels = trial.allowed(files.light(kind), "the file of 1 MiB", to_the_end)
+    *_, light_cancels = trial.allowed(files.light(kind), "the file of 1 MiB")
     if (slowest := health.take_worst()) > HEALTH_SECONDS:
         trial.faults.append(f"/health took {slowest:.2f} s")
     if trial.peak > CAP_MIB:
@@ -225,7 +227,7 @@ def run(kinds, files, arguments):
         uncached = warm_up(server, tree)
         health = stack.enter_context(HealthWatch(server.port))
         for kind in kinds:
-            trial = Trial(server, tree, arguments.cancel)
+            trial = Trial(server, tree)
             row = measure(kind, files, trial, health, arguments)
             print(row + " FAILED" * bool(trial.faults), flush=True)
             faults += [f"{kind}: {fault}" for fault in trial.faults]
@@ -243,13 +245,16 @@ def parse_arguments():
     parser.add_argument("--files", type=Path, help="a folder that keeps the files for other runs")
     parser.add_argument("--only-files", action="store_true", help="make the files, and stop")
     parser.add_argument(
-        "--read-only", action="store_true", help="cancel each file once its translation has begun"
+        "--to-the-end",
+        nargs="*",
+        metavar="FORMAT",
+        help="translate only these formats' largest files, and cancel the others once they begin",
     )
     parser.add_argument(
-        "--cancel", nargs="*", choices=PHASES, default=PHASES, help="when to cancel a file"
+        "--cancel", nargs="*", choices=PHASES, default=PHASES, help="when to cancel a largest file"
     )
     arguments = parser.parse_args()
-    if unknown := set(arguments.formats) - set(kinds):
+    if unknown := {*arguments.formats, *(arguments.to_the_end or ())} - set(kinds):
         parser.error(f"there is no format {', '.join(unknown)}")
     return arguments
 
