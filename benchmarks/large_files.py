@@ -59,7 +59,7 @@ WRITERS = large_texts.WRITERS | large_packages.WRITERS | {"parquet": _parquet}
 WRITERS |= {f"{kind}.gz": _gzipped(WRITERS[kind]) for kind in ("jsonl", "csv", "tsv")}
 _PROSE = {"txt", "html", "xhtml", "md", "mdx", "xml", "docx", "odt", "epub"}
 # How many characters a reader counts for what separates two texts, and for the marks around a word.
-_FOR_A_TEXT = {"txt": 2, "xml": 1}
+_FOR_A_TEXT = {"txt": 2}
 _FOR_MARKS = {"docx": 12, "pptx": 12, "odt": 12, "odp": 12}
 
 
