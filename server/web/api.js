@@ -4,15 +4,25 @@ import { askForKey } from "./key-form.js";
 import { currentKey } from "./key.js";
 
 const TEMPORARY = [408, 429, 502, 503]; // statuses that are likely to go away without anyone's help
+// The codes of such errors. One that ends a stream has no status.
+const TEMPORARY_CODES = [
+  "model_failed",
+  "model_replaced",
+  "model_unloaded",
+  "out_of_memory",
+  "overloaded",
+  "shutting_down",
+];
 
 /**
  * Why a request failed, in words for the user. `retry` says when it is worth sending again:
  * "never", "soon" (after `wait` seconds, if the server named a time), "on request" or "with a key".
+ * `code` is the server's, if it gave one.
  */
 export class Failure extends Error {
-  constructor(message, retry = "never", wait = null) {
+  constructor(message, retry = "never", { wait = null, code = null } = {}) {
     super(message);
-    Object.assign(this, { retry, wait });
+    Object.assign(this, { retry, wait, code });
   }
 }
 
@@ -31,9 +41,21 @@ export const get = (path, signal) => json(path, { signal });
 export const post = (path, fields, signal) => json(path, jsonBody(fields, signal));
 export const remove = (path) => request(path, { method: "DELETE" });
 
+/** Whether the server accepts `key`, which need not be the one in use. */
+export async function isAccepted(key, signal) {
+  try {
+    await json("models", { key, signal });
+  } catch (error) {
+    if (error.code === "invalid_key") return false;
+    if (error.code !== "rate_limited") throw error; // only a valid key has a rate
+  }
+  return true;
+}
+
+/** A field with no value is left out. */
 export function upload(path, fields, signal) {
   const body = new FormData();
-  for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);
   return json(path, { method: "POST", body, signal });
 }
 
@@ -57,7 +79,7 @@ export async function* stream(path, fields, signal) {
     unfinished = lines.pop();
     for (const line of lines.filter(Boolean)) {
       const piece = parse(line, reply);
-      if (piece.error) throw new Failure(piece.error.message, "on request");
+      if (piece.error) throw inStream(piece.error);
       if (piece.done) return;
       yield piece;
     }
@@ -76,7 +98,7 @@ async function json(path, options) {
 
 /** A successful reply. Read its body through `receive`, which explains a broken connection. */
 async function request(path, options) {
-  const key = currentKey();
+  const key = options.key ?? currentKey();
   const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
   const signal = AbortSignal.any([openRequests.signal, options.signal].filter(Boolean));
   const receive = async (promise) => {
@@ -89,14 +111,14 @@ async function request(path, options) {
   const reply = await receive(fetch(path, { ...options, headers, signal, cache: "no-store" }));
   if (reply.ok) return { reply, receive };
 
-  const message = parse(await receive(reply.text()), reply)?.error?.message;
-  if (typeof message !== "string") throw fromProxy(reply);
-  if (reply.status === 401) {
+  const error = parse(await receive(reply.text()), reply)?.error;
+  if (typeof error?.message !== "string") throw fromProxy(reply);
+  if (reply.status === 401 && !("key" in options)) {
     if (key !== currentKey()) return request(path, options); // the key has changed meanwhile
     askForKey();
     throw keyNeeded();
   }
-  throw refusal(message, reply, reply.status >= 500 ? "on request" : "never");
+  throw refusal(error, reply, reply.status >= 500 ? "on request" : "never");
 }
 
 function parse(text, reply) {
@@ -109,10 +131,15 @@ function parse(text, reply) {
 
 function fromProxy(reply) {
   const what = `The answer did not come from ct2serve (HTTP ${reply.status}).`;
-  return refusal(`${what} A proxy may have stopped the request.`, reply, "on request");
+  return refusal({ message: `${what} A proxy may have stopped the request.` }, reply, "on request");
 }
 
-function refusal(message, reply, retry) {
-  if (!TEMPORARY.includes(reply.status)) return new Failure(message, retry);
-  return new Failure(message, "soon", Number(reply.headers.get("Retry-After")) || null);
+function refusal({ code, message }, reply, retry) {
+  if (!TEMPORARY.includes(reply.status)) return new Failure(message, retry, { code });
+  const wait = Number(reply.headers.get("Retry-After")) || null;
+  return new Failure(message, "soon", { wait, code });
+}
+
+function inStream({ code, message }) {
+  return new Failure(message, TEMPORARY_CODES.includes(code) ? "soon" : "on request", { code });
 }

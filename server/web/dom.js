@@ -16,9 +16,13 @@ export function notice(kind, message, ...actions) {
   return element("div", { className: `notice ${kind}` }, element("p", {}, ...parts), ...actions);
 }
 
+/** It ignores a double click's second half, which was aimed at whatever stood there before. */
 export function button(label, action) {
-  return element("button", { type: "button", onclick: () => action() }, label);
+  const onclick = (event) => event.detail > 1 || action();
+  return element("button", { type: "button", onclick }, label);
 }
+
+export const isTyping = () => Boolean($("input").value) && document.activeElement === $("input");
 
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -6,14 +6,15 @@ const squeezed = (text) => text.replace(/\s/g, "");
 export const isGrave = ({ code }) => code === "meaning_changed";
 
 /** While the checker is down every segment has this warning, so it singles out none of them. */
-export const isUnchecked = ({ code }) => code === "checker_unavailable";
+const isUnchecked = ({ code }) => code === "checker_unavailable";
 
 const isDoubt = (warning) => !isUnchecked(warning);
 
 /**
- * Each sentence of `source` that has `warnings`, with its `number` among all the sentences, and its
- * ranges `inSource` and `inTranslation`. A range is [start, end] in a JavaScript string. The second
- * is null if the translation lacks the sentence, as an alternative may.
+ * Each sentence of `source` that has `warnings`, with its `number` among all the sentences, its
+ * `place` in words, and its ranges `inSource` and `inTranslation`. A range is [start, end] in a
+ * JavaScript string. The second is null if the translation lacks the sentence, as an alternative
+ * may.
  */
 export function findDoubts(source, { text, segments }) {
   if (!segments.some(({ warnings }) => warnings.some(isDoubt))) return [];
@@ -27,7 +28,37 @@ export function findDoubts(source, { text, segments }) {
     const warnings = segment.warnings.filter(isDoubt);
     return { number: index + 1, warnings, inSource, inTranslation };
   });
-  return sentences.filter(({ warnings }) => warnings.length);
+  return withPlaces(source, sentences).filter(({ warnings }) => warnings.length);
+}
+
+/**
+ * Those of a reply's `warnings` that are about no one sentence. The reply also lists the first of
+ * those `ofSentences`, and a count of the rest, and each piece of a stream may repeat a warning.
+ */
+export function aboutTheWhole(warnings, ofSentences) {
+  const seen = new Set(ofSentences.map(({ message }) => message));
+  const codes = new Set(ofSentences.map(({ code }) => code));
+  return warnings.filter(({ code, message, count }) => {
+    const isListed = seen.has(message) || (count && codes.has(code));
+    seen.add(message);
+    return !isListed;
+  });
+}
+
+/** A place is "line 3", or "line 3, sentence 2" if that line has several, or else "sentence 2". */
+function withPlaces(source, sentences) {
+  const hasLines = source.trim().includes("\n");
+  let [line, inLine, done] = [1, 0, 0];
+  const counted = sentences.map(({ inSource: [start] }) => {
+    const lineEnds = source.slice(done, start).split("\n").length - 1;
+    [line, inLine, done] = [line + lineEnds, lineEnds ? 1 : inLine + 1, start];
+    return { line, inLine };
+  });
+  return counted.map(({ line, inLine }, index) => {
+    const isAlone = inLine === 1 && counted[index + 1]?.line !== line;
+    const parts = [hasLines && `line ${line}`, !(hasLines && isAlone) && `sentence ${inLine}`];
+    return { ...sentences[index], place: parts.filter(Boolean).join(", ") };
+  });
 }
 
 /** A segment inside another, such as a branch of an ICU message, gives its warnings to that one. */

@@ -29,7 +29,7 @@ export function setFormats({ formats: all, max_bytes }, keyRequired) {
 
 export function startFiles() {
   // All are listed before any runs, because a job that changes saves the whole list.
-  for (const job of (tab.get("files") ?? []).map(list)) job.run();
+  for (const job of (tab.get("files") ?? []).map((record) => list(record))) job.run();
   $("choose-file").onclick = () => $("file").click();
   $("file").onchange = () => {
     [...$("file").files].forEach(add);
@@ -59,23 +59,23 @@ function acceptDrops() {
 
 function add(file) {
   const languages = choice();
-  const job = list({ name: file.name, target: languages?.target });
-  job.run((signal) => send(file, languages, signal));
+  const source = { file, send: (fields, signal) => send(file, languages, fields, signal) };
+  const job = list({ name: file.name, target: languages?.target }, source);
+  job.run();
   save();
-  job.row.scrollIntoView({ block: "nearest" });
+  job.row.node.scrollIntoView({ block: "nearest" });
 }
 
-function list(record) {
-  const job = new FileJob(record, {
+function list(record, source) {
+  const job = new FileJob(record, source, {
     onChange: save,
     onRemove: () => {
       jobs.delete(job);
       save();
-      $("choose-file").focus({ preventScroll: true });
     },
   });
   jobs.add(job);
-  $("files").prepend(job.row);
+  $("files").prepend(job.row.node);
   return job;
 }
 
@@ -83,12 +83,14 @@ function save() {
   const records = [...jobs].map((job) => job.record);
   tab.set("files", records);
   // To leave the page would lose a file that the server does not have yet.
-  $("api-link").target = records.some(({ id, problem }) => !id && !problem) ? "_blank" : "";
+  const wouldLose = records.some(({ id, problem }) => !id && !problem);
+  $("api-link").target = wouldLose ? "_blank" : "";
+  window.onbeforeunload = wouldLose ? (event) => event.preventDefault() : null;
 }
 
-async function send(file, languages, signal) {
+async function send(file, languages, fields, signal) {
   await check(file, languages);
-  const sent = uploads.then(() => upload("documents", { ...languages, file }, signal));
+  const sent = uploads.then(() => upload("documents", { ...languages, ...fields, file }, signal));
   uploads = sent.catch(() => {});
   return sent;
 }

@@ -1,9 +1,13 @@
 // The form that asks for an API key, and the button that forgets it.
 
-import { $ } from "./dom.js";
+import { $, isTyping, notice } from "./dom.js";
 import { currentKey, setKey, watchKey } from "./key.js";
+import { keepTrying } from "./retry.js";
+
+const REFUSED = "The server does not accept that key.";
 
 let required = false;
+let checking; // aborts the check of the key that was entered last
 
 export function setKeyRequired(value) {
   required = value;
@@ -14,14 +18,15 @@ export function setKeyRequired(value) {
 export function askForKey() {
   if (currentKey()) {
     setKey(null);
-    $("key-problem").textContent = "The server does not accept that key.";
+    showProblem(notice("error", REFUSED));
   }
   setKeyRequired(true);
 }
 
-export function startKeyForm(onChange) {
+/** `isAccepted` asks the server about a key. `onChange` is called when the key in use changes. */
+export function startKeyForm({ isAccepted, onChange }) {
   const changed = () => {
-    $("key-problem").textContent = "";
+    showProblem("");
     update();
     onChange();
   };
@@ -31,14 +36,38 @@ export function startKeyForm(onChange) {
     changed();
   };
   $("key").onchange = () => ($("key").value = $("key").value.trim());
-  $("key-form").onsubmit = (event) => {
+  // The form keeps the focus until the key is accepted, or a second try would land in the text.
+  $("key-form").onsubmit = async (event) => {
     event.preventDefault();
-    setKey($("key").value.trim(), $("remember-key").checked);
+    const key = $("key").value.trim();
     $("key").value = "";
+    $("key").focus();
+    if (!(await check(key, isAccepted))) return;
+    const hasFocus = $("key-form").contains(document.activeElement);
+    $("key").value = "";
+    setKey(key, $("remember-key").checked);
     changed();
-    $("input").focus();
+    if (hasFocus) $("input").focus();
   };
   update();
+}
+
+/** Whether the server accepts a key. If it does not, or cannot be asked, the form says so. */
+async function check(key, isAccepted) {
+  checking?.abort();
+  const { signal } = (checking = new AbortController());
+  showProblem("Checking the key…");
+  try {
+    if (await keepTrying(() => isAccepted(key, signal), signal, showProblem)) return true;
+    showProblem(notice("error", REFUSED));
+  } catch (error) {
+    if (!signal.aborted) showProblem(notice("error", error.message));
+  }
+  return false;
+}
+
+function showProblem(problem) {
+  $("key-problem").replaceChildren(problem);
 }
 
 function update() {
@@ -46,6 +75,5 @@ function update() {
   $("forget-key").hidden = !currentKey();
   $("key-form").hidden = !required || Boolean(currentKey());
   // Someone in the middle of a sentence must not go on typing into a password field.
-  const typing = $("input").value && document.activeElement === $("input");
-  if (wasHidden && !$("key-form").hidden && !typing) $("key").focus();
+  if (wasHidden && !$("key-form").hidden && !isTyping()) $("key").focus();
 }

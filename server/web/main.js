@@ -1,15 +1,15 @@
 // Starts the page, and switches between its views.
 
-import { get } from "./api.js";
+import { isAccepted } from "./api.js";
 import { $ } from "./dom.js";
 import { setFormats, startFiles } from "./files.js";
 import { setKeyRequired, startKeyForm } from "./key-form.js";
-import { currentKey } from "./key.js";
 import { refreshModels } from "./models.js";
 import { setOffer } from "./pickers.js";
+import { clearProblem, showProblem } from "./problem.js";
 import { retryNow } from "./retry.js";
-import { checkServer, watchServer } from "./server.js";
-import { setSettings, startTranslator, translate } from "./translator.js";
+import { checkServer, currentOutage, watchServer } from "./server.js";
+import { setSettings, showServerState, startTranslator, translate } from "./translator.js";
 
 function serverChanged({ settings, offer, files }) {
   setKeyRequired(settings.key_required);
@@ -20,10 +20,14 @@ function serverChanged({ settings, offer, files }) {
   retryNow();
 }
 
+function outageChanged() {
+  showServerState();
+  refreshModels();
+  if (!currentOutage()) retryNow();
+}
+
 function keyChanged() {
-  // Tries the key at once, so that a wrong one is not first noticed in the middle of a sentence.
-  const idle = !$("input").value.trim() && $("models-view").hidden;
-  if (currentKey() && idle) get("models").catch(() => {});
+  clearProblem();
   translate();
   refreshModels();
   retryNow();
@@ -40,7 +44,7 @@ function showView() {
   refreshModels();
 }
 
-startKeyForm(keyChanged);
+startKeyForm({ isAccepted, onChange: keyChanged });
 startTranslator();
 startFiles();
 $("refresh").onclick = () => {
@@ -49,4 +53,4 @@ $("refresh").onclick = () => {
 };
 addEventListener("hashchange", showView);
 showView();
-watchServer(serverChanged);
+watchServer({ onChange: serverChanged, onOutage: outageChanged, onProblem: showProblem });

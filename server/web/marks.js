@@ -4,6 +4,8 @@
 import { $, element } from "./dom.js";
 import { isGrave } from "./doubts.js";
 
+let current = null; // the number of the sentence that a warning has led to
+
 /** Keeps the copy scrolled as far as the field is. */
 export function startMarks() {
   $("input").onscroll = followField;
@@ -23,13 +25,36 @@ export function markTranslation(text, doubts) {
   showMarked($("output"), text, doubts, "inTranslation");
 }
 
-/** Scrolls both panes to a sentence, and selects it in the field. */
+/** Brings a sentence into sight in both panes, outlines it, and selects it in the field. */
 export function goTo({ number, inSource: [start, end] }) {
-  $("output").querySelector(`[data-number="${number}"]`)?.scrollIntoView({ block: "nearest" });
-  // A browser scrolls to the caret when the field takes the focus, but not to a selection.
-  $("input").setSelectionRange(start, start);
-  $("input").focus();
+  setCurrent(number);
+  const [original, translated] = ["input-marks", "output"].map((id) =>
+    $(id).querySelector(".current"),
+  );
+  // On a touch screen the field's focus would open a keyboard, which covers the translation.
+  const isTouch = matchMedia("(pointer: coarse)").matches;
+  (isTouch ? (translated ?? $("output")) : $("input")).focus({ preventScroll: true });
   $("input").setSelectionRange(start, end);
+  followField();
+  centre($("input"), original);
+  if (translated) centre($("output"), translated);
+  $("panes").scrollIntoView({ block: "nearest" });
+}
+
+export const leaveSentence = () => setCurrent(null);
+
+function setCurrent(number) {
+  current = number;
+  $("panes").classList.toggle("comparing", number !== null);
+  for (const node of $("panes").querySelectorAll("mark")) {
+    node.classList.toggle("current", Number(node.dataset.number) === number);
+  }
+}
+
+/** Of a sentence that is higher than its pane, this shows the start. */
+function centre(pane, node) {
+  const [outer, inner] = [pane.getBoundingClientRect(), node.getBoundingClientRect()];
+  pane.scrollTop += inner.top - outer.top - Math.max(outer.height - inner.height, 0) / 2;
 }
 
 /** `side` names the range of a doubt that lies in `text`. */
@@ -47,8 +72,9 @@ function showMarked(pane, text, doubts, side) {
 
 function mark(sentence, { number, warnings }) {
   const title = warnings.map(({ message }) => message).join("\n");
-  const node = element("mark", { title }, sentence);
+  const node = element("mark", { title, tabIndex: -1 }, sentence);
   node.classList.toggle("grave", warnings.some(isGrave));
+  node.classList.toggle("current", number === current);
   node.dataset.number = number;
   return node;
 }

@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { $, counted, element, notice } from "./dom.js";
 import { nameOf, UNSTATED } from "./languages.js";
 import { keepTrying } from "./retry.js";
+import { currentOutage } from "./server.js";
 
 const LISTED = 6; // a model with more languages shows only their number
 
@@ -13,7 +14,7 @@ export async function refreshModels() {
   pending?.abort();
   if ($("models-view").hidden) return;
   const { signal } = (pending = new AbortController());
-  const showProblem = (problem) => show("", [], problem);
+  if (currentOutage()) showProblem(notice("error", currentOutage().message));
   try {
     const reply = await keepTrying(() => get("models", signal), signal, showProblem);
     const cards = reply.models.map((model) => card(model, model.languages.map(directions)));
@@ -22,6 +23,16 @@ export async function refreshModels() {
   } catch (error) {
     if (!signal.aborted) showProblem(notice("error", error.message));
   }
+}
+
+/** The cards stay, marked as stale, unless they may be seen only with a key. */
+function showProblem(problem, failure) {
+  const cards = failure?.retry === "with a key" ? [] : [...$("model-list").children];
+  for (const each of cards) {
+    each.classList.add("stale");
+    Object.assign(each.querySelector(".status"), { className: "status", textContent: "unknown" });
+  }
+  show(cards.length ? "Out of date. This is what the server last reported." : "", cards, problem);
 }
 
 const isBroken = (model) => ["refused", "failed"].includes(model.status);

@@ -1,9 +1,9 @@
 // The right-hand pane: a translation, its warnings and its alternatives.
 
 import { $, element, percent } from "./dom.js";
-import { findDoubts } from "./doubts.js";
+import { aboutTheWhole, findDoubts } from "./doubts.js";
 import { markLanguage, nameOf } from "./languages.js";
-import { goTo, markSource, markTranslation } from "./marks.js";
+import { goTo, leaveSentence, markSource, markTranslation } from "./marks.js";
 import { warningNotices } from "./warnings.js";
 
 const NOTHING = { text: "", warnings: [], segments: [] };
@@ -15,14 +15,15 @@ export const currentText = () => ($("copy").disabled ? null : shown.text);
 
 /** Fades what is on show, and says what the page is waiting for. */
 export function showWaiting(activity) {
-  $("output").ariaBusy = "true";
-  $("output").classList.add("outdated");
+  markOutdated($("output"), true);
+  markOutdated($("warnings"), true);
   $("copy").disabled = $("alternatives").inert = true;
   $("activity").textContent = activity;
   $("working").hidden = !activity;
   $("progress").hidden = $("made-by").hidden = true;
   // The input may have changed, and the places in it with it.
   markSource([]);
+  leaveSentence();
   for (const place of $("warnings").querySelectorAll("button")) place.disabled = true;
 }
 
@@ -35,8 +36,11 @@ export function showPiece(piece, translation) {
   }
   const doubts = showText(translation);
   if (piece.warnings.length) showWarnings(translation, doubts);
-  $("activity").textContent = `Translating… ${percent(piece.progress)}`;
-  $("progress").value = piece.progress;
+}
+
+export function showProgress(share) {
+  $("activity").textContent = `Translating… ${percent(share)}`;
+  $("progress").value = share;
   $("working").hidden = $("progress").hidden = false;
 }
 
@@ -45,8 +49,7 @@ export function showResult(translation) {
   shown = translation;
   const { text, target, alternatives = [] } = translation ?? NOTHING;
   const doubts = showText(translation ?? NOTHING);
-  $("output").ariaBusy = "false";
-  $("output").classList.remove("outdated");
+  markOutdated($("output"), false);
   markLanguage($("output"), target);
   $("working").hidden = $("progress").hidden = true;
   $("copy").disabled = !text;
@@ -72,21 +75,22 @@ function showText(translation) {
   return doubts;
 }
 
-function showWarnings({ warnings, segments }, doubts) {
-  // The reply lists its segments' warnings again in their order, among those about the whole text.
-  const unlisted = doubts.flatMap((doubt) => doubt.warnings.map((own) => ({ own, doubt })));
-  const placed = warnings.map((warning) => {
-    const { message, line } = warning;
-    const index = unlisted.findIndex(({ own }) => own.message === message && own.line === line);
-    if (index < 0) return warning;
-    const [{ doubt }] = unlisted.splice(index, 1);
-    const place = line ? `line ${line}` : segments.length > 1 && `sentence ${doubt.number}`;
-    return { ...warning, place, goTo: () => goTo(doubt) };
-  });
-  const notices = warningNotices(placed);
+function showWarnings({ warnings }, doubts) {
+  const ofSentences = doubts.flatMap((doubt) =>
+    doubt.warnings.map((warning) => ({ ...warning, place: doubt.place, goTo: () => goTo(doubt) })),
+  );
+  const wasOpen = $("warnings").querySelector("details")?.open;
+  const notices = warningNotices([...aboutTheWhole(warnings, ofSentences), ...ofSentences]);
   $("warnings").replaceChildren(...notices);
+  if (wasOpen) $("warnings").querySelector("details")?.setAttribute("open", "");
+  markOutdated($("warnings"), false);
   $("to-warnings").hidden = !notices.length;
   $("to-warnings").onclick = () => $("warnings").scrollIntoView();
+}
+
+function markOutdated(node, isOutdated) {
+  node.ariaBusy = String(isOutdated);
+  node.classList.toggle("outdated", isOutdated);
 }
 
 function alternative({ text }, index) {
@@ -98,30 +102,4 @@ function alternative({ text }, index) {
     $("alternative-list").children[index].firstChild.focus();
   };
   return element("li", { className: "card" }, button);
-}
-
-export async function copy() {
-  let copied = true;
-  try {
-    await navigator.clipboard.writeText(shown.text);
-  } catch {
-    copied = copySelection(); // a page served over plain HTTP has no `navigator.clipboard`
-  }
-  $("copy-label").textContent = copied ? "Copied" : "Selected: copy it by hand";
-  if (copied) setTimeout(() => ($("copy-label").textContent = "Copy"), 2000);
-}
-
-function copySelection() {
-  getSelection().selectAllChildren($("output"));
-  document.oncopy = (event) => copyPlainText(event, shown.text);
-  const copied = document.execCommand("copy");
-  document.oncopy = null;
-  return copied;
-}
-
-/** Handles a "copy" event so that the pane's colours and marks are not pasted with the text. */
-export function copyPlainText(event, text = getSelection().toString()) {
-  if (!text) return;
-  event.clipboardData.setData("text/plain", text);
-  event.preventDefault();
 }

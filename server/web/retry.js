@@ -13,8 +13,8 @@ export function retryNow() {
 }
 
 /**
- * The result of `work`, which is run until it succeeds. `show` gets a notice for each failure.
- * This throws if `signal` aborts, or if a failure is not worth another try.
+ * The result of `work`, which is run until it succeeds. `show` gets each failure's notice, and
+ * the failure. This throws if `signal` aborts, or if a failure is not worth another try.
  */
 export async function keepTrying(work, signal, show) {
   for (let failures = 0; ; failures++) {
@@ -34,12 +34,14 @@ async function pause(failure, usualSeconds, signal, show) {
   const resumed = new Promise((resolve) => (resume = resolve));
   // A screen reader would read the whole notice again at every second.
   const countdown = element("span", { ariaHidden: "true" });
+  const again = button("Try again", resume);
+  const kind = failure.code === "rate_limited" ? "warning" : "error"; // waiting is no fault
   const shown =
     failure.retry === "with a key"
       ? notice("warning", failure.message)
-      : notice("error", failure.message, button("Try again", resume));
+      : notice(kind, failure.message, again);
   shown.firstChild.append(countdown);
-  show(shown);
+  show(shown, failure);
 
   let timer;
   if (failure.retry === "soon") {
@@ -59,4 +61,5 @@ async function pause(failure, usualSeconds, signal, show) {
   waiting.delete(resume);
   signal?.removeEventListener("abort", resume);
   countdown.textContent = " Trying again…";
+  again.disabled = true;
 }

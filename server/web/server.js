@@ -2,28 +2,36 @@
 // The routes that are asked need no key, so this costs nothing of a key's rate.
 
 import { failOpenRequests, Failure, get } from "./api.js";
-import { $, notice } from "./dom.js";
+import { notice } from "./dom.js";
 import { keepTrying } from "./retry.js";
 
 const INTERVAL = 3000; // milliseconds between checks, while the page is in sight
 // A translation may rightly take minutes. A server that is only busy still answers a check.
 const HUNG_AFTER = 10_000;
 
-let onChange;
+let listeners;
+let outage = null;
 let known = null; // the last reply of page/settings, as JSON
 let asking = null; // the request for it that is under way
 
-/** Calls `listener` with the settings, languages and formats: now, and whenever they change. */
-export function watchServer(listener) {
-  onChange = listener;
-  const show = (problem) => $("problem").replaceChildren(problem);
-  keepTrying(check, null, show).catch((error) => show(notice("error", error.message)));
+/** The failure of the last check, or null if the server answered it. */
+export const currentOutage = () => outage;
+
+/**
+ * `onChange` gets the settings, languages and formats: now, and whenever they change. Until they
+ * have first come, `onProblem` gets a notice for each failure. `onOutage` is called when the server
+ * stops answering, and when it answers again.
+ */
+export function watchServer({ onChange, onOutage, onProblem }) {
+  listeners = { onChange, onOutage };
+  keepTrying(check, null, (problem) => onProblem(problem)).catch((error) =>
+    onProblem(notice("error", error.message)),
+  );
   const checkIfVisible = () => document.hidden || checkServer();
   setInterval(checkIfVisible, INTERVAL);
   document.addEventListener("visibilitychange", checkIfVisible);
 }
 
-/** A failed check is not shown: each request that the user is waiting for reports its own. */
 export function checkServer({ force = false } = {}) {
   if (force) known = null;
   check().catch((error) => error instanceof Failure || reportError(error));
@@ -37,7 +45,7 @@ async function check() {
   try {
     // The list of pairs can take megabytes, so it is fetched only after a change.
     const [offer, files] = await Promise.all([get("languages"), get("formats")]);
-    if (known === latest) onChange({ settings, offer, files });
+    if (known === latest) listeners.onChange({ settings, offer, files });
   } catch (error) {
     known = null;
     throw error;
@@ -45,8 +53,23 @@ async function check() {
 }
 
 /** If the reply does not come in time, every other request is given up too. */
-function askForSettings() {
+async function askForSettings() {
   const hung = () => failOpenRequests(new Failure("The server does not answer.", "soon"));
   const timer = setTimeout(hung, HUNG_AFTER);
-  return get("page/settings").finally(() => clearTimeout(timer));
+  try {
+    const settings = await get("page/settings");
+    setOutage(null);
+    return settings;
+  } catch (error) {
+    setOutage(error);
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function setOutage(failure) {
+  const hasChanged = Boolean(failure) !== Boolean(outage);
+  outage = failure;
+  if (hasChanged) listeners.onOutage();
 }

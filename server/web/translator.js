@@ -1,13 +1,14 @@
 // Translates as the user types. Only the newest input's reply is ever shown.
 
 import { Failure, post, stream } from "./api.js";
+import { copy, copyPlainText } from "./clipboard.js";
 import { $, button, counted, notice, number } from "./dom.js";
-import { isUnchecked } from "./doubts.js";
 import { startMarks } from "./marks.js";
 import { choice, expectedModel, NO_MODEL, showDetected, startPickers } from "./pickers.js";
-import { copy, copyPlainText, currentText, showPiece, showResult, showWaiting } from "./result.js";
+import { ageProblem, clearProblem, showProblem } from "./problem.js";
+import { currentText, showPiece, showProgress, showResult, showWaiting } from "./result.js";
 import { keepTrying } from "./retry.js";
-import { checkServer } from "./server.js";
+import { checkServer, currentOutage } from "./server.js";
 
 const PAUSE = 300; // milliseconds without a keystroke
 const ALTERNATIVES = 3;
@@ -18,6 +19,7 @@ let settings = null;
 let timer;
 let pending;
 let partial = null; // as much of the current input's translation as a stream has brought
+let isArriving = false; // the stream that is under way has begun to answer
 let sentChoice; // the languages and model of the last request, as JSON
 let refused = false; // the last request failed in a way that only new settings can cure
 
@@ -35,12 +37,15 @@ export function startTranslator() {
   $("input").onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) translate();
   };
-  $("html").onchange = translate;
-  $("copy").onclick = copy;
+  $("format").onchange = translate;
+  $("copy").onclick = () => copy(currentText());
   $("output").oncopy = copyPlainText;
   $("cancel").onclick = () => {
     stop();
-    const again = button("Try again", translate);
+    const again = button("Try again", () => {
+      clearProblem();
+      translate();
+    });
     finish(partial, notice("warning", "You cancelled the translation.", again));
     $("output").focus({ preventScroll: true });
   };
@@ -54,8 +59,15 @@ export function startTranslator() {
 /** Translates again only if the outcome can differ, since a long text may be under way. */
 export function setSettings(serverSettings) {
   settings = serverSettings;
-  if (!partial && !$("working").hidden) showWaiting(activity()); // its model may have loaded
+  showServerState(); // the model may have loaded
   if (refused || JSON.stringify(choice()) !== sentChoice) translate();
+}
+
+/** Brings up to date what the page says that it is waiting for. */
+export function showServerState() {
+  if (isArriving || $("working").hidden) return;
+  showWaiting(activity());
+  ageProblem();
 }
 
 export async function translate() {
@@ -64,13 +76,13 @@ export async function translate() {
   const { signal } = pending;
   sentChoice = JSON.stringify(choice());
   const attempt = () => {
-    partial = null;
+    isArriving = false;
     showWaiting(activity());
     return request($("input").value, signal);
   };
   try {
-    finish(await keepTrying(attempt, signal, (problem) => finish(partial, problem)));
-    if (modelToLoad()) checkServer(); // it may be loaded now
+    finish(await keepTrying(attempt, signal, (...problem) => finish(partial, ...problem)));
+    if (modelToLoad() || currentOutage()) checkServer(); // neither may hold any longer
   } catch (error) {
     if (signal.aborted) return;
     refused = true;
@@ -88,16 +100,18 @@ function begin() {
   stop();
   pending = new AbortController();
   partial = null;
-  refused = false;
-  $("problem").replaceChildren();
+  refused = isArriving = false;
+  if ($("input").value.trim()) ageProblem();
+  else clearProblem();
   showWaiting(activity());
   const length = lengthOf($("input").value);
   $("count").textContent = length ? counted(length, "character") : "";
   $("clear").hidden = !length;
 }
 
-function finish(translation, ...problem) {
-  $("problem").replaceChildren(...problem);
+function finish(translation, problem, failure) {
+  if (problem) showProblem(problem, failure);
+  else clearProblem();
   showResult(translation);
   showDetected(translation?.source);
 }
@@ -112,6 +126,7 @@ function modelToLoad() {
 
 function activity() {
   if (!$("input").value.trim()) return "";
+  if (currentOutage()) return "Waiting for the server…";
   const model = modelToLoad();
   return model ? `Loading the model ${model}…` : "Translating…";
 }
@@ -124,26 +139,32 @@ async function request(text, signal) {
     const limit = number(settings.max_characters);
     throw new Failure(`The text has ${number(length)} characters, and the limit is ${limit}.`);
   }
-  const format = $("html").checked ? "html" : "text";
-  const fields = { text, ...choice(), format, segments: true };
-  if (length > SHORT) return requestInPieces(fields, signal);
+  const fields = { text, ...choice(), format: $("format").value, segments: true };
+  if (length > SHORT) return requestInPieces(fields, length, signal);
   const alternatives = Math.min(ALTERNATIVES, settings.max_alternatives);
   return (await post("translate", { ...fields, alternatives }, signal)).translations[0];
 }
 
-async function requestInPieces(fields, signal) {
+/** What an earlier try has brought stays on show until this one brings text. */
+async function requestInPieces(fields, length, signal) {
+  let whole = { text: "", warnings: [], segments: [] };
   for await (const piece of stream("translate", fields, signal)) {
     signal.throwIfAborted();
-    if (!partial) $("problem").replaceChildren(); // that of an earlier try
-    const { text = "", warnings = [], segments = [] } = partial ?? {};
-    const isNew = (warning) => !isUnchecked(warning) || !warnings.some(isUnchecked);
-    partial = {
-      ...piece,
-      text: text + piece.text,
-      warnings: [...warnings, ...piece.warnings.filter(isNew)],
-      segments: [...segments, ...piece.segments],
-    };
-    showPiece(piece, partial);
+    isArriving = true;
+    clearProblem();
+    // An empty piece only moves the progress, which also counts sentences that are yet to be sent.
+    if (piece.text || piece.warnings.length) {
+      const segments = [...whole.segments, ...piece.segments];
+      partial = whole = {
+        ...piece,
+        text: whole.text + piece.text,
+        warnings: [...whole.warnings, ...piece.warnings],
+        segments,
+        progress: (segments.at(-1)?.end ?? 0) / length,
+      };
+      showPiece(piece, whole);
+    }
+    showProgress(piece.progress);
   }
-  return { ...partial, progress: 1 };
+  return { ...whole, progress: 1 };
 }

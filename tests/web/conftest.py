@@ -11,6 +11,7 @@ import subprocess
 
 import httpx
 import pytest
+from page_steps import GATE, choose
 from playwright.sync_api import expect, sync_playwright
 
 from support import stamps
@@ -156,6 +157,29 @@ def site(serve_module, restamped):
     }
     server = {"cache_size": 0, "limits": limits}
     return serve_module({"server": server, "models": models}, faulty=True)
+
+
+@pytest.fixture
+def page(visit, site):
+    page = visit(site.url)
+    choose(page, "English", "German")
+    yield page
+    site.inject()
+
+
+@pytest.fixture(scope="module")
+def shared_server(serve_module, bundle):
+    return serve_module({"models": {"toy": {"path": bundle}}}, faulty=True)
+
+
+@pytest.fixture
+def server(shared_server):
+    """GATE is in its cache, so that a text which starts with it gets part of the way while the
+    engine is held."""
+    shared_server.translate(GATE, segments=True)  # as the page asks
+    shared_server.translate(GATE)  # as a file does
+    yield shared_server
+    shared_server.inject()
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from page_steps import DOG, GATE, HUND, TOR, translate
+from page_steps import DOG, GATE, HUND, PHONE, TOR, expect_uncovered, translate
 from playwright.sync_api import expect
 
 # The model cannot read the first word, and says so. The rest is a whole sentence, since the toy
@@ -20,21 +20,15 @@ BRACKETED = """pane => [...pane.childNodes]
 SELECTED = "field => field.value.slice(field.selectionStart, field.selectionEnd)"
 
 
-@pytest.fixture(scope="module")
-def server(serve_module, bundle):
-    return serve_module({"models": {"toy": {"path": bundle}}}, faulty=True)
-
-
 @pytest.fixture
 def page(visit, server):
-    yield visit(server.url)
-    server.inject()
+    return visit(server.url)
 
 
 @pytest.fixture(scope="module")
-def odd(server):
+def odd(shared_server):
     """The translation of ODD."""
-    return server.translate(ODD)
+    return shared_server.translate(ODD)
 
 
 def marked(page):
@@ -67,7 +61,7 @@ def test_the_sentence_is_marked_on_both_sides(page, odd, repeats):
 
 
 def test_markup_is_marked_as_text_and_a_copy_in_it_is_not_taken_for_the_sentence(page, odd):
-    page.get_by_label("The text is HTML").check()
+    page.get_by_label("Format of the text").select_option("HTML")
     translate(page, f'<p title="{odd}">{ODD}</p><img src="x"><p>{GATE}</p>')
     assert marked(page) == (
         f'<p title="{odd}">⟦{ODD}⟧</p><img src="x"><p>{GATE}</p>',
@@ -116,6 +110,44 @@ def test_each_warning_leads_to_its_own_sentence(page):
         expect(mark).to_be_in_viewport()
 
 
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        (ODD, ["sentence 1"]),
+        (f"{ODD} {GATE} {ODD}", ["sentence 1", "sentence 3"]),
+        (
+            f"{GATE} " * 40 + f"{ODD} {ODD}\n\n{ODD}",
+            ["line 1, sentence 41", "line 1, sentence 42", "line 3"],
+        ),
+        (f"{ODD}\n" * 55, [f"line {number}" for number in range(1, 56)]),
+    ],
+    ids=["short", "twice", "long first paragraph", "more than a reply lists"],
+)
+def test_every_warning_has_a_link_of_its_own(page, text, places):
+    translate(page, text)
+    warnings = page.locator("#warnings .notice", has_text="Հայաստան")
+    expect(warnings.locator("button")).to_have_text([f"{place}:" for place in places])
+    expect(page.locator("#warnings .notice:not(:has(button))")).to_have_count(0)
+    for index in range(min(len(places), 2)):
+        warnings.nth(index).get_by_role("button").click()
+        for pane in ("#input-marks", "#output"):
+            expect(page.locator(f"{pane} mark").nth(index)).to_have_class("current")
+        expect(page.locator("mark.current")).to_have_count(2)
+
+
+def test_on_a_phone_a_warning_shows_its_sentence_on_both_sides_at_once(visit, server):
+    page = visit(server.url, **PHONE)
+    translate(page, f"{GATE}\n" * 50 + f"{ODD}\n" + f"{DOG}\n" * 50)
+    page.get_by_role("button", name="Warnings").tap()
+    page.locator("#warnings").get_by_role("button", name="line 51").first.tap()
+    expect(page.locator("#input-marks mark")).to_be_in_viewport(ratio=1)
+    expect_uncovered(page.locator("#output mark"))
+    expect(page.locator("#output mark")).to_be_focused()  # the field would open a keyboard
+
+    translate(page, f"{GATE}\n" * 50)
+    assert page.locator("#output").evaluate("pane => pane.scrollHeight - pane.clientHeight") == 0
+
+
 def test_an_edit_takes_the_marks_away_until_its_own_translation_comes(page, server, odd):
     translate(page, f"{GATE} {ODD}")
     server.inject(hold=True)
@@ -123,9 +155,11 @@ def test_an_edit_takes_the_marks_away_until_its_own_translation_comes(page, serv
     page.keyboard.type(f"{CAT} ")
     assert marked(page) == ("", f"{TOR} ⟦{odd}⟧")
     expect(page.locator("#warnings").get_by_role("button").first).to_be_disabled()
+    expect(page.locator("#warnings")).to_have_css("opacity", "0.5")
     server.inject()
     expect(page.get_by_role("button", name="Copy")).to_be_enabled()
     assert marked(page)[0] == f"{CAT} {GATE} ⟦{ODD}⟧"
+    expect(page.locator("#warnings")).to_have_css("opacity", "1")
 
     translate(page, GATE)
     assert marked(page) == ("", TOR)
