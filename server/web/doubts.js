@@ -1,6 +1,6 @@
 // Finds the sentences that have warnings, both in a text and in its translation.
 
-const squeezed = (text) => text.replace(/\s/g, "");
+const squeezed = (text) => text.replace(/[\s>]/g, "");
 
 /** A changed meaning is worse than any other warning, and is shown apart from them. */
 export const isGrave = ({ code }) => code === "meaning_changed";
@@ -77,10 +77,11 @@ function outermost(segments) {
  * the `gap` that stood before it in the source.
  *
  * A gap is copied, and may hold the same words as the sentence, so the match that is nearest to the
- * gap's end is taken. White space is ignored, because it changes with the language.
+ * gap's end is taken. White space is ignored, because it changes with the language. So is ">",
+ * which Markdown adds at each line of a quotation when it wraps the translation.
  */
 function searcher(text) {
-  const [whole, inString] = [squeezed(text), offsetsOf(text, /\S/g)];
+  const [whole, inString] = [squeezed(text), offsetsOf(text, /[^\s>]/g)];
   let done = 0;
   return (gap, sentence) => {
     const [wanted, expected] = [squeezed(sentence), done + squeezed(gap).length];
@@ -89,7 +90,8 @@ function searcher(text) {
       .sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected));
     if (!wanted || start === undefined) return null;
     done = start + wanted.length;
-    return [inString[start], inString[done - 1] + 1];
+    const end = inString[done - 1] + 1;
+    return [inString[start], sentence.endsWith(">") ? text.indexOf(">", end) + 1 : end];
   };
 }
 

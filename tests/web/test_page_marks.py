@@ -70,6 +70,21 @@ def test_markup_is_marked_as_text_and_a_copy_in_it_is_not_taken_for_the_sentence
     expect(page.locator("#panes :is(img, p[title])")).to_have_count(0)
 
 
+def test_a_sentence_that_is_wrapped_in_a_quotation_is_marked_on_both_sides(page):
+    page.get_by_label("Format of the text").select_option("Markdown")
+    wrapped = ODD.replace(" is ", "\n> is ")
+    translation = translate(page, f"> {wrapped}\n\n{GATE}").removeprefix("> ").split("\n\n")[0]
+    assert "\n> " in translation
+    assert marked(page) == (f"> ⟦{wrapped}⟧\n\n{GATE}", f"> ⟦{translation}⟧\n\n{TOR}")
+
+
+def test_a_mark_ends_with_the_whole_of_a_closing_tag(page):
+    answer_with(
+        page, "Go <b>now</b>", "Geh <b>nun</b>", ("Go <b>now</b>", "Geh <b>nun</b>", "too_short")
+    )
+    assert marked(page) == ("⟦Go <b>now</b>⟧", "⟦Geh <b>nun</b>⟧")
+
+
 def test_a_branch_of_a_message_marks_its_sentence(page):
     message = f"{{n, plural, one {{{GATE}}} other {{{ODD}}}}}"
     translation = translate(page, f"{DOG}\nThe dog eats {message}.\n{GATE}").split("\n")
