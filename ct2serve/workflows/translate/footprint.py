@@ -49,7 +49,7 @@ def _working_files(item: WorkItem, update: Update | None) -> list[Path]:
         return [hidden_beside(real, "update")]
     if item.kind == "copy":
         return []
-    return files_beside(real) + ([hidden_beside(output, "done")] if item.is_dataset else [])
+    return [*files_beside(real), hidden_beside(output, "done")]
 
 
 def _states(worklist: Worklist, update: Update) -> set[Path]:
