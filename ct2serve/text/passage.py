@@ -104,7 +104,7 @@ class Passage:
         """
         reading: list[str] = []
         cells: list[str] = []
-        starts = array("q")
+        starts = array("I")
         moved: dict[int, int] = {}  # the new offset of each tag
         pairs, kinds = dict(self.partners), dict(self.kinds)
         tags = self.partners.keys() | self.kinds.keys()

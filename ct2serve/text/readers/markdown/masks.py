@@ -51,7 +51,7 @@ class MaskedPage:
         page, text = self.source, self.source.reading
         sign, done = next(unused_characters(text)), 0
         masks: dict[object, str] = {}
-        pieces, starts = [], array("q")
+        pieces, starts = [], array("I")
         for tag in stoppable(tags):
             # Equal tags get equal masks, since a link's label may hold one.
             key = tag if tag.words else (text[tag.start : tag.end], tag.part)

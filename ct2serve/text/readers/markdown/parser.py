@@ -102,7 +102,7 @@ def _parser(deepest: int = _DEEPEST) -> MarkdownIt:
         first = each.get_all_rules()[0]
         each.before(first, "stop", _stop_if_cancelled, {"alt": ["paragraph", "blockquote"]})
     for name in parser.inline.ruler2.get_all_rules():
-        parser.inline.ruler2.before(name, f"stop_before_{name}", _stop_if_cancelled)
+        parser.inline.ruler2.before(name, f"stop_before_{name}", lambda _: stopping.check())
     # The lists of rules are built on first use, which two threads must not do at once.
     parser.parseInline("*a*")
     parser.block.ruler.getRules("")
