@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ct2serve.formats import printf
+from ct2serve.text import stopping
 from ct2serve.text.unit import Code, Content, Pair, Role, content_of, spelled, words
 
 # The pipeline knows the usual specifiers. These are Apple's own.
@@ -30,10 +31,10 @@ def written(source: Content, translation: Content) -> str:
 
 def _items(text: str) -> Iterator[str | Code | Pair]:
     done = 0
-    for found in _SYNTAX.finditer(text):
+    for found in stopping.stoppable(_SYNTAX.finditer(text)):
         yield text[done : found.start()]
         if found["menu"]:
-            for at, item in enumerate(found["items"].split(",")):
+            for at, item in stopping.stoppable(enumerate(found["items"].split(","))):
                 yield from (Code(Role.BREAK, "," if at else found["menu"]), item)
             yield Code(Role.BREAK, "]@")
         elif found["phrase"]:

@@ -85,13 +85,16 @@ def strings(edits: Edits) -> Iterator[String]:
 
 def validated(edits: Edits) -> str:
     """The text with spaces in the place of its comments and last commas, if it is valid."""
-    plain = _KEPT_OR_LAST_COMMA.sub(_blank, _KEPT_OR_COMMENT.sub(_blank, edits.text))
+    plain = edits.text
+    if not (is_strict := _is_strict(plain)):
+        plain = _KEPT_OR_LAST_COMMA.sub(_blank, _KEPT_OR_COMMENT.sub(_blank, plain))
     depth = 0
     for found in stopping.stoppable(_UP_TO_BRACKET.finditer(plain)):
         if (depth := depth + (1 if found[1] in ("[", "{") else -1)) > MAX_DEPTH:
             raise malformed("JSON", edits.line(found.start(1)), TOO_DEEP)
     try:
-        _FORGETFUL.decode(plain)
+        if not is_strict:
+            _FORGETFUL.decode(plain)
     except json.JSONDecodeError as error:
         column = error.pos - edits.line_start(error.pos) + 1
         problem = f"is not valid at column {column}: {error.msg.removesuffix(' at')}. Correct it."
@@ -109,6 +112,20 @@ def members(plain: str, start: int) -> dict[str, Member]:
         _, end = _FORGETFUL.raw_decode(plain, value_start)
         found[key], at = Member(at, key_end, value_start, end), end
     return found
+
+
+def keys_under(name: str, plain: str, start: int) -> list[str]:
+    """The keys of all objects with this name, inside the value that begins at this offset."""
+    found: dict[str, None] = {}
+
+    def only_keys(parent: dict[str, Any]) -> dict[str, None]:
+        stopping.check()
+        if isinstance(named := parent.get(name), dict):
+            found.update(named)
+        return dict.fromkeys(parent)
+
+    json.JSONDecoder(object_hook=only_keys, parse_int=bool).raw_decode(plain, start)
+    return list(found)
 
 
 def value_at(plain: str, start: int) -> tuple[Any, int]:
@@ -131,6 +148,14 @@ def colon(edits: Edits, key_end: int, value_start: int) -> str:
     """The colon after a key, with its spaces."""
     written = edits.text[key_end:value_start]
     return written if written.strip(" ") == ":" else ": "
+
+
+def _is_strict(text: str) -> bool:
+    try:
+        _FORGETFUL.decode(text)
+    except (json.JSONDecodeError, RecursionError):
+        return False
+    return True
 
 
 def _blank(found: re.Match[str]) -> str:

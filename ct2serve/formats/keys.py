@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ct2serve.formats.document import FileOptions, invalid
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_source
+from ct2serve.text import stopping
 from ct2serve.text.characters import SURROGATE
 from ct2serve.text.prose.settings import is_setting
 from ct2serve.text.readers.yaml_strings import Value
@@ -50,7 +51,7 @@ def check_characters(edits: Edits, offset: int, text: str) -> None:
 
 def with_codes(text: str, code: re.Pattern[str]) -> list[str | Code]:
     """Each match of `code`, which is one group, stands for a word that is not translated."""
-    pieces = enumerate(code.split(text))
+    pieces = stopping.stoppable(enumerate(code.split(text)))
     return [Code(Role.WORD, piece) if at % 2 else piece for at, piece in pieces]
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from ct2serve.formats import printf
 from ct2serve.formats.keys import with_codes
+from ct2serve.text import stopping
 from ct2serve.text.unit import Code, Content, Role, content_of, spelled, words
 
 _INSIDE = r"(?:[^{}']|'[^']*+')"
@@ -51,6 +52,7 @@ class _Text(NamedTuple):
         has_braces = "{" in source or "}" in source
         pieces: list[str] = []
         for item in [translation] if isinstance(translation, str) else translation:
+            stopping.check()
             if isinstance(item, Code):
                 pieces.append(choices.get(item.index) or self._quoted(item.written))
             else:
@@ -97,7 +99,7 @@ class Message:
 
     def _items(self, pattern: str) -> Iterator[str | Code]:
         done = 0
-        for token in _TOKEN.finditer(pattern):
+        for token in stopping.stoppable(_TOKEN.finditer(pattern)):
             before, done = pattern[done : token.start()], token.end()
             if token["broken"]:
                 raise UnreadableError("an argument or a quotation in it is not closed")
@@ -111,6 +113,7 @@ class Message:
     def _choice(self, before: str, head: str, body: str) -> Iterator[str | Code]:
         branches, done, end = [], 0, len(body.rstrip())
         while done < end:
+            stopping.check()
             if not (branch := _BRANCH.match(body, done)):
                 raise UnreadableError("a branch of its choice has no limit, such as 1#")
             branches.append(branch)
@@ -134,6 +137,7 @@ def _branch(written: str) -> _Text:
             raise UnreadableError(_TOO_INVOLVED)
         return found[1] or "'"
 
+    stopping.check()
     text = _IN_A_BRANCH.sub(unquoted, written)
     if "{" not in text:
         return _Text(text, "''" if "'" in text else "", is_branch=True)

@@ -25,8 +25,9 @@ def read(blocks: Iterable[tuple[str, int]], options: FileOptions) -> Iterator[Do
             line, done = line + len(LINE_END.findall(run + end)), done + len(run + end)
         held = text[done:]
         if runs:
-            yield Document(units, functools.partial(_write, runs), done, size=size)
-            size = 0
+            own = size * done // len(text)  # the bytes of what is held back count later
+            yield Document(units, functools.partial(_write, runs), done, size=own)
+            size -= own
 
 
 def _runs(text: str, options: FileOptions, may_go_on: bool) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ct2serve.formats.document import FileOptions
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.locales import is_language
-from ct2serve.text import plurals
+from ct2serve.text import plurals, stopping
 from ct2serve.text.characters import ORDERED, WORD
 from ct2serve.text.plurals import OTHER, Form
 from ct2serve.text.protect import spans
@@ -83,12 +83,14 @@ def add_form(
 
 def wordings(forms: Sequence[Form], contents: Mapping[str, Content]) -> Iterator[Wording]:
     """`contents` are the source's forms. A form with no text to be made from is left out."""
-    flat = FlatContent(content_of(item for each in contents.values() for item in _items(each)))
+    flat = FlatContent(
+        content_of(item for each in contents.values() for item in stopping.stoppable(_items(each)))
+    )
     texts = {name: flat.flattened(content) for name, content in contents.items()}
     every = _placeholders(contents.get(OTHER, ""), flat)
     count = _count(every, texts.get("one"), texts.get(OTHER, ""))
     alike = [each for each in every if count and each.item == count.item]
-    for form in forms:
+    for form in stopping.stoppable(forms):
         if form.source not in contents:
             if form.name not in contents:
                 continue

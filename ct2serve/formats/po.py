@@ -23,6 +23,7 @@ from ct2serve.formats.po_syntax import (
     spelled,
     with_setting,
 )
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.plurals import OTHER, Form, form_of
 from ct2serve.text.unit import Content, words
@@ -156,7 +157,11 @@ def _fill(
 def _mark(edits: Edits, entry: PoEntry, parts: dict[int, str], fuzzy: bool) -> None:
     """Say that a machine wrote the entry and with which warnings, and remove the `#|` comments
     with its former msgid."""
-    comments = [comment for comment in entry.comments if _begins_line(edits, comment.start())]
+    comments = [
+        comment
+        for comment in stopping.stoppable(entry.comments)
+        if _begins_line(edits, comment.start())
+    ]
     is_marked = any(comment[0].strip() == MACHINE_COMMENT for comment in comments)
     # gettext writes the translator's comments first, and then those of its tools.
     tools = (c.start() for c in comments if c[0].startswith(("#.", "#:", "#,", "#|")))
@@ -174,7 +179,7 @@ def _mark(edits: Edits, entry: PoEntry, parts: dict[int, str], fuzzy: bool) -> N
 
 
 def _remove_stale_notes(edits: Edits, entry: PoEntry, kept: list[str]) -> None:
-    for comment in entry.comments:
+    for comment in stopping.stoppable(entry.comments):
         if is_stale(comment[0][1:], kept) and _begins_line(edits, comment.start()):
             _remove(edits, comment)
 

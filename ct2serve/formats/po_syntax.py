@@ -120,6 +120,7 @@ def _unescaped(token: re.Match[str], edits: Edits) -> str:
 
 
 def _unescape(found: re.Match[str]) -> str:
+    stopping.check()
     if not found[1]:
         return _ESCAPED[found[2]] if found[2] else ""
     codes = found[1].split("\\")[1:]

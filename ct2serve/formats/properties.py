@@ -84,7 +84,7 @@ def _add_message(edits: Edits, start: int, end: int, name: str, value: str) -> N
     is_kept = bool(_NAMES_KEYS.search(name) and _KEYS.fullmatch(value))
     units = [
         named_values.unit_of(name, texts[at], is_kept)._replace(key=(name, at) if at else (name,))
-        for at in worded
+        for at in stopping.stoppable(worded)
     ]
 
     def write(*translations: Content) -> str:
@@ -100,6 +100,7 @@ def _add_message(edits: Edits, start: int, end: int, name: str, value: str) -> N
 
 def read_text(edits: Edits, start: int, end: int) -> str:
     def unescaped(found: re.Match[str]) -> str:
+        stopping.check()
         if found[2] == "u":
             problem = r"has a \u without four hexadecimal digits. Write a backslash as \\."
             raise malformed(_KIND, edits.line(start), problem)
@@ -116,6 +117,7 @@ def _escaped(value: str) -> str:
 
 def _in_ascii(written: str) -> str:
     def escaped(found: re.Match[str]) -> str:
+        stopping.check()
         if not found[1]:
             return found[0]
         return r"\u" + found[1].encode("utf-16-be").hex(" ", 2).replace(" ", r"\u")

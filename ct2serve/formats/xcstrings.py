@@ -22,6 +22,7 @@ from ct2serve.formats.document import Document, FileOptions, invalid, malformed
 from ct2serve.formats.edits import Edits
 from ct2serve.formats.json_syntax import Member
 from ct2serve.formats.locales import same_language
+from ct2serve.text import stopping
 from ct2serve.text.notices import Notice
 from ct2serve.text.unit import (
     Content,
@@ -49,7 +50,7 @@ def parse(text: str, options: FileOptions) -> Document:
     if not (isinstance(language, str) and strings):
         raise invalid("The file is no string catalogue. Expected sourceLanguage and strings in it.")
     catalogue = _Catalogue(edits, plain, language, strings, options)
-    for key, entry in catalogue.entries.items():
+    for key, entry in catalogue.members(strings).items():
         catalogue.add(key, entry)
     return edits.document()
 
@@ -63,12 +64,7 @@ class _Catalogue:
         self._space = json_syntax.space_before(edits, strings.key_start)
         # Xcode indents by two spaces. A file on one line stays on one line.
         self._indent = self._space.lstrip("\r\n") if self._space.strip(" ") else None
-        self.entries = self.members(strings)
-        present = dict.fromkeys(
-            name
-            for entry in self.entries.values()
-            for name in self.members(self.members(entry).get("localizations"))
-        )
+        present = json_syntax.keys_under("localizations", plain, strings.start)
         self._source = language
         if options.source and not same_language(options.source, language):
             self._source = next((n for n in present if same_language(n, options.source)), language)
@@ -118,6 +114,7 @@ class _Catalogue:
 
     def _copy(self, node: Any, path: KeyPath, offset: int) -> Any:
         """A part of the source's tree, marked for review and with a `_Text` for each text."""
+        stopping.check()
         if isinstance(node, float):
             return int(node) if node.is_integer() else node  # an argNum
         if not isinstance(node, dict):
@@ -129,6 +126,7 @@ class _Catalogue:
 
     def _leaf(self, node: _Tree, path: KeyPath, offset: int) -> _Tree:
         def text(value: Any, *index: int) -> _Text:
+            stopping.check()
             if not isinstance(value, str):
                 problem = "begins a localization with a value that is no string. Correct it."
                 raise malformed("string catalogue", self._edits.line(offset), problem)
@@ -258,6 +256,7 @@ def _is_finished(node: Any, copies: set[str]) -> bool:
 
 
 def _filled(node: Any, translations: dict[Unit, Content]) -> Any:
+    stopping.check()
     if isinstance(node, _Text):
         source = node.unit.content
         return apple_syntax.written(source, translations.get(node.unit, source))

@@ -15,6 +15,7 @@ from ct2serve.formats.cues.emphasis import Styled
 from ct2serve.formats.cues.rows import Mark, Row
 from ct2serve.formats.cues.speeches import Place, Speech
 from ct2serve.formats.cues.spreading import BREAK, wrap
+from ct2serve.text import stopping
 from ct2serve.text.ranges import Edit, Range
 from ct2serve.text.tags.outline import INSIDE_WORD
 
@@ -24,7 +25,7 @@ _LETTER = regex.compile(r"\X")
 def rewritten(speech: Speech, new: Styled, escape: Callable[[str], str]) -> Iterator[Edit]:
     """The edits that put the words at every place of the speech."""
     length = max(place.length for place in speech.places)
-    for place in speech.places:
+    for place in stopping.stoppable(speech.places):
         words = _beginning(new, place.length / length)
         yield from _at_place(speech, place, words, escape)
 
@@ -42,7 +43,9 @@ def _at_place(
 ) -> Iterator[Edit]:
     rows, own = place.rows, list(_own_marks(place))
     ranges = wrap(words.text, [1] * len(rows))
-    for index, (row, (start, end)) in enumerate(zip(rows, ranges, strict=False)):
+    for index, (row, (start, end)) in stopping.stoppable(
+        enumerate(zip(rows, ranges, strict=False))
+    ):
         part = words[start:end]
         before = [mark for mark in own[index] if mark.at == 0]
         among = _moved([mark for mark in own[index] if 0 < mark.at < len(row.shown)], row, part)
@@ -53,7 +56,7 @@ def _at_place(
             stop = rows[-1].end
         marks = sorted([*before, *_emphasis(speech, place, part), *among], key=lambda m: m.at)
         written, done = [], 0
-        for at, markup in marks:
+        for at, markup in stopping.stoppable(marks):
             written += [escape(part.text[done:at]), markup]
             done = at
         yield row.start, stop, "".join([*written, escape(part.text[done:]), *after])
@@ -62,9 +65,9 @@ def _at_place(
 def _own_marks(place: Place) -> Iterator[list[Mark]]:
     """The marks of each row, without those of emphasis."""
     taken = Counter(mark for each in place.emphasis for mark in (each.opening, each.closing))
-    for start, row in zip(place.starts, place.rows, strict=True):
+    for start, row in stopping.stoppable(zip(place.starts, place.rows, strict=True)):
         marks = []
-        for mark in row.marks:
+        for mark in stopping.stoppable(row.marks):
             if taken[in_speech := Mark(start + mark.at, mark.written)]:
                 taken[in_speech] -= 1
             else:
@@ -90,7 +93,7 @@ def _moved(marks: Sequence[Mark], row: Row, new: Styled) -> Iterator[Mark]:
     old_gaps, new_gaps = (_gaps(text, by_letters) for text in (row.shown, new.text))
     scale = (len(new_gaps) - 1) / (len(old_gaps) - 1)
     done = 0
-    for at, written in marks:
+    for at, written in stopping.stoppable(marks):
         index = bisect.bisect_left(old_gaps, at, key=lambda gap: gap[1])
         before_space, after_space = new_gaps[max(math.floor(index * scale + 0.5), 1)]
         done = max(done, after_space if row.shown[at - 1] == " " else before_space)
@@ -100,7 +103,9 @@ def _moved(marks: Sequence[Mark], row: Row, new: Styled) -> Iterator[Mark]:
 def _gaps(text: str, by_letters: bool) -> list[Range]:
     """What lies between the text's words or letters, with an empty range at each end."""
     if by_letters:
-        inner = [(found.start(), found.start()) for found in _LETTER.finditer(text)][1:]
+        inner = [
+            (found.start(), found.start()) for found in stopping.stoppable(_LETTER.finditer(text))
+        ][1:]
     else:
-        inner = [found.span() for found in BREAK.finditer(text)]
+        inner = [found.span() for found in stopping.stoppable(BREAK.finditer(text))]
     return [(0, 0), *inner, (len(text), len(text))]

@@ -167,7 +167,7 @@ def _row(text: str, pieces: list[_Piece], follows_gap: bool) -> Row:
     shown: list[str] = []
     marks: list[Mark] = []
     length = 0
-    for at, piece in enumerate(pieces):
+    for at, piece in stopping.stoppable(enumerate(pieces)):
         if piece.shown and worded[0] <= at <= worded[-1]:
             shown.append(piece.shown)
             length += len(piece.shown)

@@ -9,6 +9,7 @@ import regex
 from ct2serve.formats.cues.emphasis import Emphasis, Styled, find_emphasis, overrides
 from ct2serve.formats.cues.repeats import LONGEST_PAUSE, Showing
 from ct2serve.formats.cues.rows import Cue, Mark, Row
+from ct2serve.text import stopping
 from ct2serve.text.scripts import CJK
 from ct2serve.text.unit import Pair
 
@@ -43,6 +44,7 @@ class Place:
     """The rows on which a cue shows a speech, read as one text."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
+        stopping.check()
         self.rows = rows
         seams = ["", *(seam(a.shown, b.shown) for a, b in itertools.pairwise(rows))]
         parts = [space + row.shown for space, row in zip(seams, rows, strict=True)]
@@ -171,7 +173,7 @@ def _speech_starts(cue: Cue) -> Iterator[int]:
     is_list = cue.is_sign or not (has_small_word or _FINISHED.search(rows[-1].shown))
     is_song_closed = bool(_SONG_END.search(rows[-1].shown))
     first = rows[0]
-    for index, (before, row) in enumerate(itertools.pairwise(rows), 1):
+    for index, (before, row) in stopping.stoppable(enumerate(itertools.pairwise(rows), 1)):
         is_capital = row.shown[0].isupper()
         if (
             row.follows_gap
@@ -188,10 +190,12 @@ def _speech_starts(cue: Cue) -> Iterator[int]:
 
 def runs(speeches: Sequence[Speech]) -> Iterator[Sequence[Speech]]:
     """The speeches of one track in runs. No sentence crosses from one run to the next."""
-    ends = sum(speech.is_finished or speech.has_sentence_end for speech in speeches)
+    ends = sum(
+        speech.is_finished or speech.has_sentence_end for speech in stopping.stoppable(speeches)
+    )
     is_punctuated = 4 * ends >= len(speeches)
     first = sentence_start = length = 0
-    for index, (before, speech) in enumerate(itertools.pairwise(speeches), 1):
+    for index, (before, speech) in stopping.stoppable(enumerate(itertools.pairwise(speeches), 1)):
         length += len(before.text)
         if before.has_sentence_end:
             sentence_start, length = index - 1, len(before.text)

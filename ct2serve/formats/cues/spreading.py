@@ -14,6 +14,7 @@ import regex
 from ct2serve.formats.cues.emphasis import Styled
 from ct2serve.formats.cues.rows import HARD_SPACE
 from ct2serve.formats.cues.speeches import Speech, seam
+from ct2serve.text import stopping
 from ct2serve.text.characters import LINE_END
 from ct2serve.text.ranges import Range
 from ct2serve.text.scripts import UNSPACED
@@ -61,10 +62,12 @@ def sentences(run: Sequence[Speech], language: str) -> list[Sentence]:
     found: list[Sentence] = []
     for index, speech in enumerate(run):
         body = speech.body.stripped()
-        ends = [
-            end for end in sentence_ends(body.text, language) if not any(body.pairs[end : end + 1])
+        proposed = stopping.stoppable(sentence_ends(body.text, language))
+        ends = [end for end in proposed if not any(body.pairs[end : end + 1])]
+        pieces = [
+            body[a:b].stripped()
+            for a, b in stopping.stoppable(itertools.pairwise([0, *ends, len(body.text)]))
         ]
-        pieces = [body[a:b].stripped() for a, b in itertools.pairwise([0, *ends, len(body.text)])]
         if found:
             found[-1].shares.append(pieces.pop(0))
         found += [Sentence(index, [piece]) for piece in pieces]
@@ -77,7 +80,7 @@ def spread(
     """Each speech that changes, with its new words."""
     pieces: list[list[Styled]] = [[] for _ in run]
     changed: set[int] = set()
-    for sentence, translation in zip(found, translations, strict=True):
+    for sentence, translation in stopping.stoppable(zip(found, translations, strict=True)):
         shares, source = sentence.shares, sentence.words
         new = _with_hard_spaces(Styled.of(translation).stripped(), source.text)
         # An empty translation is not used, since an empty line would end the cue.
@@ -98,10 +101,11 @@ def _with_hard_spaces(new: Styled, source: str) -> Styled:
     """The translation on one line. Words that a hard space tied in the source are tied again."""
     text = LINE_END.sub(lambda found: " " * len(found[0]), new.text)
     if HARD_SPACE in source:
-        found = _BETWEEN_WORDS.finditer(source.lower())
+        found = stopping.stoppable(_BETWEEN_WORDS.finditer(source.lower()))
         tied = {each.groups() for each in found if HARD_SPACE in each[0]}
 
         def spaced(each: regex.Match[str]) -> str:
+            stopping.check()
             return each[1] + HARD_SPACE if (each[1].lower(), each[2].lower()) in tied else each[0]
 
         text = _BETWEEN_WORDS.sub(spaced, text)
@@ -110,14 +114,18 @@ def _with_hard_spaces(new: Styled, source: str) -> Styled:
 
 def wrap(text: str, weights: Sequence[int]) -> list[Range]:
     """Cut the text into parts in proportion to the weights, or into fewer if it has few words."""
-    cuts = [found.span() for found in BREAK.finditer(text)] if len(weights) > 1 else []
+    cuts = (
+        [found.span() for found in stopping.stoppable(BREAK.finditer(text))]
+        if len(weights) > 1
+        else []
+    )
     parts: list[Range] = []
     start, low, total = 0, 0, sum(weights)
 
     def distance(cut: int, ideal: float) -> float:
         return abs(cut - ideal) - _PAUSE_BONUS * (text[cut - 1] in ",;:.!?，。、！？")
 
-    for number, weight in enumerate(itertools.accumulate(weights[:-1]), 1):
+    for number, weight in stopping.stoppable(enumerate(itertools.accumulate(weights[:-1]), 1)):
         if low == len(cuts):
             break
         ideal = len(text) * weight / total

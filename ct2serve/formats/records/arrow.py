@@ -9,6 +9,7 @@ from ct2serve.bundle.errors import BadRequest, install_hint
 from ct2serve.formats.patterns import ANY_POSITION, Field
 from ct2serve.formats.records.choice import Choice, name_taken
 from ct2serve.formats.records.series import Outcome, Record, Text
+from ct2serve.text import stopping
 from ct2serve.text.unit import KeyPath
 
 try:
@@ -149,7 +150,7 @@ class _Editor(NamedTuple):
         inner = [
             (row, (*outer, position))
             for (row, outer), length in zip(places, lengths, strict=True)
-            for position in range(length)
+            for position in stopping.stoppable(range(length))
         ]
         keys, items = lists.flatten().flatten() if is_map else (None, lists.flatten())
         own, copy = self._edited(items, (*path, ANY_POSITION), inner)
@@ -175,7 +176,7 @@ class _Editor(NamedTuple):
             return pa.nulls(len(array), pa.string()) if has_suffix else array
         values = []
         sources = array.cast(pa.large_string()).view(pa.large_binary()).to_pylist()
-        for source, (row, path) in zip(sources, places, strict=True):
+        for source, (row, path) in stopping.stoppable(zip(sources, places, strict=True)):
             new = None
             if source is not None and self.choice.takes(path):
                 new = self.change(row, path, source.decode(errors="surrogateescape"))

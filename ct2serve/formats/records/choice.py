@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from ct2serve.bundle.errors import BadRequest, quoted
 from ct2serve.formats.document import RecordOptions
 from ct2serve.formats.patterns import ANY_POSITION, Field, Pattern, as_pattern, listing
+from ct2serve.text import stopping
 from ct2serve.text.unit import KeyPath
 
 _RECORDS_LISTED = 1000  # from so many records, an error gathers the fields that a file has
@@ -63,7 +64,7 @@ def choose(options: RecordOptions, records: Iterable[Sequence[Field]], name: str
         records = itertools.islice(records, _RECORDS_LISTED)
     for number, fields in enumerate(records):
         if number < _RECORDS_LISTED:
-            for field in fields:
+            for field in stopping.stoppable(fields):
                 shown = as_pattern(field.path)
                 seen[shown] = seen.get(shown, False) or field.may_be_text
         for written in list(waiting):

@@ -11,6 +11,7 @@ from ct2serve.formats.patterns import ANY_POSITION, Field
 from ct2serve.formats.records.choice import Choice, choose, name_taken
 from ct2serve.formats.records.lines import Lines, encoded, undecodable
 from ct2serve.formats.records.series import Outcome, Record, Text, documents, has_surrogate
+from ct2serve.text import stopping
 from ct2serve.text.readers.yaml_strings import MAX_DEPTH
 from ct2serve.text.unit import KeyPath
 
@@ -77,6 +78,7 @@ def _fields_of_each(lines: Lines, options: FileOptions) -> Iterator[list[Field]]
 
 
 def _fields(value: Any, path: KeyPath) -> Iterator[Field]:
+    stopping.check()
     if not isinstance(value, dict | list):
         yield Field(path, may_be_text=value is None or isinstance(value, str))
     elif len(path) < MAX_DEPTH:
@@ -187,6 +189,7 @@ class _Editor(NamedTuple):
     def _members(self, found: _Value) -> Iterator[_Member]:
         at, position = self._after_separators(found.start + 1), 0
         while at < found.end - 1:
+            stopping.check()
             key, colon = position, ""
             if isinstance(found.value, dict):
                 key, end = _DECODER.raw_decode(self.line, at)

@@ -13,6 +13,7 @@ from ct2serve.formats.records import arrow
 from ct2serve.formats.records.arrow import Batch
 from ct2serve.formats.records.choice import Choice, choose
 from ct2serve.formats.records.series import Outcome, Record, documents
+from ct2serve.text import stopping
 from ct2serve.text.notices import Notice
 
 # isort: split
@@ -22,6 +23,7 @@ import pyarrow.parquet as pq
 
 _BUFFER_BYTES = 2**20  # for each column that is being read
 _BATCH_BYTES, _BATCH_ROWS = 2**22, 1000
+_ITEM_BYTES = 4  # of a small number, or of the offset of a string
 _ROW_GROUP_BYTES = 2**23  # of the output, in memory
 # The writer's name for each codec that it has. Any other becomes Snappy.
 _CODECS = {"UNCOMPRESSED": "NONE"} | {name: name for name in ("BROTLI", "GZIP", "LZ4", "ZSTD")}
@@ -82,6 +84,8 @@ def _lost_types(source: Any) -> Iterator[ReaderWarning]:
 def _batches(source: Any, options: FileOptions) -> Iterator[Batch]:
     groups = [source.metadata.row_group(at) for at in range(source.num_row_groups)]
     options.check_dataset_size(sum(group.total_byte_size for group in groups))
+    if options.max_dataset_bytes:
+        options.check_dataset_size(_size_of_lists(source, groups))
     unpacked = 0
     for index, group in enumerate(groups):
         stored = max(group.total_byte_size, 1)
@@ -91,6 +95,16 @@ def _batches(source: Any, options: FileOptions) -> Iterator[Batch]:
         for batch in source.iter_batches(max(rows, 1), [index], use_threads=False):
             options.check_dataset_size(unpacked := unpacked + batch.nbytes)
             yield batch
+
+
+def _size_of_lists(source: Any, groups: list[Any]) -> int:
+    """At least what their items take. One row may hold millions, which are stored as one."""
+    return sum(
+        group.column(at).num_values * max(column.length, _ITEM_BYTES)
+        for at, column in enumerate(source.schema)
+        if column.max_repetition_level
+        for group in stopping.stoppable(groups)
+    )
 
 
 class _Sink(io.RawIOBase):

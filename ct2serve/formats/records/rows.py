@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ct2serve.text import stopping
+
 _LONGEST_ROW = 2**24  # characters, for one that has several lines
 _INSIDE_QUOTES = re.compile(r'(?:[^"]++|"")*+')
 _OPENING = re.compile(r' *+"')
@@ -22,6 +24,7 @@ class Cell(NamedTuple):
 
     @property
     def text(self) -> str:
+        stopping.check()  # every pass over a row of very many cells comes by here
         return self.written.strip(" ")[1:-1].replace('""', '"') if self.is_quoted else self.written
 
 
@@ -45,12 +48,13 @@ def read_rows(lines: Iterable[str], delimiter: str, width: int | None = None) ->
     unread, put_back = iter(lines), deque[str]()
 
     def next_line() -> str:
+        stopping.check()
         return put_back.popleft() if put_back else next(unread, "")
 
     while line := next_line():
         body = line.rstrip("\r\n")
         if '"' not in line:
-            yield Row([*map(Cell, body.split(delimiter))], line[len(body) :])
+            yield Row(_unquoted(body, delimiter), line[len(body) :])
             continue
         taken = [line]
         row = _row(taken, iter(next_line, ""), delimiter, width)
@@ -60,14 +64,19 @@ def read_rows(lines: Iterable[str], delimiter: str, width: int | None = None) ->
         if not row or (delimiter == "\t" and are_rows):
             put_back.extendleft(reversed(taken[1:]))
             problem = None if delimiter == "\t" else _BAD_QUOTES
-            row = Row([*map(Cell, body.split(delimiter))], line[len(body) :], problem)
+            row = Row(_unquoted(body, delimiter), line[len(body) :], problem)
         yield row
+
+
+def _unquoted(line: str, delimiter: str) -> list[Cell]:
+    return [*map(Cell, stopping.stoppable(line.split(delimiter)))]
 
 
 def _row(taken: list[str], more: Iterator[str], delimiter: str, width: int | None) -> Row | None:
     """The row that starts with the line in `taken`, to which any further lines are added."""
     cells, line, at, size = list[Cell](), taken[0], 0, 0
     while True:
+        stopping.check()
         if opening := _OPENING.match(line, at):
             pieces, inside = [], opening.end()
             while (closing := _end_of(_INSIDE_QUOTES, line, inside)) == len(line):

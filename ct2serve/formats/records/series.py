@@ -20,6 +20,7 @@ from ct2serve.formats.document import (
 )
 from ct2serve.formats.keys import path_name
 from ct2serve.formats.selection import Skipped
+from ct2serve.text import stopping
 from ct2serve.text.characters import SURROGATE
 from ct2serve.text.notices import Notice, capped
 from ct2serve.text.unit import Content, KeyPath, Unit, lowest, words
@@ -71,7 +72,7 @@ def documents(
         before, position = position, bytes_read()
         return _document(group, write, position - before, options)
 
-    for count, record in enumerate(records, 1):
+    for count, record in stopping.stoppable(enumerate(records, 1)):
         if count > options.max_characters:
             message = f"The file has more than {options.max_characters:,} records. Split it."
             raise TooLarge("document_too_large", message)
@@ -94,6 +95,7 @@ def has_surrogate(text: str) -> bool:
 
 
 def _has_words(text: str) -> bool:
+    stopping.check()  # every pass over the texts, in reading and in writing, comes by here
     return any(map(str.isalpha, text))
 
 

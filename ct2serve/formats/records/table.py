@@ -21,6 +21,7 @@ from ct2serve.formats.records.layout import Layout, find_layout
 from ct2serve.formats.records.lines import BYTE_ORDER_MARK, Lines, encoded, undecodable
 from ct2serve.formats.records.rows import Cell, Row, read_rows
 from ct2serve.formats.records.series import Outcome, Record, Text, documents, has_surrogate
+from ct2serve.text import stopping
 from ct2serve.text.notices import Notice
 
 _SAMPLE_SIZE, _SAMPLE_LINES = 2**20, 2000  # the most that is read to find the layout
@@ -141,7 +142,7 @@ class _Table:
         if self._suffix or self._details:
             cells += [Cell("")] * (width - len(cells))
         translations, written = iter(outcome.translations or ()), []
-        for at, cell in enumerate(cells[:width]):
+        for at, cell in stopping.stoppable(enumerate(cells[:width])):
             if at not in self._chosen:
                 written.append(cell.written)
                 continue
