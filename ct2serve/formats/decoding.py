@@ -154,8 +154,8 @@ def read_blocks(
     for text, read in _decoded(itertools.chain([first], chunks), name, codec, _NAME_IT):
         pending, size = pending + text, size + read
         if cut := _cut(pending) if read else len(pending):
-            yield pending[:cut], size
-            pending, size = pending[cut:], 0
+            yield pending[:cut], (own := size * cut // len(pending))
+            pending, size = pending[cut:], size - own
 
 
 def _decoded(
