@@ -51,7 +51,7 @@ def streamed(server, text, **fields):
         with server.client.stream("POST", "/translate", json=body) as reply:
             for line in reply.iter_lines():
                 pieces.append(json.loads(line))
-                if pieces[-1].get("progress", 0) > 0.2:
+                if pieces[-1].get("progress", 0) > 0.1:
                     server.inject()
     finally:
         server.inject()
@@ -104,7 +104,7 @@ def test_a_client_sees_the_batches_of_a_file_that_a_workers_child_translates(ser
     page = FILES[".html"](sentences) + b"<!--%s-->" % (b" " * 2**21)
     try:
         reply = submit(server, page, "a.html", source="en", target="de")
-        until(lambda: 0.6 < status(server, reply.json()["id"]).get("progress", 0) < 0.95)
+        until(lambda: 0.3 < status(server, reply.json()["id"]).get("progress", 0) < 0.95)
         assert file_processes(server)
     finally:
         server.inject()
@@ -119,7 +119,7 @@ def test_markup_moves_in_empty_pieces_and_then_comes_whole(
     text, fields = FILES[suffix](sentences).decode(), {"format": format, "target": target}
     *empty, last = streamed(server, text, **fields)
     shares = [each["progress"] for each in empty]
-    assert shares == sorted(shares) and 0.2 < shares[-1] < 1
+    assert shares == sorted(shares) and 0.1 < shares[-1] < 1
     assert all(
         each == last | {"text": "", "warnings": [], "progress": each["progress"]} for each in empty
     )

@@ -20,7 +20,7 @@ class Capitals:
         self.file_options = FileOptions("de", **{"max_characters": sys.maxsize} | limits)
         self.change, self.blocks = change, []
 
-    async def translate(self, block):
+    async def translate(self, block, meter):
         self.blocks.append(block)
         return [self._outcome(unit.text) for unit in block.units]
 

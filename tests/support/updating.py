@@ -24,7 +24,7 @@ class FakeTranslator:
             lambda text: self.asked.append(text) or function(text), target=target
         )
 
-    async def translate(self, block):
+    async def translate(self, block, meter):
         results = [self._model.translate_unit(u, translate_attributes=True) for u in block.units]
         return [
             UnitOutcome(FlatContent(unit.content).flattened(result.content), result.warnings)
