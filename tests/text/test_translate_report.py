@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import json
 import subprocess
+from unittest import mock
 
 import pytest
 
 import ct2serve
 from ct2serve.bundle.errors import UserError
+from ct2serve.workflows.translate.item import ItemProgress
 from ct2serve.workflows.translate.run import TranslateListener, translate_worklist
 from ct2serve.workflows.translate.settings import TranslateSettings
 from ct2serve.workflows.translate.worklist import worklist_for_file, worklist_for_folder
@@ -137,13 +139,6 @@ def test_a_report_may_not_replace_the_file_behind_a_stream(tmp_path):
         translate(worklist_for_file(source, stream), models=tmp_path / "model", report=report)
 
 
-class Interrupting(TranslateListener):
-    """Stops a run after its first block, as Ctrl-C does."""
-
-    def advanced(self, size):
-        raise asyncio.CancelledError
-
-
 class Watching(TranslateListener):
     has_resumed = False
 
@@ -162,8 +157,14 @@ def catalogue(tmp_path):
 
 
 def interrupt(worklist, **settings):
-    with contextlib.suppress(asyncio.CancelledError):
-        translate(worklist, Interrupting(), **settings)
+    """Stops a run after its first block, as Ctrl-C does."""
+
+    def save(progress, units, real=ItemProgress.save):
+        real(progress, units)
+        raise asyncio.CancelledError
+
+    with contextlib.suppress(asyncio.CancelledError), mock.patch.object(ItemProgress, "save", save):
+        translate(worklist, **settings)
     assert not worklist.items[0].output.exists()
 
 
