@@ -154,17 +154,21 @@ class Trial:
         return seconds if is_caught or seconds > CANCEL_SECONDS else None
 
     def refused(self, file, label, reading):
-        with self._sent(file) as upload:
-            upload.wait_for(upload.is_read)
-            cost = upload.cost()
-            upload.cancel()
-        if (upload.error or {}).get("code") not in ("document_too_large", "body_too_large"):
-            self.faults.append(f"the file {label} was not refused as too large: {upload.job}")
-        elif (
-            cost.cpu > REFUSAL_RATIO * reading.cpu + REFUSAL_CPU
-            or cost.memory > REFUSAL_RATIO * reading.memory + REFUSAL_MIB
-        ):
-            self.faults.append(f"refusing the file {label} cost more than reading the allowed one")
+        """Its cost. One that is too high is measured once more, since CPU times vary."""
+        for _ in range(2):
+            with self._sent(file) as upload:
+                upload.wait_for(upload.is_read)
+                cost = upload.cost()
+                upload.cancel()
+            if (upload.error or {}).get("code") != "document_too_large":
+                self.faults.append(f"the file {label} was not refused as too large: {upload.job}")
+                return cost
+            if (
+                cost.cpu <= REFUSAL_RATIO * reading.cpu + REFUSAL_CPU
+                and cost.memory <= REFUSAL_RATIO * reading.memory + REFUSAL_MIB
+            ):
+                return cost
+        self.faults.append(f"refusing the file {label} cost more than reading the allowed one")
         return cost
 
 

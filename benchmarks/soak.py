@@ -139,7 +139,7 @@ def remains(server, tree, memory_before):
     results = set(state.glob("documents/[!.]*"))
     files = {path for path in state.rglob("*") if path.is_file()} - results - {state / ".lock"}
     files |= set(tree.open_files(state))
-    children, growth = now.pids - tree.lasting, now.memory / memory_before
+    children, growth = now.pids - tree.lasting.keys(), now.memory / memory_before
     print(f"left: {len(children)} children, {len(files)} temporary files, {len(results)} results")
     print(f"idle MiB before and after: {memory_before:.0f}, {now.memory:.0f} ({growth:.2f})")
     return [
@@ -184,7 +184,8 @@ async def play(server, arguments):
     print(f"documents that waited: {dict(pool.waits + limited_pool.waits)}")
     reloads, failed = server.metric("reloads_total"), server.metric("engine_faults_total")
     print(f"{reloads:.0f} reloads, {failed:.0f} failed batches, {len(soak.wrong)} lost or wrong")
-    print("MiB with the children, after each 10,000:", *(f"{each:.0f}" for each in memory))
+    if memory:
+        print("MiB with the children, after each 10,000:", *(f"{each:.0f}" for each in memory))
     left = remains(server, tree, memory_before)
     print(*soak.wrong[:5], *left, sep="\n")
     return bool(soak.wrong or left)

@@ -26,12 +26,12 @@ class Sample(NamedTuple):
 
 
 class ProcessTree:
-    """A server. The processes that it has when this is made are its lasting ones."""
+    """A server. `lasting` has the command of each process that it had when this was made."""
 
     def __init__(self, pid):
         self._members, self._seen = {pid: psutil.Process(pid)}, set()
         self.peak = 0.0  # the highest of all samples since `forget_peaks`
-        self.lasting = self.sample().pids
+        self.lasting = {process.pid: process.cmdline() for process in self._processes()}
 
     def sample(self):
         cpu, memory, peak, pids = 0.0, 0.0, 0.0, set()
@@ -39,6 +39,8 @@ class ProcessTree:
             with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
                 cpu += sum(process.cpu_times()[:4])
                 pids.add(process.pid)
+                if process.pid not in self.lasting and process.cmdline() in self.lasting.values():
+                    continue  # until its program starts, a child shows its parent's memory
                 if found := _MEMORY.search(Path(f"/proc/{process.pid}/status").read_text()):
                     peak, memory = peak + int(found[1]) / 1024, memory + int(found[2]) / 1024
         self.peak = max(self.peak, peak)
@@ -67,7 +69,7 @@ class ProcessTree:
         while (now := time.monotonic()) - quiet_from < _QUIET_SECONDS and now - since < patience:
             time.sleep(TICK)
             sample = self.sample()
-            if sample.pids - self.lasting or sample.cpu - cpu > _QUIET_CPU:
+            if sample.pids - self.lasting.keys() or sample.cpu - cpu > _QUIET_CPU:
                 quiet_from, cpu = time.monotonic(), sample.cpu
         return quiet_from - since
 
