@@ -74,6 +74,7 @@ class FileOptions:
     max_parts: int = 10_000  # files inside a zipped document
     max_dataset_bytes: int | None = None  # when unpacked. A user's own dataset may have any size.
     text_limit: int | None = None  # the characters of an upload, past which reading stops
+    is_only_read: bool = False  # what it takes to write the units need not be kept
 
     def check_dataset_size(self, size: int) -> None:
         if self.max_dataset_bytes and size > self.max_dataset_bytes:

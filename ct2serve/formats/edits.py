@@ -24,9 +24,6 @@ class _Edit(NamedTuple):
     units: range  # the units whose translations `write` takes
     write: Callable[..., str]
 
-    def new_text(self, translations: Sequence[Content], _: Findings) -> str:
-        return self.write(*(translations[at] for at in self.units))
-
 
 class _Notes(NamedTuple):
     start: int
@@ -55,6 +52,7 @@ class Edits:
     def __init__(self, text: str, options: FileOptions | None = None) -> None:
         self.text = text
         self._count = TextCount(options) if options else None
+        self._is_only_read = bool(options and options.is_only_read)
         self._line_starts = array.array("q", [0])  # as far as they have been asked for
         self._later_starts = map(re.Match.end, LINE_END.finditer(text))
         self.newline = found[0] if (found := LINE_END.search(text)) else "\n"
@@ -79,12 +77,8 @@ class Edits:
 
     def add_unit(self, start: int, end: int, unit: Unit, write: Callable[[Content], str]) -> None:
         """Replace a range with `write(translation)`, unless it has no letter or is unchanged."""
-
-        def write_if_changed(new: Content) -> str:
-            return self.text[start:end] if spelled(new) == spelled(unit.content) else write(new)
-
         if any(map(str.isalpha, unit.text)):
-            self._replaced.update(self.fill(start, end, [unit], write_if_changed))
+            self._replaced.update(self.fill(start, end, [unit], write))
 
     def fill(self, start: int, end: int, units: Iterable[Unit], write: Callable[..., str]) -> range:
         """Replace a range with `write(*translations)`, which gets one for each unit. Returns the
@@ -96,7 +90,8 @@ class Edits:
             self._count.add(len(unit.text))
             self._units.append(unit)
         indices = range(first, len(self._units))
-        self._edits.append(_Edit(start, end, indices, write))
+        if not (indices and self._is_only_read):
+            self._edits.append(_Edit(start, end, indices, write))
         return indices
 
     def add_notes(
@@ -113,8 +108,28 @@ class Edits:
         self._warnings.append(ReaderWarning(notice, location, len(self._units)))
 
     def render(self, translations: Sequence[Content], findings: Findings | None = None) -> str:
-        new = ((e.start, e.end, e.new_text(translations, findings or {})) for e in self._ordered())
+        new = (
+            (e.start, e.end, self._new_text(e, translations, findings or {}))
+            for e in self._ordered()
+        )
         return edited(self.text, new)
+
+    def _new_text(
+        self, edit: _Edit | _Notes, translations: Sequence[Content], findings: Findings
+    ) -> str:
+        if isinstance(edit, _Notes):
+            return edit.new_text(translations, findings)
+        is_unchanged = any(
+            at in self._replaced and spelled(translations[at]) == spelled(self._units[at].content)
+            for at in edit.units
+        )
+        if is_unchanged:
+            return self.escaped(self.text[edit.start : edit.end])
+        return self.escaped(edit.write(*(translations[at] for at in edit.units)))
+
+    def escaped(self, new: str) -> str:
+        """A format may change all that is written for a range, even a text that stays."""
+        return new
 
     def _ordered(self) -> Iterable[_Edit | _Notes]:
         return stopping.stoppable(sorted(self._edits, key=lambda edit: (edit.start, edit.end)))
@@ -124,7 +139,7 @@ class Edits:
         places = [(0, 0)] * len(contents)
         for edit in self._ordered():
             start = edit.start + growth
-            growth += len(edit.new_text(contents, {})) - (edit.end - edit.start)
+            growth += len(self._new_text(edit, contents, {})) - (edit.end - edit.start)
             for index in edit.units if isinstance(edit, _Edit) else ():
                 places[index] = start, edit.end + growth
         return places

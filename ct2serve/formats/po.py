@@ -63,7 +63,8 @@ def parse(text: str, options: FileOptions) -> Document:
     for entry in each_entry(edits):
         if not entry["msgid"]:
             continue
-        forms = _forms(settings, source) if "msgid_plural" in entry.fields else ()
+        is_plural = "msgid_plural" in entry.fields
+        forms = _forms(settings, source) if is_plural else ()
         own_texts = _own_texts(entry, old, source) if keyed else None
         is_taken = options.selection.takes(entry["msgid"], *_names(entry))
         if not is_taken and not foreign:
@@ -86,7 +87,7 @@ def parse(text: str, options: FileOptions) -> Document:
             _mark(edits, entry, _fill(edits, entry, wordings, kept), options.fuzzy)
         elif foreign:  # a text in the source language may stay, and one in a third may not
             stay = [words(each.content) if own_texts and not is_taken else "" for each in wordings]
-            lines = [_msgstr(edits, entry, index, text) for index, text in enumerate(stay)]
+            lines = [_msgstr(edits, is_plural, index, text) for index, text in enumerate(stay)]
             fields = entry.translations
             edits.replace(fields[0].start, fields[-1].end, edits.newline.join(lines))
     return edits.document()
@@ -123,8 +124,8 @@ def _wordings(one: str, many: str, forms: Sequence[Form]) -> list[plurals.Wordin
     return list(plurals.wordings(forms, {"one": one, OTHER: many}))
 
 
-def _msgstr(edits: Edits, entry: PoEntry, index: int, text: str) -> str:
-    name = f"msgstr[{index}]" if "msgid_plural" in entry.fields else "msgstr"
+def _msgstr(edits: Edits, is_plural: bool, index: int, text: str) -> str:
+    name = f"msgstr[{index}]" if is_plural else "msgstr"
     return spelled(name, rows(text) or [""], edits.newline)
 
 
@@ -134,7 +135,8 @@ def _fill(
     """Write each form that has no translation to keep. Returns the parts for `Edits.add_notes`."""
     wanted = [index for index in range(len(wordings)) if not any(kept[index : index + 1])]
     is_printf = any(map(_PRINTF_FLAG.fullmatch, entry.flags))
-    fields = entry.translations
+    # `write` is kept until the file is written, so it must not hold the whole entry.
+    fields, is_plural = entry.translations, "msgid_plural" in entry.fields
 
     def write(*translations: Content) -> str:
         written = []
@@ -144,7 +146,7 @@ def _fill(
                 continue
             new = words(translations[wanted.index(index)])
             new = printf.percent_escape(words(wording.content), new)(new) if is_printf else new
-            written.append(_msgstr(edits, entry, index, new))
+            written.append(_msgstr(edits, is_plural, index, new))
         return edits.newline.join(written)
 
     key, location = (entry["msgctxt"], entry["msgid"]), _location(edits, entry)

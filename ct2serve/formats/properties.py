@@ -43,9 +43,10 @@ class _AsciiEdits(Edits):
 
     def fill(self, start: int, end: int, units: Iterable[Unit], write: Callable[..., str]) -> range:
         self.done = end
-        if not _NOT_ASCII.search(self.text, start, end):
-            return super().fill(start, end, units, write)
-        return super().fill(start, end, units, lambda *new: _in_ascii(write(*new)))
+        return super().fill(start, end, units, write)
+
+    def escaped(self, new: str) -> str:
+        return _in_ascii(new) if _NOT_ASCII.search(new) else new
 
     def copy(self, start: int, end: int) -> None:
         """Keep a range, unless it has just been filled."""
@@ -75,11 +76,10 @@ def is_entry(line: re.Match[str]) -> bool:
 
 def _add_message(edits: Edits, start: int, end: int, name: str, value: str) -> None:
     try:
-        message = Message(value)
+        texts = Message(value).texts
     except UnreadableError as error:
         named_values.warn_untranslated(edits, name, str(error))
         return
-    texts = message.texts
     worded = [at for at, text in enumerate(texts) if any(map(str.isalpha, words(text)))]
     is_kept = bool(_NAMES_KEYS.search(name) and _KEYS.fullmatch(value))
     units = [
@@ -88,7 +88,8 @@ def _add_message(edits: Edits, start: int, end: int, name: str, value: str) -> N
     ]
 
     def write(*translations: Content) -> str:
-        by_place = dict(zip(worded, translations, strict=True))
+        message = Message(value)  # to read it again takes less memory than to keep it
+        texts, by_place = message.texts, dict(zip(worded, translations, strict=True))
         new = [by_place.get(at, text) for at, text in enumerate(texts)]
         return edits.text[start:end] if new == texts else _escaped(message.written(*new))
 

@@ -9,7 +9,7 @@ import dataclasses
 import io
 import itertools
 import sys
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
@@ -43,6 +43,7 @@ def checked(document: Document, suffix: str, options: FileOptions) -> Document:
         max_characters=sys.maxsize,
         max_unpacked_bytes=sys.maxsize,
         text_limit=None,
+        is_only_read=True,
     )
 
     def write(contents: Sequence[Content], output: BinaryIO, findings: Findings) -> Written:
@@ -83,8 +84,8 @@ def _faults(
 ) -> Iterator[tuple[int, Difference]]:
     """A unit that was written in its own place is judged as it reads now. Any other, such as an
     entry of a catalogue, which is now finished and so no unit, is judged as it was written."""
-    by_key: dict[KeyPath, deque[Unit]] = defaultdict(deque)
-    for unit in stopping.stoppable(read_back.units):
+    by_key: dict[KeyPath, list[Unit]] = defaultdict(list)  # the first of equal keys is last
+    for unit in stopping.stoppable(reversed(read_back.units)):
         by_key[unit.key].append(unit)
     for at, (unit, content) in enumerate(zip(document.units, contents, strict=True)):
         stopping.check()
@@ -92,7 +93,7 @@ def _faults(
         if is_in_place := bool(unit.key) and at in document.replaced:
             # Rails keeps all messages under their language, which has changed.
             twins = by_key.get(unit.key) or by_key.get((target, *unit.key[1:]))
-            now = twins.popleft().content if twins else None
+            now = twins.pop().content if twins else None
         if content == unit.content or not (unit.key or unit.format != "text"):
             continue
         if is_in_place and _letters(now or "") != _letters(content):

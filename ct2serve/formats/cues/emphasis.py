@@ -50,7 +50,9 @@ class Styled:
         return cls("".join(part.text for part in parts), tuple(pairs))
 
     def __getitem__(self, part: slice) -> "Styled":
-        return Styled(self.text[part], self.pairs[part])
+        if len(text := self.text[part]) == len(self.text):
+            return self
+        return Styled(text, self.pairs[part]) if text else _NOTHING
 
     def stripped(self) -> "Styled":
         return self[len(self.text) - len(self.text.lstrip()) : len(self.text.rstrip())]
@@ -73,6 +75,9 @@ class Styled:
             if before != after:
                 yield from ((at, pair, True) for pair in reversed(before) if pair not in after)
                 yield from ((at, pair, False) for pair in after if pair not in before)
+
+
+_NOTHING = Styled("", ())
 
 
 def find_emphasis(text: str, marks: Sequence[Mark], row_edges: set[int]) -> list[Emphasis]:

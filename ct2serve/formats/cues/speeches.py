@@ -1,12 +1,13 @@
 """Which rows belong to one speaker, and which cues share a sentence."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
 import regex
 
-from ct2serve.formats.cues.emphasis import Emphasis, Styled, find_emphasis, overrides
+from ct2serve.formats.cues.emphasis import Styled, find_emphasis, overrides
 from ct2serve.formats.cues.repeats import LONGEST_PAUSE, Showing
 from ct2serve.formats.cues.rows import Cue, Mark, Row
 from ct2serve.text import stopping
@@ -16,6 +17,7 @@ from ct2serve.text.unit import Pair
 _MOST_CUES = 8  # for one sentence
 _LONGEST_UNPUNCTUATED = 100  # characters, after which a text without full stops is cut
 _LONGEST_OVERLAP = 0.5  # seconds
+_LONGEST_SHARED = 200  # characters
 _ELLIPSIS = r"(?:\.\.\.|…)"
 _CLOSERS = r"""["'”’»)」』]*+"""
 _NOTES = "♪♫♩♬🎵🎶"
@@ -40,8 +42,16 @@ def seam(before: str, after: str) -> str:
     return "" if _UNSPACED_SEAM.fullmatch(before[-1:] + after[:1]) else " "
 
 
+@functools.cache
+def _no_pairs(length: int) -> tuple[tuple[Pair, ...], ...]:
+    """Speeches of one length share this, which saves much of a long file's memory."""
+    return ((),) * length
+
+
 class Place:
     """The rows on which a cue shows a speech, read as one text."""
+
+    __slots__ = ("emphasis", "length", "rows", "starts", "text")
 
     def __init__(self, rows: Sequence[Row]) -> None:
         stopping.check()
@@ -51,13 +61,13 @@ class Place:
         self.text = "".join(parts)
         self.length = len("".join(self.text.split()))  # without its spaces
         ends = list(itertools.accumulate(map(len, parts)))
-        self.starts = [end - len(row.shown) for end, row in zip(ends, rows, strict=True)]
+        self.starts = tuple(end - len(row.shown) for end, row in zip(ends, rows, strict=True))
         marks = [
             Mark(start + mark.at, mark.written)
             for start, row in zip(self.starts, rows, strict=True)
             for mark in row.marks
         ]
-        self.emphasis: list[Emphasis] = find_emphasis(self.text, marks, {*self.starts, *ends})
+        self.emphasis = tuple(find_emphasis(self.text, marks, {*self.starts, *ends}))
 
 
 class Speech:
@@ -67,19 +77,25 @@ class Speech:
     The pairs of its emphasis have the indices from `first_pair` on.
     """
 
+    __slots__ = (
+        "body", "closing", "first_pair", "opening", "pair_count", "places", "showing", "text",
+        "words",
+    )  # fmt: skip
+
     def __init__(self, showing: Showing, first_pair: int) -> None:
         self.showing, self.first_pair = showing, first_pair
-        self.places = [Place(rows) for rows in showing.places]
+        self.places = tuple(map(Place, showing.places))
         whole = max(self.places, key=lambda place: place.length)
         if len({tuple(each[:2] for each in place.emphasis) for place in self.places}) > 1:
             for place in self.places:
-                place.emphasis = []
+                place.emphasis = ()
         self.text, self.pair_count = whole.text, len(whole.emphasis)
         pairs: list[tuple[Pair, ...]] = [()] * len(self.text)
         for index, (start, end, opening, closing) in enumerate(whole.emphasis, first_pair):
             pair = Pair("", opening.written, closing.written, index)
             pairs[start:end] = [(*around, pair) for around in pairs[start:end]]
-        self.words = Styled(self.text, tuple(pairs))
+        is_shared = not whole.emphasis and len(pairs) <= _LONGEST_SHARED
+        self.words = Styled(self.text, _no_pairs(len(pairs)) if is_shared else tuple(pairs))
         start = opener.end() if (opener := _OPENING.match(self.text)) else 0
         end = last.start() if (last := _LAST_ELLIPSIS.search(self.text, start)) else len(self.text)
         self.opening, self.body = self.words[:start], self.words[start:end]
@@ -162,6 +178,9 @@ def _is_cut(last: str, first: str) -> bool:
 def by_speaker(showing: Showing) -> Iterator[Showing]:
     """A cue's rows in groups. Another speaker, a sound or a song begins a new one."""
     starts = [0] if showing.is_rolling else list(_speech_starts(showing.cue))
+    if len(starts) == 1:
+        yield showing
+        return
     for start, end in itertools.pairwise([*starts, len(showing.places[0])]):
         yield dataclasses.replace(showing, places=[rows[start:end] for rows in showing.places])
 

@@ -54,7 +54,8 @@ class _Loader(yaml.SafeLoader):
         """Every character is looked at here, so even one long comment or text can be stopped."""
         if not (at := self.pointer + index) % _CHECKED_EVERY:
             stopping.check()
-        return self.buffer[at]
+        character: str = self.buffer[at]
+        return character
 
     def _at_symbol(self) -> bool:
         scanner: Any = self
