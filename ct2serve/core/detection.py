@@ -12,7 +12,8 @@ SURE = 0.7  # digits and unknown scripts score up to about 0.4
 _NOISE = 0.15  # below this, the leader among all languages is a matter of chance
 _SAMPLE = 1000  # characters
 _NOT_PROSE = re.compile(r"<[^<>]{0,500}>|&#?\w{1,32};|https?://\S+|\{[^{}]{0,80}\}")
-_SCRIPTS = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# These would fill a sample, and leave no room for the words.
+_LONG_MARKUP = re.compile(r"(?is)<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]{500,}+>")
 _PARAGRAPH_END = re.compile(r"[\r\n]|</(?:p|div|li|td|h\d)>", re.IGNORECASE)
 _SHORTEST_PARAGRAPH = 30  # characters
 _MOST_PARAGRAPHS = 200
@@ -47,7 +48,7 @@ def rank(text: str, offered: Sequence[str]) -> list[Guess]:
 
 def detect(text: str, offered: Sequence[str]) -> Detected:
     """The language of a text, and of each of its paragraphs that is long enough to show one."""
-    text = _SCRIPTS.sub(" ", text)
+    text = _LONG_MARKUP.sub(" ", text)
     paragraphs = [
         words
         for part in _PARAGRAPH_END.split(text)
@@ -64,4 +65,4 @@ def detect(text: str, offered: Sequence[str]) -> Detected:
 
 def sample(texts: Iterable[str]) -> str:
     """Enough of several texts to tell their one language."""
-    return _SCRIPTS.sub(" ", " ".join(texts)).strip()[: 20 * _SAMPLE]
+    return _LONG_MARKUP.sub(" ", " ".join(texts)).strip()[: 20 * _SAMPLE]

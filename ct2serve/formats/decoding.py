@@ -4,7 +4,7 @@ The encoding is that of a byte-order mark, or else the one that was named, or el
 file declares, or else UTF-8. It is never guessed.
 
 An editor that saves a file as UTF-8 leaves its old declaration in place. So a declaration is set
-aside if the bytes contradict it, and the file is then read as if it had none.
+aside if all of the file is valid UTF-8, which text in an older encoding hardly ever is.
 """
 
 import codecs
@@ -80,14 +80,17 @@ def own_encoding(
             return Encoding(codec)
     if not (declared := next(declarations(first[:HEAD].decode("latin-1")), None)):
         return Encoding()
-    if not (codec := _declared_codec(declared)):
+    codec = _declared_codec(declared)
+    # The declaration was found as ASCII, which it would not be in UTF-16.
+    if codec == "utf-8" or (codec and b"charset".decode(codec, "replace") != "charset"):
+        return Encoding()
+    with contextlib.suppress(UnicodeDecodeError):
+        texts = codecs.iterdecode(stopping.stoppable(itertools.chain([first], chunks)), "utf-8")
+        if False in {text.isascii() for text in texts} or not codec:
+            return Encoding(set_aside=declared.label)
+    if not codec:
         problem = f"declares the encoding {quoted(declared.label)}, which is unknown"
         raise invalid(f"{name} {problem}. {advice}")
-    # The declaration was found as ASCII, which it would not be in UTF-16.
-    if codec == "utf-8" or b"charset".decode(codec, "replace") != "charset":
-        return Encoding()
-    if _is_mostly_utf8(itertools.chain([first], chunks)):
-        return Encoding(set_aside=declared.label)
     return Encoding(codec)
 
 
@@ -105,16 +108,6 @@ def _declared_codec(declared: Declaration) -> str | None:
     of_browsers = known and _codec("gb18030" if known.name == "gbk" else known.codec_info.name)
     usual = _codec(declared.label)
     return (of_browsers or usual) if declared.is_for_browsers else (usual or of_browsers)
-
-
-def _is_mostly_utf8(chunks: Iterable[bytes]) -> bool:
-    """Whether, outside ASCII, the bytes give more characters of UTF-8 than faults. Such a file is
-    refused at its first fault, where its old encoding would spoil all the rest unnoticed."""
-    balance = 0
-    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
-        stopping.check()
-        balance += len(text) - len(text.encode("ascii", "ignore")) - 2 * text.count("\ufffd")
-    return balance > 0
 
 
 def chunks_of(file: BinaryIO | io.RawIOBase) -> Iterator[bytes]:

@@ -84,14 +84,8 @@ def test_a_declaration_that_was_set_aside_is_reported_unless_it_was_impossible()
     def saved_again(label, text=CAFE):
         return codes(FILES["any.xml"].format(label, text).encode(), ".xml")
 
-    assert saved_again("ISO-8859-1") == ["read_as_utf8"]
+    assert saved_again("ISO-8859-1") == saved_again("no-such", "Plain words") == ["read_as_utf8"]
     assert saved_again("ISO-8859-1", "Plain words") == saved_again("UTF-16") == []
-
-
-def test_utf8_with_a_stray_byte_is_refused_and_not_read_in_its_old_encoding():
-    page = FILES["charset.html"].format("latin1", CAFE).encode() + b"<p>\xa9</p>"
-    with pytest.raises(BadRequest, match=r"not UTF-8 text, at line 3.*name its encoding"):
-        read(page, ".html")
 
 
 def test_bytes_that_are_utf8_by_chance_do_not_unseat_the_declaration():
@@ -115,7 +109,7 @@ def test_a_mark_outranks_a_named_encoding_and_that_the_declaration(name):
 @pytest.mark.parametrize("label", ["no-such", "rot13", "utf-7"])
 def test_an_unknown_encoding_is_refused(name, label):
     with pytest.raises(BadRequest, match=f"declares the encoding '{label}'.*name its enc") as error:
-        result(name, label, saved_as="utf-8")
+        result(name, label, "One café.", saved_as="latin-1")
     assert error.value.code == "invalid_document"
 
 
