@@ -1,14 +1,16 @@
 """From an upload to its result in `state_dir`. Temporary files exist only during a file's turn."""
 
 import contextlib
-from collections.abc import AsyncIterator
-from typing import BinaryIO
+from collections.abc import AsyncIterator, Awaitable, Callable
+from pathlib import PurePosixPath
+from typing import BinaryIO, TypeVar
 
 from ct2serve.core.fields import FileFields
 from ct2serve.core.metrics import Observer
 from ct2serve.core.models.source import ModelSource
 from ct2serve.core.options import Options
 from ct2serve.core.service import Service
+from ct2serve.formats import format_of, suffix_of
 from ct2serve.server.documents.child import Child
 from ct2serve.server.documents.tracker import Tracker
 from ct2serve.server.documents.translation import Facts, Order, translate_upload
@@ -16,6 +18,8 @@ from ct2serve.server.documents.turns import Turn, in_turn
 from ct2serve.server.ledger import Ledger
 from ct2serve.server.state.folder import Place
 from ct2serve.server.state.store import Store
+
+T = TypeVar("T")
 
 
 class FileTranslator:
@@ -45,7 +49,7 @@ class FileTranslator:
                     done = {"key": key, "status": "done"} | facts
                     await self._store.write_file(job, done, output, only_replace=True)
 
-        await in_turn(translate, tracker, self._ledger, self._service.limits)
+        await self._in_turn(translate, order, tracker)
 
     async def translate_now(
         self, order: Order, content: BinaryIO, result: Place, tracker: Tracker
@@ -58,7 +62,13 @@ class FileTranslator:
                 await self._store.write_file(result, {"name": facts["name"]}, output)
                 return facts
 
-        return await in_turn(translate, tracker, self._ledger, self._service.limits)
+        return await self._in_turn(translate, order, tracker)
+
+    async def _in_turn(
+        self, translate: Callable[[Turn], Awaitable[T]], order: Order, tracker: Tracker
+    ) -> T:
+        kind = format_of(suffix_of(PurePosixPath(order.name)))
+        return await in_turn(translate, kind, tracker, self._ledger, self._service.limits)
 
     async def _translate(
         self, order: Order, turn: Turn, content: BinaryIO, output: BinaryIO, tracker: Tracker

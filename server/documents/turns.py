@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from ct2serve.core.config.schema import Limits
 from ct2serve.core.models.source import Release
+from ct2serve.formats import FileFormat
 from ct2serve.formats.document import TooMuchText, UnpacksTooFar
 from ct2serve.server.documents.child import TooMuchMemory
 from ct2serve.server.documents.tracker import Tracker
@@ -23,7 +24,7 @@ T = TypeVar("T")
 _SMALL_CHARACTERS = 2**17
 _SMALL_MEMORY = 2**28
 # A light file is read on a thread. Any other is worth the time that a process takes to start.
-_LIGHT_BYTES, _LIGHT_UNPACKED_BYTES = 2**20, 2**23
+_LIGHT_BYTES, _LIGHT_UNPACKED_BYTES = 2**20, 2**22
 _AT_ONCE = 0.1  # seconds, within which a free turn is given, even by another process
 
 
@@ -33,13 +34,19 @@ class Turn(NamedTuple):
 
 
 async def in_turn(
-    translate: Callable[[Turn], Awaitable[T]], tracker: Tracker, ledger: Ledger, limits: Limits
+    translate: Callable[[Turn], Awaitable[T]],
+    kind: FileFormat,
+    tracker: Tracker,
+    ledger: Ledger,
+    limits: Limits,
 ) -> T:
     """Each call of `translate` has a turn, until it has returned or raised."""
     most = Bounds(
         limits.max_document_characters, limits.max_unpacked_bytes, limits.max_document_memory
     )
-    is_light, is_large = tracker.size <= _LIGHT_BYTES, False
+    # Unlike a zipped document, a packed dataset does not say beforehand how much it holds.
+    is_light = tracker.size <= _LIGHT_BYTES and not (kind.zipped and kind.is_dataset)
+    is_large = False
     while True:
         release, is_large = await _take(ledger, is_light, is_large)
         bounds = _tightened(most, is_light, is_large)

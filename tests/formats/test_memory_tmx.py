@@ -186,7 +186,10 @@ BAD = {
     "cut short": (tmx(DOOR, DOOR)[:-30], "Line 4 of the TMX file ends it inside an element"),
     "bare ampersand": (tmx(DOOR, tu("R & D", "a")), "Line 4 of the TMX file is not well-formed"),
     "wrong bytes": (tmx(tu("a", "Tür")).encode("cp1252"), "wrongly declared encoding"),
-    "unknown encoding": (tmx(DOOR).replace("UTF-8", "UTF-9"), "Save the file as UTF-8"),
+    "unknown encoding": (
+        tmx(DOOR).replace("UTF-8", "UTF-9").encode() + b"\xe9",
+        "Save the file as UTF-8",
+    ),
     "no language": (
         tmx(DOOR, DOOR.replace(' xml:lang="de"', "")),
         "Line 4 of the TMX file begins an entry in which a tuv names no language",

@@ -80,11 +80,13 @@ def test_a_client_that_waits_gets_a_large_file_too(server):
     assert server.client.get(link["translatedFileUrl"]).json()["texts"] == [HUND]
 
 
-def test_a_small_file_that_unpacks_far_is_translated(server):
-    lines = (json.dumps({"text": DOG, "other": PADDING}) + "\n") * 9
-    packed = gzip.compress(lines.encode())
-    _, result = finished(server, submit(server, packed, "a.jsonl.gz", fields="text"))
-    assert gzip.decompress(result.content).decode() == lines.replace(DOG, HUND)
+def test_a_packed_dataset_has_its_own_process_however_small_it_looks(server):
+    server.inject(hold=True)
+    packed = gzip.compress(json.dumps({"text": DOG}).encode())
+    reply = submit(server, packed, "a.jsonl.gz", fields="text")
+    until(lambda: file_processes(server))
+    server.inject()
+    assert json.loads(gzip.decompress(finished(server, reply)[1].content)) == {"text": HUND}
 
 
 def test_a_cancel_ends_a_process_that_never_looks_up(server):
