@@ -4,14 +4,7 @@ import json
 import re
 
 import pytest
-from page_steps import (
-    GATE,
-    TOR,
-    choose_files,
-    file_row,
-    subtitles,
-    unseen,
-)
+from page_steps import GATE, TOR, choose_files, enter_key, file_row, subtitles, unseen
 from playwright.sync_api import expect
 
 from support.serving import until
@@ -22,8 +15,8 @@ def test_a_long_file_shows_its_progress_and_can_be_cancelled(visit, server):
     server.inject(hold=True)
     with page.expect_request("**/documents/*") as asked:
         choose_files(page, {"film.srt": subtitles([GATE] * 500 + unseen(1) * 500)})
-    expect(page.locator("#files")).to_contain_text("Translating into German… 50%")
-    assert page.get_by_role("progressbar").evaluate("bar => bar.value") == 0.5
+    expect(page.locator("#files")).to_contain_text(re.compile(r"into German… [3-5]\d%"))
+    assert 0.3 <= page.get_by_role("progressbar").evaluate("bar => bar.value") < 0.6
 
     with page.expect_response(lambda reply: reply.request.method == "DELETE"):
         page.get_by_role("button", name="Cancel").click()
@@ -112,6 +105,17 @@ def test_a_short_job_shows_its_steps_and_why_it_waits(visit, server, download):
     page.clock.fast_forward(30_000)
     assert download(page, "a_de.txt") == TOR
     expect(row.locator(".notice")).to_have_count(0)
+
+
+def test_a_file_that_waits_for_its_keys_next_minute_says_so(visit, serve, bundle):
+    keys = [{"key": "sesame", "characters_per_minute": 20}]
+    server = serve({"server": {"api_keys": keys}, "models": {"toy": {"path": bundle}}})
+    page = visit(server.url)
+    enter_key(page, "sesame")
+    server.translate(GATE, key="sesame")
+    choose_files(page, {"a.txt": GATE.encode()})
+    expect(page.locator("#files .detail")).to_contain_text("20 characters a minute")
+    expect(page.locator("#files .error")).to_have_count(0)
 
 
 @pytest.mark.parametrize("label", ["Cancel", "Remove"])

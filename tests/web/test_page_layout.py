@@ -132,6 +132,14 @@ def test_on_a_phone_an_error_is_in_sight_wherever_a_long_text_is_scrolled(visit,
         expect_uncovered(page.locator("#problem .error"))
 
 
+def test_the_tools_under_the_text_stay_in_one_row(page):
+    translate(page, f"{GATE} " * 60)
+    for width in (430, 820, 1000, 1280):
+        page.set_viewport_size({"width": width, "height": 700})
+        tools = ("#choose-file", "#format", "#clear")
+        assert len({page.locator(each).bounding_box()["y"] for each in tools}) == 1, width
+
+
 def test_on_a_phone_the_error_of_a_file_is_in_sight(visit, site):
     page = visit(site.url, **PHONE)
     translate(page, f"{GATE}\n" * 30)
