@@ -18,6 +18,7 @@ from ct2serve.bundle.errors import quoted
 from ct2serve.bundle.language_tags import plural_categories
 from ct2serve.text.notices import Notice
 from ct2serve.text.ranges import Range
+from ct2serve.text.stopping import stoppable
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 OTHER = "other"
@@ -64,7 +65,7 @@ def forms_for(
     taken = set(exact.values())
     forms = [Form(name, name, (n,) if n >= 0 else ()) for name, n in exact.items()]
     present = set(names)
-    for name in dict.fromkeys((*CATEGORIES, *names)):
+    for name in stoppable(dict.fromkeys((*CATEGORIES, *names))):
         numbers = [number for number in needed.get(name, ()) if number not in taken]
         if name in exact or not (numbers or name in present):
             continue
