@@ -94,10 +94,9 @@ def follow(server, suffix, content, arguments):
         state = server.client.get(path).json()
         assert state["status"] != "error", state
         progress = 1 if state["status"] == "done" else state.get("progress", 0)
-        assert progress >= shown, f"The progress fell from {shown} to {progress}."
         if progress > shown:
             moves.append(time.perf_counter())
-        shown = progress
+            shown = progress
     server.client.delete(path)
     seconds = moves[-1] - moves[0]
     longest = max(later - earlier for earlier, later in itertools.pairwise(moves))

@@ -124,10 +124,12 @@ class Documents:
             if entry.head["status"] == "translating" and not entry.idle:
                 leave = await self._ledger.reserve("documents", 1, sys.maxsize)  # never refused
                 self._start(caller, place, entry.head, len(entry.body), leave)
-        head = entry.head
-        if head["status"] != "translating":
-            return final_status(place.id, head)
-        started, share, waiting = await self._standing(place)
+        standing = None
+        if entry.head["status"] == "translating" and not (standing := await self._standing(place)):
+            _, entry = await self._find(caller, handle)  # it may have ended just now
+        if entry.head["status"] != "translating":
+            return final_status(place.id, entry.head)
+        started, share, waiting = standing or Standing()
         return Status(place.id, "translating" if started else "queued", share, waiting=waiting)
 
     async def result(self, caller: Caller, handle: Handle) -> tuple[str, BinaryIO]:
@@ -201,14 +203,14 @@ class Documents:
         message = f"There is no document with that id and key. Documents are kept for {kept:g} s."
         return BadRequest("unknown_document", message)
 
-    async def _standing(self, place: Place) -> Standing:
+    async def _standing(self, place: Place) -> Standing | None:
         if here := self.progress_here(place):
             return here
         elsewhere: list[Standing | None] = await self._ask_other_workers("progress", place)
         for standing in filter(None, elsewhere):
             return standing
         if not (entry := await self._store.read(place._replace(kind="progress"), body=False)):
-            return Standing()
+            return None
         head = entry.head
         return Standing(head.get("started", True), head["share"], head.get("waiting"))
 

@@ -261,3 +261,11 @@ def test_a_document_says_how_much_was_skipped(server):
     assert done["skipped"] == {"texts": 1, "characters": len(DOG)}
     refused = submit(server, content, "a.json", skip="nmae")
     assert (refused.status_code, refused.json()["error"]["code"]) == (400, "unknown_field")
+
+
+def test_a_job_that_ends_while_it_is_asked_about_does_not_look_queued(server):
+    for _ in range(40):
+        seen = [submit(server, DOG).json()]
+        while seen[-1]["status"] != "done":
+            seen.append(status(server, seen[0]["id"]))
+            assert seen[-1]["status"] in ("translating", "done")
