@@ -10,6 +10,7 @@ import argparse
 import asyncio
 import contextlib
 import itertools
+import json
 import random
 import resource
 import statistics
@@ -133,13 +134,14 @@ async def streaming(server, sentences, target):
         for _ in range(3):
             whole, started = await timed(post(session, "/translate", body)), time.perf_counter()
             async with session.post("/translate", json=body | {"stream": True}) as reply:
-                await reply.content.readline()
+                while not json.loads(await reply.content.readline())["text"]:
+                    pass  # such a piece only moves the progress
                 first = time.perf_counter() - started
                 await reply.read()
             firsts.append(first / (streamed := time.perf_counter() - started))
             ratios.append(streamed / whole)
     print(
-        f"A stream's first piece, over its whole time: {spread(firsts)}. "
+        f"A stream's first text, over its whole time: {spread(firsts)}. "
         f"Its whole time, over that without streaming: {spread(ratios)}."
     )
 

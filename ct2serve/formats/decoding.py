@@ -66,10 +66,10 @@ def marked_encoding(data: bytes) -> str | None:
 
 
 def own_encoding(
-    chunks: Iterator[bytes], name: str, declarations: Declarations | None, advice: str = _NAME_IT
+    chunks: Iterator[bytes], name: str, declarations: Declarations | None, is_source: bool = True
 ) -> Encoding:
     """The encoding of a file for which none was named. The file is read to its end only if it
-    declares another than UTF-8."""
+    declares another than UTF-8. Only a source can be warned of, or have its encoding named."""
     first = next(chunks, b"")
     if codec := marked_encoding(first):
         return Encoding(codec)
@@ -86,11 +86,11 @@ def own_encoding(
         return Encoding()
     with contextlib.suppress(UnicodeDecodeError):
         texts = codecs.iterdecode(stopping.stoppable(itertools.chain([first], chunks)), "utf-8")
-        if False in {text.isascii() for text in texts} or not codec:
+        if False in {text.isascii() for text in texts} or (is_source and not codec):
             return Encoding(set_aside=declared.label)
     if not codec:
         problem = f"declares the encoding {quoted(declared.label)}, which is unknown"
-        raise invalid(f"{name} {problem}. {advice}")
+        raise invalid(f"{name} {problem}. {_NAME_IT if is_source else _SAVE_IT}")
     return Encoding(codec)
 
 
@@ -120,14 +120,14 @@ def chunks_of(file: BinaryIO | io.RawIOBase) -> Iterator[bytes]:
 
 def whole_text(data: bytes, name: str, declarations: Declarations | None) -> str:
     """The text of a file for which no encoding can be named, without a byte-order mark."""
-    codec = own_encoding(chunks_of(io.BytesIO(data)), name, declarations, _SAVE_IT).codec
+    codec = own_encoding(chunks_of(io.BytesIO(data)), name, declarations, is_source=False).codec
     return "".join(text for text, _ in _decoded(chunks_of(io.BytesIO(data)), name, codec, _SAVE_IT))
 
 
 def xml_in_utf8(read: Callable[[], Iterator[bytes]], name: str) -> Iterator[bytes]:
     """An XML file of any size, for a parser that is told to expect UTF-8. Each call of `read` gives
     the file's bytes from its start."""
-    codec = own_encoding(read(), name, in_xml, _SAVE_IT).codec
+    codec = own_encoding(read(), name, in_xml, is_source=False).codec
     if codec == "utf-8":
         return read()  # the parser finds its faults
     return (text.encode() for text, _ in _decoded(read(), name, codec, _SAVE_IT) if text)

@@ -32,7 +32,7 @@ class Tracker:
         self.started, self.fault, self._done = started, None, 0
 
     def hold_up(self, fault: RequestError) -> None:
-        self.fault = fault
+        self.started, self.fault = False, fault
         self.has_news.set()
 
     async def spend_characters(self, count: int) -> None:

@@ -48,6 +48,7 @@ async def in_turn(
     is_light = tracker.size <= _LIGHT_BYTES and not (kind.zipped and kind.is_dataset)
     is_large = False
     while True:
+        tracker.started = False
         release, is_large = await _take(ledger, is_light, is_large)
         bounds = _tightened(most, is_light, is_large)
         try:
@@ -66,7 +67,6 @@ async def in_turn(
                 raise
             is_light = False
         finally:
-            tracker.started = False
             release()
 
 

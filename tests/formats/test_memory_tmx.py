@@ -187,7 +187,7 @@ BAD = {
     "bare ampersand": (tmx(DOOR, tu("R & D", "a")), "Line 4 of the TMX file is not well-formed"),
     "wrong bytes": (tmx(tu("a", "Tür")).encode("cp1252"), "wrongly declared encoding"),
     "unknown encoding": (
-        tmx(DOOR).replace("UTF-8", "UTF-9").encode() + b"\xe9",
+        tmx(DOOR).replace("UTF-8", "UTF-9"),
         "Save the file as UTF-8",
     ),
     "no language": (
