@@ -86,7 +86,8 @@ def own_encoding(
         return Encoding()
     with contextlib.suppress(UnicodeDecodeError):
         texts = codecs.iterdecode(stopping.stoppable(itertools.chain([first], chunks)), "utf-8")
-        if False in {text.isascii() for text in texts} or (is_source and not codec):
+        has_other_letters = False in {text.isascii() for text in texts}
+        if has_other_letters if codec else is_source:
             return Encoding(set_aside=declared.label)
     if not codec:
         problem = f"declares the encoding {quoted(declared.label)}, which is unknown"
