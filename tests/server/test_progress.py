@@ -20,6 +20,7 @@ from support.serving import until, write_config
 from support.stamps import restamped
 
 SMALL_BATCHES = {"max_batch_tokens": 64, "compute_type": "float32"}
+HELD = "today"  # only the last sentence has it. A word that the model cannot spell would be masked.
 FILES = {
     ".txt": lambda lines: "\n".join(lines).encode(),
     ".md": lambda lines: "\n\n".join(lines).encode(),
@@ -31,7 +32,8 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def sentences(pairs):
-    return [source for source, _ in pairs[:59]] + ["A zebra."]
+    others = [source for source, _ in pairs if HELD not in source.lower()]
+    return [*others[:59], f"A dog eats {HELD}."]
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +46,8 @@ def server(serve_module, toy, bundle, checker, tmp_path_factory):
 
 
 def streamed(server, text, **fields):
-    """The batch with the word "zebra" is held until a piece has shown some progress."""
-    server.inject(hold_word="zebra")
+    """The batch with the last sentence is held until a piece has shown some progress."""
+    server.inject(hold_word=HELD)
     pieces, body = [], {"text": text, "source": "en", "stream": True, **fields}
     try:
         with server.client.stream("POST", "/translate", json=body) as reply:
@@ -100,7 +102,7 @@ def test_the_bar_advances_with_the_batches_of_a_worker(toy, sentences, tmp_path,
 
 
 def test_a_client_sees_the_batches_of_a_file_that_a_workers_child_translates(server, sentences):
-    server.inject(hold_word="zebra")
+    server.inject(hold_word=HELD)
     page = FILES[".html"](sentences) + b"<!--%s-->" % (b" " * 2**21)
     try:
         reply = submit(server, page, "a.html", source="en", target="de")
