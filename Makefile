@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PINS := constraints.txt ct2serve/bundle/image-release.txt
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check $(addprefix --constraint ,$(PINS))
 
 # The last releases of CTranslate2 for CUDA 10.2 and 11. They need Python 3.11.
 OLD_RUNTIMES ?= 2.24.0 3.24.0
@@ -54,7 +55,7 @@ bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 
 # The trained models are kept until their recipe changes, and their bundles until the converter does.
-$(MODELS)/.trained: $(wildcard tests/support/tiny_*.py) tests/support/toy_language.py constraints.txt
+$(MODELS)/.trained: $(wildcard tests/support/tiny_*.py) tests/support/toy_language.py $(PINS)
 	rm -rf $(MODELS)
 	mkdir -p $(MODELS)
 	touch $@
@@ -63,7 +64,7 @@ $(MODELS)/.converted: $(MODELS)/.trained tests/conftest.py $(shell find ct2serve
 	rm -rf $(MODELS)/toy-* $(MODELS)/t5-small-* $(MODELS)/checker-*
 	touch $@
 
-$(VENV)/.convert: pyproject.toml constraints.txt
+$(VENV)/.convert: pyproject.toml $(PINS)
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) torch==2.13.0
 	$(INSTALL) --editable '.[convert]'

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
@@ -35,12 +36,17 @@ class GpuCode:
         return can_compile or self.is_compiled_for(card)
 
 
-# The CTranslate2 release that the image and the extra of each name hold. Oldest first.
-NAMED_RUNTIMES = {
+# The release in the cpu, cuda12 and convert images. The file is written as pip's constraints are,
+# because the Dockerfile and the Makefile install by it.
+IMAGE_RELEASE = Version(Path(__file__).with_name("image-release.txt").read_text().split("==")[1])
+
+# The CTranslate2 release that each GPU image holds. An extra has the same name. Oldest first.
+GPU_RUNTIMES = {
     "cuda10.2": Version("2.24.0"),
     "cuda11": Version("3.24.0"),
-    "cuda12": Version("4.9.4"),
+    "cuda12": IMAGE_RELEASE,
 }
+NAMED_RUNTIMES = {**GPU_RUNTIMES, "cpu": IMAGE_RELEASE}
 
 # The entries for CUDA 11 and 12 were read from the published wheels. For CUDA 10.2 the operator
 # builds the wheel, which is assumed to cover the cards that CUDA 10.2 knows.
@@ -77,7 +83,7 @@ def runtime_for_driver(driver_cuda: Version, cards: Sequence[Capability] = ()) -
     """The name of the newest runtime that can use this driver and all of these cards."""
     usable = [
         name
-        for name, release in NAMED_RUNTIMES.items()
+        for name, release in GPU_RUNTIMES.items()
         if Version(required_cuda(release)) <= driver_cuda
         and all(NAMED_GPU_CODE[name].runs_on(card, driver_cuda) for card in cards)
     ]

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ct2serve.bundle.runtimes import NAMED_RUNTIMES
+from ct2serve.bundle.runtimes import GPU_RUNTIMES
 from ct2serve.core.config.loader import load_config
 
 DOCKER = Path(__file__).parents[2] / "docker"
 COMPOSE = yaml.safe_load((DOCKER / "compose.yaml").read_text())
 POD = yaml.safe_load((DOCKER / "kubernetes/base/deployment.yaml").read_text())["spec"]["template"]
 CHECK_WHEEL = runpy.run_path(str(DOCKER / "check_wheel.py"))
-IMAGES = ["cpu", *NAMED_RUNTIMES]
+IMAGES = ["cpu", *GPU_RUNTIMES]
 
 
 def assert_suits(path, image, seconds_to_stop):
@@ -57,7 +57,7 @@ def test_a_read_only_server_has_the_folders_that_it_writes_to():
 
 def test_the_drivers_compile_cache_is_on_a_lasting_volume():
     path = re.search(r"CUDA_CACHE_PATH=(\S+)", (DOCKER / "Dockerfile").read_text())[1]
-    for image in NAMED_RUNTIMES:
+    for image in GPU_RUNTIMES:
         assert f"cuda-cache:{path}" in COMPOSE["services"][image]["volumes"]
     assert "cuda-cache" in COMPOSE["volumes"]
     (patch,) = yaml.safe_load((DOCKER / "kubernetes/gpu/kustomization.yaml").read_text())["patches"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ct2serve.bundle.runtimes import NAMED_GPU_CODE, NAMED_RUNTIMES
+from ct2serve.bundle.runtimes import GPU_RUNTIMES, NAMED_GPU_CODE
 from ct2serve.core.engine import build
 from support.serving import run, write_config
 
@@ -20,7 +20,7 @@ def doctor(bundle, tmp_path):
 
 
 def test_the_table_of_gpu_code_is_what_the_wheel_holds(runtime, monkeypatch):
-    name = {release: name for name, release in NAMED_RUNTIMES.items()}[runtime.version]
+    name = {release: name for name, release in GPU_RUNTIMES.items()}[runtime.version]
     if runtime.folder:
         libraries = list(runtime.folder.glob("ctranslate2.libs/libctranslate2*"))
         monkeypatch.setattr(build, "_libraries", lambda: libraries)
