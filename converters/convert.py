@@ -20,6 +20,7 @@ from ct2serve.converters.checks.trial import CheckFailed, try_bundle
 from ct2serve.converters.job import RECIPE_FLAGS, ConversionPlan, Job, WrittenWeights
 from ct2serve.converters.progress import chose, say
 from ct2serve.converters.recipe.layouts import TARGET, Layout
+from ct2serve.converters.release_notices import say_release_notices
 from ct2serve.converters.sources import detection
 from ct2serve.converters.tools import toolchain
 
@@ -76,6 +77,7 @@ def _convert(options: ConvertOptions, output: Path, force: bool, check: Check | 
     )
     known = stamp.converter_version
     say(f"Wrote {output}: {stamp.quantization}, {needs if known else 'from an unknown converter'}.")
+    say_release_notices(stamp, options.runtime)
     return stamp
 
 

@@ -89,7 +89,8 @@ class Job:
             raise UserError(
                 f"CTranslate2 {self.version} cannot convert {what}. The oldest release that can "
                 f"is {oldest}, and the oldest of ours is `--runtime {name}` "
-                f"({NAMED_RUNTIMES[name]}). On an older driver, serve it on the CPU."
+                f"({NAMED_RUNTIMES[name]}). On an older driver, serve it on the CPU, and convert "
+                "with `--runtime cpu`."
             )
 
     def accept_only(self, names: Set[str], what: str) -> None:

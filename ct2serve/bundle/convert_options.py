@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from ct2serve.bundle.model_files import listed, model_files
+from ct2serve.bundle.runtimes import RUNTIME_CHOICES
 
 Quantization = Literal[
     "int8", "int8_float32", "int8_float16", "int8_bfloat16", "int16", "float16", "bfloat16",
@@ -58,8 +59,7 @@ class ConvertOptions(BaseModel):
     task_phrase: str | None = _option("T5 only: the text that goes before every sentence")
     quantization: Quantization = Field(default="int8", description="type of the stored weights")
     runtime: str | None = _option(
-        "CTranslate2 release to convert with: a version, cuda10.2, cuda11 or cuda12 "
-        "(default: the installed one)"
+        f"CTranslate2 release to convert with: {RUNTIME_CHOICES}; by default the installed one"
     )
     user_dir: Path | None = _option("fairseq extensions to import; this runs their code")
     vocab_mapping: Path | None = _option("CTranslate2 vocabulary map to store in the bundle")

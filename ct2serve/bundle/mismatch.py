@@ -11,12 +11,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from packaging.version import Version
-
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.files import sha256
-from ct2serve.bundle.runtimes import parse_runtime
+from ct2serve.bundle.runtimes import is_newer, parse_runtime
 from ct2serve.bundle.stamp import Source, Stamp
 
 # Options that permit or limit a conversion, and do not change what it writes.
@@ -60,7 +58,7 @@ def _suits_runtime(name: str | None, stamp: Stamp) -> bool:
     if not name or not stamp.converter_version:
         return True
     try:
-        return Version(Version(stamp.converter_version).public) <= parse_runtime(name)
+        return not is_newer(stamp.converter_version, parse_runtime(name))
     except UserError:  # the conversion will say what is wrong with the name
         return False
 

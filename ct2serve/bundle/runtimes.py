@@ -47,6 +47,7 @@ GPU_RUNTIMES = {
     "cuda12": IMAGE_RELEASE,
 }
 NAMED_RUNTIMES = {**GPU_RUNTIMES, "cpu": IMAGE_RELEASE}
+RUNTIME_CHOICES = f"a version, or the image that is to serve ({', '.join(NAMED_RUNTIMES)})"
 
 # The entries for CUDA 11 and 12 were read from the published wheels. For CUDA 10.2 the operator
 # builds the wheel, which is assumed to cover the cards that CUDA 10.2 knows.
@@ -65,6 +66,12 @@ _FORMATS = (
     (Version("2.12"), 5, 4),
     (Version("0"), 4, 3),
 )
+
+
+def is_newer(converter_version: str | None, runtime: Version) -> bool:
+    """Whether a stamp's converter is newer than `runtime`. One that is not known is not."""
+    # `public` drops the label of an operator's own build, as in 2.24.0+cu102.
+    return bool(converter_version and Version(Version(converter_version).public) > runtime)
 
 
 def required_cuda(release: Version) -> str:

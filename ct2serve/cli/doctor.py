@@ -31,5 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
             rows += verdict_rows(verdict, f"Model {name}")
         if report["checker"]:
             rows += verdict_rows(report["checker"], "Checker")
+        for name, reason in report["image_refusals"].items():
+            rows.append((f"In {report['image']} image", f"{name!r} would be refused. {reason}"))
         print_rows(rows)
     return 0 if is_healthy else 1

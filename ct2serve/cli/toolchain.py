@@ -2,6 +2,7 @@
 
 import argparse
 
+from ct2serve.bundle.runtimes import RUNTIME_CHOICES
 from ct2serve.converters.published import downloads
 from ct2serve.converters.tools import toolchain
 
@@ -14,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="R",
-        help="also this CTranslate2: a version, cuda10.2, cuda11 or cuda12; may be repeated",
+        help=f"also this CTranslate2: {RUNTIME_CHOICES}; may be repeated",
     )
     prepare.add_argument(
         "--opennmt", action="store_true", help="also OpenNMT-py, which only `convert --check` needs"

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.model_files import model_files
-from ct2serve.bundle.stamp import read_stamp
+from ct2serve.bundle.stamp import Stamp, read_stamp
+from ct2serve.converters.release_notices import say_release_notices
 from ct2serve.converters.staging import is_vacant
 from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.schema import CHECKER, CheckerConfig, Config, ModelConfig
@@ -27,11 +28,15 @@ def _entries(config: Config) -> dict[str, ModelConfig]:
     return dict(by_path.values())
 
 
-def _mismatch(model: ModelConfig) -> str | None:
+def _stamp(model: ModelConfig) -> Stamp | None:
     try:
-        stamp = read_stamp(model.path)
+        return read_stamp(model.path)
     except (UserError, OSError):  # the gate reports a stamp that cannot be read
         return None
+
+
+def _mismatch(model: ModelConfig) -> str | None:
+    stamp = _stamp(model)
     return entry_mismatch(model.convert, stamp, model.path) if model.convert and stamp else None
 
 
@@ -125,6 +130,9 @@ def convert_config(
     elif failed:
         faults.append(f"These models were not converted: {', '.join(failed)}.")
     existing = {name: model for name, model in entries.items() if name not in models}
+    for model in existing.values():
+        if model.convert and not model.allow_newer_converter and (stamp := _stamp(model)):
+            say_release_notices(stamp, model.convert.runtime)
     if check and (failed := _check_all(existing, listener, check)):
         faults.append(f"These models failed the check: {', '.join(failed)}.")
     if faults:

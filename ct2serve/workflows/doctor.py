@@ -8,37 +8,42 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES
 from ct2serve.core.config.loader import load_config
 from ct2serve.core.config.resources import load_resources
-from ct2serve.core.config.schema import CHECKER
-from ct2serve.core.engine.advice import gpu_obstacles, suited_runtime
+from ct2serve.core.engine.advice import gpu_obstacles, image_notice, suited_runtime
 from ct2serve.core.engine.checkup import check_runtime
 from ct2serve.core.engine.host import Gpu, Host, probe_host
 from ct2serve.core.engine.placement import wanted_gpus
 from ct2serve.core.engine.runtime import unsupported
+from ct2serve.core.models.gate import image_refusal
 from ct2serve.core.models.model import Model
 from ct2serve.workflows.inspection import verdict_report
 
 
 class Diagnosis(NamedTuple):
-    report: dict[str, Any]  # that of `examine_host`, with `config_error`, `models` and `checker`
+    report: dict[str, Any]  # that of `examine_host`, with what `diagnose` found in the config
     is_healthy: bool  # the runtime, the config, its models and the cards that it wants all work
 
 
 def diagnose(config_file: Path | None) -> Diagnosis:
     """Examine the host, and judge all that the config names. With no config, all cards count."""
     host, report = examine_host()
-    report |= {"config_error": None, "models": {}, "checker": None}
+    report |= {"config_error": None, "models": {}, "checker": None, "image_refusals": {}}
     wanted_cards = set(host.gpus)
     if config_file:
         try:
             config = load_config(config_file)
             devices = [entry.device for entry in config.entries.values()]
             wanted_cards = {gpu for device in devices for gpu in wanted_gpus(device, host)}
-            for name, entry in config.models.items():
-                report["models"][name] = verdict_report(Model.inspect(name, entry, host))
-            if config.checker:
-                report["checker"] = verdict_report(Model.inspect(CHECKER, config.checker, host))
+            for name, entry in config.entries.items():
+                inspected = Model.inspect(name, entry, host)
+                if inspected.is_checker:
+                    report["checker"] = verdict_report(inspected)
+                else:
+                    report["models"][name] = verdict_report(inspected)
+                if refusal := image_refusal(entry, inspected.folder, report["image"]):
+                    report["image_refusals"][name] = refusal
             asyncio.run(load_resources(config))  # a server would not start with a bad one
         except UserError as error:
             report["config_error"] = str(error)
@@ -70,7 +75,7 @@ def examine_host() -> tuple[Host, dict[str, Any]]:
         tried.append(gpu if obstacles else dataclasses.replace(gpu, error=device.get("error")))
         cards.append(dataclasses.asdict(gpu) | device | {"code": _code_for(gpu, host)})
     host = dataclasses.replace(host, gpus=tuple(tried))
-    image = suited_runtime(host, host.gpus) or suited_runtime(host, host.gpus[:1])
+    image = suited_runtime(host, host.gpus) or suited_runtime(host, host.gpus[:1]) or "cpu"
     obstacles = gpu_obstacles("all" if host.gpus else "auto", host) if host.runtime else []
     return host, {
         "ct2serve": importlib.metadata.version("ct2serve"),
@@ -86,7 +91,9 @@ def examine_host() -> tuple[Host, dict[str, Any]]:
         "cpu": {"quota": host.cpus, **devices.get("cpu", {})},
         "gpus": cards,
         "gpu_obstacles": obstacles,
-        "image": image or "cpu",
+        "image": image,
+        "image_runtime": str(NAMED_RUNTIMES[image]),
+        "image_notice": image_notice(image, host),
     }
 
 

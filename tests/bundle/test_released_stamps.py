@@ -3,6 +3,8 @@
 import hashlib
 import shutil
 
+import pytest
+
 from support.serving import run
 
 FORMAT_1 = """{
@@ -19,12 +21,14 @@ FORMAT_1 = """{
   "recipe": {"source_tokenizer": {"type": "bpe", "codes": "shared.codes", "moses": true},
              "target_tokenizer": {"type": "bpe", "codes": "shared.codes", "moses": true}}
 }"""
+FORMAT_1_BY_4_9_5 = FORMAT_1.replace('"4.9.4"', '"4.9.5"')
 
 
-def test_a_bundle_of_format_1_translates(bundle, tmp_path):
+@pytest.mark.parametrize("released", [FORMAT_1, FORMAT_1_BY_4_9_5], ids=["4.9.4", "4.9.5"])
+def test_a_bundle_of_format_1_translates(bundle, tmp_path, released):
     folder = shutil.copytree(bundle, tmp_path / "model")
     weights = (folder / "model.bin").read_bytes()
-    stamp = FORMAT_1 % (len(weights), hashlib.sha256(weights).hexdigest())
+    stamp = released % (len(weights), hashlib.sha256(weights).hexdigest())
     (folder / "ct2serve.json").write_text(stamp)
     (tmp_path / "text.txt").write_text("The gate is open.\n")
     result = run("translate", tmp_path / "text.txt", "--model", folder)

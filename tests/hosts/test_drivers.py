@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ct2serve.bundle.runtimes import parse_runtime
 from support.serving import run, write_config
 
 
@@ -41,6 +42,12 @@ def test_cuda_is_refused_and_auto_takes_the_cpu_and_both_say_why(host, doctor, f
     report = json.loads(result.stdout)
     auto, cuda = report["models"]["auto"], report["models"]["cuda"]
     assert (result.returncode, report["image"]) == (1, image)
+    assert report["image_runtime"] == str(parse_runtime(image))
+    is_old = image in ("cuda10.2", "cuda11")
+    assert list(report["image_refusals"]) == (["auto", "cuda"] if is_old else [])
+    assert (
+        (f"`--runtime {image}`" in report["image_notice"]) if is_old else not report["image_notice"]
+    )
     assert (auto["loadable"], auto["device"], cuda["loadable"]) == (True, "cpu", False)
     for word in words:
         assert word in auto["reason"] and word in cuda["reason"]

@@ -16,6 +16,7 @@ from support.programs import program
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text()
 FOLDERS = ("converters", "ct2serve", "server")
+PINS = ("constraints.txt", "ct2serve/bundle/image-release.txt")
 CACHES = shutil.ignore_patterns("__pycache__")
 
 
@@ -53,7 +54,9 @@ def wheel(source, tmp_path_factory):
 def install(folder, *requirement):
     check(sys.executable, "-m", "venv", "--without-pip", folder)
     pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
-    check(*pip, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", *requirement)
+    check(
+        *pip, "install", "--no-compile", *(f"--constraint={ROOT / f}" for f in PINS), *requirement
+    )
     return next(folder.glob("lib/*/site-packages"))
 
 
@@ -64,6 +67,7 @@ def test_the_wheel_has_every_file_of_the_package(wheel, source):
     }
     packed = {Path(name) for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert packed == files
+    assert Path("ct2serve/bundle/image-release.txt") in packed
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])

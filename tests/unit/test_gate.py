@@ -6,17 +6,20 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from ct2serve.bundle.runtimes import NAMED_GPU_CODE, NAMED_RUNTIMES, required_cuda
+from ct2serve.bundle.runtimes import IMAGE_RELEASE, NAMED_GPU_CODE, NAMED_RUNTIMES, required_cuda
 from ct2serve.bundle.runtimes import runtime_for_driver as image_for
 from ct2serve.bundle.stamp import CheckerScale, Stamp
 from ct2serve.bundle.weights import Header
 from ct2serve.core.config.schema import CheckerConfig, ModelConfig
+from ct2serve.core.engine.advice import image_notice
 from ct2serve.core.engine.host import Gpu, Host
 from ct2serve.core.models.folder import Folder
-from ct2serve.core.models.gate import judge
+from ct2serve.core.models.gate import image_refusal, judge
 
 H100, A100, RTX_4090, T4, GTX_980, K80 = (9, 0), (8, 0), (8, 9), (7, 5), (5, 2), (3, 7)
-CPU_HOST = Host(Version("4.9.4"), cpus=2)
+CPU_HOST = Host(IMAGE_RELEASE, cpus=2)
+CURRENT = str(IMAGE_RELEASE)
+NEXT = f"{IMAGE_RELEASE.major}.{IMAGE_RELEASE.minor + 1}.0"
 
 
 def host(image, driver, *cards):
@@ -32,7 +35,7 @@ def host(image, driver, *cards):
     )
 
 
-def bundle(release="4.9.4", oldest_runtime=None, **facts):
+def bundle(release=CURRENT, oldest_runtime=None, **facts):
     stamp = Stamp(
         format_version=1,
         converter="ct2-fairseq-converter",
@@ -65,14 +68,14 @@ def codes(result):
     ("folder", "expected"),
     [
         (bundle(), []),
-        (bundle("4.9.4+own"), []),
-        (bundle("4.10.0"), ["converter_version"]),
+        (bundle(f"{CURRENT}+own"), []),
+        (bundle(NEXT), ["converter_version"]),
         (bundle(header=Header(7, "", 0)), ["header"]),
         (bundle(header=Header(6, "TransformerSpec", 8)), ["header"]),
         (bundle(header=Header(6, "WhisperSpec", 3)), ["kind"]),
         (bundle(unreadable=("Unknown.",)), ["stamp"]),
         (bundle(misconfigured=("No tokenizer.",)), ["config"]),
-        (bundle("4.10.0", damage=("Cut short.",)), ["converter_version", "files"]),
+        (bundle(NEXT, damage=("Cut short.",)), ["converter_version", "files"]),
         (Folder(Path("/models/en-de"), exists=False), ["missing"]),
     ],
 )
@@ -81,7 +84,7 @@ def test_every_fault_of_a_folder_is_named(folder, expected):
 
 
 def test_a_newer_converter_may_be_allowed_with_a_warning():
-    result = verdict(CPU_HOST, bundle("4.10.0"), allow_newer_converter=True)
+    result = verdict(CPU_HOST, bundle(NEXT), allow_newer_converter=True)
     assert not result.findings and "Check its output" in result.warnings[0]
 
 
@@ -172,7 +175,7 @@ def test_all_is_refused_without_a_driver():
     assert "no NVIDIA driver" in verdict(CPU_HOST, device="all").reason
 
 
-def checker(release="4.9.4"):
+def checker(release=CURRENT):
     folder = bundle(release, "3.16.0", header=Header(6, "TransformerEncoderSpec", 1))
     scale = CheckerScale(unrelated=0.1, translated=0.9)
     return dataclasses.replace(folder, stamp=folder.stamp.model_copy(update={"checker": scale}))
@@ -204,3 +207,68 @@ def test_on_ctranslate2_3_a_checker_runs_on_the_cpu():
     assert not moved.findings and not moved.gpus and "4.0.0 or later" in moved.device_reason
     assert "`device: cpu`" in verdict_as_checker(old, checker("3.24.0"), device="cuda").reason
     assert verdict_as_checker(host("cuda12", "12.8", T4), checker()).gpus
+
+
+def test_releases_are_compared_as_numbers():
+    assert codes(verdict(Host(Version("4.9.5"), cpus=2), bundle("4.10.0"))) == ["converter_version"]
+    assert codes(verdict(Host(Version("4.10.0"), cpus=2), bundle("4.9.5"))) == []
+
+
+@pytest.mark.parametrize("name", ["cpu", "CPU"])
+@pytest.mark.parametrize(("installed", "advised"), [(NEXT, CURRENT), ("4.9.4", "4.9.4")])
+def test_the_cure_for_a_cpu_entry_suits_this_server_and_the_image(name, installed, advised):
+    missing = Folder(Path("/models/en-de"), exists=False)
+    entry = {"from": "/data/new.pt", "runtime": name}
+    result = verdict(Host(Version(installed), cpus=2), missing, convert=entry)
+    assert f"--runtime {advised}`" in result.cure
+
+
+def test_a_later_release_that_lacks_the_card_is_replaced_by_the_images_release():
+    """The cuda12 extra allows that release, so installing the extra alone would change nothing."""
+    code = dataclasses.replace(NAMED_GPU_CODE["cuda12"], machine_code=(80, 86))
+    later = dataclasses.replace(host("cuda12", "12.8", T4), runtime=Version(NEXT), gpu_code=code)
+    refused = verdict(later, bundle(NEXT), device="cuda")
+    assert f"`pip install ctranslate2=={CURRENT}`" in refused.reason
+    assert f"--runtime {CURRENT} --force" in refused.cure
+
+
+def refusal_in(image, folder, **settings):
+    return image_refusal(ModelConfig(path="/models/en-de", **settings), folder, image)
+
+
+@pytest.mark.parametrize("image", NAMED_RUNTIMES)
+def test_what_an_image_would_refuse_is_known_beforehand(image):
+    release, header = str(NAMED_RUNTIMES[image]), Header(5, "TransformerSpec", 4)
+    assert refusal_in(image, bundle(release, header=header)) is None
+    newer = bundle(NEXT, header=header)
+    assert refusal_in(image, newer) == (
+        f"It was converted with CTranslate2 {NEXT}, and the {image} image runs {release}. Convert "
+        f"it again with `ct2serve convert /data/old.pt --output /models/en-de --runtime {image} "
+        "--force`."
+    )
+    assert f"`runtime: {image}`" in refusal_in(image, newer, convert={"from": "/data/old.pt"})
+    assert refusal_in(image, newer, allow_newer_converter=True) is None
+
+
+def test_an_image_is_given_no_cure_that_cannot_work():
+    assert "will not help" in refusal_in("cuda10.2", bundle(oldest_runtime="3.3.0"))
+    plain = refusal_in("cuda10.2", bundle(stamp=None))
+    assert "binary version 6" in plain and "original checkpoint with `--runtime cuda10.2`" in plain
+
+
+@pytest.mark.parametrize(
+    ("image", "installed", "words"),
+    [
+        ("cpu", NEXT, f"{NEXT} is newer than the {CURRENT} in the cpu image"),
+        ("cuda11", CURRENT, f"{CURRENT} is newer than the 3.24.0 in the cuda11 image"),
+        ("cpu", "3.24.0", f"3.24.0 is older than the {CURRENT} in the cpu image"),
+    ],
+)
+def test_a_runtime_that_is_not_the_images_gets_a_notice(image, installed, words):
+    notice = image_notice(image, Host(Version(installed), cpus=2))
+    assert words in notice and f"`--runtime {image}`" in notice
+
+
+@pytest.mark.parametrize("installed", [Version("2.24.0"), Version("2.24.0+cu102"), None], ids=str)
+def test_the_images_own_runtime_or_none_gets_no_notice(installed):
+    assert image_notice("cuda10.2", Host(installed, cpus=2)) is None

@@ -33,4 +33,10 @@ def host_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         rows.append((f"cuda:{gpu['index']}", f"{card}, {capability}; {abilities(gpu)}"))
         rows.append(("", _GPU_CODE[gpu["code"]]))
     rows += [("No GPU", obstacle) for obstacle in report["gpu_obstacles"]]
-    return [*rows, ("Image", f"{report['image']} suits this host.")]
+    image, notice = report["image"], report["image_notice"]
+    return [
+        *rows,
+        ("Image", f"{image} suits this host. It holds CTranslate2 {report['image_runtime']}."),
+        ("", f"Convert for it with `--runtime {image}`, or `runtime: {image}` in a config."),
+        *([("", notice)] if notice else []),
+    ]

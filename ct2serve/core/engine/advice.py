@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ct2serve.bundle.errors import install_hint
-from ct2serve.bundle.runtimes import NAMED_RUNTIMES, runtime_for_driver
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES, is_newer, runtime_for_driver
 from ct2serve.core.config.schema import Device
 from ct2serve.core.engine.allocator import NO_THREAD_CACHE
 from ct2serve.core.engine.faults import INITIALIZATION, cublas_advice
@@ -66,6 +66,23 @@ def suited_runtime(host: Host, gpus: Sequence[Gpu]) -> str | None:
     return runtime_for_driver(host.driver_cuda, [gpu.capability for gpu in gpus])
 
 
+def image_notice(image: str, host: Host) -> str | None:
+    """What follows for bundles, if the installed runtime is not the release in this image."""
+    release, installed = NAMED_RUNTIMES[image], host.runtime
+    if installed and is_newer(str(installed), release):
+        return (
+            f"The installed CTranslate2 {installed} is newer than the {release} in the {image} "
+            f"image, which refuses what is converted here without `--runtime {image}`."
+        )
+    if installed and installed < release:
+        return (
+            f"The installed CTranslate2 {installed} is older than the {release} in the {image} "
+            f"image, and refuses what is converted with `--runtime {image}`. What is converted "
+            f"with `--runtime {installed.base_version}` loads in both."
+        )
+    return None
+
+
 def slowness_warnings(gpus: Sequence[Gpu], host: Host) -> Iterator[str]:
     """What will be slow on these cards, and how to avoid it."""
     if gpus and host.uncached_memory:
@@ -117,7 +134,9 @@ def _runtime_advice(host: Host, gpus: Sequence[Gpu]) -> str:
             f"For this host, use the {name} image with your own build of CTranslate2 {release} "
             f"(no wheel is published for CUDA 10.2), and convert with `--runtime {release}`."
         )
+    install = install_hint(name)
+    if name == "cuda12":  # this extra also allows later releases, which may not suit the host
+        install += f" and then `pip install ctranslate2=={release}`"
     return (
-        f"For this host, use the {name} image or {install_hint(name)}, and convert with "
-        f"`--runtime {release}`."
+        f"For this host, use the {name} image or {install}, and convert with `--runtime {release}`."
     )

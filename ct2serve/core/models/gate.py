@@ -9,7 +9,8 @@ from packaging.version import Version
 from ct2serve.bundle.convert_options import convert_command
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.match import ENCODER_SPEC, USUAL_CHECKER
-from ct2serve.bundle.runtimes import NAMED_RUNTIMES, newest_format, parse_runtime
+from ct2serve.bundle.runtimes import NAMED_RUNTIMES, is_newer, newest_format, parse_runtime
+from ct2serve.bundle.stamp import Stamp
 from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 from ct2serve.core.engine.advice import (
     gpu_obstacles,
@@ -100,6 +101,23 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     )
 
 
+def image_refusal(config: ModelConfig, folder: Folder, image: str) -> str | None:
+    """Why the model is too new for this image, and how to cure that. None if it is not."""
+    release, stamp = NAMED_RUNTIMES[image], folder.stamp
+    findings = list(_too_new(config, folder, release, f"the {image} image"))
+    if not findings:
+        return None
+    if not (stamp and stamp.converter and stamp.source):  # its weights were only copied
+        cure = f"Convert the original checkpoint with `--runtime {image}`."
+    elif config.convert:
+        cure = f"With `runtime: {image}` in its `convert:` entry, `convert --config` makes it anew."
+    else:
+        flags = stamp.source.flags | {"runtime": image}
+        command = convert_command(stamp.source.location, flags, folder.path)
+        cure = f"Convert it again with `{command} --force`."
+    return Verdict(tuple(findings), _incurable(stamp, release.base_version) or cure).reason
+
+
 def _wrong_kind(config: ModelConfig, folder: Folder) -> str | None:
     """Why the folder cannot do its entry's job, if it holds a model of another kind."""
     spec = folder.header and folder.header.spec
@@ -117,18 +135,14 @@ def _wrong_kind(config: ModelConfig, folder: Folder) -> str | None:
     return None if spec in _TRANSLATORS else f"It is a {spec!r:.60}, which is no translation model."
 
 
-def _is_newer(folder: Folder, runtime: Version) -> bool:
-    written_by = folder.stamp and folder.stamp.converter_version
-    # `public` drops the label of an operator's own build, as in 2.24.0+cu102.
-    return bool(written_by and Version(Version(written_by).public) > runtime)
-
-
-def _too_new(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[Finding]:
-    if folder.stamp and _is_newer(folder, runtime) and not config.allow_newer_converter:
+def _too_new(
+    config: ModelConfig, folder: Folder, runtime: Version, server: str = "this server"
+) -> Iterator[Finding]:
+    written_by = folder.stamp.converter_version if folder.stamp else None
+    if is_newer(written_by, runtime) and not config.allow_newer_converter:
         yield Finding(
             "converter_version",
-            f"It was converted with CTranslate2 {folder.stamp.converter_version}, and this "
-            f"server runs {runtime}.",
+            f"It was converted with CTranslate2 {written_by}, and {server} runs {runtime}.",
         )
     elif (
         folder.stamp and folder.is_checker and Version(folder.stamp.oldest_runtime or "0") > runtime
@@ -178,12 +192,8 @@ def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]
     # After a change of the entry, the stamp describes a model that is no longer wanted.
     stamp = None if folder.mismatch else folder.stamp
     release = min(runtime, _entry_runtime(config) or runtime).base_version
-    if stamp and stamp.oldest_runtime and Version(stamp.oldest_runtime) > Version(release):
-        return (
-            f"Converting it again will not help: CTranslate2 {release} cannot run this kind of "
-            f"model, which needs {stamp.oldest_runtime} or later. Serve it with a later one, on "
-            "the CPU if the driver is too old for that."
-        )
+    if message := _incurable(stamp, release):
+        return message
     if stamp and stamp.converter and stamp.source:
         source, flags = stamp.source.location, stamp.source.flags
     elif config.convert:
@@ -203,6 +213,16 @@ def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]
     return f"{lead} it again with `{command} --force`{other}. {_THEN_RELOAD}"
 
 
+def _incurable(stamp: Stamp | None, release: str) -> str | None:
+    if stamp and stamp.oldest_runtime and Version(stamp.oldest_runtime) > Version(release):
+        return (
+            f"Converting it again will not help: CTranslate2 {release} cannot run this kind of "
+            f"model, which needs {stamp.oldest_runtime} or later. Serve it with a later one, on "
+            "the CPU if the driver is too old for that."
+        )
+    return None
+
+
 def _entry_runtime(config: ModelConfig) -> Version | None:
     """The runtime that the model's `convert:` entry names, if it is a valid one."""
     try:
@@ -214,7 +234,7 @@ def _entry_runtime(config: ModelConfig) -> Version | None:
 
 def _warnings(config: ModelConfig, folder: Folder, runtime: Version) -> Iterator[str]:
     if folder.stamp and folder.stamp.converter_version:
-        if _is_newer(folder, runtime) and config.allow_newer_converter:
+        if is_newer(folder.stamp.converter_version, runtime) and config.allow_newer_converter:
             yield (
                 f"It was converted with CTranslate2 {folder.stamp.converter_version}, which is "
                 f"newer than this server's {runtime}. Check its output."
