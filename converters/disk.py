@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import EnvironmentFault
 
 
 def size_text(size: float) -> str:
@@ -13,7 +13,7 @@ def size_text(size: float) -> str:
 def require_space(folder: Path, size: float, what: str, advice: str) -> None:
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if (free := shutil.disk_usage(existing).free) < size:
-        raise UserError(
+        raise EnvironmentFault(
             f"{what} needs about {size_text(size)}, and the disk of {existing} has "
             f"{size_text(free)} free. Free some space, or {advice}."
         )

@@ -1,5 +1,7 @@
 """Failures that are shown as a message, never as a traceback. They know nothing of HTTP."""
 
+import errno
+
 
 class UserError(Exception):
     """A failure whose message says what was found, what was expected and what to do.
@@ -13,6 +15,24 @@ class UserError(Exception):
     @property
     def message(self) -> str:
         return str(self)
+
+
+class EnvironmentFault(UserError):
+    """The network, the disk, memory or a tool failed. That says nothing against the input."""
+
+
+def is_environment_fault(error: BaseException | None) -> bool:
+    """Whether the same input may succeed later, or on another machine.
+
+    An error that the operating system reported counts, even when it was since reworded. A missing
+    file does not, as it is the input that lacks it.
+    """
+    while error:
+        from_system = isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
+        if from_system or isinstance(error, EnvironmentFault | MemoryError | ImportError):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
 
 
 class RequestError(UserError):
