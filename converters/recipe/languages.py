@@ -31,7 +31,8 @@ def _spellings(name: str) -> tuple[str, ...]:
         tag.spelled(),
         tag.spelled(with_member=True),
     ]
-    if name[2:3] in ("_", "-"):  # `parse` would turn `tl` into `fil`
+    # `parse` would turn `tl` into `fil`. `zh_yue` is not `zh`, though.
+    if name[2:3] in ("_", "-") and base(name[:2]) == base(name):
         codes = [code.replace(tag.language, name[:2].lower(), 1) for code in codes]
     return tuple(codes)
 
@@ -41,9 +42,13 @@ def usual_codes(names: Iterable[str]) -> dict[str, str]:
 
     Two names never get one code. A code that several could have goes to the one that the server
     would choose for it, and the others get a longer one: `fr` and `fr_CA` become `fr` and `fr-CA`.
+    The last resort is the name itself, so `ron` and `mol` become `ro` and `mol`. The order of the
+    names never decides.
     """
-    waiting = {name: _spellings(name) for name in names}
-    codes = {name: name for name in waiting}
+    codes = {name: name for name in names}
+    # Among equals the first wins. Where no script is known to be the usual one, that is Latin.
+    ordered = sorted(codes, key=lambda name: (not name.endswith("_Latn"), name))
+    waiting = {name: _spellings(name) for name in ordered}
     given: set[str] = set()
     for level in range(3):
         claims: dict[str, list[str]] = {}

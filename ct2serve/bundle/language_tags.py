@@ -195,13 +195,38 @@ def _tie(typed: str, code: str) -> tuple[bool, ...]:
     asked, have = parse(typed), parse(code)
     if not asked or not have or typed.lower() == code.lower():
         return ()
+    is_usual, is_namesake = code == have.spelled(), _written(code) == _written(typed)
+    home = have.territory and not asked.territory and _likely([have.language], have.script)[1]
     return (
         have.member != asked.member,  # NLLB has both Twi and Akan, its macrolanguage
         have.language != asked.language,  # `nb` and `no`
-        not have.names_script,  # OPUS-MT's plain `cmn` writes either script; `cmn_Hans` does not
+        _stand_in(code) != _stand_in(typed),  # `mol` comes first only for one who asks for it
         # If a stamp has both `zh` and `cmn`, then `zh` is the one that means `cmn_Hans`.
-        code != have.spelled(),
+        not (is_namesake and (is_usual or have.names_script)),
+        not have.names_script,  # OPUS-MT's plain `cmn` writes either script; `cmn_Hans` does not
+        not is_usual,
+        not is_namesake,  # `ara` is `ar` itself, and `arb` only its standard member
+        bool(home) and have.territory != home,  # `fr-FR` before `fr-BE`
     )
+
+
+def _written(code: str) -> str:
+    """The language that a code itself names, in three letters: `ron` for `ro`, `mol` for `mo`."""
+    from langcodes.data_dicts import LANGUAGE_ALPHA3
+
+    name = re.split("[-_]", _without_models_own(code).lower())[0]
+    if name == "zh":  # people mean Mandarin by it, and OPUS-MT has both `cmn` and `zho`
+        return "cmn"
+    return str(LANGUAGE_ALPHA3.get(name, name)) if len(name) == 2 else name
+
+
+def _stand_in(code: str) -> str | None:
+    """The language that the code names, if it is retired or is only read as another's.
+
+    Moldavian, `mol`, is read as Romanian, and Serbo-Croatian, `hbs`, as Serbian.
+    """
+    written, read_as = _written(code), iso_code(_without_models_own(code)) or ""
+    return None if written == _written(read_as) or read_as == "zh" else written
 
 
 def spellings(code: str, offered: Sequence[str]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The code that a person types reaches the right token of a published model."""
 
+import itertools
 import json
 import re
 
@@ -215,3 +216,41 @@ def test_locales_and_older_codes(family, typed, expected):
 def test_a_stamp_offers_standard_codes():
     _, tokens = converted(*published_tags("NLLB"))
     assert [code for code in tokens if not re.fullmatch(r"[a-z]{2,3}(-[A-Z]\w+)?", code)] == []
+
+
+# Tokens that stand together in OPUS-MT's group models, and the one that each code must reach.
+RIVALS = {
+    "mol ron": {"ro": "ron", "ro-RO": "ron", "rum": "ron", "mo": "mol"},
+    "hbs hbs_Cyrl srp_Cyrl srp_Latn": {
+        "sr": "srp_Cyrl", "sr-RS": "srp_Cyrl", "sr-Cyrl": "srp_Cyrl", "sr-Latn": "srp_Latn",
+        "sr-Latn-RS": "srp_Latn", "sh": "hbs",
+    },
+    "hbs_Cyrl srp": {"sr": "srp", "sr-RS": "srp"},
+    "cmn_Hans cmn_Hant zho_Hans zho_Hant": {
+        "zh": "cmn_Hans", "zh-CN": "cmn_Hans", "zh-TW": "cmn_Hant",
+    },
+    "cmn_Hans zho": {"zh": "cmn_Hans"},
+    "cmn zh_yue": {"zh": "cmn", "yue": "zh_yue"},
+    "src srd": {"sc": "srd"},
+    "ara arb": {"ar": "ara", "ar-SA": "ara"},
+    "fuc fuv": {"ff": "fuc"},
+    "lfn_Cyrl lfn_Latn": {"lfn": "lfn_Latn"},
+    "nob nor": {"nb": "nob", "no": "nor"},
+    "fr_BE fr_CA fr_FR": {"fr": "fr_FR"},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("rivals", RIVALS)
+def test_a_language_gets_its_own_token_in_any_order_and_each_name_reaches_its_token(rivals):
+    expected = {name: name for name in rivals.split()} | RIVALS[rivals]
+    for order in itertools.permutations(rivals.split()):
+        model = opus_mt(*order)
+        assert {typed: token_for(model, typed)[2:-2] for typed in expected} == expected, order
+
+
+def test_a_retired_code_serves_where_the_model_has_no_other():
+    assert token_for(opus_mt("mol", "fra"), "ro") == ">>mol<<"
+
+
+def test_a_stamp_that_kept_both_names_gives_romanian_its_own_token():
+    assert token_for(stamped({"mol": ">>mol<<", "ron": ">>ron<<"}, ("en",)), "ro") == ">>ron<<"

@@ -15,6 +15,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ct2serve.bundle.codec import Codec
+from ct2serve.bundle.corrections import corrected
 from ct2serve.bundle.stamp import Shortlist, Stamp, file_records
 from ct2serve.bundle.vocabulary import read_vocabulary, vocabulary_file, write_vocabulary
 from ct2serve.bundle.weights import WEIGHTS_FILE, read_header
@@ -71,4 +72,7 @@ def _swap_rows(folder: Path, swaps: Iterable[tuple[int, int]], rows: int) -> Non
 def write_list(copy: Path, stamp: Stamp, shortlist: Shortlist, lines: Iterable[str]) -> None:
     """Give the copy a list, in place of any that it has, and a stamp that records it."""
     (copy / _LIST_FILE).write_bytes("".join(lines).encode())
-    stamp.model_copy(update={"files": file_records(copy), "shortlist": shortlist}).write(copy)
+    # The list was learnt with the corrected recipe, so the copy's stamp must hold that one.
+    recipe = corrected(stamp)[1].model_dump(mode="json", exclude_defaults=True)
+    changes = {"files": file_records(copy), "shortlist": shortlist, "recipe": recipe}
+    stamp.model_copy(update=changes).write(copy)
