@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.file_kinds import PLAIN_TEXT
 from ct2serve.bundle.files import read_text
 
 SPECIALS = ("<s>", "<pad>", "</s>", "<unk>")
@@ -72,7 +73,7 @@ def _parse(path: Path, text: str) -> Dictionary:
 
 
 def read_dictionary(path: Path) -> Dictionary:
-    return _parse(path, read_text(path, "dictionary"))
+    return _parse(path, read_text(path, "dictionary", PLAIN_TEXT))
 
 
 def check_size(dictionary: Dictionary, rows: int, side: str, added: int = 0) -> None:

@@ -13,6 +13,8 @@ from typing import Literal
 
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.file_kinds import PLAIN_TEXT
+from ct2serve.bundle.files import require_file
 from ct2serve.bundle.recipe import TokenizerSpec
 from ct2serve.bundle.tokenizers.bpe import Bpe
 from ct2serve.bundle.tokenizers.spm import SentencePiece
@@ -59,6 +61,8 @@ class _Candidate:
 
     @classmethod
     def load(cls, kind: SubwordKind, path: Path) -> "_Candidate":
+        if kind == "bpe":  # they have no usual name, which would say what the file must be
+            require_file(path, "BPE codes file", PLAIN_TEXT)
         pieces = (Bpe(path) if kind == "bpe" else SentencePiece(path)).pieces()
         return cls(kind, path, frozenset(map(_bare, pieces)))
 

@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.file_kinds import ARCHIVES, FileKind, kind_of
 from ct2serve.bundle.files import require_file
 from ct2serve.converters.disk import require_space, size_text
 from ct2serve.converters.progress import step
@@ -34,9 +35,11 @@ def is_archive(path: Path) -> bool:
 
 
 def unpack(archive: Path, folder: Path, limit: float) -> None:
-    require_file(archive, "archive")
+    require_file(archive, "archive", ARCHIVES)
     folder.mkdir()
-    entries = _zip_entries if archive.name.lower().endswith(_ZIP) else _tar_entries
+    kind = kind_of(archive)
+    is_zip = kind is FileKind.ZIP if kind else archive.name.lower().endswith(_ZIP)
+    entries = _zip_entries if is_zip else _tar_entries
     try:
         with step(f"Unpacking {archive.name}"):
             _write(archive, entries(archive), folder, limit)

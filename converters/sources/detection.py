@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ct2serve.bundle.convert_options import ConvertOptions
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.file_kinds import FileKind
 from ct2serve.bundle.files import read_optional_json, require_file
 from ct2serve.bundle.stamp import STAMP_FILE, read_stamp
 from ct2serve.bundle.weights import WEIGHTS_FILE
@@ -173,7 +174,7 @@ def _choose_checkpoint(job: Job, asked: str | None) -> Path:
 
 
 def _plan_torch_checkpoint(job: Job) -> ConversionPlan:
-    require_file(job.source, "checkpoint")
+    require_file(job.source, "checkpoint", {FileKind.PYTORCH})
     toolchain.require_convert_extra()
     unsafe = job.options.unsafe_deserialization
     packages = [toolchain.prepare_fairseq()] if unsafe else []

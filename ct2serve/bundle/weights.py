@@ -20,6 +20,7 @@ _TELLING_VARIABLES = (
     "transformer/decoder/dense/kernel:0",  # the same in binary version 1, as TensorFlow names it
     "encoder/layer_0/ffn/linear_0/weight",
 )
+_EMBEDDINGS = ("{}/embeddings/weight", "{}/embeddings_0/weight", "transformer/{}/w_embs:0")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Header:
         table = self.variables.get(f"{side}/position_encodings/encodings")
         return table.shape[0] if table else None
 
+    def vocabulary_size(self, side: str) -> int | None:
+        """Rows in the embedding of the `encoder` or `decoder`, which has one for each token."""
+        found = (self.variables.get(name.format(side)) for name in _EMBEDDINGS)
+        return next((table.shape[0] for table in found if table and table.shape), None)
+
     @property
     def quantization(self) -> str:
         """The type of the output layer, or of an inner one if there is only an encoder."""
@@ -56,7 +62,7 @@ class Header:
 def read_header(folder: Path) -> Header:
     """Walk the file's index, which also shows whether it was cut short."""
     path = folder / WEIGHTS_FILE
-    require_file(path, "weights file")
+    require_file(path, "CTranslate2 weights file")
     with path.open("rb") as file:
         try:
             binary_version = _number(file, "I")

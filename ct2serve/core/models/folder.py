@@ -1,15 +1,21 @@
 """What a model's folder holds, read without loading the model. The gate judges it."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.version import Version
+
+from ct2serve.bundle.corrections import corrected
 from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.file_kinds import PLAIN_TEXT, FileKind
+from ct2serve.bundle.files import require_file
 from ct2serve.bundle.language_tags import UNSTATED, closest
 from ct2serve.bundle.mismatch import entry_mismatch
 from ct2serve.bundle.recipe import Recipe
 from ct2serve.bundle.stamp import Languages, Stamp, read_stamp
+from ct2serve.bundle.vocabulary import misread_before, read_special_tokens, read_vocabulary
 from ct2serve.bundle.weights import Header, read_header
 from ct2serve.core.config.schema import CheckerConfig, ModelConfig
 
@@ -28,6 +34,8 @@ class Folder:
     languages: tuple[Languages, ...] = ()
     unreadable: tuple[str, ...] = ()  # why the stamp or its recipe could not be read
     damage: tuple[str, ...] = ()
+    # Damage that matters only to a CTranslate2 older than the release beside it.
+    misread_before: tuple[tuple[Version, str], ...] = ()
     misconfigured: tuple[str, ...] = ()
     mismatch: str | None = None  # how the bundle differs from its `convert:` entry
     fingerprint: tuple[tuple[str, int, int, int], ...] = ()  # changes when a file does
@@ -89,29 +97,32 @@ def examine(config: ModelConfig) -> Folder:
 
 def _examine(config: ModelConfig) -> Folder:
     path = config.path
-    own_files = [Path(name) for _, spec in config.tokenizer or () for name in spec.files.values()]
+    specs = [spec for _, spec in config.tokenizer or ()]
+    own_files = {Path(name): field for spec in specs for field, name in spec.files.items()}
     fingerprint = _fingerprint([*path.iterdir(), *own_files])
     unreadable, misconfigured = [], []
     stamp = header = recipe = None
     try:
-        stamp = read_stamp(path)
-        recipe = stamp.parsed_recipe() if stamp else None
+        if stamp := read_stamp(path):
+            stamp, recipe = corrected(stamp)
     except UserError as error:
         unreadable.append(str(error))
     damage = list(_damaged_files(path, stamp)) if stamp else []
+    misread: tuple[tuple[Version, str], ...] = ()
     try:
         header = read_header(path)
+        if header.vocabulary_size("encoder"):  # the gate refuses other kinds by their header
+            for side in ("source", "target"):
+                read_vocabulary(path, side)
+            read_special_tokens(path, header)
+            misread = tuple(misread_before(path))
     except UserError as error:
         damage = damage or [str(error)]
 
     if sides := config.tokenizer:
         chosen = {"source_tokenizer": sides.source, "target_tokenizer": sides.target}
         recipe = recipe.model_copy(update=chosen) if recipe else Recipe.model_validate(chosen)
-        misconfigured += [
-            f"Its tokenizer's file {file} does not exist."
-            for file in dict.fromkeys(own_files)
-            if not file.is_file()
-        ]
+        misconfigured += filter(None, map(_tokenizer_fault, own_files, own_files.values()))
     elif not recipe and not unreadable and header and not isinstance(config, CheckerConfig):
         misconfigured.append(
             "It is a plain CTranslate2 folder, which does not say how to tokenise. Give the model "
@@ -131,6 +142,7 @@ def _examine(config: ModelConfig) -> Folder:
         languages=languages,
         unreadable=tuple(unreadable),
         damage=tuple(damage),
+        misread_before=misread,
         misconfigured=tuple(misconfigured),
         mismatch=entry_mismatch(config.convert, stamp, path) if config.convert and stamp else None,
         fingerprint=fingerprint,
@@ -147,7 +159,22 @@ def _damaged_files(path: Path, stamp: Stamp) -> Iterator[str]:
         if not (path / name).is_file():
             yield f"Its file {name} is missing."
         elif (size := (path / name).stat().st_size) != record.size:
-            yield f"Its file {name} has {size:,} bytes, and the stamp says {record.size:,}."
+            sizes = f"Its file {name} has {size:,} bytes, and the stamp says {record.size:,}."
+            yield " ".join(filter(None, (sizes, _wrong_kind(path / name, "bundle's own file"))))
+
+
+def _tokenizer_fault(file: Path, field: str) -> str | None:
+    if not file.is_file():
+        return f"Its tokenizer's file {file} does not exist."
+    return _wrong_kind(file, "tokenizer's file", PLAIN_TEXT if field == "codes" else None)
+
+
+def _wrong_kind(file: Path, what: str, kinds: Set[FileKind] | None = None) -> str | None:
+    try:
+        require_file(file, what, kinds)
+    except UserError as error:
+        return str(error)
+    return None
 
 
 def _configured_languages(config: ModelConfig) -> tuple[Languages, ...]:
