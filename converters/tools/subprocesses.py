@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import EnvironmentFault, UserError
 
 
 def run_script(name: str, scratch: Path, packages: Sequence[Path], **request: Any) -> Any:
@@ -31,13 +31,15 @@ def run_script(name: str, scratch: Path, packages: Sequence[Path], **request: An
         errors="replace",
     )
     if result.returncode == -signal.SIGKILL:
-        raise UserError("The converter was killed, most likely because memory ran out.")
+        raise EnvironmentFault("The converter was killed, most likely because memory ran out.")
     if result.returncode:
         last_words = "\n".join(result.stderr.strip().splitlines()[-1:])
-        raise UserError(f"The converter stopped with status {result.returncode}. {last_words}")
+        raise EnvironmentFault(
+            f"The converter stopped with status {result.returncode}. {last_words}"
+        )
     reply = json.loads(result.stdout)
     if "error" in reply:
         if os.environ.get("CT2SERVE_DEBUG"):
             print(result.stderr, file=sys.stderr)
-        raise UserError(reply["error"])
+        raise (UserError if reply.get("blames_input") else EnvironmentFault)(reply["error"])
     return reply["result"]

@@ -18,7 +18,7 @@ from pathlib import Path
 import platformdirs
 from packaging.version import Version
 
-from ct2serve.bundle.errors import UserError, install_hint
+from ct2serve.bundle.errors import EnvironmentFault, install_hint
 from ct2serve.bundle.runtimes import parse_runtime
 from ct2serve.converters.progress import step
 
@@ -77,7 +77,7 @@ def has_convert_extra() -> bool:
 
 def require_convert_extra() -> None:
     if not has_convert_extra():
-        raise UserError(
+        raise EnvironmentFault(
             "Converting needs the `convert` extra, which brings torch and transformers: "
             f"{install_hint('convert')}."
         )
@@ -101,7 +101,7 @@ def prepare_runtime(version: Version) -> ConvertingRelease:
         # glibc 2.41. Its converters are pure Python and still work, with the library removed.
         try:
             _install(folder, requirement, "--only-binary", ":all:")
-        except UserError:
+        except EnvironmentFault:
             _install(folder, requirement, *_linux_wheel_for("3.11"))
         check = [sys.executable, "-c", "from ctranslate2 import Translator"]
         if subprocess.run(check, cwd=folder, capture_output=True).returncode:
@@ -146,7 +146,7 @@ def _cached(name: str, install: Callable[[Path], None]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
     except OSError as error:
-        raise UserError(
+        raise EnvironmentFault(
             f"The cache {cache_folder()} is not writable ({error.strerror}). "
             "Set CT2SERVE_CACHE to a folder that is."
         ) from None
@@ -171,7 +171,7 @@ def _install(folder: Path, *arguments: str) -> None:
     command += ["--python", sys.executable, "--target", str(folder), *arguments]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if result.returncode:
-        raise UserError(
+        raise EnvironmentFault(
             f"Could not fetch {arguments[0]} for the converter toolchain:\n"
             f"{result.stderr.strip()}\n"
             "For a package mirror, set UV_DEFAULT_INDEX. For a host that is offline, run "
