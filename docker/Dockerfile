@@ -1,6 +1,10 @@
 # From the repository's root:
 #   docker build -f docker/Dockerfile --target TARGET -t ct2serve:TARGET .
 # The targets are cpu (the default), cuda12, cuda11, cuda10.2 and convert. See docs/how-to/deploy.md.
+#
+# A builder other than BuildKit runs every stage that stands before its target. The images therefore
+# stand in the order of what they need, with cuda10.2 and its wheel last, and no instruction needs
+# BuildKit.
 
 # Bookworm, because CTranslate2 2.24 needs Python 3.11 or older, and neither it nor 3.24 loads on
 # the glibc of later releases. No NVIDIA base is needed: the host lends the driver.
@@ -18,7 +22,7 @@ RUN apt-get update \
  && install -d -o 10001 -g 10001 /data/models /data/state /data/cuda-cache
 
 
-# --- The contents of /opt/ct2serve. Libraries come first, so a code change rebuilds little. ---
+# --- What the images share. In each, the libraries come first, so a code change rebuilds little. ---
 
 FROM system AS builder
 # For a package mirror, set both.
@@ -29,76 +33,22 @@ RUN apt-get update \
  && python3 -m venv /opt/uv \
  && /opt/uv/bin/pip install --no-cache-dir 'uv>=0.8' \
  && python3 -m venv --without-pip /opt/ct2serve
-ENV PATH=/opt/uv/bin:$PATH VIRTUAL_ENV=/opt/ct2serve UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
+ENV PATH=/opt/uv/bin:$PATH VIRTUAL_ENV=/opt/ct2serve UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1 \
+    LIBRARIES="-c constraints.txt -r pyproject.toml --extra parquet --extra pyonmttok"
 WORKDIR /src
-COPY pyproject.toml constraints.txt ./
-RUN grep -v '^ctranslate2' constraints.txt > any-runtime.txt
+COPY pyproject.toml constraints.txt ct2serve/bundle/image-release.txt ./
 
 FROM builder AS code
 ARG UV_DEFAULT_INDEX
 COPY . .
 RUN uv pip install --no-deps --prefix /code .
 
-FROM builder AS cpu-libraries
-ARG UV_DEFAULT_INDEX
-RUN uv pip install -c constraints.txt -r pyproject.toml --extra pyonmttok
-
-FROM builder AS cuda12-libraries
-ARG UV_DEFAULT_INDEX
-RUN uv pip install -c any-runtime.txt -r pyproject.toml --extra pyonmttok --extra cuda12
-
-FROM builder AS cuda11-libraries
-ARG UV_DEFAULT_INDEX
-RUN uv pip install -c any-runtime.txt -r pyproject.toml --extra pyonmttok --extra cuda11
-
-FROM builder AS cuda10.2-libraries
-ARG UV_DEFAULT_INDEX
-COPY docker/check_wheel.py ./
-COPY docker/wheel/ wheel/
-RUN python3 check_wheel.py folder wheel \
- && uv pip install -c any-runtime.txt -r pyproject.toml --extra pyonmttok wheel/*.whl \
- && mkdir /own-libraries \
- && find wheel -maxdepth 1 -name '*.so*' -exec cp -P {} /own-libraries \;
-
-# pip has no cuBLAS 10. conda-forge's package holds NVIDIA's run-time libraries and no compiler.
-FROM ${MICROMAMBA_IMAGE} AS cuda10.2-toolkit
-USER root
-RUN CONDA_OVERRIDE_CUDA=10.2 micromamba create --yes --quiet --prefix /toolkit --no-deps \
-      --root-prefix /tmp/mamba --override-channels --channel conda-forge cudatoolkit=10.2.89 \
- && mkdir /cuda \
- && cp -P /toolkit/lib/libcublas*.so.* /toolkit/lib/libcudart.so.* /cuda \
- && find /tmp/mamba/pkgs -path '*/cudatoolkit-*/info/licenses' -exec cp -r {} /cuda \; \
- && rm -rf /toolkit /tmp/mamba
-
-FROM builder AS convert-libraries
-ARG UV_DEFAULT_INDEX
-# Where uv finds a CPU build of torch. The usual one brings gigabytes of CUDA, all unused here.
-ARG TORCH_FROM=--torch-backend=cpu
-RUN uv pip install -c constraints.txt -r pyproject.toml --extra pyonmttok --extra convert \
-      ${TORCH_FROM}
-
-FROM convert-libraries AS toolchains
-ARG UV_DEFAULT_INDEX
-COPY --from=code /code /opt/ct2serve
-RUN CT2SERVE_CACHE=/opt/ct2serve-cache /opt/ct2serve/bin/ct2serve toolchain prepare \
-      --runtime cuda10.2 --runtime cuda11 --runtime cuda12
-
-
-# --- The images. Paths in /data/models.yaml are relative to it, as they are outside. ---
-
+# Paths in /data/models.yaml are relative to it, as they are outside.
 FROM system AS command
 ENV PATH=/opt/ct2serve/bin:$PATH HOME=/tmp LANG=C.UTF-8 PYTHONUNBUFFERED=1
 WORKDIR /data
 USER 10001:10001
 ENTRYPOINT ["ct2serve"]
-
-FROM command AS convert
-# torch asks for a user name, which the number in `--user $(id -u)` does not have.
-ENV CT2SERVE_CACHE=/opt/ct2serve-cache USER=ct2serve
-COPY --from=convert-libraries /opt/ct2serve /opt/ct2serve
-COPY --from=toolchains /opt/ct2serve-cache /opt/ct2serve-cache
-COPY --from=code /code /opt/ct2serve
-CMD ["convert", "--config", "models.yaml"]
 
 FROM command AS server
 EXPOSE 8000
@@ -121,18 +71,89 @@ ENV CT2SERVE_DEVICE=cuda \
     LD_LIBRARY_PATH=/usr/local/nvidia/lib:/usr/local/nvidia/lib64
 VOLUME /data/cuda-cache
 
-FROM gpu-server AS cuda12
-COPY --from=cuda12-libraries /opt/ct2serve /opt/ct2serve
-COPY --from=code /code /opt/ct2serve
-
 FROM gpu-server AS older-gpu-server
 # Without memory pools, CTranslate2 2 and 3 need this to outlive a shortage of memory at full speed.
 # ct2serve/core/engine/allocator.py has the reason.
 ENV GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 
+
+# --- cpu ---
+
+FROM builder AS cpu-libraries
+ARG UV_DEFAULT_INDEX
+RUN uv pip install $LIBRARIES -c image-release.txt
+
+FROM server AS cpu
+ENV CT2SERVE_DEVICE=cpu
+COPY --from=cpu-libraries /opt/ct2serve /opt/ct2serve
+COPY --from=code /code /opt/ct2serve
+
+
+# --- convert ---
+
+FROM builder AS convert-libraries
+ARG UV_DEFAULT_INDEX
+# Where uv finds a CPU build of torch. The usual one brings gigabytes of CUDA, all unused here.
+ARG TORCH_FROM=--torch-backend=cpu
+RUN uv pip install $LIBRARIES -c image-release.txt --extra convert $TORCH_FROM
+
+FROM convert-libraries AS toolchains
+ARG UV_DEFAULT_INDEX
+COPY --from=code /code /opt/ct2serve
+RUN CT2SERVE_CACHE=/opt/ct2serve-cache /opt/ct2serve/bin/ct2serve toolchain prepare \
+      --runtime cuda10.2 --runtime cuda11 --runtime cuda12
+
+FROM command AS convert
+# torch asks for a user name, which the number in `--user $(id -u)` does not have.
+ENV CT2SERVE_CACHE=/opt/ct2serve-cache USER=ct2serve
+COPY --from=convert-libraries /opt/ct2serve /opt/ct2serve
+COPY --from=toolchains /opt/ct2serve-cache /opt/ct2serve-cache
+COPY --from=code /code /opt/ct2serve
+CMD ["convert", "--config", "models.yaml"]
+
+
+# --- cuda12 ---
+
+FROM builder AS cuda12-libraries
+ARG UV_DEFAULT_INDEX
+RUN uv pip install $LIBRARIES -c image-release.txt --extra cuda12
+
+FROM gpu-server AS cuda12
+COPY --from=cuda12-libraries /opt/ct2serve /opt/ct2serve
+COPY --from=code /code /opt/ct2serve
+
+
+# --- cuda11 ---
+
+FROM builder AS cuda11-libraries
+ARG UV_DEFAULT_INDEX
+RUN uv pip install $LIBRARIES --extra cuda11
+
 FROM older-gpu-server AS cuda11
 COPY --from=cuda11-libraries /opt/ct2serve /opt/ct2serve
 COPY --from=code /code /opt/ct2serve
+
+
+# --- cuda10.2 ---
+
+FROM builder AS cuda10.2-libraries
+ARG UV_DEFAULT_INDEX
+COPY docker/check_wheel.py ./
+COPY docker/wheel/ wheel/
+RUN python3 check_wheel.py folder wheel \
+ && uv pip install $LIBRARIES wheel/*.whl \
+ && mkdir /own-libraries \
+ && find wheel -maxdepth 1 -name '*.so*' -exec cp -P {} /own-libraries \;
+
+# pip has no cuBLAS 10. conda-forge's package holds NVIDIA's run-time libraries and no compiler.
+FROM ${MICROMAMBA_IMAGE} AS cuda10.2-toolkit
+USER root
+RUN CONDA_OVERRIDE_CUDA=10.2 micromamba create --yes --quiet --prefix /toolkit --no-deps \
+      --root-prefix /tmp/mamba --override-channels --channel conda-forge cudatoolkit=10.2.89 \
+ && mkdir /cuda \
+ && cp -P /toolkit/lib/libcublas*.so.* /toolkit/lib/libcudart.so.* /cuda \
+ && find /tmp/mamba/pkgs -path '*/cudatoolkit-*/info/licenses' -exec cp -r {} /cuda \; \
+ && rm -rf /toolkit /tmp/mamba
 
 FROM older-gpu-server AS cuda10.2
 COPY --from=cuda10.2-libraries /opt/ct2serve /opt/ct2serve
@@ -140,10 +161,10 @@ COPY --from=cuda10.2-libraries /own-libraries /opt/cuda10.2
 COPY --from=cuda10.2-toolkit /cuda /opt/cuda10.2
 COPY --from=code /code /opt/ct2serve
 ENV LD_LIBRARY_PATH=/opt/cuda10.2:$LD_LIBRARY_PATH
-RUN --mount=type=bind,source=docker/check_wheel.py,target=/tmp/check_wheel.py \
-    python3 /tmp/check_wheel.py installed
+COPY docker/check_wheel.py /opt/ct2serve/
+RUN python3 /opt/ct2serve/check_wheel.py installed
 
-FROM server AS cpu
-ENV CT2SERVE_DEVICE=cpu
-COPY --from=cpu-libraries /opt/ct2serve /opt/ct2serve
-COPY --from=code /code /opt/ct2serve
+
+# --- The default target. ---
+
+FROM cpu
