@@ -13,6 +13,8 @@ x-confined: &confined
 x-build: &build
   context: ..
   dockerfile: docker/Dockerfile
+  # Each is taken from the environment, if it is set there.
+  args: [BASE_IMAGE, MICROMAMBA_IMAGE, PIP_INDEX_URL, TORCH_FROM, UV_DEFAULT_INDEX]
 
 x-convert: &convert
   <<: *confined
@@ -25,9 +27,11 @@ x-convert: &convert
   volumes:
     - models:/data/models
     - ${CHECKPOINTS:-./checkpoints}:/data/checkpoints:ro
+    - &memories ${MEMORIES:-./memories}:/data/memories:ro
 
 x-server: &server
   <<: *confined
+  command: serve --host 0.0.0.0 ${WORKERS:+--workers $WORKERS}
   ports: ["${LISTEN:-127.0.0.1:8000}:8000"]
   networks:
     default:
@@ -35,6 +39,7 @@ x-server: &server
   tmpfs: [/tmp]  # language detection unpacks its model there
   volumes:
     - models:/data/models:ro
+    - *memories
     - state:/data/state
     - cuda-cache:/data/cuda-cache  # the kernels that the driver has compiled, in the GPU images
   restart: unless-stopped

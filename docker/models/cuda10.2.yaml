@@ -1,5 +1,5 @@
 # What the cuda10.2 profile serves. Paths are relative to /data in the containers.
-# CTranslate2 2.24 has no T5, so this takes a fairseq checkpoint: put yours in docker/checkpoints/
+# CTranslate2 2.24 runs neither T5 nor a checker. Put your fairseq checkpoint in docker/checkpoints/
 # as model.pt, with its dictionaries and its BPE codes or SentencePiece model.
 models:
   fairseq:
