@@ -3,6 +3,7 @@ name: CI
 on:
   push:
     branches: [main]
+    tags: ["v*"]
   pull_request:
 
 permissions:
@@ -17,3 +18,44 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+
+  images:
+    if: github.ref_type != 'tag'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - &make-room
+        name: Make room for five images and their build cache
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+      - run: ENGINE=docker docker/check-images
+
+  # Only this job may write packages. It builds for itself, and so pushes the very images that passed.
+  publish:
+    if: github.ref_type == 'tag'
+    needs: checks
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    permissions:
+      contents: read
+      packages: write
+    env:
+      REPOSITORY: ${{ vars.IMAGE_REPOSITORY }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Sign in to the registry
+        env:
+          USER_NAME: ${{ vars.REGISTRY_USER || github.actor }}
+          TOKEN: ${{ secrets.REGISTRY_TOKEN || github.token }}
+        run: |
+          : "${REPOSITORY:?Set the variable IMAGE_REPOSITORY, as CONTRIBUTING.md says}"
+          docker login "${REPOSITORY%%/*}" --username "$USER_NAME" --password-stdin <<<"$TOKEN"
+      - *make-room
+      - run: ENGINE=docker KEEP_AS="$REPOSITORY" docker/check-images
+      - name: Push each image as VERSION-TARGET and as TARGET
+        run: |
+          for target in convert cpu cuda12 cuda11; do
+            docker tag "$REPOSITORY:$target" "$REPOSITORY:${GITHUB_REF_NAME#v}-$target"
+            docker push "$REPOSITORY:${GITHUB_REF_NAME#v}-$target"
+            docker push "$REPOSITORY:$target"
+          done
