@@ -100,7 +100,8 @@ def _examine(config: ModelConfig) -> Folder:
     specs = [spec for _, spec in config.tokenizer or ()]
     own_files = {Path(name): field for spec in specs for field, name in spec.files.items()}
     fingerprint = _fingerprint([*path.iterdir(), *own_files])
-    unreadable, misconfigured = [], []
+    unreadable: list[str] = []
+    misconfigured: list[str] = []
     stamp = header = recipe = None
     try:
         if stamp := read_stamp(path):
