@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from ct2serve.bundle.errors import UserError
-from ct2serve.bundle.files import read_optional_json
+from ct2serve.bundle.files import read_optional_json, read_text
 from ct2serve.bundle.model_files import CONVERTER_FILES
 from ct2serve.bundle.runtimes import newest_format
 from ct2serve.bundle.stamp import Languages
@@ -20,6 +20,7 @@ from ct2serve.converters.recipe import layout_contest, layouts, model_cards, sub
 from ct2serve.converters.recipe.layouts import END, SOURCE, TARGET, Layout
 
 _QUICKMT_FILES = {"src.spm.model", "joint.spm.model"}
+_EOLE_SETTINGS = "eole-config.yaml"  # those of the training, which quickmt publishes with a model
 
 
 def plan(job: Job) -> ConversionPlan:
@@ -31,6 +32,7 @@ def plan(job: Job) -> ConversionPlan:
             f"{job.options.source} is a CTranslate2 model with no source and target vocabulary, "
             "such as a decoder-only language model or Whisper. It is not a translation model."
         )
+    _require_no_newer(job, job.source)
     vocabulary = read_vocabulary(job.source, "source")
     tokenizers = _tokenizers(job, vocabulary)
     family = t5.tagged(tokenizers[0], vocabulary) or _family(job, vocabulary)
@@ -105,17 +107,26 @@ def _candidates(
     # training was told to, and their converters do not record whether it was.
     blank = "<blank>" in vocabulary
     predates_suffixes = blank and header.binary_version < 6
-    if special.runtime_adds_end or END not in vocabulary or predates_suffixes:
+    had_no_suffix = predates_suffixes or (blank and _trained_without_suffix(job.source))
+    if special.runtime_adds_end or END not in vocabulary or had_no_suffix:
         return without_end, without_end[0]
     marian = header.variables.get("decoder/start_from_zero_embedding")
     if not blank and (layout.language_tokens or _is_t5(header) or (marian and marian.flag)):
         return with_end, with_end[0]
     usual = None
-    if not blank or job.file_names & _QUICKMT_FILES:  # quickmt always appends the end token
+    if not blank or job.file_names & _QUICKMT_FILES:  # quickmt's library appends the end token
         usual = with_end[0]
     elif _is_from_opennmt(job.source, vocabulary):
         usual = without_end[0]
     return with_end + without_end, usual
+
+
+def _trained_without_suffix(folder: Path) -> bool:
+    """Whether the folder has Eole's settings for the training, and they name no source suffix."""
+    if not (path := folder / _EOLE_SETTINGS).exists():
+        return False
+    lines = read_text(path, "training config").splitlines()
+    return not any("src_suffix" in line.partition("#")[0] for line in lines)
 
 
 def _is_from_opennmt(folder: Path, vocabulary: list[str]) -> bool:
@@ -139,11 +150,22 @@ def _written_by(folder: Path) -> Version | None:
         return None
 
 
+def _require_no_newer(job: Job, folder: Path, header: Header | None = None) -> None:
+    """Without `header` only config.json is read, so the weights need not be downloaded yet."""
+    written_by, (binary, revision) = _written_by(folder), newest_format(job.version)
+    too_new = header and (header.binary_version > binary or header.revision > revision)
+    if too_new or (written_by and written_by > job.version):
+        release = f"CTranslate2 {written_by}" if written_by else "a release"
+        raise UserError(
+            f"{job.options.source} was written by {release}, which is newer than {job.version}, "
+            "and converted weights cannot be made older. "
+            f"Convert the original checkpoint with --runtime {job.version}."
+        )
+
+
 def check_weights(job: Job, folder: Path) -> Header:
     """Refuse a model that does not translate, and options that would need a new conversion."""
-    header, written_by = read_header(folder), _written_by(folder)
-    shown = job.options.source
-    binary, revision = newest_format(job.version)
+    header, shown = read_header(folder), job.options.source
     if "Decoder" in header.spec:
         raise UserError(
             f"{shown} holds a decoder-only language model ({header.spec}), which is not a "
@@ -156,13 +178,7 @@ def check_weights(job: Job, folder: Path) -> Header:
             f"{shown} holds an encoder alone, which is not a translation model. To make a checker, "
             "convert the sentence-transformers model that it was made from."
         )
-    too_new = header.binary_version > binary or header.revision > revision
-    if too_new or (written_by and written_by > job.version):
-        raise UserError(
-            f"{shown} was written by {f'CTranslate2 {written_by}' if written_by else 'a release'}"
-            f", which is newer than {job.version}, and converted weights cannot be made older. "
-            f"Convert the original checkpoint with --runtime {job.version}."
-        )
+    _require_no_newer(job, folder, header)
     asked = job.options.quantization
     if "quantization" in job.options.model_fields_set and asked != header.quantization:
         raise UserError(

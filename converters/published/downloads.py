@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import EnvironmentFault, UserError
 from ct2serve.converters.disk import require_space, size_text
 from ct2serve.converters.progress import say
+from ct2serve.converters.published.tokens import token_fault
 
 # The formats of weights, in order of preference. Only one of them is downloaded.
 WEIGHTS = (
@@ -19,7 +20,7 @@ _CARD = ("README.md", "metadata.json")
 _DESCRIPTION = (
     "*config.json", "*vocab.json", "*.index.json", "tokenizer.json", "added_tokens.json",
     "special_tokens_map.json", "*.model", "*.spm", "*_vocabulary.json", "*_vocabulary.txt",
-    "vmap.txt", "*codes", "modules.json",
+    "vmap.txt", "*codes", "modules.json", "eole-config.yaml",
 )  # fmt: skip
 
 _ADVICE = {
@@ -166,7 +167,7 @@ def _download(
             hf_hub_download(model_id, "config.json", revision=revision)
             return snapshot()
     except Exception as error:  # the client lets its HTTP library's errors through
-        raise UserError(_explain(model_id, error)) from None
+        raise EnvironmentFault(_explain(model_id, error)) from None
 
 
 def _explain(model_id: str, error: BaseException) -> str:
@@ -175,6 +176,8 @@ def _explain(model_id: str, error: BaseException) -> str:
             f"{model_id} could not be saved in {cache_folder()}: {error.strerror}. "
             "Set HF_HOME to a writable folder with room for it."
         )
+    if fault := token_fault(error):
+        return f"{model_id} could not be downloaded. {fault}"
     while error.__cause__ and not hasattr(error, "response"):
         error = error.__cause__
     status = getattr(getattr(error, "response", None), "status_code", None)

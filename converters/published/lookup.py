@@ -4,8 +4,10 @@ import re
 import time
 from dataclasses import dataclass
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import EnvironmentFault, UserError
+from ct2serve.bundle.weights import WEIGHTS_FILE
 from ct2serve.converters.published import downloads
+from ct2serve.converters.published.tokens import token_fault
 
 _TIMEOUT_SECONDS = 30
 _PAUSES = (1, 2, 4)  # seconds before each further try
@@ -22,6 +24,7 @@ class PublishedModel:
     licence: str | None
     size: int  # of the download, in bytes
     languages: tuple[str, ...] = ()  # as its card lists them; the card may list none
+    ready_made: bool = False  # its weights are in CTranslate2's format, and are only copied
 
     @property
     def non_commercial(self) -> bool:
@@ -76,18 +79,19 @@ class ModelLookup:
                 raise UserError(f"{model_id!r} is no model's id. Expected OWNER/NAME.") from None
             except OfflineModeIsEnabled:
                 raise UserError("Hugging Face cannot be asked, as HF_HUB_OFFLINE is set.") from None
-            except GatedRepoError:
-                return WithheldModel(model_id, "it is gated; accept its terms, and set HF_TOKEN")
-            except RepositoryNotFoundError:
-                return None
             except Exception as error:  # the client lets its HTTP library's errors through
+                if fault := token_fault(error):
+                    raise EnvironmentFault(fault) from None
+                if isinstance(error, GatedRepoError):
+                    reason = "it is gated; accept its terms, and set HF_TOKEN"
+                    return WithheldModel(model_id, reason)
                 status = getattr(getattr(error, "response", None), "status_code", None)
-                if status == 404:
+                if status == 404 or isinstance(error, RepositoryNotFoundError):
                     return None
                 if status == 403:
                     return WithheldModel(model_id, "the hub, or a proxy before it, answered 403")
                 if not pauses or status == 401:
-                    raise UserError(_explain(model_id, status, error)) from None
+                    raise EnvironmentFault(_explain(model_id, status, error)) from None
             time.sleep(pauses.pop(0))
 
 
@@ -111,6 +115,7 @@ def _ask(model_id: str) -> PublishedModel | WithheldModel:
         ", ".join(licences) or None,
         downloads.download_size(sizes),
         _strings(card.get("language")),
+        downloads.weights_among(sizes) == [WEIGHTS_FILE],
     )
 
 
@@ -123,7 +128,7 @@ def _strings(value: object) -> tuple[str, ...]:
 def _explain(model_id: str, status: int | None, error: Exception) -> str:
     reason = f"it answered {status}" if status else str(error).strip().partition("\n")[0]
     advice = {
-        401: "Check HF_TOKEN, or unset it.",
+        401: "Set HF_TOKEN.",
         429: "Wait a few minutes, or set HF_TOKEN.",
     }.get(status or 0, "Check the network, and run the command again.")
     return f"Hugging Face could not be asked about {model_id} ({reason}). {advice}"

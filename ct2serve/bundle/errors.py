@@ -1,6 +1,7 @@
 """Failures that are shown as a message, never as a traceback. They know nothing of HTTP."""
 
 import errno
+import os
 
 
 class UserError(Exception):
@@ -29,6 +30,7 @@ def is_environment_fault(error: BaseException | None) -> bool:
     """
     while error:
         from_system = isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
+        from_system |= os.strerror(errno.ENOMEM) in str(error)  # torch only quotes the system
         if from_system or isinstance(error, EnvironmentFault | MemoryError | ImportError):
             return True
         error = error.__cause__ or error.__context__

@@ -10,6 +10,7 @@ from ct2serve.bundle.errors import UserError, quoted
 from ct2serve.cli.reports.add import print_choices, print_routes
 from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.converters.published.choice import LanguagePair
+from ct2serve.converters.tools.toolchain import has_convert_extra
 from ct2serve.workflows.add.run import AddSettings, add_models
 
 
@@ -30,7 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--quantization",
         type=str.lower,
         choices=typing.get_args(Quantization),
-        help="type of the stored weights (default: int8)",
+        help="type of the stored weights (default: int8); for a model that comes converted, "
+        "int8 and float32 set its compute_type",
     )
     add("--runtime", help="CTranslate2 release to convert with (default: the installed one)")
     add(
@@ -79,9 +81,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _checker_offer(settings: AddSettings) -> str:
     command = ["ct2serve", "add", "--checker", "--config", str(settings.config)]
     command += ["--runtime", settings.runtime] if settings.runtime else []
+    needs = "" if has_convert_extra() else " It needs the `convert` extra."
     return (
         f"{settings.config} has no checker, which finds translations that a model made up. "
-        f"`{shlex.join(command)}` adds one, with a download of about 500 MB."
+        f"`{shlex.join(command)}` adds one, with a download of about 500 MB.{needs}"
     )
 
 

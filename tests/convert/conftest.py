@@ -1,4 +1,7 @@
-"""Tiny models of every family. Each is a folder with reference.json, the framework's answers."""
+"""Tiny models of every family. Each is a folder with reference.json, the framework's answers.
+
+Below them are a stand-in for the hub, and the command that adds models from it.
+"""
 
 import shutil
 
@@ -6,7 +9,10 @@ import pytest
 from filelock import FileLock
 
 from ct2serve.converters.tools import toolchain
+from support import serving
+from support.adding import files_of
 from support.converting import two_at_a_time
+from support.stand_in_hub import Repository, stand_in_hub
 from support.tiny_corpus import run_module
 
 
@@ -53,6 +59,11 @@ def eole_models(models):
 
 
 @pytest.fixture(scope="session")
+def quickmt_model(models, eole_models):
+    return _made(models, "tiny_quickmt", [("plain",)], [toolchain.prepare_eole()]) / "plain"
+
+
+@pytest.fixture(scope="session")
 def encoders(models):
     return _made(models, "tiny_encoders", [("bert", "xlm-roberta", "distilbert")])
 
@@ -60,3 +71,42 @@ def encoders(models):
 @pytest.fixture
 def output(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture
+def hub(tmp_path):
+    with stand_in_hub(tmp_path / "downloads") as server:
+        yield server
+
+
+@pytest.fixture
+def config(tmp_path):
+    return tmp_path / "models.yaml"
+
+
+@pytest.fixture
+def add(hub, config):
+    def run(*arguments, status=0):
+        env = hub.env | {"OMP_NUM_THREADS": "1"}
+        result = serving.run("add", *arguments, "--config", config, env=env)
+        assert result.returncode == status, result.stdout + result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture
+def marian(hf_models):
+    """Makes a repository of the tiny Marian model, under the languages that it is given."""
+
+    def repository(source, target, writes="deu", **settings):
+        """The tag of `target` is the one that the model learnt for `writes`: deu or fra."""
+        files = files_of(hf_models / "marian")
+        other = {"deu": "fra", "fra": "deu"}[writes]
+        vocabulary = files["vocab.json"].decode().replace(f">>{other}<<", ">>epo<<")
+        files["vocab.json"] = vocabulary.replace(f">>{writes}<<", f">>{target}<<").encode()
+        card = f"* source language(s): {source}\n* target language(s): {target}\n"
+        return Repository(files | {"README.md": card.encode()}, **settings)
+
+    return repository

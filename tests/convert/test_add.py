@@ -3,15 +3,13 @@
 import shutil
 
 import pytest
-import yaml
 
 from ct2serve.converters.published.choice import M2M_100, NLLB
-from support import serving
+from support.adding import OPUS, entries, files_of
 from support.converting import pairs, reference
-from support.stand_in_hub import Repository, stand_in_hub
+from support.stand_in_hub import Repository
 from support.tiny_corpus import HELD_OUT, lines
 
-OPUS = "Helsinki-NLP/opus-mt-"
 CONFIG = """\
 # Our translation server.
 models:
@@ -21,53 +19,6 @@ models:
 # Nothing is cached.
 server: {cache_size: 0}
 """
-
-
-@pytest.fixture
-def hub(tmp_path):
-    with stand_in_hub(tmp_path / "downloads") as server:
-        yield server
-
-
-@pytest.fixture
-def config(tmp_path):
-    return tmp_path / "models.yaml"
-
-
-@pytest.fixture
-def add(hub, config):
-    def run(*arguments, status=0):
-        env = hub.env | {"OMP_NUM_THREADS": "1"}
-        result = serving.run("add", *arguments, "--config", config, env=env)
-        assert result.returncode == status, result.stdout + result.stderr
-        assert "Traceback" not in result.stderr
-        return result
-
-    return run
-
-
-def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-@pytest.fixture
-def marian(hf_models):
-    """Makes a repository of the tiny Marian model, under the languages that it is given."""
-
-    def repository(source, target, writes="deu", **settings):
-        """The tag of `target` is the one that the model learnt for `writes`: deu or fra."""
-        files = files_of(hf_models / "marian")
-        other = {"deu": "fra", "fra": "deu"}[writes]
-        vocabulary = files["vocab.json"].decode().replace(f">>{other}<<", ">>epo<<")
-        files["vocab.json"] = vocabulary.replace(f">>{writes}<<", f">>{target}<<").encode()
-        card = f"* source language(s): {source}\n* target language(s): {target}\n"
-        return Repository(files | {"README.md": card.encode()}, **settings)
-
-    return repository
-
-
-def entries(config):
-    return yaml.safe_load(config.read_text())["models"]
 
 
 def test_a_direct_pair_is_converted_checked_pinned_and_served(

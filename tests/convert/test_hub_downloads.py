@@ -8,6 +8,7 @@ import safetensors.numpy
 
 from ct2serve.bundle.stamp import read_stamp
 from support import serving, stand_in_hub
+from support.adding import without_convert_extra
 from support.converting import (
     assert_matches,
     convert,
@@ -138,10 +139,7 @@ def ready_made(hub, repository, bundle, tmp_path):
     config = json.loads(repository.files["config.json"]) | {"add_source_eos": False}
     repository.files |= {"config.json": json.dumps(config).encode(), "joint.spm.model": b""}
     repository.files["eole-model/model.00.safetensors"] = b"not needed"
-    (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nsys.modules.update(torch=None, transformers=None, sacrebleu=None, uv=None)\n"
-    )
-    hub.env["PYTHONPATH"] = str(tmp_path)
+    hub.env |= without_convert_extra(tmp_path)
     return hub
 
 

@@ -25,11 +25,17 @@ class Repository:
     dropped_questions: int = 0  # so many requests to the API get no reply
     dropped_downloads: int = 0  # so many downloads of the weights are cut short
     broken: bool = False  # its files cannot be downloaded
+    unreachable: tuple = ()  # only these files cannot
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = self.path.partition("?")[0]
+        token = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        if token and token not in self.server.tokens:  # even for a public model
+            return self.reply(401, headers=self.server.token_refusal)
+        if token and path == "/api/whoami-v2":
+            return self.reply(200, b'{"name": "someone"}')
         match = _API.fullmatch(path) or _FILE.fullmatch(path)
         self.server.asked.append(match and match[1])
         if not match or not (repository := self.server.models.get(match[1])):
@@ -59,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
     def send_file(self, model_id, repository, commit, name):
-        if repository.broken:
+        if repository.broken or name in repository.unreachable:
             return self.reply(403)
         if (data := repository.files.get(name)) is None:
             return self.reply(404, headers={"X-Error-Code": "EntryNotFound"})
@@ -98,6 +104,7 @@ def stand_in_hub(cache):
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.models, server.asked, server.downloaded = {}, [], []
+        server.tokens, server.token_refusal = set(), {}  # the valid ones; the headers for others
         server.env = {
             "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
             "HF_HOME": str(cache),

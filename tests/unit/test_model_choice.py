@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+from packaging.version import Version
 
 from ct2serve.bundle.errors import UserError
 from ct2serve.bundle.stamp import Languages
@@ -12,10 +13,19 @@ from ct2serve.workflows.add.config_file import ConfigFile
 from ct2serve.workflows.add.listed import ListedModel, priority_for
 
 OPUS = "Helsinki-NLP/opus-mt-"
+QUICKMT = "quickmt/quickmt-"
 HUB = {
+    **{
+        QUICKMT + name: PublishedModel(QUICKMT + name, "a", "cc-by-4.0", 1, ready_made=True)
+        for name in ("tr-en", "he-en", "en-zh", "en-pt")
+    },
     **{
         OPUS + name: PublishedModel(OPUS + name, "a", "cc-by-4.0", 1)
         for name in ("de-en", "fr-en", "tc-big-fr-en", "en-fi", "de-fr", "en-zh", "en-tl", "no-de")
+    },
+    **{
+        OPUS + name: PublishedModel(OPUS + name, "a", "cc-by-4.0", 1)
+        for name in ("tr-en", "tc-big-tr-en", "tr-pt")
     },
     OPUS + "en-sv": PublishedModel(OPUS + "en-sv", "a", "CC-BY-NC-SA-4.0", 1),
     OPUS + "fr-fi": WithheldModel(OPUS + "fr-fi", "it is gated"),
@@ -36,7 +46,13 @@ def chosen(pair, **settings):
         ("DEU:en-GB", ["de-en"], ""),
         ("fr:en", ["tc-big-fr-en"], ""),
         ("de:fr", ["de-fr"], ""),
-        ("en:zh-TW", ["en-zh"], ""),
+        ("tr:en", [QUICKMT + "tr-en"], ""),
+        ("iw:en-US", [QUICKMT + "he-en"], ""),
+        ("en:pt-BR", [QUICKMT + "en-pt"], ""),
+        ("en:zh-CN", [QUICKMT + "en-zh"], ""),
+        ("en:zh-TW", ["en-zh"], "quickmt-en-zh: it has zh, which does not serve zh-TW"),
+        ("tr:pt", ["tr-pt"], ""),
+        ("tr:fi", [QUICKMT + "tr-en", "en-fi"], ""),
         ("en:fil", ["en-tl"], ""),
         ("nb:de", ["no-de"], ""),
         ("de:fi", ["de-en", "en-fi"], ""),
@@ -66,6 +82,21 @@ def test_a_model_that_the_user_has_is_kept_without_asking_the_hub():
     assert [step.model_id for step in chooser.choose(LanguagePair("fr", "en")).steps] == [
         OPUS + "fr-en"
     ]
+
+
+@pytest.mark.parametrize(("pair", "models"), [("tr:en", ["tr-en"]), ("tr:zh", ["tr-en", "en-zh"])])
+def test_listed_models_stay_though_there_are_better_ones(pair, models):
+    owned = {(OPUS + name).lower() for name in ("tr-en", "en-zh")}
+    assert chosen(pair, owned=owned) == (models, "")
+
+
+@pytest.mark.parametrize("release", ["2.24.0", "3.24.0", "4.5.0"])
+def test_a_ready_made_model_is_not_chosen_for_an_old_runtime_unless_asked_for(release):
+    runtime, model = Version(release), QUICKMT + "tr-en"
+    found, notes = chosen("tr:en", runtime=runtime)
+    assert found == ["tc-big-tr-en"] and f"cannot be converted for {release}" in notes
+    assert chosen("tr:en", runtime=runtime, only=model)[0] == [model]
+    assert chosen("tr:en", runtime=runtime, owned={model})[0] == [model]
 
 
 def listed(source, priority=0, exists=True):

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ct2serve.bundle.convert_options import ConvertOptions
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import UserError, is_environment_fault
 from ct2serve.bundle.language_tags import base, closest
 from ct2serve.bundle.stamp import Languages, read_stamp
-from ct2serve.converters.checks.full_check import Check
+from ct2serve.converters.checks.full_check import Check, CheckFailed
 from ct2serve.converters.checks.samples import samples_in
 from ct2serve.converters.convert import convert
 from ct2serve.converters.published.choice import LanguagePair, is_multilingual
@@ -26,6 +26,13 @@ from ct2serve.workflows.add.config_file import ConfigFile
 from ct2serve.workflows.add.listed import ListedModel, priority_for, read_listed
 from ct2serve.workflows.languages import has_pair
 from ct2serve.workflows.listener import Listener
+
+# The types that any stored weights can be turned into as they load, on the CPU as on a card.
+_COMPUTE_TYPES = ("int8", "float32")
+
+
+class UnusableModel(UserError):
+    """The model's own files keep it from being converted, so another try would fail as well."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,8 @@ class Installer:
 
     def _add(self, model: PublishedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         wanted = {"from": model.id, "revision": model.revision, **self.convert_options}
+        # Weights that come converted are copied as they are, so their type is changed at loading.
+        compute_type = wanted.pop("quantization", "").partition("_")[0] if model.ready_made else ""
         if is_multilingual(model.id):
             # Only the wanted languages are converted. With all of them, it would take over pairs
             # that better models serve through English, and requests would have to name a source.
@@ -92,7 +101,7 @@ class Installer:
         name, folder = self._name_and_folder(model.id.rpartition("/")[2].lower(), options)
         if is_new := is_vacant(folder):
             self.listener.note(f"Converting {model.id} into {folder}.")
-            convert(options, folder, check=self._check_for(pairs))
+            self._convert_new(options, folder, pairs)
         offered = _languages(folder)
         if not any(has_pair(offered, *pair) for pair in pairs):
             if is_new:
@@ -101,6 +110,8 @@ class Installer:
 
         def with_entry(file: ConfigFile) -> ConfigFile:
             entry: dict[str, Any] = {"convert": wanted}
+            if compute_type in _COMPUTE_TYPES:
+                entry["compute_type"] = compute_type
             if priority := priority_for(pairs, read_listed(self.config_path)):
                 entry["priority"] = priority
             numbers = list(config.ids.values()) if (config := file.config()) else []
@@ -111,7 +122,26 @@ class Installer:
 
         self._change_config(with_entry)
         self.listener.note(f"Listed it in {self.config_path} as {name!r}.")
+        if compute_type:
+            used = compute_type if compute_type in _COMPUTE_TYPES else "auto"
+            self.listener.note(
+                f"Its weights are stored as they were published, and its `compute_type` is {used}."
+            )
         return offered
+
+    def _convert_new(
+        self, options: ConvertOptions, folder: Path, pairs: Sequence[LanguagePair]
+    ) -> None:
+        """The options and the folder are our own, so a fault is the model's or the machine's."""
+        try:
+            convert(options, folder, check=self._check_for(pairs))
+        except CheckFailed:
+            raise
+        except UserError as error:
+            # A multilingual model may lack a language of one pair, and be the best for the others.
+            if is_environment_fault(error) or (options.source_lang and len(pairs) > 1):
+                raise
+            raise UnusableModel(str(error)) from error
 
     def _update(self, model: ListedModel, pairs: Sequence[LanguagePair]) -> tuple[Languages, ...]:
         """Make the bundle of a listed model if it is missing or lacks languages. Its revision

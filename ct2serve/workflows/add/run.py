@@ -1,6 +1,7 @@
 """From language pairs to checked models that are listed in models.yaml."""
 
 import dataclasses
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ct2serve.converters.recipe.languages import is_language
 from ct2serve.converters.tools import toolchain
 from ct2serve.workflows.add.checker import add_checker, could_have_checker
 from ct2serve.workflows.add.config_file import ConfigFile
-from ct2serve.workflows.add.installer import Installer
+from ct2serve.workflows.add.installer import Installer, UnusableModel
 from ct2serve.workflows.add.listed import ListedModel, read_listed
 from ct2serve.workflows.add.routes import PairRoute, find_routes
 from ct2serve.workflows.listener import Listener
@@ -58,8 +59,7 @@ def add_models(
     """
     pairs, path = list(dict.fromkeys(pairs)), settings.config
     Footprint().reads("the input", settings.check_file).writes("the config", path).check()
-    toolchain.require_convert_extra()
-    toolchain.wanted_version(settings.runtime)  # raises for an unknown one
+    runtime = toolchain.wanted_version(settings.runtime)
     if not settings.dry_run:
         ConfigFile.read(path).require_writable()
     options = {"quantization": settings.quantization, "runtime": settings.runtime}
@@ -68,6 +68,7 @@ def add_models(
     lookup = ModelLookup()
     chooser = Chooser(
         lookup.look_up,
+        runtime=runtime,
         allow_non_commercial=settings.allow_non_commercial,
         only=settings.model_id,
     )
@@ -171,10 +172,15 @@ def _install(
             installer.listener.note(f"{model_id} failed its check. {error}")
             reasons = dict.fromkeys(own_pairs, "it failed its check")
         except (UserError, OSError) as error:
-            # No worse model is tried, since the network or the disk may work next time.
-            installer.listener.note(f"{model_id} was not added.")
-            failures |= {pair: f"{model_id} was not added. {error}" for pair, _ in needed}
-            continue
+            if chooser.only or not isinstance(error, UnusableModel):
+                # No worse model is tried, since the network or the disk may work next time.
+                installer.listener.note(f"{model_id} was not added.")
+                failures |= {pair: f"{model_id} was not added. {error}" for pair, _ in needed}
+                continue
+            # The rest of the message is advice for someone who converts the model by hand.
+            finding = re.split(r"\.\s", str(error))[0].removesuffix(".")
+            installer.listener.note(f"{model_id} cannot be converted. {finding}.")
+            reasons = dict.fromkeys(own_pairs, f"it cannot be converted. {finding}")
         chooser.rejected.update({(model_id, pair): why for pair, why in reasons.items()})
         to_retry += [pair for pair, step in needed if step.pair in reasons]
     return to_retry
