@@ -1,6 +1,7 @@
 """Downloading a model from Hugging Face, with its own client and into that client's cache."""
 
 import fnmatch
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -35,6 +36,12 @@ def cache_folder() -> Path:
     from huggingface_hub import constants
 
     return Path(constants.HF_HUB_CACHE)
+
+
+def with_id_for_path(text: str, model_id: str) -> str:
+    """`text`, with the model's id in place of the long path of its folder in the cache."""
+    folder = cache_folder() / f"models--{model_id.replace('/', '--')}" / "snapshots"
+    return re.sub(rf"{re.escape(str(folder))}/\w+", model_id, text)
 
 
 def cached() -> dict[str, int]:

@@ -39,13 +39,13 @@ def _is_accepted() -> bool:
 
 
 def _is_malformed() -> bool:
-    from huggingface_hub.utils import build_hf_headers
+    from huggingface_hub import constants, get_token
 
     try:
-        header = build_hf_headers().get("authorization", "")
+        token = "" if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token() or ""
     except Exception:  # then the request failed in the same way, and its error says why
         return False
-    return not (header.isascii() and header.isprintable())
+    return not (token.isascii() and token.isprintable())
 
 
 def _advice(finding: str) -> str:

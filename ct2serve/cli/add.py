@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ct2serve.bundle.convert_options import Quantization
 from ct2serve.bundle.errors import UserError, quoted
+from ct2serve.bundle.runtimes import RUNTIME_CHOICES
 from ct2serve.cli.reports.add import print_choices, print_routes
 from ct2serve.cli.reports.progress import TerminalListener
 from ct2serve.converters.published.choice import LanguagePair
@@ -34,7 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="type of the stored weights (default: int8); for a model that comes converted, "
         "int8 and float32 set its compute_type",
     )
-    add("--runtime", help="CTranslate2 release to convert with (default: the installed one)")
+    add(
+        "--runtime",
+        help=f"CTranslate2 release to convert with: {RUNTIME_CHOICES} (default: installed)",
+    )
     add(
         "--checker",
         action=argparse.BooleanOptionalAction,

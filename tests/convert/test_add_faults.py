@@ -35,7 +35,7 @@ def test_models_that_are_broken_for_good_are_passed_over(hub, add, marian, quick
     assert {path.name for path in (config.parent / "models").iterdir()} == {"opus-mt-en-de"}
     for model, reason in (
         (QUICKMT + "en-de", "has no target vocabulary"),
-        (OPUS + "tc-big-en-de", "is not this model's tokenizer"),
+        (OPUS + "tc-big-en-de", "en-de/source.spm is not this model's tokenizer"),
         (OPUS + "en-fi", "fsmt"),
     ):
         start = f"passed over {model}: it cannot be converted."

@@ -12,6 +12,7 @@ from ct2serve.bundle.footprint import Footprint
 from ct2serve.bundle.language_tags import base
 from ct2serve.converters.checks.full_check import Check, CheckFailed
 from ct2serve.converters.published.choice import Chooser, ChosenModel, LanguagePair, ModelChoice
+from ct2serve.converters.published.downloads import with_id_for_path
 from ct2serve.converters.published.lookup import ModelLookup
 from ct2serve.converters.recipe.languages import is_language
 from ct2serve.converters.tools import toolchain
@@ -178,7 +179,8 @@ def _install(
                 failures |= {pair: f"{model_id} was not added. {error}" for pair, _ in needed}
                 continue
             # The rest of the message is advice for someone who converts the model by hand.
-            finding = re.split(r"\.\s", str(error))[0].removesuffix(".")
+            message = with_id_for_path(str(error), model_id)
+            finding = re.split(r"\.\s", message)[0].removesuffix(".")
             installer.listener.note(f"{model_id} cannot be converted. {finding}.")
             reasons = dict.fromkeys(own_pairs, f"it cannot be converted. {finding}")
         chooser.rejected.update({(model_id, pair): why for pair, why in reasons.items()})
