@@ -20,6 +20,7 @@ from ct2serve.bundle.files import WrongFile, read_json, read_text
 from ct2serve.bundle.weights import WEIGHTS_FILE, Header, read_header
 
 _UNUSED = "<blank>"  # OpenNMT's padding, which is never looked up by its name
+_SPECIAL = frozenset({"<unk>", "<s>", "</s>"})
 _CRLF_SINCE = Version("3.3.0")
 
 
@@ -85,7 +86,9 @@ def _json_tokens(path: Path) -> list[str]:
     try:
         data = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if kind_of(path) is FileKind.TEXT and "\n" in text.strip():
+        lines = text.strip().split("\n")
+        unquoted = sum(not line.lstrip().startswith('"') for line in lines)
+        if kind_of(path) is FileKind.TEXT and unquoted > max(1, len(lines) / 2):
             raise WrongFile(
                 f"{path} has a token on each line, and is not JSON. Name it {path.stem}.txt."
             ) from None
@@ -126,6 +129,12 @@ def _text_tokens(path: Path) -> list[str]:
         raise WrongFile(
             f"{path} begins with a byte-order mark, which CTranslate2 would take for part of the "
             f"token {tokens[0]!r:.40}. Save it as UTF-8 without one."
+        )
+    lacking = _SPECIAL.difference(tokens)
+    if spoilt := next((token for token in tokens if token.strip() in lacking), None):
+        raise WrongFile(
+            f"{path} has {spoilt!r:.40} in place of {spoilt.strip()!r}, and CTranslate2 would take "
+            "it for another token. Save it with LF line ends, and with no spaces around its tokens."
         )
     return tokens
 

@@ -134,6 +134,9 @@ VOCABULARIES = {
     "a token more": (".json", lambda t: json.dumps(["new", *t]), r"has \d+ tokens"),
     "a byte-order mark": (".txt", lambda t: "\ufeff" + lines(t), "part of the token '<s>'"),
     "no last CRLF": (".txt", "\r\n".join, "Windows line ends"),
+    "a few CRLF": (".txt", lambda t: lines(t[:4], "\r\n") + lines(t[4:]), "in place of '<s>'"),
+    "spaces": (".txt", lambda t: lines(t, " \n"), "has '<s> ' in place of '<s>'"),
+    "a comment": (".json", lambda t: "// Ours\n" + json.dumps(t, indent=2), "is not valid JSON"),
 }
 
 

@@ -1,6 +1,7 @@
 """A bundle appears whole or not at all, and `--force` loses nothing."""
 
 import collections
+import json
 import resource
 import shutil
 import signal
@@ -49,7 +50,9 @@ def test_a_bundle_is_replaced_only_with_force_and_keeps_the_users_files(plain, o
 
 
 def test_force_keeps_the_old_bundle_if_the_new_one_cannot_translate(plain, old):
-    (plain / "target_vocabulary.json").write_text('["<s>", "<blank>", "</s>", "<unk>"]')
+    vocabulary = plain / "target_vocabulary.json"
+    tokens = json.loads(vocabulary.read_text())
+    vocabulary.write_text(json.dumps(tokens[:4] + ["<unk>"] * len(tokens[4:])))
     before = contents(old.parent)
     result = convert(plain, old, *PAIR, "--tokenizer", "none", "--force")
     assert result.returncode == 1

@@ -272,3 +272,18 @@ def test_a_runtime_that_is_not_the_images_gets_a_notice(image, installed, words)
 @pytest.mark.parametrize("installed", [Version("2.24.0"), Version("2.24.0+cu102"), None], ids=str)
 def test_the_images_own_runtime_or_none_gets_no_notice(installed):
     assert image_notice("cuda10.2", Host(installed, cpus=2)) is None
+
+
+def test_a_vocabulary_is_refused_only_by_the_releases_that_would_misread_it():
+    folder = bundle(
+        "2.24.0",
+        header=Header(5, "TransformerSpec", 4),
+        misread_before=((Version("3.3.0"), "It has Windows line ends."),),
+    )
+    assert codes(verdict(Host(Version("2.24.0"), cpus=2), folder)) == ["files"]
+    assert codes(verdict(Host(Version("3.3.0"), cpus=2), folder)) == []
+
+
+def test_a_plain_folders_fault_gets_no_advice_beside_its_own():
+    result = verdict(CPU_HOST, bundle(stamp=None, damage=("It is a zip archive. Unpack it.",)))
+    assert result.reason.startswith("It is a zip archive. Unpack it. If the server is running")

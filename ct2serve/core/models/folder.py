@@ -112,7 +112,7 @@ def _examine(config: ModelConfig) -> Folder:
     misread: tuple[tuple[Version, str], ...] = ()
     try:
         header = read_header(path)
-        if header.vocabulary_size("encoder"):  # the gate refuses other kinds by their header
+        if header.vocabulary_size("encoder") and not damage:  # other kinds are refused as such
             for side in ("source", "target"):
                 read_vocabulary(path, side)
             read_special_tokens(path, header)

@@ -65,6 +65,7 @@ def judge(config: ModelConfig, folder: Folder, host: Host) -> Verdict:
     findings = list(_too_new(config, folder, host.runtime))
     findings += [Finding("stamp", message) for message in folder.unreadable]
     findings += [Finding("files", message) for message in folder.damage]
+    findings += [Finding("files", m) for since, m in folder.misread_before if host.runtime < since]
     if not folder.exists:
         findings.append(Finding("missing", f"There is no model in {folder.path}."))
     if folder.mismatch:
@@ -189,6 +190,8 @@ def _needs_conversion(config: ModelConfig, folder: Folder, host: Host, runtime: 
 
 def _cure(config: ModelConfig, folder: Folder, runtime: Version, codes: set[str]) -> str | None:
     """What to do so that `runtime` can load the model, whose findings have these `codes`."""
+    if codes == {"files"} and not folder.stamp and not config.convert:
+        return _THEN_RELOAD  # each fault of a plain folder says how to mend it
     # After a change of the entry, the stamp describes a model that is no longer wanted.
     stamp = None if folder.mismatch else folder.stamp
     release = min(runtime, _entry_runtime(config) or runtime).base_version
