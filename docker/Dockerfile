@@ -15,14 +15,14 @@ ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.3.3
 
 FROM ${BASE_IMAGE} AS system
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates libgomp1 python3 \
+ && apt-get install -y --no-install-recommends ca-certificates libgomp1 python3 tini \
  && rm -rf /var/lib/apt/lists/* \
  && groupadd --gid 10001 ct2serve \
  && useradd --uid 10001 --gid 10001 --home-dir /tmp --no-create-home ct2serve \
  && install -d -o 10001 -g 10001 /data/models /data/state /data/cuda-cache
 
 
-# --- What the images share. In each, the libraries come first, so a code change rebuilds little. ---
+# --- What the images share. Libraries come before code, so a code change rebuilds little. ---
 
 FROM system AS builder
 # For a package mirror, set both.
@@ -48,7 +48,9 @@ FROM system AS command
 ENV PATH=/opt/ct2serve/bin:$PATH HOME=/tmp LANG=C.UTF-8 PYTHONUNBUFFERED=1
 WORKDIR /data
 USER 10001:10001
-ENTRYPOINT ["ct2serve"]
+# As process 1, Python would miss a SIGTERM that came while it started, and would leave a zombie for
+# each child of a worker that died. With -s, tini also works under `docker run --init`.
+ENTRYPOINT ["tini", "-s", "--", "ct2serve"]
 
 FROM command AS server
 EXPOSE 8000

@@ -24,7 +24,8 @@ spec:
         # The first pod converts. The others wait for the lock, and then find nothing to do.
         - name: convert
           image: ct2serve-convert
-          command: [flock, models/.lock, ct2serve, convert, --config, models.yaml]
+          command: [tini, -s, --, flock, --no-fork, models/.lock, ct2serve]
+          args: [convert, --config, models.yaml]
           env:
             - {name: HF_HOME, value: /tmp/huggingface}
           resources:
