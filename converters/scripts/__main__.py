@@ -8,7 +8,7 @@ import sys
 import traceback
 from typing import Any
 
-from ct2serve.bundle.errors import UserError
+from ct2serve.bundle.errors import UserError, is_environment_fault
 
 
 def _answer(name: str) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def _answer(name: str) -> dict[str, Any]:
     except Exception as error:
         traceback.print_exc()
         if isinstance(error, UserError):
-            return {"error": str(error)}
+            return {"error": str(error), "blames_input": not is_environment_fault(error)}
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             return {"error": f"The bundle could not be written: {error.strerror}. Free some space."}
         if isinstance(error, MemoryError):

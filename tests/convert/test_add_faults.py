@@ -4,7 +4,9 @@ import errno
 import json
 import os
 
+import numpy
 import pytest
+import safetensors.numpy
 
 from ct2serve.bundle.errors import EnvironmentFault, UserError, is_environment_fault
 from ct2serve.converters.disk import require_space
@@ -129,3 +131,10 @@ def test_a_token_that_cannot_be_sent_is_named_and_not_shown(damage, signed_in, a
 def test_a_good_token_is_not_blamed_for_a_missing_model(signed_in, add):
     signed_in.tokens.add(TOKEN)
     assert OPUS + "de-en (licence" in add("de:en", "--dry-run").stdout
+
+
+def test_a_fault_that_the_converter_finds_in_the_weights_passes_the_model_over(hub, add, marian):
+    hub.models[OPUS + "en-de"] = repository = marian("eng", "deu")
+    repository.files["model.safetensors"] = safetensors.numpy.save({"other": numpy.zeros(1)})
+    shown = add("en:de", "--no-check", status=1).stdout
+    assert f"passed over {OPUS}en-de: it cannot be converted. The weights in" in shown
