@@ -36,7 +36,7 @@ x-server: &server
   networks:
     default:
       aliases: [ct2serve]
-  tmpfs: [/tmp]  # language detection unpacks its model there
+  tmpfs: [/tmp]  # for language detection and large memories
   volumes:
     - models:/data/models:ro
     - *memories

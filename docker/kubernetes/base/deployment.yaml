@@ -29,7 +29,7 @@ spec:
           env:
             - {name: HF_HOME, value: /tmp/huggingface}
           resources:
-            requests: {cpu: "1", memory: 2Gi}
+            requests: {cpu: 500m, memory: 2Gi}
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
@@ -38,14 +38,15 @@ spec:
             - {name: config, mountPath: /data/models.yaml, subPath: models.yaml}
             - {name: data, mountPath: /data/models, subPath: models}
             - {name: data, mountPath: /data/checkpoints, subPath: checkpoints, readOnly: true}
+            - {name: data, mountPath: /data/memories, subPath: memories, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       containers:
         - name: server
           image: ct2serve-server
           ports:
             - {name: http, containerPort: 8000}
-          resources:
-            requests: {cpu: "4", memory: 4Gi}
+          resources:  # docs/how-to/deploy.md says how these follow from the measurements
+            requests: {cpu: 500m, memory: 2Gi}
             limits: {cpu: "4", memory: 4Gi}  # `cpu_threads: auto` follows the CPU limit
           startupProbe:
             httpGet: {path: /ready, port: http}
@@ -67,8 +68,9 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /data/models.yaml, subPath: models.yaml}
             - {name: data, mountPath: /data/models, subPath: models, readOnly: true}
+            - {name: data, mountPath: /data/memories, subPath: memories, readOnly: true}
             - {name: data, mountPath: /data/state, subPath: state}
-            - {name: tmp, mountPath: /tmp}  # language detection unpacks its model there
+            - {name: tmp, mountPath: /tmp}  # for language detection and large memories
       volumes:
         - name: config
           configMap: {name: ct2serve}

@@ -1,4 +1,5 @@
-# Replicas share models/, checkpoints/ and state/. On a single node, ReadWriteOnce does as well.
+# Replicas share models/, checkpoints/, memories/ and state/.
+# On a single node, ReadWriteOnce does as well.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

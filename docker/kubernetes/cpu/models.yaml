@@ -4,3 +4,7 @@ server:
 models:
   t5-small:
     convert: google-t5/t5-small
+checker:
+  convert: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+# memories:
+#   shop: memories/shop.tmx  # copy it into memories/ on the volume

@@ -16,7 +16,7 @@ patches:
             containers:
               - name: server
                 resources:
-                  requests: {cpu: "2", nvidia.com/gpu: 1}
-                  limits: {nvidia.com/gpu: 1}
+                  requests: {cpu: "2", memory: 3Gi, nvidia.com/gpu: 1}
+                  limits: {memory: 6Gi, nvidia.com/gpu: 1}
                 volumeMounts:  # a new pod finds the kernels that the driver compiled for the first
                   - {name: data, mountPath: /data/cuda-cache, subPath: cuda-cache}
