@@ -229,3 +229,11 @@ def test_t5s_own_inventions_are_cured_with_the_default_settings(serve, t5, check
     assert "Micky Dawes sagt" in cured["text"] and codes(cured) == []
     (items,) = server.client.post("/translator/translate", json=[{"src": source, "id": 0}]).json()
     assert "Micky Dawes" in items[0]["tgt"] or "meaning_changed" in codes(items[0])
+
+
+def test_a_missing_model_brings_no_warning_about_its_languages(serve, checked, tmp_path):
+    config = checked()
+    config["models"]["gone"] = {"path": tmp_path / "gone"}
+    server = serve(config)
+    assert server.models()["gone"]["status"] == "refused"
+    assert "does not know" not in server.log

@@ -72,7 +72,8 @@ class Catalog:
         """A warning that names the models' languages which the checker does not know."""
         if not self.checker or not self.checker.folder.is_checker:
             return None
-        groups = (group for model in self for group in model.folder.languages)
+        folders = (model.folder for model in self if model.folder.exists)
+        groups = (group for folder in folders for group in folder.languages)
         codes = dict.fromkeys(code for group in groups for code in group.sources + group.targets)
         unknown = [code for code in codes if not self.checker.folder.knows(code)]
         if not unknown:
