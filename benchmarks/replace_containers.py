@@ -86,7 +86,16 @@ class Clients:
             await asyncio.sleep(0.1)
 
 
-async def measure(arguments, folder, stack):
+def fill(folder, arguments):
+    shutil.copytree(arguments.bundle, folder / "models/model")
+    # In int8, a translation can depend on the other sentences in its batch.
+    models = {"model": {"compute_type": "float32"}}
+    server = {"cache_size": 0, "workers": arguments.workers, "shutdown_grace": arguments.grace}
+    (folder / "models.yaml").write_text(json.dumps({"server": server, "models": models}))
+
+
+async def measure(arguments, stack):
+    fill(folder := Path(stack.enter_context(tempfile.TemporaryDirectory())), arguments)
     ports = {written: free_port() for written in (8001, 8002, 8080)}
     replicas, statuses = {}, []
 
@@ -123,7 +132,7 @@ async def measure(arguments, folder, stack):
     return 1 if clients.lost or any(statuses) else 0
 
 
-def main():
+async def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("bundle", type=Path)
     parser.add_argument("sentences", type=Path, help="English ones, one on each line")
@@ -134,16 +143,9 @@ def main():
     parser.add_argument(
         "--grace", type=float, default=30, help="shutdown_grace; a short one leaves documents over"
     )
-    arguments = parser.parse_args()
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        shutil.copytree(arguments.bundle, folder / "models/model")
-        # In int8, a translation can depend on the other sentences in its batch.
-        models = {"model": {"compute_type": "float32"}}
-        server = {"cache_size": 0, "workers": arguments.workers, "shutdown_grace": arguments.grace}
-        (folder / "models.yaml").write_text(json.dumps({"server": server, "models": models}))
-        return asyncio.run(measure(arguments, folder, stack))
+        return await measure(parser.parse_args(), stack)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(asyncio.run(main()))

@@ -31,7 +31,7 @@ x-convert: &convert
 
 x-server: &server
   <<: *confined
-  command: serve --host 0.0.0.0 ${WORKERS:+--workers $WORKERS}
+  command: serve --host 0.0.0.0 ${WORKERS:+--workers ${WORKERS:-}}
   ports: ["${LISTEN:-127.0.0.1:8000}:8000"]
   networks:
     default:

@@ -11,6 +11,7 @@ from ct2serve.bundle.runtimes import GPU_RUNTIMES
 from ct2serve.core.config.loader import load_config
 
 DOCKER = Path(__file__).parents[2] / "docker"
+DOCKERFILE = (DOCKER / "Dockerfile").read_text()
 COMPOSE = yaml.safe_load((DOCKER / "compose.yaml").read_text())
 POD = yaml.safe_load((DOCKER / "kubernetes/base/deployment.yaml").read_text())["spec"]["template"]
 CHECK_WHEEL = runpy.run_path(str(DOCKER / "check_wheel.py"))
@@ -20,7 +21,8 @@ IMAGES = ["cpu", *GPU_RUNTIMES]
 def assert_suits(path, image, seconds_to_stop):
     config = load_config(path)
     assert config.server.shutdown_delay + config.server.shutdown_grace < seconds_to_stop
-    for model in config.models.values():
+    assert bool(config.checker) == (image != "cuda10.2")  # whose CTranslate2 cannot run one
+    for model in config.entries.values():
         assert model.convert.runtime == (None if image in ("cpu", "cuda12") else image)
         assert model.path.parent == path.parent / "models"  # where the volume is
 
@@ -31,7 +33,7 @@ def test_a_compose_profile_converts_for_its_own_runtime(image):
     (converter,) = (COMPOSE["services"][name] for name in server["depends_on"])
     assert image in server["profiles"] and image in converter["profiles"]
     assert (converter["build"]["target"], server["build"]["target"]) == ("convert", image)
-    assert re.search(rf"^FROM \S+ AS {image}$", (DOCKER / "Dockerfile").read_text(), re.MULTILINE)
+    assert re.search(rf"^FROM \S+ AS {image}$", DOCKERFILE, re.MULTILINE)
     assert converter["configs"] == server["configs"]
     file = COMPOSE["configs"][server["configs"][0]["source"]]["file"]
     default = (DOCKER / re.fullmatch(r"\$\{MODELS_FILE:-(.+)\}", file)[1]).resolve()
@@ -55,8 +57,50 @@ def test_a_read_only_server_has_the_folders_that_it_writes_to():
         assert "/tmp" in server["tmpfs"] and "state:/data/state" in server["volumes"]
 
 
+def test_both_containers_see_the_memories():
+    """`convert --config` refuses a config whose memory is absent, as `serve` does."""
+    for container in (*POD["spec"]["initContainers"], *POD["spec"]["containers"]):
+        assert "/data/memories" in {mount["mountPath"] for mount in container["volumeMounts"]}
+    for service in COMPOSE["services"].values():
+        if "build" in service:
+            assert "${MEMORIES:-./memories}:/data/memories:ro" in service["volumes"]
+
+
+def test_two_cpu_pods_fit_on_a_node_with_two_cores():
+    """A rollout needs the second, and the node's own pods take up to a core."""
+    containers = (*POD["spec"]["initContainers"], *POD["spec"]["containers"])
+    requests = [each["resources"]["requests"]["cpu"] for each in containers]
+    assert all(cpu.endswith("m") and 2 * int(cpu[:-1]) <= 1000 for cpu in requests)
+
+
+def test_the_old_builder_reaches_every_image_but_cuda10_without_its_wheel():
+    """It runs every stage before the target, and knows no flags on RUN."""
+    stages = re.findall(r"^FROM (\S+)(?: AS (\S+))?$", DOCKERFILE, re.MULTILINE)
+    names = [name for _, name in stages]
+    needs_wheel = min(place for place, name in enumerate(names) if name.startswith("cuda10.2"))
+    others = [names.index(image) for image in ("cpu", "convert", "cuda12", "cuda11")]
+    assert others == sorted(others) and others[-1] < needs_wheel
+    assert stages[-1] == ("cpu", "") and not re.search(r"^RUN --", DOCKERFILE, re.MULTILINE)
+
+
+def test_every_image_has_parquet_and_the_current_ones_the_images_release():
+    installs = dict(re.findall(r"(?s)AS (\S+)-libraries\n.*?uv pip install ([^\n]+)", DOCKERFILE))
+    assert set(installs) == {*IMAGES, "convert"}
+    assert re.search(r'LIBRARIES=".*--extra parquet', DOCKERFILE)
+    for image, flags in installs.items():
+        assert "$LIBRARIES" in flags
+        assert ("-c image-release.txt" in flags) == (image in ("cpu", "cuda12", "convert"))
+
+
+def test_python_is_never_a_containers_first_process():
+    """It would miss a SIGTERM while it started, and reap no child of a worker that died."""
+    assert re.findall(r'^ENTRYPOINT \["(\w+)"', DOCKERFILE, re.MULTILINE) == ["tini"]
+    for container in (*POD["spec"]["initContainers"], *POD["spec"]["containers"]):
+        assert container.get("command", ["tini"])[0] == "tini"
+
+
 def test_the_drivers_compile_cache_is_on_a_lasting_volume():
-    path = re.search(r"CUDA_CACHE_PATH=(\S+)", (DOCKER / "Dockerfile").read_text())[1]
+    path = re.search(r"CUDA_CACHE_PATH=(\S+)", DOCKERFILE)[1]
     for image in GPU_RUNTIMES:
         assert f"cuda-cache:{path}" in COMPOSE["services"][image]["volumes"]
     assert "cuda-cache" in COMPOSE["volumes"]
