@@ -27,7 +27,6 @@ x-convert: &convert
   volumes:
     - models:/data/models
     - ${CHECKPOINTS:-./checkpoints}:/data/checkpoints:ro
-    - &memories ${MEMORIES:-./memories}:/data/memories:ro
 
 x-server: &server
   <<: *confined
@@ -39,7 +38,7 @@ x-server: &server
   tmpfs: [/tmp]  # for language detection and large memories
   volumes:
     - models:/data/models:ro
-    - *memories
+    - ${MEMORIES:-./memories}:/data/memories:ro
     - state:/data/state
     - cuda-cache:/data/cuda-cache  # the kernels that the driver has compiled, in the GPU images
   restart: unless-stopped

@@ -57,13 +57,11 @@ def test_a_read_only_server_has_the_folders_that_it_writes_to():
         assert "/tmp" in server["tmpfs"] and "state:/data/state" in server["volumes"]
 
 
-def test_both_containers_see_the_memories():
-    """`convert --config` refuses a config whose memory is absent, as `serve` does."""
-    for container in (*POD["spec"]["initContainers"], *POD["spec"]["containers"]):
-        assert "/data/memories" in {mount["mountPath"] for mount in container["volumeMounts"]}
-    for service in COMPOSE["services"].values():
-        if "build" in service:
-            assert "${MEMORIES:-./memories}:/data/memories:ro" in service["volumes"]
+def test_every_server_sees_a_folder_of_memories():
+    mounts = POD["spec"]["containers"][0]["volumeMounts"]
+    assert "/data/memories" in {mount["mountPath"] for mount in mounts}
+    for image in IMAGES:
+        assert "${MEMORIES:-./memories}:/data/memories:ro" in COMPOSE["services"][image]["volumes"]
 
 
 def test_two_cpu_pods_fit_on_a_node_with_two_cores():

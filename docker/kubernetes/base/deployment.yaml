@@ -38,7 +38,6 @@ spec:
             - {name: config, mountPath: /data/models.yaml, subPath: models.yaml}
             - {name: data, mountPath: /data/models, subPath: models}
             - {name: data, mountPath: /data/checkpoints, subPath: checkpoints, readOnly: true}
-            - {name: data, mountPath: /data/memories, subPath: memories, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       containers:
         - name: server
