@@ -9,7 +9,7 @@ clean_up() {
 }
 
 build_image() {
-  docker build "${build_flags[@]}" --file "$work/source/docker/Dockerfile" \
+  docker build --force-rm "${build_flags[@]}" --file "$work/source/docker/Dockerfile" \
     --target "$1" --tag "$name:$1" "$work/source"
 }
 
