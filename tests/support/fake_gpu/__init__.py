@@ -4,7 +4,7 @@ Only the CUDA runtime, the driver and cuBLAS are replaced. Kernels do nothing, s
 flow (threads, streams, memory and errors), and never output or speed. It needs `cc` and `nm`, on
 x86-64. It writes `[fake-gpu] wrong card` to standard error when one card's memory is taken or freed
 on another card's stream. Every number that a kernel should have written reads as 5, so a sentence
-of fewer tokens than that can fail in a beam search.
+of fewer tokens than that can fail in a beam search. Only the kernel that fills with integers works.
 
 To run a command on it by hand: `PYTHONPATH=tests python -m support.fake_gpu doctor`.
 """
@@ -22,6 +22,8 @@ import pytest
 from support.programs import program
 
 HERE = Path(__file__).parent
+# ctranslate2::primitives<Device::CUDA>::fill<int>
+_FILL_INTEGERS = "_ZN11ctranslate210primitivesILNS_6DeviceE1EE4fillIiEEvPT_S4_l"
 
 
 def build(folder, runtime_folder=None):
@@ -50,6 +52,8 @@ def _runtime_functions(library):
         of_runtime = kind in "tT" and bare.startswith("cuda") and bare[4:5].isupper()
         if of_runtime and "egister" not in name and name != "__cudaInitModule":
             yield name, int(offset, 16)
+        elif name == _FILL_INTEGERS:
+            yield "fill_integers", int(offset, 16)
 
 
 class FakeGpu:

@@ -213,6 +213,12 @@ int fake_cudaMemcpyAsync(void *to, void *from, size_t size, int kind, Stream *st
   return 0;
 }
 
+/* An encoder fills its token types with 0 on the card. CTranslate2 reads them back to check them. */
+void fake_fill_integers(int *to, int value, long count) {
+  for (long i = 0; i < count; i++) to[i] = value;
+  if (block_at(to)) block_at(to)->from_host = 1;
+}
+
 int fake_cudaFuncGetAttributes(char *attributes, void *kernel) {
   memset(attributes, 0, 56);
   *(int *)(attributes + 24) = 1024;
