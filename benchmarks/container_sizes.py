@@ -13,18 +13,22 @@ import argparse
 import asyncio
 import itertools
 import json
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
 import wire
-from containers import free_port, running
+from containers import running
 from large_files import CHARACTERS, SIZE, large_file
 from memories import write_tmx
 from watching import ProcessTree
 
 from ct2serve.bundle.match import USUAL_CHECKER
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.nginx import free_port
 
 CLIENTS, ENTRIES = 16, 100_000
 MODEL = {"models": {"t5-small": {"convert": "google-t5/t5-small"}}}

@@ -13,36 +13,20 @@ import asyncio
 import contextlib
 import itertools
 import json
-import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import wire
-from containers import Container, free_port
+from containers import Container
 from large_files import large_file
 
-MANUAL = Path(__file__).parents[1] / "docs/how-to/scale.md"
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.nginx import free_port, manual_block, running_nginx
+
 PATIENCE = 600  # seconds, after which a request or a document counts as lost
-
-
-@contextlib.contextmanager
-def nginx(folder, ports):
-    """`ports` has the real one for each that the manual's block names."""
-    block = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-    block = re.sub(r"(?<=:)80\d\d\b", lambda written: str(ports[int(written[0])]), block)
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    folders = "".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
-    main = "daemon off; master_process off; pid nginx.pid; events {}"
-    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {folders}\n{block} }}")
-    with subprocess.Popen(["nginx", "-p", folder, "-c", "nginx.conf", "-e", "log"]) as process:
-        try:
-            yield
-        finally:
-            process.terminate()
 
 
 class Clients:
@@ -111,7 +95,7 @@ async def measure(arguments, stack):
             start(written)
 
     stack.callback(lambda: [container.remove() for container in replicas.values()])
-    stack.enter_context(nginx(folder, ports))
+    log = stack.enter_context(running_nginx(folder, manual_block("scale.md", ports)))
     start(8001)
     start(8002)
     pool = stack.enter_context(wire.ConnectionPool(f"http://127.0.0.1:{ports[8080]}"))
@@ -124,10 +108,9 @@ async def measure(arguments, stack):
     clients.goes_on = False
     await load
 
-    log = (folder / "log").read_text().splitlines()
     print(f"Containers replaced: {len(statuses)}, with the exit statuses {statuses}")
     print(f"Right: {', '.join(f'{count} {kind}' for kind, count in clients.right.items())}")
-    print(f"Failed tries that nginx logged: {sum('[error]' in line for line in log)}")
+    print(f"Failed tries that nginx logged: {log.read_text().count('[error]')}")
     print(f"Lost or different: {len(clients.lost)}", *clients.lost[:20], sep="\n  ")
     return 1 if clients.lost or any(statuses) else 0
 

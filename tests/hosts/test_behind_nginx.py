@@ -1,50 +1,31 @@
 """Servers behind a real nginx, with the blocks that the manual gives."""
 
+import contextlib
 import itertools
 import json
 import re
-import socket
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx
 import pytest
 
+from support.nginx import free_port, manual_block, running_nginx
 from support.programs import program
 from support.serving import until
-
-MANUALS = Path(__file__).parents[2] / "docs/how-to"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.fixture
 def nginx(tmp_path):
-    started, path = [], program("nginx")
+    program("nginx")  # without it, skip before any server starts
+    with contextlib.ExitStack() as stack:
 
-    def start(manual, ports):
-        """`ports` has the real one for each that the manual's block names. nginx's own is 8080."""
-        block = re.search(r"```nginx\n(.*?)```", (MANUALS / manual).read_text(), re.DOTALL)[1]
-        block = re.sub(r"(?<=:)80\d\d\b", lambda written: str(ports[int(written[0])]), block)
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        folders = "".join(f"{kind}_temp_path {tmp_path / kind};" for kind in kinds)
-        main = "daemon off; master_process off; pid nginx.pid; events {}"
-        (tmp_path / "nginx.conf").write_text(
-            f"{main} http {{ access_log off; {folders}\n{block} }}"
-        )
-        started.append(subprocess.Popen([path, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]))
-        until(lambda: (tmp_path / "nginx.pid").exists())
-        return f"http://127.0.0.1:{ports[8080]}"
+        def start(page, ports):
+            """nginx's own port is 8080 in the manual."""
+            stack.enter_context(running_nginx(tmp_path, manual_block(page, ports)))
+            return f"http://127.0.0.1:{ports[8080]}"
 
-    yield start
-    for process in started:
-        process.terminate()
-        process.wait()
+        yield start
 
 
 def test_no_request_is_lost_while_a_replica_restarts(serve, nginx, bundle, checkpoint):

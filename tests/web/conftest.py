@@ -6,8 +6,6 @@ default, because Playwright drives Debian's only while their releases happen to 
 
 import contextlib
 import os
-import socket
-import subprocess
 
 import httpx
 import pytest
@@ -15,6 +13,7 @@ from page_steps import GATE, choose
 from playwright.sync_api import expect, sync_playwright
 
 from support import stamps
+from support.nginx import free_port, running_nginx
 from support.programs import program
 from support.serving import until
 
@@ -191,24 +190,7 @@ def locked(serve_module, bundle):
 @pytest.fixture
 def prefixed(locked, tmp_path):
     """The URL of `locked` behind nginx, under a path that the server knows nothing of."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    (tmp_path / "nginx.conf").write_text(f"""
-        daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{
-            access_log off; {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
-            server {{
-                listen 127.0.0.1:{port};
-                location /tools/mt/ {{ proxy_pass {locked.url}/; }}
-            }}
-        }}
-    """)
-    command = [program("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
-    with subprocess.Popen(command) as nginx:
-        try:
-            until(lambda: (tmp_path / "nginx.pid").exists() or nginx.poll() is not None, "nginx")
-            assert nginx.poll() is None
-            yield f"http://127.0.0.1:{port}/tools/mt/"
-        finally:
-            nginx.terminate()
+    port = free_port()
+    location = f"location /tools/mt/ {{ proxy_pass {locked.url}/; }}"
+    with running_nginx(tmp_path, f"server {{ listen 127.0.0.1:{port}; {location} }}"):
+        yield f"http://127.0.0.1:{port}/tools/mt/"
