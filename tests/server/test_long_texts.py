@@ -82,7 +82,8 @@ def test_an_error_is_a_status_before_the_first_piece_and_the_last_line_after_it(
     server.inject(poison="cat")
     assert error_of(server.post("The cat eats.", stream=True)) == (500, "translation_failed")
     with stream(server, f"{DOG}\n" * 200 + "The cat eats.") as reply:
-        first, *_, last = lines(reply)
+        *pieces, last = lines(reply)
+    first = next(piece for piece in pieces if piece["text"])  # others only move the progress
     assert (first["text"], last["error"]["code"]) == (f"{HUND}\n", "translation_failed")
 
 
