@@ -87,7 +87,9 @@ async def check_parquet(server: Server, model: str) -> None:
         job = await server.ask(f"/documents/{job['id']}")
     assert job["status"] == "done", job
     result = await server.ask(f"/documents/{job['id']}/result")
-    (row,) = parquet.read_table(io.BytesIO(result)).to_pylist()
+    # With no threads: one of Arrow's that still holds a Python file at exit aborts the process.
+    table = parquet.ParquetFile(io.BytesIO(result), pre_buffer=False).read(use_threads=False)
+    (row,) = table.to_pylist()
     assert row["id"] == 7 and row["text"] not in ("", SENTENCE), row
     print(f"Parquet: {row}")
 
